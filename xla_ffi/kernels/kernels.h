@@ -1,0 +1,21 @@
+// The list of kernels. Each is described, with its arrays and options, where it is defined.
+#pragma once
+
+#include "call.h"
+
+#define JAXDSP_FOR_EACH_KERNEL(X) \
+  X(allpole)                      \
+  X(cascade)                      \
+  X(correlate)                    \
+  X(fft)                          \
+  X(framed)                       \
+  X(resample_interpolated)        \
+  X(resample_periodic)
+
+namespace jaxdsp::kernels {
+
+#define JAXDSP_DECLARE(name) void name(Call& call);
+JAXDSP_FOR_EACH_KERNEL(JAXDSP_DECLARE)
+#undef JAXDSP_DECLARE
+
+}  // namespace jaxdsp::kernels

@@ -1,0 +1,176 @@
+// The two resampling kernels. Both take x (samples), lengths () and counts () first, treat x as
+// zero outside [0, length), and give y (size), which is zero from a row's count on.
+#include "kernels.h"
+#include "scratch.h"
+
+namespace jaxdsp {
+namespace {
+
+// The number of outputs in a panel, and the multiple that interpolated rows are padded to.
+constexpr int kPanel = 16;
+// Terms in a partial sum. One long float32 sum would put its rounding above the stop band.
+constexpr Index kTerms = 512;
+
+template <class T>
+struct Signals {
+  Batch batch;
+  Index samples, size;
+  Rows<const T> x;
+  Lengths lengths, counts;
+  Rows<T> y;
+
+  explicit Signals(const Call& call)
+      : batch(call, 1),
+        samples(call.operands.at(0).extent(0)),
+        size(call.results[0].extent(0)),
+        x(batch.operand<T>(0, {samples})),
+        lengths(batch.lengths(1, samples)),
+        counts(batch.lengths(2, size)),
+        y(batch.result<T>(0, {size})) {}
+
+  // Cuts every row into blocks of outputs and calls fill(input, first, count, output) on their
+  // valid parts. `input` holds the `reach` samples from start(first) on.
+  template <class Start, class Fill>
+  void for_each_block(Call& call, Index block, Index reach, double cycles_per_output, Start start,
+                      Fill fill) const {
+    const Index blocks = ceil_div(size, block);
+    share(call, batch.rows() * blocks, cycles_per_output * batch.rows() * size, [&](Tasks& tasks) {
+      const Scratch<T> spare(reach);
+      for (Index task; tasks.take(task);) {
+        const Index row = task / blocks, first = task % blocks * block;
+        const Index last = std::min(first + block, size);
+        const Index valid = std::clamp(counts[row], first, last);
+        if (valid > first) {
+          const T* input = zero_extended(x[row], lengths[row], start(first), reach, spare.data());
+          fill(input, first, valid - first, y[row] + first);
+        }
+        std::fill(y[row] + valid, y[row] + last, T(0));
+      }
+    });
+  }
+};
+
+// Twelve accumulators keep both multiply-add units busy and still fit sixteen registers.
+template <class T>
+constexpr int kPeriods = std::max(1, 12 / (kPanel / kLanes<T>));
+
+// One panel of outputs in each of kPeriods periods: a small matrix product.
+template <class T, class Store>
+JAXDSP_INLINE void multiply_panel(const T* x, Index in_period, const T* weights, Index span,
+                                  Store store) {
+  using V = Vector<T>;
+  constexpr int kVectors = kPanel / V::size();
+  V totals[kPeriods<T>][kVectors];
+  Index t = 0;
+  do {
+    const bool first = t == 0;
+    V sums[kPeriods<T>][kVectors] = {};
+    for (const Index end = std::min(span, t + kTerms); t < end; ++t, weights += kPanel) {
+      JAXDSP_UNROLL
+      for (int period = 0; period < kPeriods<T>; ++period) {
+        const V sample = x[period * in_period + t];
+        JAXDSP_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          sums[period][v] += sample * V::load(weights + v * V::size());
+        }
+      }
+    }
+    JAXDSP_UNROLL
+    for (int i = 0; i < kPeriods<T> * kVectors; ++i) {
+      V& total = totals[i / kVectors][i % kVectors];
+      const V sum = sums[i / kVectors][i % kVectors];
+      total = first ? sum : total + sum;
+    }
+  } while (t < span);
+  for (int period = 0; period < kPeriods<T>; ++period) {
+    for (int v = 0; v < kVectors; ++v) store(period, v * V::size(), totals[period][v]);
+  }
+}
+
+// resample_periodic: every in_period inputs give out_period outputs by the same weights,
+//   y[p out_period + kPanel j + l] = sum_t weights[j, t, l] x[p in_period + starts[j] + t].
+// Further operands: weights (panels, span, kPanel), starts (panels). Options: in_period,
+// out_period.
+template <class T>
+void periodic(Call& call) {
+  const Signals<T> signals(call);
+  const Index in_period = call.integer("in_period", 1, INT32_MAX);
+  const Index out_period = call.integer("out_period", 1, INT32_MAX);
+  const Index panels = ceil_div(out_period, kPanel), span = call.operands.at(3).extent(1);
+  const T* weights = signals.batch.template table<T>(3, {panels, span, kPanel});
+  const auto* starts = signals.batch.template table<std::int32_t>(4, {panels});
+  const Index lowest = *std::min_element(starts, starts + panels);
+  const Index highest = *std::max_element(starts, starts + panels);
+
+  // A block is long enough to reuse a panel's weights from the cache.
+  const Index periods = kPeriods<T> * ceil_div(3072, kPeriods<T> * out_period);
+  signals.for_each_block(
+      call, periods * out_period, (periods - 1) * in_period + highest - lowest + span,
+      0.5 * span / kLanes<T>, [&](Index first) { return first / out_period * in_period + lowest; },
+      [&](const T* x, Index, Index count, T* y) {
+        for (Index panel = 0; panel < panels; ++panel) {
+          for (Index p = 0; p * out_period + panel * kPanel < count; p += kPeriods<T>) {
+            multiply_panel(x + (p * in_period + starts[panel] - lowest), in_period,
+                           weights + panel * span * kPanel, span,
+                           [&](int period, int lane, const Vector<T>& sum) {
+                             const Index phase = panel * kPanel + lane;
+                             const Index n = (p + period) * out_period + phase;
+                             const Index room = std::min(out_period - phase, count - n);
+                             if (room > 0) sum.store(y + n, room);
+                           });
+          }
+        }
+      });
+}
+
+// resample_interpolated: with m down / up = n + (phase + u) / phases, for whole n and phase,
+//   y[m] = sum_d u^d sum_t table[phase, d, t] x[n - left + t].
+// Further operand: table (phases, 4, taps). Options: up, down, left.
+template <class T>
+void interpolated(Call& call) {
+  using V = Vector<T>;
+  const Signals<T> signals(call);
+  const Index up = call.integer("up", 1, 1 << 24), down = call.integer("down", 1, 1 << 24);
+  const Index left = call.integer("left", 0);
+  const Index phases = call.operands.at(3).extent(2), taps = call.operands[3].extent(0);
+  require(phases >= 1 && taps % kPanel == 0, "the table has the wrong shape");
+  const T* table = signals.batch.template table<T>(3, {phases, 4, taps});
+
+  const Index block = std::clamp<Index>(65536 * up / down, 1, 2048);
+  signals.for_each_block(
+      call, block, ceil_div(block * down, up) + taps, 3.0 * taps / V::size(),
+      [&](Index first) { return first * down / up - left; },
+      [&](const T* x, Index first, Index count, T* y) {
+        const Index stride = down / up, excess = down % up;
+        const double phases_per_unit = static_cast<double>(phases) / up;
+        Index remainder = first * down % up;
+        for (Index m = 0; m < count; ++m) {
+          const double position = remainder * phases_per_unit;
+          const Index phase = static_cast<Index>(position);
+          const V u = static_cast<T>(position - phase);
+          const T* row = table + phase * 4 * taps;
+          V total = 0;
+          for (Index t = 0; t < taps;) {
+            V sums[4] = {};
+            for (const Index end = std::min(taps, t + kTerms * V::size()); t < end;
+                 t += V::size()) {
+              JAXDSP_UNROLL
+              for (int d = 0; d < 4; ++d) sums[d] += V::load(x + t) * V::load(row + d * taps + t);
+            }
+            total += sums[0] + u * (sums[1] + u * (sums[2] + u * sums[3]));
+          }
+          y[m] = total.sum();
+          remainder += excess;
+          const bool carry = remainder >= up;
+          remainder -= carry * up;
+          x += stride + carry;
+        }
+      });
+}
+
+}  // namespace
+
+JAXDSP_DEFINE_KERNEL(resample_periodic, periodic)
+JAXDSP_DEFINE_KERNEL(resample_interpolated, interpolated)
+
+}  // namespace jaxdsp

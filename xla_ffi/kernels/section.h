@@ -1,0 +1,173 @@
+// One second-order section, run over a tile of samples with lanes across time.
+//
+// Notation: s[n+1] = A s[n] + B u[n] and y[n] = C s[n] + D u[n], always in double precision.
+//
+// A tile is kSegments consecutive segments of kSteps samples, one segment to a lane. The state at
+// the start of each segment comes first, from s' = A^kSteps s + sum_t A^(kSteps-1-t) B u[t]. After
+// that the segments are independent, and all advance together.
+#pragma once
+
+#include <array>
+
+#include "transpose.h"
+
+namespace jaxdsp {
+
+using Wide = Vector<double>;
+using State = std::array<double, 2>;
+
+constexpr int kSteps = 64;
+constexpr int kChains = 4;  // Independent vectors, enough to hide the latency of the feedback.
+constexpr int kSegments = kChains * Wide::size();
+
+// One value for each segment.
+struct Lanes {
+  Wide chain[kChains];
+
+  double& operator[](int segment) { return chain[segment / Wide::size()][segment % Wide::size()]; }
+};
+
+struct Tile {
+  Lanes step[kSteps];
+
+  // Reads `segments` segments, and zeroes the others. Backwards, time runs down from `edge`.
+  template <class T>
+  void load(const T* edge, int segments, bool backwards) {
+    using V = Vector<T>;
+    static constexpr T kSilence[kSteps] = {};
+    for (int first = 0; first < kSegments; first += V::size()) {
+      const T* rows[V::size()];
+      for (int i = 0; i < V::size(); ++i) {
+        rows[i] = first + i < segments ? edge + offset(first + i, backwards) : kSilence;
+      }
+      double* lanes = &step[backwards ? kSteps - 1 : 0][first];
+      const Index stride = backwards ? -kSegments : kSegments;
+      const Index next = offset(kSegments + first + (backwards ? V::size() - 1 : 0), backwards);
+      rows_to_lanes<V>(rows, kSteps, [=](Index t, const V& value) {
+        if (t % (64 / sizeof(V)) == 0) prefetch(edge, next + t * V::size());
+        value.store_as(lanes + t * stride);
+      });
+    }
+  }
+
+  template <class T>
+  void store(T* edge, int segments, bool backwards) {
+    using V = Vector<T>;
+    T discarded[kSteps];
+    for (int first = 0; first < segments; first += V::size()) {
+      T* rows[V::size()];
+      for (int i = 0; i < V::size(); ++i) {
+        rows[i] = first + i < segments ? edge + offset(first + i, backwards) : discarded;
+      }
+      const double* lanes = &step[backwards ? kSteps - 1 : 0][first];
+      const Index stride = backwards ? -kSegments : kSegments;
+      lanes_to_rows<V>(rows, kSteps, [=](Index t) { return V::load_as(lanes + t * stride); });
+    }
+  }
+
+ private:
+  static Index offset(int segment, bool backwards) {
+    return (backwards ? -1 - segment : segment) * kSteps;
+  }
+};
+
+class Section {
+ public:
+  // `system` is the 3 by 3 matrix [[A - pivot I, B], [C, D]], or its transpose.
+  template <class T>
+  Section(const T* system, T pivot, bool transposed = false) {
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j < 3; ++j) m_[i][j] = transposed ? system[3 * j + i] : system[3 * i + j];
+    }
+    m_[0][0] += pivot;
+    m_[1][1] += pivot;
+  }
+
+  // Fills the tables that tiles need.
+  void prepare() {
+    State response{m_[0][2], m_[1][2]};
+    leap_ = {State{1, 0}, State{0, 1}};
+    for (int t = kSteps - 1; t >= 0; --t) {
+      reach_[t] = response;
+      step(response, 0.0);
+      step(leap_[0], 0.0);
+      step(leap_[1], 0.0);
+    }
+  }
+
+  // Advances by one sample, or by one in each lane.
+  template <class V>
+  JAXDSP_INLINE V step(std::array<V, 2>& s, const V& u) const {
+    const V y = m_[2][2] * u + m_[2][0] * s[0] + m_[2][1] * s[1];
+    s = {m_[0][2] * u + m_[0][0] * s[0] + m_[0][1] * s[1],
+         m_[1][2] * u + m_[1][0] * s[0] + m_[1][1] * s[1]};
+    return y;
+  }
+
+  // Returns the state at the start of each segment, and moves `state` past `segments` of them.
+  JAXDSP_INLINE std::array<Lanes, 2> starts(const Tile& tile, int segments, State& state,
+                                            bool backwards = false) const {
+    Wide first[kChains] = {}, second[kChains] = {};
+    for (int t = 0; t < kSteps; ++t) {
+      const State& reach = reach_[backwards ? kSteps - 1 - t : t];
+      JAXDSP_UNROLL
+      for (int c = 0; c < kChains; ++c) {
+        first[c] += reach[0] * tile.step[t].chain[c];
+        second[c] += reach[1] * tile.step[t].chain[c];
+      }
+    }
+    std::array<Lanes, 2> lanes;
+    JAXDSP_UNROLL
+    for (int c = 0; c < kChains; ++c) {
+      lanes[0].chain[c] = first[c];
+      lanes[1].chain[c] = second[c];
+    }
+    State s = state;
+    for (int i = 0; i < segments; ++i) {
+      const int segment = backwards ? segments - 1 - i : i;
+      const State driven{std::exchange(lanes[0][segment], s[0]),
+                         std::exchange(lanes[1][segment], s[1])};
+      s = {driven[0] + leap_[0][0] * s[0] + leap_[1][0] * s[1],
+           driven[1] + leap_[0][1] * s[0] + leap_[1][1] * s[1]};
+    }
+    state = s;
+    return lanes;
+  }
+
+  // Filters a tile in place. Within a segment it uses the transposed direct form with the same
+  // output, which takes five operations a sample where `step` takes nine. So short a run in
+  // double precision does not suffer from that form's conditioning.
+  void filter(Tile& tile, int segments, State& state) const {
+    const auto s = starts(tile, segments, state);
+    const double a1 = -m_[0][0] - m_[1][1], a2 = m_[0][0] * m_[1][1] - m_[0][1] * m_[1][0];
+    // The direct form's state is z1 = C s and z2 = C (A + a1 I) s.
+    const State c{m_[2][0], m_[2][1]};
+    const State e{c[1] * m_[1][0] - c[0] * m_[1][1], c[0] * m_[0][1] - c[1] * m_[0][0]};
+    const double b0 = m_[2][2];
+    const double b1 = b0 * a1 + c[0] * m_[0][2] + c[1] * m_[1][2];
+    const double b2 = b0 * a2 + e[0] * m_[0][2] + e[1] * m_[1][2];
+
+    Wide z1[kChains], z2[kChains];
+    JAXDSP_UNROLL
+    for (int i = 0; i < kChains; ++i) {
+      z1[i] = c[0] * s[0].chain[i] + c[1] * s[1].chain[i];
+      z2[i] = e[0] * s[0].chain[i] + e[1] * s[1].chain[i];
+    }
+    for (Lanes& lanes : tile.step) {
+      JAXDSP_UNROLL
+      for (int i = 0; i < kChains; ++i) {
+        const Wide u = lanes.chain[i], y = b0 * u + z1[i];
+        z1[i] = (b1 * u + z2[i]) - a1 * y;
+        z2[i] = b2 * u - a2 * y;
+        lanes.chain[i] = y;
+      }
+    }
+  }
+
+ private:
+  double m_[3][3];
+  State reach_[kSteps];        // A^(kSteps-1-t) B
+  std::array<State, 2> leap_;  // The columns of A^kSteps.
+};
+
+}  // namespace jaxdsp
