@@ -1,0 +1,71 @@
+"""Fast, differentiable signal processing for JAX.
+
+Time is always the last axis. Every function takes an array or a `Padded` batch, returns the same
+kind, and works under `jit`, `vmap` and `grad`.
+"""
+
+from jaxdsp import fft, io, presets
+from jaxdsp._bucketing.batching import batches, pad_to_bucket
+from jaxdsp._bucketing.bucketed import bucketed
+from jaxdsp._bucketing.buckets import Buckets
+from jaxdsp._bucketing.compilations import count_compilations
+from jaxdsp._core.padded import Padded
+from jaxdsp._filters.biquads import (
+    allpass_biquad,
+    band_biquad,
+    bandpass_biquad,
+    bandreject_biquad,
+    bass_biquad,
+    biquad,
+    deemph_biquad,
+    equalizer_biquad,
+    highpass_biquad,
+    lowpass_biquad,
+    riaa_biquad,
+    treble_biquad,
+)
+from jaxdsp._filters.lfilter import lfilter
+from jaxdsp._filters.sections import Sections
+from jaxdsp._filters.sosfilt import sosfilt
+from jaxdsp._kernels.info import build_info
+from jaxdsp._resampling.resample import resample
+from jaxdsp._spectral.decibels import amplitude_to_db, db_to_amplitude, db_to_power, power_to_db
+from jaxdsp._spectral.mel import mel_filters, melspectrogram
+from jaxdsp._spectral.stft import spectrogram, stft
+
+__all__ = [
+    "Buckets",
+    "Padded",
+    "Sections",
+    "allpass_biquad",
+    "amplitude_to_db",
+    "band_biquad",
+    "bandpass_biquad",
+    "bandreject_biquad",
+    "bass_biquad",
+    "batches",
+    "biquad",
+    "bucketed",
+    "build_info",
+    "count_compilations",
+    "db_to_amplitude",
+    "db_to_power",
+    "deemph_biquad",
+    "equalizer_biquad",
+    "fft",
+    "highpass_biquad",
+    "io",
+    "lfilter",
+    "lowpass_biquad",
+    "mel_filters",
+    "melspectrogram",
+    "pad_to_bucket",
+    "power_to_db",
+    "presets",
+    "resample",
+    "riaa_biquad",
+    "sosfilt",
+    "spectrogram",
+    "stft",
+    "treble_biquad",
+]

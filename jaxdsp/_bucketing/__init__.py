@@ -1,0 +1,1 @@
+"""Running clips of many lengths in few compiled shapes."""

@@ -1,0 +1,125 @@
+"""Packs clips into `Padded` batches on the host, where a new length compiles nothing."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from jaxdsp._bucketing.buckets import Buckets, checked_buckets
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import as_array, is_traced, working_dtype
+from jaxdsp._core.padded import Padded, unchecked
+
+# JAX uses a host array in place only if it starts on such a boundary.
+_ALIGNMENT = 64
+
+
+def pad_to_bucket(clips: Sequence[Any], buckets: Buckets | Iterable[int] | None = None) -> Padded:
+    """Stacks clips, zero-padded to the bucket of the longest. It uses NumPy only.
+
+    Args:
+        clips: Arrays of shape `(..., samples)` that differ only in length.
+        buckets: The lengths to choose from; by default `Buckets.geometric()`.
+
+    Returns:
+        A `Padded` of NumPy arrays: data `(clips, ..., bucket)` and lengths `(clips,)`.
+
+    Example:
+        >>> batch = dsp.pad_to_bucket([np.ones(300), np.ones(1100)])
+        >>> batch.data.shape, batch.lengths
+        ((2, 1280), array([ 300, 1100], dtype=int32))
+    """
+    checked = checked_clips(clips)
+    if not checked:
+        raise ValueError("clips must hold at least one clip, got none")
+    for i, clip in enumerate(checked):
+        if clip.shape[:-1] != checked[0].shape[:-1]:
+            raise ValueError(
+                f"clips must differ only in their last axis; got {checked[0].shape} for clips[0] "
+                f"and {clip.shape} for clips[{i}]"
+            )
+    size = checked_buckets(buckets)(max(clip.shape[-1] for clip in checked))
+    return pack(checked, len(checked), size)
+
+
+def batches(
+    clips: Sequence[Any], *, max_samples: int, buckets: Buckets | Iterable[int] | None = None
+) -> Iterator[tuple[np.ndarray, Padded]]:
+    """Groups clips of similar length into batches, with one fixed shape for each bucket.
+
+    Args:
+        clips: Arrays of shape `(..., samples)`. Only those that agree in type and leading axes
+            share a batch.
+        max_samples: The most values in a batch, padding and channels included. A clip whose bucket
+            is larger gets a batch of its own.
+        buckets: The lengths to choose from; by default `Buckets.geometric()`.
+
+    Yields:
+        `(indices, batch)`, where row `i` of the batch is `clips[indices[i]]`. A bucket's last batch
+        is filled up with rows of length 0, which have no index.
+
+    Example:
+        >>> clips = [np.ones(n) for n in (90, 400, 100)]
+        >>> for indices, batch in dsp.batches(clips, max_samples=400, buckets=[100, 400]):
+        ...     print(indices, batch.data.shape, batch.lengths)
+        [0 2] (4, 100) [ 90 100   0   0]
+        [1] (1, 400) [400]
+    """
+    max_samples = checks.integer("max_samples", max_samples, 1, 2**36)
+    return _batches(checked_clips(clips), max_samples, checked_buckets(buckets))
+
+
+def _batches(
+    clips: Sequence[np.ndarray], max_samples: int, buckets: Buckets
+) -> Iterator[tuple[np.ndarray, Padded]]:
+    groups: dict[tuple[tuple[int, ...], np.dtype], list[int]] = {}
+    for index, clip in enumerate(clips):
+        shape = (*clip.shape[:-1], buckets(clip.shape[-1]))
+        groups.setdefault((shape, _packed_dtype([clip])), []).append(index)
+    for (shape, _), members in groups.items():
+        rows = rows_per_batch(shape, max_samples)
+        for first in range(0, len(members), rows):
+            indices = members[first : first + rows]
+            yield np.array(indices), pack([clips[i] for i in indices], rows, shape[-1])
+
+
+def rows_per_batch(shape: tuple[int, ...], max_samples: int) -> int:
+    """How many padded clips of this shape make a batch."""
+    return max(max_samples // max(math.prod(shape), 1), 1)
+
+
+def checked_clips(clips: Sequence[Any]) -> list[np.ndarray]:
+    """The clips as NumPy arrays with a time axis."""
+    if not isinstance(clips, Iterable):
+        raise TypeError(f"clips must be a list of arrays, got {type(clips).__name__}")
+    return [checked_clip(clip, f"clips[{i}]") for i, clip in enumerate(clips)]
+
+
+def checked_clip(clip: Any, name: str) -> np.ndarray:
+    """One clip as a NumPy array with a time axis."""
+    array = as_array(name, clip)
+    if is_traced(array):
+        raise TypeError(
+            f"{name} must be a concrete array, got a traced one; pad outside jit, grad and vmap, "
+            "and pass the Padded in"
+        )
+    if array.ndim == 0:
+        raise ValueError(f"{name} must have shape (..., samples), got ()")
+    return np.asarray(array)
+
+
+def pack(clips: Sequence[np.ndarray], rows: int, size: int) -> Padded:
+    """Copies checked clips into the first of `rows` rows of `size` samples."""
+    shape, dtype = (rows, *clips[0].shape[:-1], size), _packed_dtype(clips)
+    memory = np.zeros(math.prod(shape) * dtype.itemsize + _ALIGNMENT, np.uint8)
+    data = np.ndarray(shape, dtype, memory.data, -memory.ctypes.data % _ALIGNMENT)
+    lengths = np.zeros(rows, np.int32)
+    for row, clip in enumerate(clips):
+        lengths[row] = clip.shape[-1]
+        data[row, ..., : clip.shape[-1]] = clip
+    return unchecked(data, lengths)
+
+
+def _packed_dtype(clips: Sequence[np.ndarray]) -> np.dtype:
+    return np.result_type(*{working_dtype(clip.dtype) for clip in clips})

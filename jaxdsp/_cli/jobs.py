@@ -1,0 +1,57 @@
+"""Turns the command's inputs into one job for each recording."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from jaxdsp._io.discovery import SUFFIXES, UNREADABLE_SUFFIXES, has_suffix, walk
+
+
+class Job(NamedTuple):
+    """A recording's absolute path, and its output's path within the feature folder."""
+
+    source: str
+    output: str
+
+
+class Plan(NamedTuple):
+    """The jobs, folders that could not be listed, and audio in formats that cannot be read."""
+
+    jobs: list[Job]
+    errors: list[OSError]
+    unreadable: list[Path]
+
+
+def plan_jobs(inputs: Sequence[Path]) -> Plan:
+    """Walks the folders among `inputs`. A file that is named directly is taken whatever it is."""
+    jobs: dict[Job, None] = {}
+    errors: list[OSError] = []
+    unreadable = []
+    for given in inputs:
+        # Folders are resolved so that one source has one name; a linked file keeps its own.
+        is_folder = os.path.isdir(given)
+        root = Path(os.path.realpath(given if is_folder else given.parent))
+        for path in walk(root, errors.append) if is_folder else [root / given.name]:
+            if not is_folder or has_suffix(path):
+                jobs[Job(str(path), f"{path.relative_to(root).as_posix()}.npy")] = None
+            elif has_suffix(path, UNREADABLE_SUFFIXES):
+                unreadable.append(path)
+    if not jobs and not errors:
+        raise ValueError(
+            f"no audio files in {', '.join(map(str, inputs))}; looked for {' '.join(SUFFIXES)}"
+        )
+    refuse_shared_outputs(list(jobs))
+    return Plan(list(jobs), errors, unreadable)
+
+
+def refuse_shared_outputs(jobs: Sequence[Job], ignore_case: bool = False) -> None:
+    """Raises if two sources would be written to one file."""
+    owners: dict[str, Job] = {}
+    for job in jobs:
+        owner = owners.setdefault(job.output.casefold() if ignore_case else job.output, job)
+        if owner != job:
+            raise ValueError(
+                f"{owner.source} and {job.source} would share the output {job.output}; "
+                "pass a folder that contains both, or give each its own --out"
+            )

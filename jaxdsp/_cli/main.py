@@ -1,0 +1,105 @@
+"""The commands and their options."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from jaxdsp._cli import picture
+from jaxdsp._cli.demo import synthesise
+from jaxdsp._cli.features import extract
+from jaxdsp._cli.settings import PRESETS, checked_settings
+from jaxdsp._core.framing import PAD_MODES
+from jaxdsp._kernels.info import build_info
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+@contextlib.contextmanager
+def _reported() -> Iterator[None]:
+    """Turns the errors that a user can mend into one line, without a traceback."""
+    try:
+        yield
+    except (ValueError, RuntimeError, OSError) as error:
+        raise _Refusal(str(error)) from error
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="jaxdsp")
+def main() -> None:
+    """Fast signal processing for JAX."""
+
+
+@main.command()
+@click.argument(
+    "inputs",
+    metavar="INPUT...",
+    nargs=-1,
+    required=True,
+    type=click.Path(readable=False, path_type=Path),
+)
+@click.option("--out", metavar="DIR", required=True, type=_FOLDER, help="The feature folder.")
+@click.option("--preset", type=click.Choice(list(PRESETS)), default="whisper", show_default=True)
+@click.option("--sample-rate", metavar="HZ", type=int, help="Resample to this.  [default: 16000]")
+@click.option("--highpass", metavar="HZ", type=float, help="Apply a second-order high-pass.")
+@click.option("--lowpass", metavar="HZ", type=float, help="Apply a second-order low-pass.")
+@click.option("--plot", is_flag=True, help="Draw a few results in DIR/features.png.")
+@click.option("--n-mels", type=int, help="Mel bands.  [default: 80]")
+@click.option("--n-fft", type=int, help="mel: frame length.  [default: 400]")
+@click.option("--hop-length", type=int, help="mel: step between frames.  [default: 160]")
+@click.option("--win-length", type=int, help="mel: window length.  [default: n-fft]")
+@click.option("--window", metavar="NAME", help="mel: a scipy window.  [default: hann]")
+@click.option("--center/--no-center", default=None, help="mel: centre frames.  [default: center]")
+@click.option("--pad-mode", type=click.Choice(PAD_MODES), help="mel: edges.  [default: constant]")
+@click.option("--fmin", metavar="HZ", type=float, help="mel: lowest frequency.  [default: 0]")
+@click.option(
+    "--fmax", metavar="HZ", type=float, help="mel: highest frequency.  [default: Nyquist]"
+)
+@click.option("--htk/--slaney", default=None, help="mel: the mel scale.  [default: slaney]")
+@click.option("--power", type=float, help="mel: 1 for magnitude, 2 for power.  [default: 2]")
+@click.option(
+    "--scale", type=click.Choice(["db", "log", "linear"]), help="mel: compression.  [default: db]"
+)
+def features(inputs: tuple[Path, ...], out: Path, plot: bool, **options: Any) -> None:
+    """Turn audio files, and folders of them, into log-mel features.
+
+    Each recording is mixed to mono, resampled, filtered and saved as DIR/<its path below the input
+    folder>.npy, float32 (bins, frames), with a line in DIR/manifest.jsonl. Run the command again to
+    resume, or to take in new and changed files.
+
+    The exit status is 1 if some file failed, and 2 if the run as a whole could not go on.
+    """
+    with _reported():
+        failures = extract(inputs, out, checked_settings(**options), plot)
+    sys.exit(1 if failures else 0)
+
+
+@main.command()
+@click.option("--out", metavar="DIR", type=_FOLDER, default="jaxdsp-demo", show_default=True)
+def demo(out: Path) -> None:
+    """Synthesise mixed recordings, make their features and draw them."""
+    with _reported():
+        picture.require_matplotlib()
+        synthesise(out / "audio")
+        click.echo(
+            f"$ jaxdsp features {out / 'audio'} --out {out / 'features'} --highpass 60 --plot"
+        )
+        failures = extract(
+            [out / "audio"], out / "features", checked_settings("whisper", 60.0, None), True
+        )
+    sys.exit(1 if failures else 0)
+
+
+@main.command()
+def info() -> None:
+    """Print versions, the instruction set and the number of threads."""
+    with _reported():
+        for name, value in build_info().items():
+            click.echo(f"{name:<10} {'-' if value is None else value}")

@@ -1,0 +1,1 @@
+"""Padded signals, the type rule and argument checks."""

@@ -1,0 +1,69 @@
+"""Where frames lie in a signal, and what stands beyond its ends."""
+
+import dataclasses
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.track import resized, take_time
+
+# The native kernels know these by position.
+PAD_MODES = ("constant", "reflect", "symmetric", "edge")
+
+# Up to this overlap, frames are cut as slices, which compile to plain copies.
+_MOST_SLICES = 32
+
+
+def source_positions(positions: Array, lengths: Array, mode: str) -> Array:
+    """The sample that `numpy.pad` would put at each position, or -1 for a zero."""
+    if mode == "constant":
+        return jnp.where(positions < lengths, positions, -1)
+    if mode == "edge":
+        return jnp.minimum(jnp.maximum(positions, 0), lengths - 1)
+    # Unsigned, because a period is twice the length and may pass the int32 range.
+    repeat = int(mode == "symmetric")
+    period = jnp.maximum(2 * (lengths - 1 + repeat).astype(np.uint32), 1)
+    folded = jnp.where(positions < 0, -positions - repeat, positions).astype(np.uint32) % period
+    source = jnp.minimum(folded, period - repeat - folded).astype(np.int32)
+    return jnp.where(lengths > 0, source, -1)
+
+
+def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
+    """Cuts `(..., time)` into `(..., count, size)`, with zeros past its end."""
+    pieces = -(-size // hop)
+    if pieces > _MOST_SLICES or hop > max(data.shape[-1], size):
+        positions = hop * jnp.arange(count)[:, None] + jnp.arange(size)
+        return resized(data, max(count - 1, 0) * hop + size)[..., positions]
+    blocks = count + pieces - 1
+    hops = resized(data, blocks * hop).reshape(*data.shape[:-1], blocks, hop)
+    return jnp.concatenate(
+        [hops[..., i : i + count, : size - i * hop] for i in range(pieces)], axis=-1
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class Framing:
+    """Frames of `size` samples every `hop`, in a signal extended by `left` and `right` samples."""
+
+    size: int
+    hop: int
+    left: int = 0
+    right: int = 0
+    mode: str = "constant"
+
+    @property
+    def bins(self) -> int:
+        """The number of frequencies in a frame's one-sided spectrum."""
+        return self.size // 2 + 1
+
+    def count(self, length: Array) -> Array:
+        """The number of whole frames, for an int or an array of lengths."""
+        count = (length + (self.left + self.right - self.size)) // self.hop + 1
+        return count * (count > 0)
+
+    def cut(self, data: Array, lengths: Array, count: int) -> Array:
+        """Returns the first `count` frames, as `(..., count, size)`, of rows of given lengths."""
+        positions = jnp.arange(max(count - 1, 0) * self.hop + self.size, dtype=np.int32) - self.left
+        extended = take_time(data, source_positions(positions, lengths[..., None], self.mode))
+        return cut_frames(extended, self.size, self.hop, count)

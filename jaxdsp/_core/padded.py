@@ -1,0 +1,111 @@
+"""A batch of clips of different lengths in one array."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array, as_array
+
+
+def with_rank(array: Array, rank: int) -> Array:
+    """Appends axes of size 1, so that values for leading axes broadcast over the others."""
+    return array if array.ndim == rank else array.reshape(array.shape + (1,) * (rank - array.ndim))
+
+
+def valid_steps(lengths: Array, shape: tuple[int, ...]) -> Array:
+    """A mask of the time steps before `lengths`, which broadcasts to `shape`."""
+    return jnp.arange(shape[-1], dtype=np.int32) < with_rank(lengths, len(shape))
+
+
+@jax.tree_util.register_pytree_with_keys_class
+class Padded:
+    """Clips padded to one length, with the true length of each. It is a pytree.
+
+    jaxdsp's functions treat each row as if it ended at its true length. They never read the
+    padding, which may hold anything, and they return a `Padded` whose padding is zero.
+
+    Args:
+        data: Shape `(..., time)`.
+        lengths: Integers whose shape is that of some leading axes of `data`: `()`, `(batch,)` and
+            so on. A known length must be from 0 to `time`; a traced one is clamped to that.
+
+    Example:
+        >>> x = dsp.Padded(np.array([[1.0, 2.0, 0.0], [3.0, 4.0, 5.0]]), [2, 3])
+        >>> x.map(jnp.square).unpad()
+        [array([1., 4.], dtype=float32), array([ 9., 16., 25.], dtype=float32)]
+    """
+
+    __slots__ = ("data", "lengths")
+    data: Array
+    lengths: Array
+
+    def __init__(self, data: Any, lengths: Any) -> None:
+        data, lengths = as_array("data", data), as_array("lengths", lengths)
+        if lengths.dtype.kind not in "iu" and lengths.size:
+            raise TypeError(f"lengths must be integers, got dtype {lengths.dtype}")
+        if lengths.ndim >= data.ndim or lengths.shape != data.shape[: lengths.ndim]:
+            raise ValueError(
+                "lengths must have the shape of some leading axes of data, before its time axis; "
+                f"got lengths {lengths.shape} for data {data.shape}"
+            )
+        if not isinstance(lengths, jax.core.Tracer):
+            known = np.asarray(lengths)
+            if (outside := (known < 0) | (known > data.shape[-1])).any():
+                raise ValueError(
+                    f"lengths must be from 0 to {data.shape[-1]}, got {known[outside][0]}"
+                )
+            if isinstance(lengths, np.ndarray):
+                lengths = lengths.astype(np.int32)
+        self.data, self.lengths = data, lengths
+
+    @property
+    def mask(self) -> jax.Array:
+        """Booleans shaped like `data`, true on valid steps."""
+        return jnp.broadcast_to(valid_steps(self.lengths, self.data.shape), self.data.shape)
+
+    def map(self, elementwise_fn: Callable[[jax.Array], jax.Array]) -> "Padded":
+        """Applies a function to the valid values; the padding comes out as zero."""
+        valid = valid_steps(self.lengths, self.data.shape)
+        # Ones are safe for log, sqrt and division, in their gradients too.
+        result = elementwise_fn(jnp.where(valid, self.data, np.ones((), self.data.dtype)))
+        if jnp.shape(result) != self.data.shape:
+            raise ValueError(
+                f"elementwise_fn must keep the shape {self.data.shape}, got {jnp.shape(result)}"
+            )
+        return unchecked(jnp.where(valid, result, np.zeros((), result.dtype)), self.lengths)
+
+    def unpad(self) -> list[np.ndarray]:
+        """Returns one cropped NumPy array for each entry of `lengths`, in row-major order."""
+        data, lengths = np.asarray(self.data), np.asarray(self.lengths)
+        return [data[row][..., : max(lengths[row], 0)].copy() for row in np.ndindex(lengths.shape)]
+
+    def __repr__(self) -> str:
+        return f"Padded(data={self.data!r}, lengths={self.lengths!r})"
+
+    def __array__(self, *args: Any, **kwargs: Any) -> np.ndarray:
+        raise TypeError("a Padded is not an array; use its .data, .map(fn) or .unpad()")
+
+    def tree_flatten_with_keys(self) -> tuple[list[tuple[Any, Array]], None]:
+        """Takes a `Padded` apart, for JAX."""
+        return [
+            (jax.tree_util.GetAttrKey(name), getattr(self, name)) for name in self.__slots__
+        ], None
+
+    def tree_flatten(self) -> tuple[tuple[Array, Array], None]:
+        """Takes a `Padded` apart, for JAX."""
+        return (self.data, self.lengths), None
+
+    @classmethod
+    def tree_unflatten(cls, _: None, leaves: tuple[Any, Any]) -> Self:
+        """Rebuilds a `Padded` without checks, because JAX passes placeholders as leaves."""
+        padded = object.__new__(cls)
+        padded.data, padded.lengths = leaves
+        return padded
+
+
+def unchecked(data: Array, lengths: Array) -> Padded:
+    """A `Padded` from parts that are known to fit."""
+    return Padded.tree_unflatten(None, (data, lengths))

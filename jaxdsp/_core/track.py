@@ -1,0 +1,116 @@
+"""One view of plain and padded signals, so that no function has to tell them apart."""
+
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.checks import MAX_SAMPLES
+from jaxdsp._core.dtypes import Array, as_array, cast, working_dtype
+from jaxdsp._core.padded import Padded, unchecked, valid_steps, with_rank
+
+# An array or a `Padded`. Functions return the kind they were given, which a union cannot say
+# without making every caller narrow it.
+Signal = Any
+
+
+class Track(NamedTuple):
+    """A checked signal in its working type. `stated` is None for a plain array."""
+
+    data: Array
+    stated: Array | None
+
+    @classmethod
+    def of(cls, x: Signal, name: str = "x", *, rank: int = 1, complex_ok: bool = False) -> "Track":
+        """Checks an argument that must have at least `rank` axes, and applies the type rule."""
+        data, lengths = (x.data, x.lengths) if isinstance(x, Padded) else (x, None)
+        data = as_array(name, data)
+        if data.ndim < rank:
+            layout = "(..., time)" if rank == 1 else "(..., bins or channels, time)"
+            raise ValueError(f"{name} must have shape {layout}, got {data.shape}")
+        if data.dtype.kind == "c" and not complex_ok:
+            raise TypeError(f"{name} must be real, got dtype {data.dtype}")
+        if data.ndim and data.shape[-1] > MAX_SAMPLES:
+            raise ValueError(f"{name} may have {MAX_SAMPLES} steps at most, got {data.shape[-1]}")
+        if lengths is not None:
+            shape = np.shape(lengths)
+            if len(shape) > data.ndim - max(rank, 1) or shape != data.shape[: len(shape)]:
+                raise ValueError(
+                    f"the lengths of {name} must match its leading axes, before the last {rank}; "
+                    f"got lengths {shape} for data {data.shape}"
+                )
+        return cls(cast(data, working_dtype(data.dtype)), lengths)
+
+    @property
+    def size(self) -> int:
+        """The room along time."""
+        return self.data.shape[-1]
+
+    @property
+    def dtype(self) -> np.dtype:
+        """The working type."""
+        return self.data.dtype
+
+    @property
+    def lengths(self) -> Array:
+        """The true lengths as int32, clamped. Their axes are leading axes of `data`."""
+        if self.stated is None:
+            return np.asarray(self.size, np.int32)
+        stated = jnp.asarray(self.stated)
+        return jnp.clip(stated, 0, min(self.size, jnp.iinfo(stated.dtype).max)).astype(np.int32)
+
+    def per_row(self, lengths: Array, core: int = 1) -> Array:
+        """Gives lengths one axis for each axis of `data` before the last `core`."""
+        return with_rank(lengths, self.data.ndim - core)
+
+    @property
+    def mask(self) -> Array:
+        """True on valid steps; it broadcasts to `data`."""
+        return valid_steps(self.lengths, self.data.shape)
+
+    def filled(self, value: float = 0) -> Array:
+        """`data` with `value` in the padding, which also keeps gradients out of it."""
+        return self.data if self.stated is None else jnp.where(self.mask, self.data, value)
+
+    def with_data(self, data: Array, lengths: Array | None = None) -> "Track":
+        """A result whose leading axes start with this signal's. Its padding may hold anything."""
+        if self.stated is None:
+            return Track(data, None)
+        return Track(data, self.lengths if lengths is None else lengths)
+
+    def broadcast_with(self, data: Array, lengths: Array | None = None) -> "Track":
+        """A result whose leading axes are this signal's broadcast with something else's."""
+        result = self.with_data(data, lengths)
+        if result.stated is None:
+            return result
+        rank = result.stated.ndim and result.stated.ndim + data.ndim - self.data.ndim
+        return Track(data, jnp.broadcast_to(result.stated, data.shape[:rank]))
+
+    def signal(self) -> Signal:
+        """An array or a `Padded`, for data whose padding is already zero."""
+        return self.data if self.stated is None else unchecked(self.data, self.stated)
+
+    def zeroed(self) -> Signal:
+        """An array or a `Padded`, with the padding set to zero."""
+        return self._replace(data=self.filled()).signal()
+
+
+def resized(data: Array, size: int) -> Array:
+    """Crops the last axis to `size`, or extends it with zeros."""
+    if size <= data.shape[-1]:
+        return data[..., :size]
+    return pad_time(data, 0, size - data.shape[-1])
+
+
+def pad_time(data: Array, before: int, after: int) -> Array:
+    """Adds zeros at both ends of the last axis."""
+    return jnp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
+
+
+def take_time(data: Array, positions: Array) -> Array:
+    """Picks steps by position, with zero outside the array. Leading axes broadcast."""
+    rank, size = max(data.ndim, positions.ndim), data.shape[-1]
+    data = (data if size else resized(data, 1))[(None,) * (rank - data.ndim)]
+    positions = positions[(None,) * (rank - positions.ndim)]
+    taken = jnp.take_along_axis(data, jnp.clip(positions, 0, max(size - 1, 0)), axis=-1)
+    return jnp.where((positions >= 0) & (positions < size), taken, 0)

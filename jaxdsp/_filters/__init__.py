@@ -1,0 +1,1 @@
+"""Recursive and finite filters, and their design."""

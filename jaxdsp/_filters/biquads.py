@@ -1,0 +1,196 @@
+"""Single second-order filters, with torchaudio's names and values but no clipping.
+
+All take `x` of shape `(..., samples)` and return that shape. Frequencies are in Hz and gains in dB.
+Frequency, gain and Q may be traced, and may be arrays that broadcast with the leading axes of `x`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import coefficients, is_traced, namespace
+from jaxdsp._core.track import Signal
+from jaxdsp._filters import cookbook
+from jaxdsp._filters.sections import Sections, stack_section
+from jaxdsp._filters.sosfilt import sosfilt
+
+# Published fits to the two playback curves, by sample rate. For CD de-emphasis: a high shelf's
+# frequency, gain and slope. For RIAA: two zeros and two poles.
+_DEEMPHASIS = {44100: (5283, -9.477, 0.4845), 48000: (5356, -9.62, 0.479)}
+_RIAA = {
+    44100: ((-0.2014898, 0.9233820), (0.7083149, 0.9924091)),
+    48000: ((-0.1766069, 0.9321590), (0.7396325, 0.9931330)),
+    88200: ((-0.1168735, 0.9648312), (0.8590646, 0.9964002)),
+    96000: ((-0.1141486, 0.9676817), (0.8699137, 0.9966946)),
+}
+
+
+def biquad(x: Signal, b0: Any, b1: Any, b2: Any, a0: Any, a1: Any, a2: Any) -> Signal:
+    """Filters `(..., samples)` by `(b0 + b1/z + b2/z²) / (a0 + a1/z + a2/z²)`.
+
+    Example:
+        >>> dsp.biquad(jnp.ones(3), 1, 0, 0, 2, -1, 0)
+        Array([0.5  , 0.75 , 0.875], dtype=float32)
+    """
+    given = {"b0": b0, "b1": b1, "b2": b2, "a0": a0, "a1": a1, "a2": a2}
+    terms = {name: coefficients(name, value) for name, value in given.items()}
+    checks.broadcast(**{name: value.shape for name, value in terms.items()})
+    if not is_traced(a0) and not terms["a0"].all():
+        raise ValueError("a0 must be other than 0, got 0")
+    return sosfilt(stack_section(*terms.values()), x)
+
+
+def lowpass_biquad(x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Signal:
+    """A second-order low-pass filter.
+
+    Args:
+        x: Shape `(..., samples)`.
+        sample_rate: In Hz.
+        cutoff_freq: In Hz, between 0 and half the sample rate. It may be traced, and may be an
+            array that broadcasts with the leading axes of `x`.
+        Q: The gain at the cutoff, above 0; it may be traced or an array too.
+
+    Returns:
+        Shape `(..., samples)`, not clipped.
+
+    Example:
+        >>> round(float(dsp.lowpass_biquad(jnp.ones(1000), 16000, 1000.0)[-1]), 4)
+        1.0
+    """
+    return sosfilt(cookbook.lowpass(sample_rate, cutoff_freq, Q), x)
+
+
+def highpass_biquad(x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Signal:
+    """A second-order high-pass filter. Arguments and shapes are as for `lowpass_biquad`.
+
+    Example:
+        >>> bool(abs(dsp.highpass_biquad(jnp.ones(4000), 16000, 60.0)[-1]) < 1e-5)
+        True
+    """
+    return sosfilt(cookbook.highpass(sample_rate, cutoff_freq, Q), x)
+
+
+def bandpass_biquad(
+    x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707, const_skirt_gain: bool = False
+) -> Signal:
+    """A band-pass filter with a peak gain of 1, or of `Q` with `const_skirt_gain`.
+
+    Arguments and shapes are as for `lowpass_biquad`.
+
+    Example:
+        >>> dsp.bandpass_biquad(jnp.ones(100), 16000, jnp.array([500.0, 1000.0, 2000.0])).shape
+        (3, 100)
+    """
+    return sosfilt(cookbook.bandpass(sample_rate, central_freq, Q, const_skirt_gain), x)
+
+
+def bandreject_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Signal:
+    """A notch filter. Arguments and shapes are as for `lowpass_biquad`.
+
+    Example:
+        >>> hum = jnp.sin(2 * jnp.pi * 50 / 8000 * jnp.arange(8000))
+        >>> bool(abs(dsp.bandreject_biquad(hum, 8000, 50.0)[4000:]).max() < 1e-3)
+        True
+    """
+    return sosfilt(cookbook.notch(sample_rate, central_freq, Q), x)
+
+
+def allpass_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Signal:
+    """A filter that changes only phase. Arguments and shapes are as for `lowpass_biquad`.
+
+    Example:
+        >>> impulse = jnp.zeros(1000).at[0].set(1)
+        >>> round(float((dsp.allpass_biquad(impulse, 16000, 1000.0) ** 2).sum()), 4)
+        1.0
+    """
+    return sosfilt(cookbook.allpass(sample_rate, central_freq, Q), x)
+
+
+def equalizer_biquad(
+    x: Signal, sample_rate: float, center_freq: Any, gain: Any, Q: Any = 0.707
+) -> Signal:
+    """A bell that changes `center_freq` by `gain` dB. The rest is as for `lowpass_biquad`.
+
+    Example:
+        >>> dsp.equalizer_biquad(jnp.ones((2, 100)), 16000, 1000.0, jnp.array([-6.0, 6.0])).shape
+        (2, 100)
+    """
+    return sosfilt(cookbook.peaking(sample_rate, center_freq, gain, Q), x)
+
+
+def bass_biquad(
+    x: Signal, sample_rate: float, gain: Any, central_freq: Any = 100.0, Q: Any = 0.707
+) -> Signal:
+    """A shelf that changes low frequencies by `gain` dB. The rest is as for `lowpass_biquad`.
+
+    Example:
+        >>> round(float(dsp.bass_biquad(jnp.ones(4000), 16000, 20.0)[-1]), 3)
+        10.0
+    """
+    return sosfilt(cookbook.lowshelf(sample_rate, central_freq, gain, Q), x)
+
+
+def treble_biquad(
+    x: Signal, sample_rate: float, gain: Any, central_freq: Any = 3000.0, Q: Any = 0.707
+) -> Signal:
+    """A shelf that changes high frequencies by `gain` dB. The rest is as for `lowpass_biquad`.
+
+    Example:
+        >>> round(float(dsp.treble_biquad(jnp.ones(1000), 16000, 20.0)[-1]), 3)
+        1.0
+    """
+    return sosfilt(cookbook.highshelf(sample_rate, central_freq, gain, Q), x)
+
+
+def band_biquad(
+    x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707, noise: bool = False
+) -> Signal:
+    """A two-pole resonator with a peak gain of 1, or with unit gain on white noise if `noise`.
+
+    Arguments and shapes are as for `lowpass_biquad`.
+
+    Example:
+        >>> dsp.band_biquad(jnp.ones(100), 16000, 1000.0, Q=4.0).shape
+        (100,)
+    """
+    half, k, _ = cookbook.checked_terms(sample_rate, "central_freq", central_freq, Q)
+    xp = namespace(half, k)
+    # With a2 = exp(-w / Q) and a1 = -4 a2 cos(w) / (1 + a2), written so that nothing cancels.
+    gap = -xp.expm1(-2 * half * k)
+    a2, total = 1 - gap, 2 - gap
+    d0, d2 = ((gap**2 + 8 * a2 * v**2) / (4 * total) for v in (xp.sin(half), xp.cos(half)))
+    if checks.flag("noise", noise):
+        b0 = 4 * xp.sqrt(d0 * d2 * gap / total)
+    else:
+        b0 = gap * xp.sqrt(gap**2 + 4 * a2 * xp.sin(2 * half) ** 2) / total
+    return sosfilt(Sections(stack_section(b0 / 4, b0 / 2, b0 / 4, d2, gap / 2, d0)), x)
+
+
+def deemph_biquad(x: Signal, sample_rate: int) -> Signal:
+    """CD de-emphasis (IEC 60908) of `(..., samples)`, at 44100 or 48000 Hz.
+
+    Example:
+        >>> round(float(dsp.deemph_biquad(jnp.ones(1000), 44100)[-1]), 4)
+        1.0
+    """
+    rate = checks.choice("sample_rate", checks.integer("sample_rate", sample_rate), _DEEMPHASIS)
+    frequency, gain, slope = _DEEMPHASIS[rate]
+    A = 10 ** (gain / 40)
+    Q = ((A + 1 / A) * (1 / slope - 1) + 2) ** -0.5
+    return sosfilt(cookbook.highshelf(rate, frequency, gain, Q), x)
+
+
+def riaa_biquad(x: Signal, sample_rate: int) -> Signal:
+    """RIAA playback equalisation of `(..., samples)`, at 44100, 48000, 88200 or 96000 Hz.
+
+    The gain at 1 kHz is 1.
+
+    Example:
+        >>> dsp.riaa_biquad(jnp.ones(100), 48000).shape
+        (100,)
+    """
+    rate = checks.choice("sample_rate", checks.integer("sample_rate", sample_rate), _RIAA)
+    b, a = map(np.poly, _RIAA[rate])
+    z = np.exp(2j * np.pi * 1000 / rate)
+    return sosfilt(np.concatenate([b * abs(np.polyval(a, z) / np.polyval(b, z)), a]), x)

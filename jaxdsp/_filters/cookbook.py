@@ -1,0 +1,98 @@
+"""The biquads of Robert Bristow-Johnson's Audio EQ Cookbook.
+
+Each is an analog prototype in p = s / tan(w / 2), where w is the frequency in radians per sample.
+Arguments may be arrays, which broadcast to leading axes of the result, and may be traced.
+"""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, bounded, coefficients, is_traced, namespace
+from jaxdsp._filters.sections import Sections, stack_section
+
+# A traced frequency is held this far, as a fraction of Nyquist, inside the open range.
+_MARGIN = 1e-6
+
+
+def half_angle(sample_rate: float, frequency: Any, name: str) -> Array:
+    """Half of a checked frequency, in radians per sample."""
+    nyquist = checks.positive("sample_rate", sample_rate) / 2
+    fraction = bounded(name, frequency, 0, nyquist) / nyquist
+    return (
+        np.pi / 2 * (jnp.clip(fraction, _MARGIN, 1 - _MARGIN) if is_traced(fraction) else fraction)
+    )
+
+
+def warped(half: Array, numerator: tuple[Any, ...], denominator: tuple[Any, ...]) -> Array:
+    """The section, `(..., 1, 6)`, whose prototype has these coefficients of p², p and 1."""
+    xp = namespace(half)
+    sin, cos = xp.sin(half), xp.cos(half)
+    scales = (cos * cos, sin * cos, sin * sin) * 2
+    return stack_section(*(c * k for c, k in zip(numerator + denominator, scales, strict=True)))
+
+
+def checked_terms(
+    sample_rate: float, name: str, frequency: Any, Q: Any, gain: Any = 0.0
+) -> tuple[Array, Array, Array]:
+    """Returns the half angle, the damping 1 / Q, and the square root of the linear gain."""
+    half, Q, gain = (
+        half_angle(sample_rate, frequency, name),
+        bounded("Q", Q, 0),
+        coefficients("gain", gain),
+    )
+    checks.broadcast(**{name: np.shape(half)}, Q=Q.shape, gain=gain.shape)
+    return half, 1 / Q, 10 ** (gain / 40)
+
+
+def lowpass(sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Sections:
+    """A second-order low-pass whose gain at `cutoff_freq` is `Q`."""
+    half, k, _ = checked_terms(sample_rate, "cutoff_freq", cutoff_freq, Q)
+    return Sections(warped(half, (0, 0, 1), (1, k, 1)))
+
+
+def highpass(sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Sections:
+    """A second-order high-pass whose gain at `cutoff_freq` is `Q`."""
+    half, k, _ = checked_terms(sample_rate, "cutoff_freq", cutoff_freq, Q)
+    return Sections(warped(half, (1, 0, 0), (1, k, 1)))
+
+
+def bandpass(
+    sample_rate: float, central_freq: Any, Q: Any = 0.707, const_skirt_gain: bool = False
+) -> Sections:
+    """A second-order band-pass with a peak gain of 1, or of `Q` with `const_skirt_gain`."""
+    half, k, _ = checked_terms(sample_rate, "central_freq", central_freq, Q)
+    peak = 1 if checks.flag("const_skirt_gain", const_skirt_gain) else k
+    return Sections(warped(half, (0, peak, 0), (1, k, 1)))
+
+
+def notch(sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Sections:
+    """A notch that removes `central_freq`, and is about `central_freq / Q` wide."""
+    half, k, _ = checked_terms(sample_rate, "central_freq", central_freq, Q)
+    return Sections(warped(half, (1, 0, 1), (1, k, 1)))
+
+
+def allpass(sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Sections:
+    """A second-order all-pass that inverts the phase at `central_freq`."""
+    half, k, _ = checked_terms(sample_rate, "central_freq", central_freq, Q)
+    return Sections(warped(half, (1, -k, 1), (1, k, 1)))
+
+
+def peaking(sample_rate: float, center_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
+    """A bell that changes `center_freq` by `gain` dB."""
+    half, k, A = checked_terms(sample_rate, "center_freq", center_freq, Q, gain)
+    return Sections(warped(half, (1, k * A, 1), (1, k / A, 1)))
+
+
+def lowshelf(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
+    """A shelf that changes 0 Hz by `gain` dB, and `central_freq` by half as much."""
+    half, k, A = checked_terms(sample_rate, "central_freq", central_freq, Q, gain)
+    return Sections(warped(half, (A, k * A**1.5, A * A), (A, k * A**0.5, 1)))
+
+
+def highshelf(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
+    """A shelf that changes Nyquist by `gain` dB, and `central_freq` by half as much."""
+    half, k, A = checked_terms(sample_rate, "central_freq", central_freq, Q, gain)
+    return Sections(warped(half, (A * A, k * A**1.5, A), (1, k * A**0.5, A)))

@@ -1,0 +1,1 @@
+"""JAX primitives, each with a native call and a portable twin."""

@@ -1,0 +1,82 @@
+"""Direct correlation of each row with its own taps."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._kernels.kernel import Kernel, NativeCall, Results, is_linear
+
+# Up to this many taps or outputs, the twin is a few elementwise passes.
+_UNROLLED = 16
+
+
+def correlate(x: Array, h: Array, left: int, size: int) -> Array:
+    """y[n] = sum_k h[k] x[n + k - left] for n < size, with x zero outside its range."""
+    return _KERNEL(x, h, left=left, size=size)[0]
+
+
+def convolve(x: Array, h: Array, start: int, size: int) -> Array:
+    """Samples [start, start + size) of the full convolution."""
+    return correlate(x, h[..., ::-1], h.shape[-1] - 1 - start, size)
+
+
+def _results(x: Any, h: Any, *, left: int, size: int) -> Results:
+    return [((size,), x.dtype)]
+
+
+def _portable(x: Array, h: Array, *, left: int, size: int) -> list[Array]:
+    taps = h.shape[-1]
+    if taps == 0 or not -x.shape[-1] < left < size + taps - 1:
+        return [jnp.zeros((), x.dtype)]
+    edges = (left, size + taps - 1 - left - x.shape[-1], 0)
+    x = jax.lax.pad(x, np.zeros((), x.dtype), [(0, 0, 0)] * (x.ndim - 1) + [edges])
+    if taps <= _UNROLLED:
+        return [sum(h[..., k, None] * x[..., k : k + size] for k in range(taps))]
+    if size <= _UNROLLED:
+        return [jnp.stack([(h * x[..., n : n + taps]).sum(-1) for n in range(size)], axis=-1)]
+    batch = np.broadcast_shapes(x.shape[:-1], h.shape[:-1])
+    groups = 1 if h.size == taps else math.prod(batch)
+    y = jax.lax.conv_general_dilated(
+        jnp.broadcast_to(x, batch + x.shape[-1:]).reshape(-1, groups, x.shape[-1]),
+        (h if groups == 1 else jnp.broadcast_to(h, (*batch, taps))).reshape(groups, 1, taps),
+        window_strides=(1,),
+        padding="VALID",
+        feature_group_count=groups,
+        precision="highest",
+    )
+    return [y.reshape(*batch, size)]
+
+
+def _native(x: Any, h: Any, *, left: int, size: int) -> NativeCall:
+    return NativeCall("correlate", {"left": left})
+
+
+def _tangents(
+    operands: Sequence[Array], tangents: Sequence[Array | None], _: Any, *, left: int, size: int
+) -> list[Array]:
+    (x, h), (dx, dh) = operands, tangents
+    terms = [
+        correlate(a, b, left, size)
+        for a, b in ((dx, h), (x, dh))
+        if a is not None and b is not None
+    ]
+    return [sum(terms[1:], terms[0])]
+
+
+def _transpose(
+    cotangents: Sequence[Array], x: Any, h: Any, *, left: int, size: int
+) -> list[Array | None]:
+    (g,) = cotangents
+    if is_linear(x):
+        return [convolve(g, h, left, x.shape[-1]), None]
+    return [None, correlate(x, g, left, h.shape[-1])]
+
+
+_KERNEL = Kernel("correlate", (1, 1), _results, _portable, _native)
+_KERNEL.def_tangents(_tangents)
+_KERNEL.def_transpose(_transpose)

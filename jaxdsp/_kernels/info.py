@@ -1,0 +1,40 @@
+"""What this installation runs on."""
+
+import importlib.metadata
+import platform
+
+import jax
+import numpy as np
+
+from jaxdsp._kernels import library
+
+
+def build_info() -> dict[str, str | int | None]:
+    """Reports versions, the path in use on the CPU, its instruction set and its threads.
+
+    This starts JAX's CPU backend.
+
+    Returns:
+        A dict with the keys "jaxdsp", "jax", "jaxlib", "numpy", "scipy", "soundfile", "python",
+        "machine", "backend", "isa" and "threads". The last two are None on the portable path.
+
+    Example:
+        >>> dsp.build_info()["backend"] in ("native", "portable")
+        True
+    """
+    packages = ("jaxdsp", "jax", "jaxlib", "numpy", "scipy", "soundfile")
+    native = library.backend() == "native"
+    return {
+        **{package: importlib.metadata.version(package) for package in packages},
+        "python": platform.python_version(),
+        "machine": platform.machine(),
+        "backend": library.backend(),
+        "isa": library.isa() if native else None,
+        "threads": _pool_size() if native else None,
+    }
+
+
+def _pool_size() -> int:
+    call = jax.ffi.ffi_call(library.ffi_target("threads"), jax.ShapeDtypeStruct((), np.int32))
+    with jax.default_device(jax.local_devices(backend="cpu")[0]):
+        return int(call())  # type: ignore[call-overload]

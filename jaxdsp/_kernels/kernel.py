@@ -1,0 +1,197 @@
+"""What all kernels share: shapes, batching, and the choice of path at lowering.
+
+Every operand is `(*batch, *core)`. All have the same number of batch axes, and each batch axis has
+its full size or size 1, so that `vmap` and filter banks never copy a shared operand. Results have
+the full batch shape.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._kernels import library
+
+MAX_RESULT_VALUES = 2**36
+
+# The core shape and the type of each result.
+Results = Sequence[tuple[tuple[int, ...], np.dtype]]
+
+
+class NativeCall(NamedTuple):
+    """A C++ kernel's name, its options, and constant tables to pass after the operands."""
+
+    name: str
+    options: dict[str, float]
+    tables: Sequence[np.ndarray] = ()
+
+
+class Kernel:
+    """A JAX primitive that is a native call on the CPU and `portable` elsewhere.
+
+    The three functions take the operands (arrays, or only their shapes and types) and the static
+    parameters. `native` returns None where `portable`, which may call other kernels, should be
+    used on the CPU as well.
+
+    Args:
+        name: The primitive's name in jaxprs.
+        ranks: The number of core axes of each operand.
+        results: Gives the results' core shapes and types.
+        portable: Computes the results in JAX.
+        native: Describes the native call.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        ranks: Sequence[int],
+        results: Callable[..., Results],
+        portable: Callable[..., Sequence[Array]],
+        native: Callable[..., NativeCall | None],
+    ) -> None:
+        self.name, self.ranks, self.results = name, ranks, results
+        self.portable, self.native = portable, native
+        self.primitive = primitive = Primitive(f"jaxdsp_{name}")
+        primitive.multiple_results = True
+        primitive.def_impl(self._run_eagerly)
+        primitive.def_abstract_eval(self._result_types)
+        batching.primitive_batchers[primitive] = self._batch
+        mlir.register_lowering(primitive, self._lower_portable)
+        mlir.register_lowering(primitive, self._lower_cpu, platform="cpu")
+
+    def __call__(self, *operands: Array, **params: Any) -> list[Array]:
+        """Runs the kernel on operands whose leading axes broadcast as in NumPy."""
+        ranks = [x.ndim - core for x, core in zip(operands, self.ranks, strict=False)]
+        aligned = [
+            x if rank == max(ranks) else x.reshape((1,) * (max(ranks) - rank) + x.shape)
+            for x, rank in zip(operands, ranks, strict=True)
+        ]
+        return self.bind(*aligned, **params)
+
+    def bind(self, *operands: Array, **params: Any) -> list[Array]:
+        """Runs the kernel on operands that have the same number of batch axes."""
+        return self.primitive.bind(*varying_alike(*operands), **params)
+
+    def batch_shape(self, operands: Sequence[Any]) -> tuple[int, ...]:
+        """The broadcast of the operands' batch axes."""
+        rank = operands[0].ndim - self.ranks[0]
+        return np.broadcast_shapes(*(x.shape[:rank] for x in operands))
+
+    def def_tangents(self, rule: Callable[..., Sequence[Array]]) -> None:
+        """Sets the JVP: `rule(operands, tangents, results, **params)`, with None for zero."""
+
+        def jvp(operands: Sequence[Array], tangents: Sequence[Any], **params: Any) -> Any:
+            results = self.bind(*operands, **params)
+            given = [None if isinstance(t, ad.Zero) else t for t in tangents]
+            return results, list(rule(operands, given, results, **params))
+
+        ad.primitive_jvps[self.primitive] = jvp
+
+    def def_transpose(self, rule: Callable[..., Sequence[Array | None]]) -> None:
+        """Sets the transpose: `rule(cotangents, *operands, **params)`.
+
+        A linear operand arrives as a `jax.ShapeDtypeStruct`. The rule returns cotangents for the
+        first operands, of the full batch shape; shared axes are summed here.
+        """
+
+        def transpose(cotangents: Sequence[Any], *operands: Any, **params: Any) -> list[Any]:
+            given = [
+                jax.ShapeDtypeStruct(x.aval.shape, x.aval.dtype) if ad.is_undefined_primal(x) else x
+                for x in operands
+            ]
+            found = rule([ad.instantiate_zeros(c) for c in cotangents], *given, **params)
+            return [
+                _sum_to(found[i], x.shape) if is_linear(x) else None for i, x in enumerate(given)
+            ]
+
+        ad.primitive_transposes[self.primitive] = transpose
+
+    def _run_eagerly(self, *operands: Array, **params: Any) -> list[Array]:
+        with jax.disable_jit(False):
+            return _compiled_bind(self.primitive, tuple(params.items()), *operands)
+
+    def _result_types(self, *operands: Any, **params: Any) -> list[Any]:
+        batch = self.batch_shape(operands)
+        # Explicit sharding of batch axes carries over to the results.
+        first = max(operands, key=lambda x: any(x.sharding.spec[: len(batch)]))
+        types = []
+        for core, dtype in self.results(*operands, **params):
+            if math.prod(batch + core) > MAX_RESULT_VALUES:
+                raise ValueError(
+                    f"a result may hold {MAX_RESULT_VALUES} values at most, got {batch + core}"
+                )
+            spec = jax.P(*first.sharding.spec[: len(batch)], *[None] * len(core))
+            sharding = first.sharding.update(spec=spec)
+            types.append(
+                first.update(shape=batch + core, dtype=dtype, weak_type=False, sharding=sharding)
+            )
+        return types
+
+    def _batch(self, operands: Sequence[Array], axes: Sequence[Any], **params: Any) -> Any:
+        moved = [
+            x[None] if axis is None else jnp.moveaxis(x, axis, 0)
+            for x, axis in zip(operands, axes, strict=True)
+        ]
+        results = self.bind(*moved, **params)
+        return results, [0] * len(results)
+
+    def _lower_portable(self, ctx: Any, *values: Any, **params: Any) -> Any:
+        def compute(*operands: Array) -> list[Array]:
+            if all(0 in result.shape for result in ctx.avals_out):
+                return [jnp.zeros(result.shape, result.dtype) for result in ctx.avals_out]
+            results = self.portable(*operands, **params)
+            return [
+                jnp.broadcast_to(x, result.shape)
+                for x, result in zip(results, ctx.avals_out, strict=True)
+            ]
+
+        # Bare types spare every twin the bookkeeping of how values vary across a mesh.
+        bare = ctx.replace(avals_in=_bare(ctx.avals_in), avals_out=_bare(ctx.avals_out))
+        return mlir.lower_fun(compute, multiple_results=True)(bare, *values)
+
+    def _lower_cpu(self, ctx: Any, *values: Any, **params: Any) -> Any:
+        call = self.native(*ctx.avals_in, **params) if library.backend() == "native" else None
+        if call is None:
+            return self._lower_portable(ctx, *values, **params)
+        return jax.ffi.ffi_lowering(library.ffi_target(call.name))(
+            ctx.replace(avals_in=[*ctx.avals_in, *_bare(call.tables)]),
+            *values,
+            *map(mlir.ir_constant, call.tables),
+            **{name: np.float64(value) for name, value in call.options.items()},
+        )
+
+
+def is_linear(operand: Any) -> bool:
+    """Whether a transpose rule is asked for this operand's cotangent."""
+    return isinstance(operand, jax.ShapeDtypeStruct)
+
+
+def varying_alike(*arrays: Array) -> list[Array]:
+    """Under `shard_map`, marks all arrays as varying over every mesh axis that any does."""
+    varying = [jax.typeof(x).manual_axis_type.varying for x in arrays]
+    union = frozenset().union(*varying)
+    return [
+        x if own == union else jax.lax.pcast(x, tuple(union - own), to="varying")
+        for x, own in zip(arrays, varying, strict=True)
+    ]
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _compiled_bind(primitive: Primitive, params: Any, *operands: Array) -> list[Array]:
+    return primitive.bind(*operands, **dict(params))
+
+
+def _bare(arrays: Sequence[Any]) -> list[jax.core.ShapedArray]:
+    return [jax.core.ShapedArray(x.shape, x.dtype) for x in arrays]
+
+
+def _sum_to(array: Array, shape: tuple[int, ...]) -> Array:
+    shared = tuple(axis for axis, size in enumerate(shape) if size != array.shape[axis])
+    return array.sum(shared, keepdims=True) if shared else array

@@ -1,0 +1,98 @@
+"""A rational resampling filter, and the tables that each path reads it from.
+
+The operator is y[m] = sum_n h(m down - n up) x[n]: time is counted in ticks of the common rate
+that is `up` times the input's and `down` times the output's.
+"""
+
+import dataclasses
+import functools
+import math
+from typing import Protocol
+
+import numpy as np
+
+PANEL = 16  # As in resample.cc.
+
+# Past this many weights, the response is interpolated instead of tabulated for every phase.
+_LARGEST_TABLE = 2**21
+# Cubic pieces of 1/128 of a sample at the lower rate are good to about 1e-8.
+_PIECES = 128
+
+
+class Response(Protocol):
+    """A hashable impulse response, zero further than `reach` ticks from its centre."""
+
+    @property
+    def reach(self) -> int:
+        """The half width in ticks."""
+
+    @property
+    def smooth(self) -> bool:
+        """Whether it is defined between ticks, and band-limited to the lower rate."""
+
+    def __call__(self, ticks: np.ndarray) -> np.ndarray:
+        """Evaluates the response."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Polyphase:
+    """Resampling by `up / down` through `response`, reversed in time if `mirrored`."""
+
+    up: int
+    down: int
+    response: Response
+    mirrored: bool = False
+
+    def transposed(self) -> "Polyphase":
+        """The adjoint operator."""
+        return Polyphase(self.down, self.up, self.response, not self.mirrored)
+
+    def at(self, ticks: np.ndarray) -> np.ndarray:
+        """The weight of an input that lies `ticks` before an output."""
+        return self.response(-ticks if self.mirrored else ticks)
+
+    @property
+    def left(self) -> int:
+        """How many inputs before the one at or before an output can reach it."""
+        return self.response.reach // self.up
+
+    @property
+    def taps(self) -> int:
+        """How many inputs can reach one output."""
+        return 2 * self.left + 2
+
+    @property
+    def interpolated(self) -> bool:
+        """Whether an exact table would be too large."""
+        span = self.taps + PANEL * self.down // self.up
+        return self.response.smooth and max(self.up, PANEL) * span > _LARGEST_TABLE
+
+    @property
+    def periods(self) -> tuple[int, int]:
+        """Inputs and outputs in a repeat of the weights that leaves panels nearly full."""
+        repeats = 1
+        while -repeats * self.up % PANEL > repeats * self.up / 16:
+            repeats += 1
+        return repeats * self.down, repeats * self.up
+
+
+@functools.lru_cache(maxsize=16)
+def panels(filter_: Polyphase, width: int, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
+    """Weights `(panels, span, width)` for runs of `width` outputs, and each run's first input."""
+    up, down = filter_.up, filter_.down
+    outputs = np.arange(math.ceil(filter_.periods[1] / width) * width).reshape(-1, 1, width)
+    starts = outputs[:, 0, 0] * down // up - filter_.left
+    span = filter_.taps + math.ceil((width - 1) * down / up)
+    inputs = (starts[:, None] + np.arange(span))[:, :, None]
+    return filter_.at(outputs * down - inputs * up).astype(dtype), starts.astype(np.int32)
+
+
+@functools.lru_cache(maxsize=16)
+def cubic_table(filter_: Polyphase, dtype: np.dtype) -> np.ndarray:
+    """Each tap's weight as a piecewise cubic in the output's phase: `(phases, 4, taps)`."""
+    phases = math.ceil(_PIECES * min(1, filter_.up / filter_.down))
+    lags = filter_.left - np.arange(math.ceil(filter_.taps / PANEL) * PANEL)
+    nodes = (1 - np.cos(np.pi * (np.arange(4) + 0.5) / 4)) / 2
+    offsets = (np.arange(phases)[:, None] + nodes) / phases
+    values = filter_.at((offsets[:, :, None] + lags) * filter_.up)
+    return np.linalg.solve(np.vander(nodes, increasing=True), values).astype(dtype)

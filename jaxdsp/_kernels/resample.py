@@ -1,0 +1,105 @@
+"""Rational resampling, as a matrix product or from an interpolated table."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.framing import cut_frames
+from jaxdsp._core.track import pad_time, resized
+from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.polyphase import PANEL, Polyphase, cubic_table, panels
+
+# The twin works through the taps of an interpolated filter in this many groups, to bound memory.
+_TAP_GROUPS = PANEL
+# The twin multiplies by one dense matrix for a whole period while that stays below this size.
+_LARGEST_DENSE = 2**21
+
+
+def resample(x: Array, lengths: Array, counts: Array, filter_: Polyphase, size: int) -> Array:
+    """Gives `size` outputs a row, of which `counts` are valid, from `lengths` valid inputs."""
+    return _KERNEL(x, lengths, counts, filter_=filter_, size=size)[0]
+
+
+def _results(x: Any, *_: Any, filter_: Polyphase, size: int) -> Results:
+    return [((size,), x.dtype)]
+
+
+def _portable(
+    x: Array, lengths: Array, counts: Array, *, filter_: Polyphase, size: int
+) -> list[Array]:
+    x = pad_time(jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0), filter_.left, 0)
+    y = (_interpolated if filter_.interpolated else _periodic)(x, filter_, size)
+    return [jnp.where(jnp.arange(size) < counts[..., None], y, 0)]
+
+
+def _periodic(x: Array, filter_: Polyphase, size: int) -> Array:
+    in_period, out_period = filter_.periods
+    periods = math.ceil(size / out_period)
+    dense = (in_period + filter_.taps) * out_period <= _LARGEST_DENSE
+    weights, starts = panels(filter_, out_period if dense else PANEL, x.dtype)
+    positions = (starts + filter_.left)[:, None] + np.arange(weights.shape[1])
+    frames = cut_frames(x, positions.max().item() + 1, in_period, periods)
+    runs = frames[..., None, :] if dense else frames[..., positions]
+    y = jnp.einsum("...jt,jtl->...jl", runs, weights, precision="highest")
+    y = y.reshape(*y.shape[:-2], -1)[..., :out_period]
+    return y.reshape(*y.shape[:-2], -1)[..., :size]
+
+
+def _interpolated(x: Array, filter_: Polyphase, size: int) -> Array:
+    table = cubic_table(filter_, x.dtype)
+    phases, _, taps = table.shape
+    # Positions are worked out on the host for one period, where int64 keeps them exact.
+    whole, remainder = np.divmod(np.arange(min(filter_.up, size)) * filter_.down, filter_.up)
+    phase, fraction = np.divmod(remainder * phases, filter_.up)
+    u = (fraction / filter_.up).astype(x.dtype)[:, None]
+    period, within = jnp.divmod(jnp.arange(size), filter_.up)
+    first = period * filter_.down + jnp.asarray(whole)[within]
+    x = resized(x, size * filter_.down // filter_.up + taps)
+
+    def add_group(y: Array, group: tuple[Array, Array]) -> tuple[Array, None]:
+        lags, cubics = group
+        c = cubics[phase]
+        weights = c[:, 0] + u * (c[:, 1] + u * (c[:, 2] + u * c[:, 3]))
+        return y + (x[..., first[:, None] + lags] * weights[within]).sum(-1), None
+
+    groups = (
+        np.arange(taps).reshape(_TAP_GROUPS, -1),
+        np.moveaxis(table.reshape(phases, 4, _TAP_GROUPS, -1), 2, 0),
+    )
+    return jax.lax.scan(add_group, jnp.zeros((*x.shape[:-1], size), x.dtype), groups)[0]
+
+
+def _native(x: Any, *_: Any, filter_: Polyphase, size: int) -> NativeCall:
+    if filter_.interpolated:
+        options: dict[str, float] = {"up": filter_.up, "down": filter_.down, "left": filter_.left}
+        return NativeCall("resample_interpolated", options, [cubic_table(filter_, x.dtype)])
+    options = dict(zip(("in_period", "out_period"), filter_.periods, strict=True))
+    return NativeCall("resample_periodic", options, panels(filter_, PANEL, x.dtype))
+
+
+def _tangents(
+    operands: Sequence[Array], tangents: Sequence[Any], _: Any, **params: Any
+) -> list[Array]:
+    return _KERNEL.bind(tangents[0], *operands[1:], **params)
+
+
+def _transpose(
+    cotangents: Sequence[Array],
+    x: Any,
+    lengths: Array,
+    counts: Array,
+    *,
+    filter_: Polyphase,
+    size: int,
+) -> list[Array]:
+    return [resample(cotangents[0], counts, lengths, filter_.transposed(), x.shape[-1])]
+
+
+_KERNEL = Kernel("resample", (1, 0, 0), _results, _portable, _native)
+_KERNEL.def_tangents(_tangents)
+_KERNEL.def_transpose(_transpose)

@@ -1,0 +1,1 @@
+"""Framing, the STFT and features made from it."""

@@ -1,0 +1,169 @@
+"""Mel filter banks and mel spectrograms."""
+
+import functools
+import math
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from jaxdsp._core import checks
+from jaxdsp._core.track import Signal, Track
+from jaxdsp._spectral.stft import transform_frames
+from jaxdsp._spectral.windows import MAX_FFT, Window, checked_framing
+
+_MOST_WEIGHTS = 2**27
+
+# Slaney's scale is linear up to a knee, and then gains 27 mels for each factor of 6.4.
+_KNEE_HZ, _KNEE_MEL, _MELS_PER_NEPER = 1000.0, 15.0, 27 / math.log(6.4)
+
+
+def hz_to_mel(hz: np.ndarray, htk: bool) -> np.ndarray:
+    """Converts to HTK's or to Slaney's mel scale."""
+    if htk:
+        return 2595 * np.log10(1 + hz / 700)
+    ratio = hz / _KNEE_HZ
+    return _KNEE_MEL * np.minimum(ratio, 1) + _MELS_PER_NEPER * np.log(np.maximum(ratio, 1))
+
+
+def mel_to_hz(mel: np.ndarray, htk: bool) -> np.ndarray:
+    """The inverse of `hz_to_mel`."""
+    if htk:
+        return 700 * (10 ** (mel / 2595) - 1)
+    above = np.exp((mel - _KNEE_MEL) / _MELS_PER_NEPER)
+    return _KNEE_HZ * np.where(mel < _KNEE_MEL, mel / _KNEE_MEL, above)
+
+
+def triangles(corners: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """One triangle of height 1 for each run of three corners, sampled at `positions`."""
+    return np.stack(
+        [np.interp(positions, corners[i : i + 3], [0, 1, 0]) for i in range(len(corners) - 2)]
+    )
+
+
+def mel_filters(
+    sample_rate: float,
+    n_fft: int,
+    *,
+    n_mels: int = 128,
+    fmin: float = 0.0,
+    fmax: float | None = None,
+    htk: bool = False,
+    norm: str | float | None = "slaney",
+    dtype: DTypeLike = np.float32,
+) -> np.ndarray:
+    """Triangular filters spaced on the mel scale, with librosa's values.
+
+    Warns if a filter is so narrow, or so high, that it covers no bin.
+
+    Args:
+        sample_rate: In Hz.
+        n_fft: The transform's length.
+        n_mels: The number of filters.
+        fmin: The lowest corner, in Hz.
+        fmax: The highest corner, by default half the sample rate.
+        htk: Whether to use HTK's mel scale instead of Slaney's.
+        norm: "slaney" for unit area, None for unit height, or p for unit p-norm.
+        dtype: The type of the result.
+
+    Returns:
+        A NumPy array of shape `(n_mels, n_fft // 2 + 1)`.
+
+    Example:
+        >>> dsp.mel_filters(16000, 400, n_mels=80).shape
+        (80, 201)
+    """
+    if np.dtype(dtype).kind != "f":
+        raise TypeError(f"dtype must be a floating-point type, got {np.dtype(dtype)}")
+    return shared_filters(sample_rate, n_fft, n_mels, fmin, fmax, htk, norm, np.dtype(dtype)).copy()
+
+
+def shared_filters(
+    sample_rate: float,
+    n_fft: int,
+    n_mels: int,
+    fmin: float,
+    fmax: float | None,
+    htk: bool,
+    norm: str | float | None,
+    dtype: np.dtype,
+) -> np.ndarray:
+    """`mel_filters` from a cache; the caller must not write to them."""
+    sample_rate = checks.positive("sample_rate", sample_rate)
+    n_fft = checks.integer("n_fft", n_fft, 1, MAX_FFT)
+    n_mels = checks.integer("n_mels", n_mels, 1, min(2**16, _MOST_WEIGHTS // (n_fft // 2 + 1)))
+    fmin = checks.number("fmin", fmin, 0)
+    fmax = sample_rate / 2 if fmax is None else checks.positive("fmax", fmax)
+    if fmin >= fmax:
+        raise ValueError(f"fmin must be below fmax ({fmax:g}), got {fmin:g}")
+    if isinstance(norm, str):
+        checks.choice("norm", norm, ("slaney", None))
+    elif norm is not None and norm != math.inf:
+        norm = checks.positive("norm", norm)
+    filters, empty = _build(
+        sample_rate, n_fft, n_mels, fmin, fmax, checks.flag("htk", htk), norm, dtype
+    )
+    if empty:
+        checks.warn(
+            f"mel filters {empty} are empty; use fewer mels, a larger n_fft, or an fmax of at "
+            f"most {sample_rate / 2:g}"
+        )
+    return filters
+
+
+@functools.lru_cache(maxsize=32)
+def _build(
+    sample_rate: float,
+    n_fft: int,
+    n_mels: int,
+    fmin: float,
+    fmax: float,
+    htk: bool,
+    norm: str | float | None,
+    dtype: np.dtype,
+) -> tuple[np.ndarray, list[int]]:
+    low, high = hz_to_mel(np.array([fmin, fmax]), htk)
+    corners = mel_to_hz(np.linspace(low, high, n_mels + 2), htk)
+    filters = triangles(corners, np.fft.rfftfreq(n_fft, 1 / sample_rate))
+    empty = ~filters.any(axis=1)
+    if isinstance(norm, str):
+        filters *= 2 / (corners[2:] - corners[:-2])[:, None]
+    elif norm is not None:
+        filters /= np.where(empty, 1, np.linalg.norm(filters, norm, axis=1))[:, None]
+    return filters.astype(dtype), np.flatnonzero(empty).tolist()
+
+
+def melspectrogram(
+    x: Signal,
+    sample_rate: float,
+    n_fft: int = 2048,
+    hop_length: int | None = None,
+    *,
+    n_mels: int = 128,
+    fmin: float = 0.0,
+    fmax: float | None = None,
+    htk: bool = False,
+    norm: str | float | None = "slaney",
+    power: float = 2.0,
+    win_length: int | None = None,
+    window: Window = "hann",
+    center: bool = True,
+    pad_mode: str = "constant",
+) -> Signal:
+    """`mel_filters` applied to `spectrogram`, in one pass. Arguments are theirs.
+
+    The default hop is a quarter of the window, as in `stft`.
+
+    Args:
+        x: Shape `(..., samples)`.
+
+    Returns:
+        Shape `(..., n_mels, frames)`.
+
+    Example:
+        >>> dsp.melspectrogram(jnp.zeros((2, 16000)), 16000, 400, 160, n_mels=80).shape
+        (2, 80, 101)
+    """
+    track = Track.of(x)
+    framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
+    filters = shared_filters(sample_rate, n_fft, n_mels, fmin, fmax, htk, norm, track.dtype)
+    return transform_frames(track, *framing, checks.positive("power", power), filters)

@@ -1,0 +1,65 @@
+"""Turns librosa's framing arguments into a `Framing` and a window."""
+
+import functools
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.signal
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, cast, coefficients, namespace
+from jaxdsp._core.framing import PAD_MODES, Framing
+
+MAX_FFT = 2**22
+
+# A name, a tuple or a Kaiser beta for `scipy.signal.get_window`; a function of the length; or the
+# values themselves.
+Window = str | tuple[Any, ...] | float | Callable[[int], Array] | Array
+
+
+def checked_framing(
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: Window,
+    center: bool,
+    pad_mode: str,
+    dtype: np.dtype,
+) -> tuple[Framing, Array]:
+    """Returns the framing, and the window centred in `n_fft` samples."""
+    n_fft = checks.integer("n_fft", n_fft, 1, MAX_FFT)
+    width = n_fft if win_length is None else checks.integer("win_length", win_length, 1, n_fft)
+    hop = max(width // 4, 1) if hop_length is None else checks.integer("hop_length", hop_length)
+    margin = n_fft // 2 if checks.flag("center", center) else 0
+    framing = Framing(n_fft, hop, margin, margin, checks.choice("pad_mode", pad_mode, PAD_MODES))
+    return framing, window_values(window, width, n_fft, dtype)
+
+
+def window_values(window: Window, width: int, size: int, dtype: np.dtype) -> Array:
+    """A periodic window of `width` samples, centred in `size`."""
+    named = isinstance(window, tuple) and window and isinstance(window[0], str)
+    if named or isinstance(window, str | numbers.Real):
+        try:
+            return _named(window, width, size, dtype)
+        except (ValueError, TypeError) as error:
+            raise ValueError(
+                f"window must be an array or suit scipy.signal.get_window, got {window!r}: {error}"
+            ) from None
+    values = coefficients("window", window(width) if callable(window) else window)
+    if values.shape != (width,):
+        raise ValueError(
+            f"window must have shape ({width},), the window length; got {values.shape}"
+        )
+    return _centred(values, size, dtype)
+
+
+@functools.lru_cache(maxsize=32)
+def _named(window: Any, width: int, size: int, dtype: np.dtype) -> np.ndarray:
+    return _centred(scipy.signal.get_window(window, width), size, dtype)
+
+
+def _centred(values: Array, size: int, dtype: np.dtype) -> Array:
+    spare = size - len(values)
+    return cast(namespace(values).pad(values, (spare // 2, spare - spare // 2)), dtype)

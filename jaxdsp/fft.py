@@ -1,0 +1,102 @@
+"""Discrete Fourier transforms of any length, with NumPy's arguments and values.
+
+A `Padded` input transformed along time needs `n`, because its rows have no common length. Each row
+is then cropped or zero-padded to `n`, and the result is a plain array. Along any other axis, a
+`Padded` gives a `Padded`.
+"""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import cast, complex_dtype
+from jaxdsp._core.track import Signal, Track, resized
+from jaxdsp._kernels.fft import transform
+
+__all__ = ["fft", "ifft", "irfft", "rfft"]
+
+_LONGEST = 2**28
+
+
+def fft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = None) -> Signal:
+    """The discrete Fourier transform.
+
+    Args:
+        x: Real or complex.
+        n: The length that `x` is cropped or zero-padded to; by default its own.
+        axis: The axis to transform.
+        norm: "backward" (or None), "ortho" or "forward": which direction carries the 1 / n.
+
+    Returns:
+        Complex, with `n` values along `axis`.
+
+    Example:
+        >>> dsp.fft.fft(jnp.ones(4)).real
+        Array([4., 0., 0., 0.], dtype=float32)
+    """
+    return _checked("fft", x, n, axis, norm)
+
+
+def ifft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = None) -> Signal:
+    """The inverse of `fft`, with the same arguments and shapes.
+
+    Example:
+        >>> dsp.fft.ifft(jnp.array([4.0, 0, 0, 0])).real
+        Array([1., 1., 1., 1.], dtype=float32)
+    """
+    return _checked("ifft", x, n, axis, norm)
+
+
+def rfft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = None) -> Signal:
+    """The non-negative frequencies of a real signal's transform. Arguments are as for `fft`.
+
+    Returns:
+        Complex, with `n // 2 + 1` values along `axis`.
+
+    Example:
+        >>> dsp.fft.rfft(jnp.ones((3, 400))).shape
+        (3, 201)
+    """
+    return _checked("rfft", x, n, axis, norm)
+
+
+def irfft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = None) -> Signal:
+    """The inverse of `rfft`. `n` is the length of the result, by default `2 * (bins - 1)`.
+
+    Returns:
+        Real, with `n` values along `axis`.
+
+    Example:
+        >>> dsp.fft.irfft(jnp.array([3.0, 0]), n=3)
+        Array([1., 1., 1.], dtype=float32)
+    """
+    return _checked("irfft", x, n, axis, norm)
+
+
+def _checked(kind: str, x: Signal, n: int | None, axis: int, norm: str | None) -> Signal:
+    track = Track.of(x, complex_ok=kind != "rfft")
+    rank = track.data.ndim
+    axis = checks.integer("axis", axis, -rank, rank - 1) % rank
+    if track.stated is not None:
+        if axis < track.stated.ndim:
+            raise ValueError(f"axis must not run across the clips of a Padded, got {axis}")
+        if axis == rank - 1 and n is None:
+            raise ValueError("n must be given to transform a Padded along time, got None")
+    if n is None:
+        size = track.data.shape[axis]
+        n = 2 * (size - 1) if kind == "irfft" else size
+    n = checks.integer("n", n, 1, _LONGEST)
+    norm = checks.choice("norm", norm, (None, "backward", "ortho", "forward"))
+    divides = (norm == "forward") != kind.startswith("i")
+    return _transform(track, kind, n, axis, n**-0.5 if norm == "ortho" else 1 / n if divides else 1)
+
+
+@functools.partial(jax.jit, static_argnums=(1, 2, 3, 4))
+def _transform(x: Track, kind: str, n: int, axis: int, scale: float) -> Signal:
+    data = resized(jnp.moveaxis(x.filled(), axis, -1), n // 2 + 1 if kind == "irfft" else n)
+    if kind != "rfft":
+        data = cast(data, complex_dtype(x.dtype))
+    y = jnp.moveaxis(transform(data, kind, n, scale), -1, axis)
+    return y if axis == y.ndim - 1 else x.with_data(y).signal()

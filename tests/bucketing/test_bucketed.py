@@ -1,0 +1,103 @@
+import jax
+import numpy as np
+import pytest
+from support import assert_close, noise, run_python
+
+import jaxdsp as dsp
+
+
+def test_200_lengths_need_few_compilations():
+    lengths = np.random.default_rng(0).integers(16000, 640001, 198).tolist()
+    x, features = noise(640000), dsp.bucketed(lambda x: dsp.presets.whisper(x))
+    with dsp.count_compilations() as compilations:
+        for n in [16000, 640000, *lengths]:
+            assert features(x[:n]).shape == (80, n // 160)
+    assert 1 < compilations.count <= 24
+
+
+@pytest.mark.parametrize("max_samples", [None, 5000])
+def test_the_number_of_clips_does_not_cause_compilations(max_samples):
+    clips = [noise(n, seed=n) for n in (900, 1900, 1000, 0, 1500, 950, 990, 7, 2000)]
+    double = dsp.bucketed(lambda x: dsp.lfilter([2], [1], x), [1000, 2000], max_samples=max_samples)
+    with dsp.count_compilations() as compilations:
+        for count in range(len(clips) + 1):
+            for result, clip in zip(double(clips[:count]), clips[:count], strict=True):
+                np.testing.assert_array_equal(result, 2 * clip)
+        double(clips[0])
+    assert compilations.count == 2
+
+
+@pytest.mark.parametrize("max_samples", [None, 9000])
+def test_arguments_pytrees_and_mixed_channels(max_samples):
+    def fn(x, gain, *, shift):
+        return {"scaled": x.map(lambda v: gain * v + shift), "total": x.data.sum()}
+
+    clips = [noise(2, 30), noise(50), np.arange(4, dtype=np.int16)]
+    for result, clip in zip(
+        dsp.bucketed(fn, max_samples=max_samples)(clips, 3.0, shift=1.0), clips, strict=True
+    ):
+        assert_close(result["scaled"], 3 * clip + 1)
+        assert_close(result["total"], clip.sum())
+        assert result["scaled"].flags.writeable
+
+
+@pytest.mark.parametrize("lengths", [2500, range(900, 2501), [10, 1100, 1500, 1999, 2001]])
+def test_warmup_leaves_nothing_to_compile(lengths):
+    scale = dsp.bucketed(lambda x, gain: x.map(lambda v: gain * v))
+    scale.warmup(lengths, 1.0, shape=(2,))
+    with dsp.count_compilations() as compilations:
+        scale([noise(2, n) for n in range(0, 2501, 50)], 2.0)
+    assert compilations.count == 0
+
+
+def test_the_persistent_cache_serves_a_second_process(tmp_path):
+    script = """
+import jax, jaxdsp as dsp
+events = []
+jax.monitoring.register_event_listener(lambda event, **_: events.append(event))
+dsp.bucketed(dsp.presets.whisper).warmup([16000, 32000])
+print(events.count("/jax/compilation_cache/cache_hits"))
+"""
+    env = {
+        "JAX_COMPILATION_CACHE_DIR": str(tmp_path),
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+    }
+    assert [run_python(script, **env) for _ in range(2)] == ["0", "2"]
+
+
+def test_batches_cover_every_clip_once_in_few_shapes():
+    clips = [noise(n, seed=n) for n in np.random.default_rng(0).integers(0, 5000, 80)]
+    seen, shapes = [], set()
+    for indices, batch in dsp.batches(clips, max_samples=4500, buckets=[500, 2000, 5000]):
+        shapes.add(batch.data.shape)
+        seen += indices.tolist()
+        assert not batch.lengths[len(indices) :].any()
+        for index, row in zip(indices, batch.unpad(), strict=False):
+            np.testing.assert_array_equal(row, clips[index])
+    assert sorted(seen) == list(range(80))
+    assert shapes == {(9, 500), (2, 2000), (1, 5000)}
+
+
+def test_pad_to_bucket_stays_on_the_host():
+    clips = [jax.numpy.ones((2, 5)), np.ones((2, 9), np.int16)]
+    with dsp.count_compilations() as compilations:
+        batch = dsp.pad_to_bucket(clips, dsp.Buckets([16]))
+    assert compilations.count == 0
+    assert isinstance(batch.data, np.ndarray)
+    assert (batch.data.shape, batch.data.dtype, batch.data.sum()) == ((2, 2, 16), np.float32, 28)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: dsp.pad_to_bucket([]), "at least one clip"),
+        (lambda: dsp.pad_to_bucket([noise(2, 5), noise(5)]), r"\(5,\) for clips\[1\]"),
+        (lambda: dsp.pad_to_bucket([1.0, 2.0]), r"clips\[0\] must have shape"),
+        (lambda: dsp.pad_to_bucket([noise(5)], 16), "buckets must be"),
+        (lambda: dsp.batches([noise(5)], max_samples=0), "max_samples must be from 1"),
+        (lambda: jax.jit(dsp.bucketed(dsp.stft))(noise(5)), "pad outside jit"),
+    ],
+)
+def test_bad_arguments(call, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        call()

@@ -1,0 +1,228 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import filelock
+import librosa
+import numpy as np
+import pytest
+import scipy.signal as ss
+import soundfile
+from click.testing import CliRunner
+from support import noise
+
+import jaxdsp as dsp
+from jaxdsp._cli.main import main
+
+CLIPS = {
+    "a.wav": (16000, 1),
+    "a.flac": (44100, 2),
+    "deep/er/b.OGG": (22050, 1),
+    "é [x].Mp3": (48000, 2),
+}
+
+
+@pytest.fixture(autouse=True)
+def audio(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, (name, (rate, channels)) in enumerate(CLIPS.items()):
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(f"in/{name}", 0.1 * noise(rate // 2 + seed, channels, seed=seed), rate)
+    (tmp_path / "in/notes.txt").write_text("not audio")
+    (tmp_path / "in/._a.wav").write_text("metadata")
+    return tmp_path / "in"
+
+
+def run(*args, status=0, inputs=("in",)):
+    result = CliRunner().invoke(
+        main, ["features", *inputs, "--out", "out", *args], catch_exceptions=False
+    )
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def manifest():
+    with open("out/manifest.jsonl") as lines:
+        records = [json.loads(line) for line in lines]
+    assert len({record["output"] for record in records}) == len(records)
+    return {record["output"]: record for record in records}
+
+
+def test_outputs_manifest_and_summary(audio):
+    output = run("--highpass", "60")
+    assert "4 files written to out, 0 up to date, 0 failed" in output
+    assert all(word in output for word in ("4/4", "hours", "times real time", "compilation"))
+    assert set(manifest()) == {f"{name}.npy" for name in CLIPS}
+    for name in CLIPS:
+        x, rate = soundfile.read(audio / name, always_2d=True)
+        expected = dsp.presets.whisper(
+            dsp.highpass_biquad(dsp.resample(x.mean(1), rate, 16000), 16000, 60.0)
+        )
+        actual, record = np.load(f"out/{name}.npy"), manifest()[f"{name}.npy"]
+        assert actual.dtype == np.float32
+        np.testing.assert_allclose(actual, expected, atol=1e-4)
+        assert record["source"] == str(audio.resolve() / name)
+        assert (record["frames"], record["seconds"]) == (actual.shape[1], len(x) / rate)
+        assert (record["format_version"], record["settings"]["highpass"]) == (1, 60)
+
+
+def test_mel_options_match_librosa():
+    options = (
+        "--preset mel --sample-rate 44100 --lowpass 9000 --n-fft 1024 --hop-length 300 --n-mels 40"
+    )
+    run(*options.split(), "--fmax", "8000", "--htk", "--no-center", inputs=["in/a.flac"])
+    x = ss.sosfilt(
+        ss.butter(2, 9000, fs=44100, output="sos"), soundfile.read("in/a.flac")[0].mean(1)
+    )
+    mel = librosa.feature.melspectrogram(
+        y=x, sr=44100, n_fft=1024, hop_length=300, n_mels=40, fmax=8000, htk=True, center=False
+    )
+    np.testing.assert_allclose(np.load("out/a.flac.npy"), 10 * np.log10(mel), atol=0.01)
+
+
+def test_real_recordings_take_a_handful_of_compilations(data):
+    with dsp.count_compilations() as compilations:
+        assert "8 files written" in run(
+            "--plot", inputs=[str(data / "speech"), str(data / "music")]
+        )
+    assert compilations.count <= 6
+    assert np.load("out/jfk.flac.npy").shape == (80, 1100)
+    assert os.path.getsize("out/features.png") > 10_000
+
+
+def test_broken_files_are_named_and_the_rest_are_done(audio):
+    (audio / "text.wav").write_text("not audio at all")
+    (audio / "empty.flac").touch()
+    (audio / "gone.wav").symlink_to("nowhere")
+    (audio / "song.m4a").touch()
+    os.mkfifo(audio / "pipe.wav")
+    soundfile.write(audio / "nan.wav", [0, np.nan], 8000, "FLOAT")
+    soundfile.write(audio / "huge.wav", np.full(800, 1e30), 16000, "FLOAT")
+    soundfile.write(audio / "no samples.wav", [], 8000)
+    output = run(status=1, inputs=["in", "typo.wav"])
+    for cause in (
+        "text.wav could not be read",
+        "empty.flac is not audio",
+        "gone.wav: No such file",
+        "sample 1 is nan",
+        "regular file",
+        "huge.wav: its features overflow",
+        "song.m4a",
+        "typo.wav: No such file",
+    ):
+        assert cause in output
+    assert "5 files written to out, 0 up to date, 7 failed" in output
+    assert np.load("out/no samples.wav.npy").shape == (80, 0)
+
+
+def test_only_changed_missing_and_damaged_outputs_are_redone(audio):
+    run()
+    assert "0 files written to out, 4 up to date" in run(inputs=["in/../in/"])
+    soundfile.write(audio / "a.wav", np.zeros(1600), 16000)
+    os.remove("out/a.flac.npy")
+    os.truncate("out/deep/er/b.OGG.npy", 200)
+    assert "3 files written to out, 1 up to date" in run()
+    assert np.load("out/a.wav.npy").shape[1] == manifest()["a.wav.npy"]["frames"] == 10
+
+
+@pytest.mark.parametrize("survivors", [3, 4])
+def test_a_killed_run_resumes(audio, survivors):
+    script = f"""
+import itertools, os, signal
+from jaxdsp._cli.main import main
+calls, replace = itertools.count(), os.replace
+def dying(*paths):
+    if next(calls) == {survivors}:
+        os.kill(os.getpid(), signal.SIGKILL)
+    replace(*paths)
+os.replace = dying
+main(["features", "in", "--out", "out"])
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -signal.SIGKILL
+    assert all(np.load(file).shape[0] == 80 for file in (audio.parent / "out").rglob("*.npy"))
+    with open("out/manifest.jsonl", "a") as lines:
+        lines.write('{"format_version": 1, "sour')
+    assert f"{survivors - 2} up to date, 0 failed" in run()
+    assert len(manifest()) == 4
+    assert not list((audio.parent / "out").rglob("*.partial"))
+
+
+def test_other_settings_never_mix_in():
+    run("--preset", "mel")
+    run("--preset", "mel", "--fmax", "8000", "--n-mels", "80")
+    before = manifest()
+    assert "n_mels is 80 there and 40 here" in run("--preset", "mel", "--n-mels", "40", status=2)
+    assert manifest() == before
+    os.remove("out/manifest.jsonl")
+    assert "preset is mel there and whisper here" in run(status=2)
+
+
+def test_two_inputs_never_share_an_output(audio):
+    shutil.copytree(audio, "other")
+    assert "would share the output a.flac.npy" in run(inputs=["in", "other"], status=2)
+    assert not os.path.exists("out")
+    assert "4 files written" in run(inputs=["in", "in", "in/a.wav"])
+    assert "would share the output" in run(inputs=["other"], status=2)
+    shutil.rmtree(audio)
+    assert "4 files written" in run(inputs=["other"])
+
+
+def test_links_are_followed_but_not_in_circles(audio):
+    (audio / "deep/loop").symlink_to(audio)
+    (audio / "linked").symlink_to(audio / "deep/er")
+    run()
+    assert set(manifest()) == {f"{name}.npy" for name in [*CLIPS, "linked/b.OGG"]}
+
+
+def test_a_name_that_is_not_utf8(audio):
+    name = os.fsdecode(b"caf\xe9.wav")
+    shutil.copy(audio / "a.wav", audio / name)
+    run()
+    assert "5 up to date" in run()
+    assert os.path.exists(f"out/{name}.npy")
+
+
+def test_foreign_newer_and_busy_folders_are_left_alone(audio):
+    os.mkdir("out")
+    for content, message in (
+        ('{"audio": "x"}\n', "is not jaxdsp's"),
+        ('{"format_version": 9}\n', "upgrade"),
+    ):
+        (audio.parent / "out/manifest.jsonl").write_text(content)
+        assert message in run(status=2)
+        assert (audio.parent / "out/manifest.jsonl").read_text() == content
+    with filelock.FileLock("out/.lock"):
+        assert "another run" in run(status=2)
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ("--sample-rate 8000", "--sample-rate must be 16000 with --preset whisper, got 8000"),
+        ("--n-fft 512", "--n-fft cannot be set with --preset whisper"),
+        ("--highpass 8000", "--highpass must be above 0 and below 8000 Hz, got 8000"),
+        ("--highpass 300 --lowpass 200", "--highpass must be below --lowpass"),
+        ("--preset mel --window nope", "window must be"),
+        ("--preset mel --hop-length 0", "hop_length must be from 1"),
+    ],
+)
+def test_bad_options_stop_before_any_work(args, message):
+    assert message in run(*args.split(), status=2)
+    assert not os.path.exists("out")
+
+
+def test_a_folder_without_audio_is_an_error():
+    os.mkdir("nothing")
+    assert "no audio files in nothing" in run(inputs=["nothing"], status=2)
+
+
+def test_demo_and_info():
+    result = CliRunner().invoke(main, ["demo", "--out", "demo"], catch_exceptions=False)
+    assert (result.exit_code, "24 files written" in result.output) == (0, True)
+    assert os.path.getsize("demo/features/features.png") > 10_000
+    printed = dict(line.split() for line in CliRunner().invoke(main, ["info"]).output.splitlines())
+    assert printed["isa"] in ("baseline", "avx2", "avx512")
+    assert int(printed["threads"]) >= 1

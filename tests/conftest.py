@@ -1,0 +1,60 @@
+import os
+from pathlib import Path
+
+import jax
+import pytest
+from support import use_backend
+
+import jaxdsp as dsp
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(params=["native", "portable"])
+def path(request):
+    """Runs a test on both paths."""
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def _backend(request):
+    use_backend(_path_of(request.node))
+
+
+def _path_of(item):
+    return (getattr(item, "callspec", None) and item.callspec.params.get("path")) or "native"
+
+
+def pytest_collection_modifyitems(items):
+    # Changing path empties JAX's caches, so do it once.
+    items.sort(key=_path_of)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _bounded_caches():
+    # Thousands of live executables would run the process out of memory mappings.
+    yield
+    jax.clear_caches()
+
+
+@pytest.fixture
+def x64():
+    with jax.enable_x64():
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real recordings, which is kept outside the repository."""
+    if not DATA.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared/data is absent")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def recordings(data):
+    """Every speech and music recording as (mono samples, rate), 15 seconds at most."""
+    files = sorted([*(data / "speech").iterdir(), *(data / "music").iterdir()])
+    loaded = {file.name: dsp.io.load(file, mono=True, duration=15) for file in files}
+    assert len(loaded) == 8
+    return {name: (x[0], rate) for name, (x, rate) in loaded.items()}

@@ -1,0 +1,81 @@
+"""Every public array function, as a function of one signal, for test_contract.py."""
+
+import dataclasses
+from collections.abc import Callable
+
+import numpy as np
+import scipy.signal
+from support import noise
+
+import jaxdsp as dsp
+
+
+@dataclasses.dataclass(frozen=True)
+class Case:
+    fn: Callable
+    core: tuple = ()  # The axes of one example, before time.
+    size: int = 300
+    values: str = "real"  # Or "positive" or "complex".
+    shortest: int = 0
+    tolerance: float = 2e-5
+    loop: int = 64  # The most steps that a loop may take on accelerators.
+    smooth: bool = True  # Whether finite differences can check its derivatives.
+
+    def input(self, *batch, size=None, dtype=np.float32, seed=0):
+        shape = (*batch, *self.core, self.size if size is None else size)
+        x = noise(*shape, seed=seed, dtype=dtype)
+        if self.values == "complex":
+            return x + 1j * noise(*shape, seed=seed + 1, dtype=dtype)
+        return x * x + 0.1 if self.values == "positive" else x
+
+
+SOS = scipy.signal.butter(4, 0.2, output="sos")
+BA = scipy.signal.butter(4, 0.2)
+
+
+def features(fn, **options):
+    return Case(fn, **{"core": (9,), "size": 40, "values": "positive"} | options)
+
+
+# A name may be followed by a variant in brackets.
+CASES = {
+    "fft.fft": Case(lambda x: dsp.fft.fft(x, 310), values="complex"),
+    "fft.ifft": Case(lambda x: dsp.fft.ifft(x, 97, norm="ortho"), values="complex"),
+    "fft.rfft": Case(lambda x: dsp.fft.rfft(x, 256)),
+    "fft.rfft[bins]": features(lambda x: dsp.fft.rfft(x, axis=-2)),
+    "fft.irfft": Case(lambda x: dsp.fft.irfft(x, 64), values="complex", size=40),
+    "stft": Case(lambda x: dsp.stft(x, 40, 16, pad_mode="reflect")),
+    "spectrogram": Case(lambda x: dsp.spectrogram(x, 33, 10, power=1.0, center=False)),
+    "melspectrogram": Case(lambda x: dsp.melspectrogram(x, 16000, 64, 20, n_mels=8)),
+    "power_to_db": features(lambda x: dsp.power_to_db(x, ref=np.max, top_db=15.0)),
+    "amplitude_to_db": features(lambda x: dsp.amplitude_to_db(x, ref=np.mean)),
+    "db_to_power": features(dsp.db_to_power),
+    "db_to_amplitude": features(lambda x: dsp.db_to_amplitude(x, ref=2.0)),
+    "presets.whisper": Case(dsp.presets.whisper, size=900),
+    "presets.whisper[pad_to]": Case(lambda x: dsp.presets.whisper(x, pad_to=800), size=900),
+    "sosfilt": Case(lambda x: dsp.sosfilt(SOS, x)),
+    "lfilter": Case(lambda x: dsp.lfilter(*BA, x)),
+    "lfilter[fir]": Case(lambda x: dsp.lfilter(np.hanning(21), 1, x)),
+    "biquad": Case(lambda x: dsp.biquad(x, 1, 0.5, 0.2, 2, -0.3, 0.4)),
+    "lowpass_biquad": Case(lambda x: dsp.lowpass_biquad(x, 16000, 1000.0)),
+    "highpass_biquad": Case(lambda x: dsp.highpass_biquad(x, 16000, 60.0)),
+    "bandpass_biquad": Case(lambda x: dsp.bandpass_biquad(x, 16000, 6000.0)),
+    "bandreject_biquad": Case(lambda x: dsp.bandreject_biquad(x, 16000, 1000.0)),
+    "allpass_biquad": Case(lambda x: dsp.allpass_biquad(x, 16000, 1000.0)),
+    "band_biquad": Case(lambda x: dsp.band_biquad(x, 16000, 1000.0)),
+    "equalizer_biquad": Case(lambda x: dsp.equalizer_biquad(x, 16000, 1000.0, 6.0)),
+    "bass_biquad": Case(lambda x: dsp.bass_biquad(x, 16000, 6.0)),
+    "treble_biquad": Case(lambda x: dsp.treble_biquad(x, 16000, -6.0)),
+    "deemph_biquad": Case(lambda x: dsp.deemph_biquad(x, 44100)),
+    "riaa_biquad": Case(lambda x: dsp.riaa_biquad(x, 48000)),
+    "resample": Case(lambda x: dsp.resample(x, 44100, 16000)),
+    "resample[coprime]": Case(lambda x: dsp.resample(x, 16000, 16001)),
+    "resample[same]": Case(lambda x: dsp.resample(x, 16000, 16000)),
+}
+
+# Public names that do not map signals to signals. They have tests of their own.
+OTHERS = {
+    *("Buckets", "Padded", "batches", "bucketed", "count_compilations", "pad_to_bucket"),
+    *("Sections", "build_info", "mel_filters"),
+}
+OTHER_MODULES = {"io"}

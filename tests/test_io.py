@@ -1,0 +1,193 @@
+import struct
+import warnings
+
+import numpy as np
+import pytest
+import scipy.io.wavfile
+import soundfile
+from support import assert_close, error_db, noise, tone
+
+import jaxdsp as dsp
+
+STEREO = np.stack([tone(440, 0.5, 100_000), tone(1000, 0.25, 100_000)]).astype(np.float32)
+
+
+def wav_bytes(
+    samples,
+    *,
+    channels=1,
+    width=2,
+    rate=16000,
+    before=b"",
+    after=b"",
+    size=None,
+    extensible=False,
+    order="<",
+):
+    tag = 0xFFFE if extensible else 1
+    block = channels * width
+    fmt = struct.pack(order + "HHIIHH", tag, channels, rate, rate * block, block, 8 * width)
+    if extensible:
+        fmt += struct.pack("<HHI", 22, 8 * width, 3) + bytes.fromhex(
+            "0100000000001000800000aa00389b71"
+        )
+    data = b"".join(
+        s.to_bytes(width, "little" if order == "<" else "big", signed=True) for s in samples
+    )
+    body = b"WAVEfmt " + struct.pack(order + "I", len(fmt)) + fmt + before
+    body += b"data" + struct.pack(order + "I", len(data) if size is None else size) + data + after
+    total = len(body) if size is None else min(size + 36, 2**32 - 1)
+    return (b"RIFF" if order == "<" else b"RIFX") + struct.pack(order + "I", total) + body
+
+
+@pytest.fixture
+def load_bytes(tmp_path):
+    def load(content, **options):
+        (tmp_path / "clip.wav").write_bytes(content)
+        return dsp.io.load(tmp_path / "clip.wav", **options)[0]
+
+    return load
+
+
+@pytest.mark.filterwarnings("ignore::scipy.io.wavfile.WavFileWarning")
+def test_every_wav_variant(data):
+    files = sorted((data / "wav_variants").iterdir())
+    assert len(files) == 18
+    for file in files:
+        if "ulaw" in file.name:
+            content = file.read_bytes()
+            code = 255 - np.frombuffer(content[content.index(b"data") + 8 :][:9], np.uint8).astype(
+                int
+            )
+            magnitude = ((code & 15) * 8 + 132 << (code >> 4 & 7)) - 132
+            rate, expected = 8000, np.where(code & 128, -magnitude, magnitude) / 32768
+        else:
+            rate, expected = scipy.io.wavfile.read(file)
+            if expected.dtype.kind in "iu":
+                expected = expected / 2.0 ** (8 * expected.itemsize - 1) - (
+                    expected.dtype.kind == "u"
+                )
+        x, found = dsp.io.load(file, dtype=np.float64)
+        np.testing.assert_array_equal(x, np.atleast_2d(expected.T), file.name)
+        assert dsp.io.info(file)[:3] == (rate, *x.shape) == (found, *x.shape)
+
+
+def test_extensible_24_bit(load_bytes):
+    content = wav_bytes(
+        [4194304, -8388608, 1, -1], channels=2, width=3, rate=96000, extensible=True
+    )
+    assert load_bytes(content).T.tolist() == [[0.5, -1], [2**-23, -(2**-23)]]
+
+
+@pytest.mark.parametrize("size", [None, 0])
+def test_an_odd_sized_chunk(load_bytes, size):
+    content = wav_bytes([0, 16384, -32768, 32767], before=b"odd!\3\0\0\0abc\0", size=size)
+    assert load_bytes(content).tolist() == [[0, 0.5, -1, 32767 / 32768]]
+
+
+@pytest.mark.parametrize("size", [0, 1000, 0x7FFFF000, 0xFFFFFFFF])
+@pytest.mark.parametrize(("width", "order"), [(2, "<"), (3, ">"), (5, "<"), (8, ">")])
+def test_unfinished_headers_give_the_samples_that_are_there(load_bytes, size, width, order):
+    half = 1 << (8 * width - 2)
+    content = wav_bytes(
+        [half, -half, 0, half, half], channels=2, width=width, size=size, order=order, rate=1
+    )
+    assert load_bytes(content).tolist() == [[0.5, 0], [-0.5, 0.5]]
+    assert load_bytes(content, offset=1).tolist() == [[0], [0.5]]
+
+
+def test_metadata_after_an_empty_data_chunk_is_not_audio(load_bytes):
+    assert load_bytes(wav_bytes([], after=b"LIST\4\0\0\0INFO")).shape == (1, 0)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "FLAC", "ogg", "mp3", "aif", "rf64", "opus"])
+def test_round_trip_and_truncation(tmp_path, suffix):
+    file = tmp_path / f"clip.{suffix}"
+    original = STEREO + 0.002 * noise(2, 100_000)
+    dsp.io.save(file, original, 16000)
+    whole, rate = dsp.io.load(file)
+    assert (rate, whole.dtype, whole.flags.c_contiguous) == (16000, np.float32, True)
+    assert error_db(whole, original) < (-20 if suffix in ("ogg", "mp3", "opus") else -120)
+    assert error_db(dsp.io.load(file, offset=1.5, duration=0.5)[0], whole[:, 24000:32000]) < -30
+    assert dsp.io.load(file, offset=100)[0].shape == (2, 0)
+
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4])
+    with warnings.catch_warnings(action="ignore"):
+        part, _ = dsp.io.load(file)
+    assert 30_000 < part.shape[1] == dsp.io.info(file).frames < 80_000
+    np.testing.assert_allclose(part, whole[:, : part.shape[1]], atol=1e-6)
+
+
+def test_flac_that_is_piped_cut_or_damaged(tmp_path):
+    file = tmp_path / "clip.flac"
+    soundfile.write(file, 0.2 * noise(100_000), 16000)
+    content, expected = file.read_bytes(), soundfile.read(file, dtype="float32")[0]
+    file.write_bytes(content[:22] + bytes(4) + content[26:])
+    np.testing.assert_array_equal(dsp.io.load(file)[0][0], expected)
+    assert dsp.io.info(file).frames == 100_000
+    file.write_bytes(content[:-9000])
+    with pytest.warns(UserWarning, match="of the 100000 frames"):
+        dsp.io.load(file)
+    file.write_bytes(content[:9000] + bytes(300) + content[9300:])
+    with pytest.raises(ValueError, match=r"clip\.flac is damaged"):
+        dsp.io.load(file)
+
+
+def test_mono_and_resampling(tmp_path):
+    soundfile.write(tmp_path / "clip.wav", STEREO.T, 16000, "FLOAT")
+    x, rate = dsp.io.load(tmp_path / "clip.wav", sample_rate=8000, mono=True)
+    assert (x.shape, rate) == ((1, 50000), 8000)
+    assert_close(x[0, 100:-100], STEREO.mean(0)[::2][100:-100])
+
+
+def test_files_that_are_not_audio(tmp_path, load_bytes):
+    with pytest.raises(FileNotFoundError):
+        dsp.io.load(tmp_path / "missing.wav")
+    with pytest.raises(ValueError, match="regular file"):
+        dsp.io.load(tmp_path)
+    with pytest.raises(ValueError, match="the file is empty"):
+        load_bytes(b"")
+    with pytest.raises(ValueError, match=r"clip\.wav could not be read as audio"):
+        load_bytes(b"some text, not audio")
+
+
+@pytest.mark.parametrize("width", [2, 6])
+def test_mutated_headers_load_or_raise_cleanly(load_bytes, width):
+    rng, outcomes = np.random.default_rng(0), set()
+    for trial in range(1500):
+        content = bytearray(
+            wav_bytes(
+                range(24),
+                channels=2,
+                width=width,
+                extensible=trial % 2,
+                size=[None, 0][trial % 3 == 0],
+            )
+        )
+        for position in rng.integers(0, 70, rng.integers(1, 4)):
+            content[position] = rng.choice([0, 1, 255, rng.integers(256)])
+        try:
+            x = load_bytes(content[: rng.choice([len(content), rng.integers(1, len(content))])])
+            outcomes.add(x.ndim)
+        except ValueError as error:
+            outcomes.add("clip.wav" in str(error))
+    assert outcomes == {2, True}
+
+
+@pytest.mark.parametrize(
+    ("name", "x", "options", "message"),
+    [
+        ("a.flac", [0.0, 1.5], {}, "within ±1 .* peak of 1.5"),
+        ("a.wav", [0.0, np.nan], {}, "x must be finite"),
+        ("a.wav", np.zeros((1000, 2)), {}, r"got \(1000, 2\)"),
+        ("a.wav", np.zeros(4, np.int16), {}, "real floats"),
+        ("a.txt", [0.0], {}, "audio suffix"),
+        ("a.wav", [0.0], {"subtype": "VORBIS"}, "subtype must be one of"),
+        ("a.flac", np.zeros((9, 10)), {}, "9 channels"),
+    ],
+)
+def test_a_refused_save_leaves_the_old_file(tmp_path, name, x, options, message):
+    (tmp_path / name).write_text("old")
+    with pytest.raises((ValueError, TypeError, OSError), match=message):
+        dsp.io.save(tmp_path / name, x, 16000, **options)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(name, "old")]
