@@ -1,0 +1,1 @@
+"""jaxdsp beside its peers. Run with `make bench`."""
