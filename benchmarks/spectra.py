@@ -21,7 +21,7 @@ from benchmarks.harness import (
     timed_row,
 )
 
-SPEECH = {"rate": 16000, "n_fft": 400, "hop": 160, "n_mels": 80}
+SPEECH: dict[str, Any] = {"rate": 16000, "n_fft": 400, "hop": 160, "n_mels": 80}
 MUSIC = {"rate": 44100, "n_fft": 2048, "hop": 512, "n_mels": 128}
 
 
@@ -36,7 +36,7 @@ def _librosa(x: np.ndarray, rate: int, n_fft: int, hop: int, n_mels: int) -> np.
 
 
 def _log_mel_rows(
-    clips: int, length: int, options: dict[str, int], *targets: float
+    clips: int, length: int, options: dict[str, Any], *targets: float
 ) -> Iterator[Row]:
     x = noise(clips, length * options["rate"])
     on_device = jax.device_put(x)

@@ -31,7 +31,7 @@ def as_array(name: str, value: Any) -> Array:
 
 def working_dtype(dtype: np.dtype) -> np.dtype:
     """Double precision stays double when JAX allows it; everything else becomes single."""
-    double = dtype.char in "dgDG" and jax.config.jax_enable_x64
+    double = dtype.char in "dgDG" and jax.dtypes.canonicalize_dtype(np.float64) == np.float64
     if dtype.kind == "c":
         return np.dtype(np.complex128 if double else np.complex64)
     return np.dtype(np.float64 if double else np.float32)

@@ -58,7 +58,8 @@ class Realisation(NamedTuple):
 def realise(analog: Array, dtype: np.dtype) -> Realisation:
     """Converts analog coefficients. Known ones are rounded to `dtype` only at the end."""
     if isinstance(analog, jax.core.Tracer):
-        return Realisation(*_traced_systems(analog, dtype), None)
+        systems, pivots = _traced_systems(analog, dtype)
+        return Realisation(systems, pivots, None)
     if analog.size > _LARGEST_CACHED:
         return _known(analog, dtype)
     return _cached(analog.tobytes(), analog.shape, dtype)

@@ -61,7 +61,7 @@ def _tangents(
     operands: Sequence[Array], tangents: Sequence[Array | None], *_: Any, backwards: bool
 ) -> list[Array]:
     x, state, systems, pivots, lengths = operands
-    dx, dstate = (
+    dx, dstate = tuple(
         jnp.zeros_like(v) if t is None else t for v, t in zip(operands, tangents[:2], strict=False)
     )
     if tangents[2] is None:
@@ -73,13 +73,13 @@ def _tangents(
     eye = np.eye(3, dtype=x.dtype)
     is_own = (np.arange(3) == 2)[:, None, None]
 
-    def section(carry: Sequence[Array], parts: Sequence[Array]) -> tuple[Sequence[Array], Array]:
+    def section(carry: list[Array], parts: list[Array]) -> tuple[list[Array], Array]:
         (u, du), (s, ds, m, dm, pivot) = carry, parts
         m, rest = m[..., None, :, :], (pivot[..., None, None], lengths[..., None], backwards)
         readers = jnp.where(is_own | (eye[2] == 0)[:, None], m, eye[:, None, :])
         read, _ = cascade(u[..., None, :], s[..., None, None, :], readers[..., None, :, :], *rest)
         seen = (read[..., 0, :], read[..., 1, :], u)
-        w = sum(dm[..., j, None] * signal[..., None, :] for j, signal in enumerate(seen))
+        w: Array = sum(dm[..., j, None] * signal[..., None, :] for j, signal in enumerate(seen))
         writers = jnp.where(is_own | (eye[2] == 0), m, eye[:, :, None])
         inputs = jnp.where(is_own[:, 0], du[..., None, :], w)
         starts = jnp.where(is_own, ds[..., None, None, :], 0)
@@ -89,8 +89,8 @@ def _tangents(
     u = jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0)
     carry = [jnp.broadcast_to(v, batch + x.shape[-1:]) for v in varying_alike(u, dx)]
     parts = [jnp.moveaxis(v, len(batch), 0) for v in (state, dstate, systems, tangents[2], pivots)]
-    (_, dy), dfinal = jax.lax.scan(section, carry, parts)
-    return [dy, jnp.moveaxis(dfinal, 0, -2)]
+    (_, dy), dfinals = jax.lax.scan(section, carry, parts)
+    return [dy, jnp.moveaxis(dfinals, 0, -2)]
 
 
 _KERNEL = Kernel("cascade", (1, 2, 3, 1, 0), _results, cascade_scan, _native)

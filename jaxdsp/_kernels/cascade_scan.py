@@ -37,8 +37,9 @@ def cascade_scan(
         levels += 1
     powers = _powers(systems[..., :2, :2], pivots, levels)
 
-    def section(u: Array, parts: tuple[Array, Array, Array]) -> tuple[Array, Array]:
-        return _section(u, *parts, lengths)
+    def section(u: Array, parts: tuple[Array, ...]) -> tuple[Array, Array]:
+        state, system, powers = parts
+        return _section(u, state, system, powers, lengths)
 
     u = jnp.broadcast_to(resized(in_running_order(x), chunks * _CHUNK), (*batch, chunks * _CHUNK))
     parts = tuple(jnp.moveaxis(part, len(batch), 0) for part in (state, systems, powers))
