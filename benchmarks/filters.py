@@ -8,7 +8,6 @@ import scipy.signal
 
 import jaxdsp as dsp
 from benchmarks.harness import Peer, Row, compare, noise
-from jaxdsp._filters import cookbook as design
 
 BUTTERWORTH_8 = scipy.signal.butter(8, 1000, fs=16000, output="sos")
 
@@ -16,7 +15,7 @@ BUTTERWORTH_8 = scipy.signal.butter(8, 1000, fs=16000, output="sos")
 def biquad() -> Iterator[Row]:
     """Not jitted, as a newcomer would call it."""
     x = noise(441000)
-    on_device, sos = jax.device_put(x), design.lowpass(44100, 1000, 0.7).sos.astype(np.float32)
+    on_device, sos = jax.device_put(x), dsp.design.lowpass(44100, 1000, 0.7).sos.astype(np.float32)
     yield from compare(
         "lowpass_biquad, 441000 samples",
         lambda: dsp.lowpass_biquad(on_device, 44100, 1000, 0.7),

@@ -4,7 +4,7 @@ Time is always the last axis. Every function takes an array or a `Padded` batch,
 kind, and works under `jit`, `vmap` and `grad`.
 """
 
-from jaxdsp import fft, io, presets
+from jaxdsp import design, fft, io, presets
 from jaxdsp._bucketing.batching import batches, pad_to_bucket
 from jaxdsp._bucketing.bucketed import bucketed
 from jaxdsp._bucketing.buckets import Buckets
@@ -24,11 +24,19 @@ from jaxdsp._filters.biquads import (
     riaa_biquad,
     treble_biquad,
 )
+from jaxdsp._filters.dynamics import compressor, envelope
+from jaxdsp._filters.emphasis import deemphasis, preemphasis
 from jaxdsp._filters.lfilter import lfilter
+from jaxdsp._filters.lpc import lpc
+from jaxdsp._filters.response import freqz, freqz_sos, group_delay
 from jaxdsp._filters.sections import Sections
 from jaxdsp._filters.sosfilt import sosfilt
+from jaxdsp._filters.steady_state import lfilter_zi, sosfilt_zi
+from jaxdsp._filters.time_varying import allpole, linear_recurrence, svf
+from jaxdsp._filters.zero_phase import filtfilt, sosfiltfilt
 from jaxdsp._kernels.info import build_info
 from jaxdsp._resampling.resample import resample
+from jaxdsp._resampling.scipy_style import decimate, resample_poly
 from jaxdsp._spectral.decibels import amplitude_to_db, db_to_amplitude, db_to_power, power_to_db
 from jaxdsp._spectral.mel import mel_filters, melspectrogram
 from jaxdsp._spectral.stft import spectrogram, stft
@@ -38,6 +46,7 @@ __all__ = [
     "Padded",
     "Sections",
     "allpass_biquad",
+    "allpole",
     "amplitude_to_db",
     "band_biquad",
     "bandpass_biquad",
@@ -47,25 +56,42 @@ __all__ = [
     "biquad",
     "bucketed",
     "build_info",
+    "compressor",
     "count_compilations",
     "db_to_amplitude",
     "db_to_power",
+    "decimate",
     "deemph_biquad",
+    "deemphasis",
+    "design",
+    "envelope",
     "equalizer_biquad",
     "fft",
+    "filtfilt",
+    "freqz",
+    "freqz_sos",
+    "group_delay",
     "highpass_biquad",
     "io",
     "lfilter",
+    "lfilter_zi",
+    "linear_recurrence",
     "lowpass_biquad",
+    "lpc",
     "mel_filters",
     "melspectrogram",
     "pad_to_bucket",
     "power_to_db",
+    "preemphasis",
     "presets",
     "resample",
+    "resample_poly",
     "riaa_biquad",
     "sosfilt",
+    "sosfilt_zi",
+    "sosfiltfilt",
     "spectrogram",
     "stft",
+    "svf",
     "treble_biquad",
 ]

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 from jaxdsp._core import checks
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.track import Signal, Track, resized
-from jaxdsp._kernels.framed import framed
+from jaxdsp._core.windows import window_values
+from jaxdsp._kernels.framed import Analysis, framed
 from jaxdsp._spectral.decibels import floored
 from jaxdsp._spectral.mel import shared_filters
-from jaxdsp._spectral.windows import window_values
 
 __all__ = ["whisper"]
 
@@ -45,5 +45,5 @@ def _whisper(x: Track, n_mels: int, pad_to: int | None) -> Signal:
         x = x.with_data(resized(x.filled(), pad_to), jnp.full_like(x.lengths, pad_to))
     window = window_values("hann", _WHISPER.size, _WHISPER.size, x.dtype)
     filters = shared_filters(16000, _WHISPER.size, n_mels, 0, None, False, "slaney", x.dtype)
-    mel = framed(x, _WHISPER, window, 2.0, filters)
+    mel = framed(x, Analysis(_WHISPER, 2.0), window, filters)
     return mel.with_data(jnp.log10(floored(mel, 1e-10, 1e-8, (-2, -1))) / 4 + 1).zeroed()

@@ -68,6 +68,18 @@ CASES = {
     "treble_biquad": Case(lambda x: dsp.treble_biquad(x, 16000, -6.0)),
     "deemph_biquad": Case(lambda x: dsp.deemph_biquad(x, 44100)),
     "riaa_biquad": Case(lambda x: dsp.riaa_biquad(x, 48000)),
+    "sosfiltfilt": Case(lambda x: dsp.sosfiltfilt(SOS, x)),
+    "filtfilt": Case(lambda x: dsp.filtfilt(np.hanning(7), 1, x, padtype="even")),
+    "preemphasis": Case(dsp.preemphasis),
+    "deemphasis": Case(dsp.deemphasis),
+    "linear_recurrence": Case(lambda x: dsp.linear_recurrence(0.9, x)),
+    "allpole": Case(lambda x: dsp.allpole([[-1.0], [0.5]], x)),
+    "svf": Case(lambda x: dsp.svf(x, 16000, 900.0, 2.0, mode="highpass")),
+    "lpc": Case(lambda x: dsp.lpc(x, order=4)),
+    "envelope": Case(lambda x: dsp.envelope(x, 1000)),
+    "compressor": Case(lambda x: dsp.compressor(x, 1000, threshold=-6.0)),
+    "decimate": Case(lambda x: dsp.decimate(x, 3, zero_phase=False)),
+    "resample_poly": Case(lambda x: dsp.resample_poly(x, 3, 2, padtype="line")),
     "resample": Case(lambda x: dsp.resample(x, 44100, 16000)),
     "resample[coprime]": Case(lambda x: dsp.resample(x, 16000, 16001)),
     "resample[same]": Case(lambda x: dsp.resample(x, 16000, 16000)),
@@ -77,5 +89,6 @@ CASES = {
 OTHERS = {
     *("Buckets", "Padded", "batches", "bucketed", "count_compilations", "pad_to_bucket"),
     *("Sections", "build_info", "mel_filters"),
+    *("freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi"),
 }
-OTHER_MODULES = {"io"}
+OTHER_MODULES = {"design", "io"}

@@ -138,7 +138,8 @@ def test_accelerators_get_no_custom_call_and_no_loop_over_samples(case, platform
 def loop_bounds(text):
     conditions = re.findall(r"cond \{(.*?)\} do \{", text, re.DOTALL)
     assert len(conditions) == text.count("stablehlo.while")
-    return [max(map(int, re.findall(r"dense<(\d+)> : tensor<i", c))) for c in conditions]
+    # A loop that runs until it converges has no constant in its condition.
+    return [int(bound) for c in conditions for bound in re.findall(r"dense<(\d+)> : tensor<i", c)]
 
 
 def test_the_loop_check_sees_a_loop_over_samples():

@@ -86,6 +86,13 @@ class Track(NamedTuple):
         rank = result.stated.ndim and result.stated.ndim + data.ndim - self.data.ndim
         return Track(data, jnp.broadcast_to(result.stated, data.shape[:rank]))
 
+    def reversed(self) -> "Track":
+        """Each row's valid steps in the opposite order."""
+        if self.stated is None:
+            return Track(self.data[..., ::-1], None)
+        last = self.per_row(self.lengths)[..., None] - 1
+        return self.with_data(take_time(self.data, last - jnp.arange(self.size)))
+
     def signal(self) -> Signal:
         """An array or a `Padded`, for data whose padding is already zero."""
         return self.data if self.stated is None else unchecked(self.data, self.stated)
@@ -105,6 +112,11 @@ def resized(data: Array, size: int) -> Array:
 def pad_time(data: Array, before: int, after: int) -> Array:
     """Adds zeros at both ends of the last axis."""
     return jnp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
+
+
+def delayed(data: Array, steps: int) -> Array:
+    """Shifts the last axis later by `steps`, or earlier if that is negative, filling with zeros."""
+    return resized(pad_time(data, steps, 0) if steps > 0 else data[..., -steps:], data.shape[-1])
 
 
 def take_time(data: Array, positions: Array) -> Array:

@@ -48,13 +48,29 @@ def checked_terms(
 
 
 def lowpass(sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Sections:
-    """A second-order low-pass whose gain at `cutoff_freq` is `Q`."""
+    """A second-order low-pass whose gain at `cutoff_freq` is `Q`.
+
+    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+
+    Example:
+        >>> section = dsp.design.lowpass(16000, 1000.0)
+        >>> abs(dsp.freqz_sos(section, [1000.0], fs=16000)[1]).round(3)
+        array([0.707])
+    """
     half, k, _ = checked_terms(sample_rate, "cutoff_freq", cutoff_freq, Q)
     return Sections(warped(half, (0, 0, 1), (1, k, 1)))
 
 
 def highpass(sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Sections:
-    """A second-order high-pass whose gain at `cutoff_freq` is `Q`."""
+    """A second-order high-pass whose gain at `cutoff_freq` is `Q`.
+
+    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+
+    Example:
+        >>> section = dsp.design.highpass(16000, 1000.0)
+        >>> abs(dsp.freqz_sos(section, [1000.0], fs=16000)[1]).round(3)
+        array([0.707])
+    """
     half, k, _ = checked_terms(sample_rate, "cutoff_freq", cutoff_freq, Q)
     return Sections(warped(half, (1, 0, 0), (1, k, 1)))
 
@@ -62,37 +78,85 @@ def highpass(sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Sections:
 def bandpass(
     sample_rate: float, central_freq: Any, Q: Any = 0.707, const_skirt_gain: bool = False
 ) -> Sections:
-    """A second-order band-pass with a peak gain of 1, or of `Q` with `const_skirt_gain`."""
+    """A second-order band-pass with a peak gain of 1, or of `Q` with `const_skirt_gain`.
+
+    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+
+    Example:
+        >>> section = dsp.design.bandpass(16000, 1000.0)
+        >>> abs(dsp.freqz_sos(section, [1000.0], fs=16000)[1]).round(3)
+        array([1.])
+    """
     half, k, _ = checked_terms(sample_rate, "central_freq", central_freq, Q)
     peak = 1 if checks.flag("const_skirt_gain", const_skirt_gain) else k
     return Sections(warped(half, (0, peak, 0), (1, k, 1)))
 
 
 def notch(sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Sections:
-    """A notch that removes `central_freq`, and is about `central_freq / Q` wide."""
+    """A notch that removes `central_freq`, and is about `central_freq / Q` wide.
+
+    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+
+    Example:
+        >>> section = dsp.design.notch(16000, 1000.0)
+        >>> abs(dsp.freqz_sos(section, [1000.0], fs=16000)[1]).round(3)
+        array([0.])
+    """
     half, k, _ = checked_terms(sample_rate, "central_freq", central_freq, Q)
     return Sections(warped(half, (1, 0, 1), (1, k, 1)))
 
 
 def allpass(sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Sections:
-    """A second-order all-pass that inverts the phase at `central_freq`."""
+    """A second-order all-pass that inverts the phase at `central_freq`.
+
+    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+
+    Example:
+        >>> section = dsp.design.allpass(16000, 1000.0)
+        >>> abs(dsp.freqz_sos(section, [3000.0], fs=16000)[1]).round(3)
+        array([1.])
+    """
     half, k, _ = checked_terms(sample_rate, "central_freq", central_freq, Q)
     return Sections(warped(half, (1, -k, 1), (1, k, 1)))
 
 
 def peaking(sample_rate: float, center_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
-    """A bell that changes `center_freq` by `gain` dB."""
+    """A bell that changes `center_freq` by `gain` dB.
+
+    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+
+    Example:
+        >>> section = dsp.design.peaking(16000, 1000.0, 20.0)
+        >>> abs(dsp.freqz_sos(section, [1000.0], fs=16000)[1]).round(3)
+        array([10.])
+    """
     half, k, A = checked_terms(sample_rate, "center_freq", center_freq, Q, gain)
     return Sections(warped(half, (1, k * A, 1), (1, k / A, 1)))
 
 
 def lowshelf(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
-    """A shelf that changes 0 Hz by `gain` dB, and `central_freq` by half as much."""
+    """A shelf that changes 0 Hz by `gain` dB, and `central_freq` by half as much.
+
+    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+
+    Example:
+        >>> section = dsp.design.lowshelf(16000, 1000.0, 20.0)
+        >>> abs(dsp.freqz_sos(section, [0.0], fs=16000)[1]).round(3)
+        array([10.])
+    """
     half, k, A = checked_terms(sample_rate, "central_freq", central_freq, Q, gain)
     return Sections(warped(half, (A, k * A**1.5, A * A), (A, k * A**0.5, 1)))
 
 
 def highshelf(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
-    """A shelf that changes Nyquist by `gain` dB, and `central_freq` by half as much."""
+    """A shelf that changes Nyquist by `gain` dB, and `central_freq` by half as much.
+
+    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+
+    Example:
+        >>> section = dsp.design.highshelf(16000, 1000.0, 20.0)
+        >>> abs(dsp.freqz_sos(section, [8000.0], fs=16000)[1]).round(3)
+        array([10.])
+    """
     half, k, A = checked_terms(sample_rate, "central_freq", central_freq, Q, gain)
     return Sections(warped(half, (A * A, k * A**1.5, A), (1, k * A**0.5, A)))

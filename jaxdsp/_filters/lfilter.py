@@ -11,7 +11,7 @@ from jaxdsp._core.dtypes import Array, as_array, cast, coefficients, is_traced, 
 from jaxdsp._core.track import Signal, Track, resized, take_time
 from jaxdsp._filters.factoring import factor
 from jaxdsp._filters.realisation import Realisation, realise
-from jaxdsp._filters.sections import analog_form
+from jaxdsp._filters.sections import as_cascade
 from jaxdsp._filters.sosfilt import run_sections, run_with_scipy_state
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.correlate import convolve
@@ -88,7 +88,7 @@ def _checked_state(zi: Any, shape: tuple[int, ...]) -> Array:
 
 def _filter(b: Array, a: Array, x: Track, zi: Array | None) -> tuple[Signal, Array | None]:
     def realised(sos: Array) -> Realisation:
-        return realise(analog_form(sos), x.dtype)
+        return realise(as_cascade(sos).analog, x.dtype)
 
     rounded = cast(b, x.dtype), cast(a, x.dtype), None if zi is None else cast(zi, x.dtype)
     sos = as_sections(b, a)

@@ -44,6 +44,18 @@ class Realisation(NamedTuple):
         """The zero state."""
         return np.zeros((self.sections, 2), self.systems.dtype)
 
+    def steady_state(self) -> Array:
+        """The state that an input of ones leaves unchanged: s = (I - A)^-1 B u in each section."""
+        m, gap = self.systems, 1 - self.pivots
+        p, q, r, t = gap - m[..., 0, 0], m[..., 0, 1], m[..., 1, 0], gap - m[..., 1, 1]
+        s = jnp.stack(
+            [t * m[..., 0, 2] + q * m[..., 1, 2], r * m[..., 0, 2] + p * m[..., 1, 2]], -1
+        )
+        s /= (p * t - q * r)[..., None]
+        gains = (m[..., 2, :2] * s).sum(-1) + m[..., 2, 2]
+        levels = jnp.cumprod(jnp.roll(gains, 1, -1).at[..., 0].set(1), -1)
+        return s * levels[..., None]
+
     def from_scipy(self, z: Array) -> Array:
         """Converts scipy's state, arranged as `(..., sections, 2)`."""
         s = namespace(self, z).stack([z[..., 0], z[..., 1] + self.pivots * z[..., 0]], axis=-1)

@@ -20,16 +20,22 @@ class Sections:
     Args:
         analog: `(n2, n1, n0, d2, d1, d0)` for each section, shape `(..., sections, 6)`.
 
+    Attributes:
+        analog: The one leaf.
+        order: Twice the number of sections, less those known to be of first order. It is static.
+
     Example:
         >>> dsp.Sections.from_sos([[1, 0, 0, 1, -0.5, 0]]).sos
         array([[ 1. ,  0. ,  0. ,  1. , -0.5,  0. ]])
     """
 
-    __slots__ = ("analog",)
+    __slots__ = ("analog", "order")
     analog: Array
+    order: int
 
     def __init__(self, analog: Any) -> None:
         self.analog = _checked_rows("analog", analog)
+        self.order = 2 * self.analog.shape[-2]
         if isinstance(self.analog, np.ndarray) and not self.analog[..., 3:].sum(-1).all():
             raise ValueError("analog must have d2 + d1 + d0 other than 0 in every section, got 0")
 
@@ -44,7 +50,10 @@ class Sections:
             c0, c1, c2 = (sos[..., first + i] for i in range(3))
             # In this order the sums are exact where they cancel.
             columns += [(c0 - c1 + c2) / 4, (c0 - c2) / 2, (c0 + c1 + c2) / 4]
-        return cls.tree_unflatten(None, [namespace(sos).stack(columns, axis=-1)])
+        order = 2 * sos.shape[-2]
+        if isinstance(sos, np.ndarray) and sos.size:
+            order -= int((sos[..., 2::3] == 0).sum(-2).min())
+        return cls.tree_unflatten(order, [namespace(sos).stack(columns, axis=-1)])
 
     @property
     def sos(self) -> Array:
@@ -58,15 +67,15 @@ class Sections:
     def __repr__(self) -> str:
         return f"Sections({self.analog!r})"
 
-    def tree_flatten(self) -> tuple[list[Array], None]:
+    def tree_flatten(self) -> tuple[list[Array], int]:
         """Takes the sections apart, for JAX."""
-        return [self.analog], None
+        return [self.analog], self.order
 
     @classmethod
-    def tree_unflatten(cls, _: None, leaves: list[Any]) -> Self:
+    def tree_unflatten(cls, order: int, leaves: list[Any]) -> Self:
         """Rebuilds sections without checks, because JAX passes placeholders as leaves."""
         sections = object.__new__(cls)
-        (sections.analog,) = leaves
+        (sections.analog,), sections.order = leaves, order
         return sections
 
 
@@ -79,11 +88,11 @@ def _checked_rows(name: str, value: Any) -> Array:
     return rows
 
 
-def analog_form(sos: Any) -> Array:
-    """The analog coefficients of `Sections`, or of an array in scipy's form."""
+def as_cascade(sos: Any) -> Sections:
+    """Checked `Sections`, from `Sections` or from an array in scipy's form."""
     if isinstance(sos, Sections):
-        return _checked_rows("sos", sos.analog)
-    return Sections.from_sos(sos).analog
+        return Sections.tree_unflatten(sos.order, [_checked_rows("sos", sos.analog)])
+    return Sections.from_sos(sos)
 
 
 def stack_section(*six: Array) -> Array:

@@ -9,7 +9,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._filters.realisation import Realisation, realise
-from jaxdsp._filters.sections import Sections, analog_form
+from jaxdsp._filters.sections import Sections, as_cascade
 from jaxdsp._kernels.cascade import cascade
 
 
@@ -34,7 +34,7 @@ def sosfilt(sos: Sections | Any, x: Signal, *, zi: Any = None) -> Any:
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
     track = Track.of(x)
-    filter_ = checked_realisation(analog_form(sos), track, "sos")
+    filter_ = checked_realisation(as_cascade(sos).analog, track, "sos")
     if zi is None:
         return _from_rest(filter_, track)
     state = Track.of(zi, "zi", rank=0).data

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import pad_time, resized
+from jaxdsp._core.track import delayed, resized
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
 
 _CHUNK = 64
@@ -24,11 +24,6 @@ def allpole(x: Array, a: Array, transposed: bool = False) -> Array:
     return _KERNEL(x, a, transposed=transposed)[0]
 
 
-def _delayed(x: Array, steps: int) -> Array:
-    size = x.shape[-1]
-    return pad_time(x, steps, 0)[..., :size] if steps > 0 else resized(x[..., -steps:], size)
-
-
 def _results(x: Any, a: Any, *, transposed: bool) -> Results:
     return [(x.shape[-1:], x.dtype)]
 
@@ -37,7 +32,7 @@ def _portable(x: Array, a: Array, *, transposed: bool) -> list[Array]:
     if not transposed:
         return [_solve(x, a)]
     if a.shape[-1] > 1:
-        a = jnp.stack([_delayed(a[..., k, :], -1 - k) for k in range(a.shape[-2])], axis=-2)
+        a = jnp.stack([delayed(a[..., k, :], -1 - k) for k in range(a.shape[-2])], axis=-2)
     return [_solve(x[..., ::-1], a[..., ::-1])[..., ::-1]]
 
 
@@ -74,7 +69,7 @@ def _solve(x: Array, a: Array) -> Array:
         return jnp.matmul(late[..., :-1], early, precision="highest") + late * basis[-1]
 
     ends = jax.lax.associative_scan(compose, maps, axis=len(batch))[..., -1]
-    starts = _delayed(ends.swapaxes(-1, -2), 1)[..., None, :]
+    starts = delayed(ends.swapaxes(-1, -2), 1)[..., None, :]
     y = run(starts, np.ones(1, x.dtype))[1][..., 0, :]
     return jnp.moveaxis(y, 0, -1).reshape(*batch, chunks * _CHUNK)[..., :size]
 
@@ -95,7 +90,7 @@ def _tangents(
     terms = [] if dx is None else [dx]
     for k in range(0 if da is None else a.shape[-2]):
         weight = -da[..., k, :]  # type: ignore[index]
-        terms.append(_delayed(weight * y, -1 - k) if transposed else weight * _delayed(y, 1 + k))
+        terms.append(delayed(weight * y, -1 - k) if transposed else weight * delayed(y, 1 + k))
     return [allpole(sum(terms[1:], terms[0]), a, transposed)]
 
 

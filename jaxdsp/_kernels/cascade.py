@@ -16,6 +16,7 @@ import numpy as np
 from jaxdsp._core.dtypes import Array
 from jaxdsp._kernels.cascade_scan import cascade_scan
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results, varying_alike
+from jaxdsp._kernels.pullback import Tangents, folded
 
 
 def cascade(
@@ -58,15 +59,20 @@ def _transpose(
 
 
 def _tangents(
-    operands: Sequence[Array], tangents: Sequence[Array | None], *_: Any, backwards: bool
-) -> list[Array]:
-    x, state, systems, pivots, lengths = operands
-    dx, dstate = tuple(
-        jnp.zeros_like(v) if t is None else t for v, t in zip(operands, tangents[:2], strict=False)
+    operands: Sequence[Array], tangents: Tangents, *_: Any, backwards: bool
+) -> Sequence[Array]:
+    dx, dstate = (
+        jnp.zeros_like(operands[i]) if tangents[i] is None else tangents[i] for i in (0, 1)
     )
     if tangents[2] is None:
-        return cascade(dx, dstate, systems, pivots, lengths, backwards)
+        return _KERNEL.bind(dx, dstate, *operands[2:], backwards=backwards)
+    return _folded_tangents(operands, [dx, dstate, tangents[2], None, None], backwards=backwards)
 
+
+def _system_tangents(
+    operands: Sequence[Array], tangents: Sequence[Array], *, backwards: bool
+) -> list[Array]:
+    (x, state, systems, pivots, lengths), (dx, dstate, dsystems, *_) = operands, tangents
     # A change dM adds w = dM (s, u) to a section's next state and its output. A bank of three
     # variants of the section reads out (s, y); another carries w's first two parts and du through.
     batch = _KERNEL.batch_shape(operands)
@@ -88,11 +94,14 @@ def _tangents(
 
     u = jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0)
     carry = [jnp.broadcast_to(v, batch + x.shape[-1:]) for v in varying_alike(u, dx)]
-    parts = [jnp.moveaxis(v, len(batch), 0) for v in (state, dstate, systems, tangents[2], pivots)]
+    parts = [jnp.moveaxis(v, len(batch), 0) for v in (state, dstate, systems, dsystems, pivots)]
     (_, dy), dfinals = jax.lax.scan(section, carry, parts)
     return [dy, jnp.moveaxis(dfinals, 0, -2)]
 
 
 _KERNEL = Kernel("cascade", (1, 2, 3, 1, 0), _results, cascade_scan, _native)
+_folded_tangents = folded(
+    _KERNEL, _system_tangents, lambda *_, **options: NativeCall("cascade_gradient", options)
+)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

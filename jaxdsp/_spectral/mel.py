@@ -8,8 +8,8 @@ from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
 from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.windows import MAX_FFT, Window, checked_framing
 from jaxdsp._spectral.stft import transform_frames
-from jaxdsp._spectral.windows import MAX_FFT, Window, checked_framing
 
 _MOST_WEIGHTS = 2**27
 

@@ -8,8 +8,8 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.track import Signal, Track
-from jaxdsp._kernels.framed import framed
-from jaxdsp._spectral.windows import Window, checked_framing
+from jaxdsp._core.windows import Window, checked_framing
+from jaxdsp._kernels.framed import Analysis, framed
 
 
 def stft(
@@ -81,4 +81,4 @@ def transform_frames(
     x: Track, framing: Framing, window: Array, power: float | None, filters: Array | None = None
 ) -> Signal:
     """The framed kernel as a whole program."""
-    return framed(x, framing, window, power, filters).signal()
+    return framed(x, Analysis(framing, power), window, filters).signal()

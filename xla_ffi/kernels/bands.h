@@ -26,6 +26,12 @@ class Bands {
       if (k < last) even += weights[k] * bins[k];
       return even + odd;
     }
+
+    // The transpose of `apply`: adds to the bins.
+    template <class V>
+    JAXDSP_INLINE void spread(const V& value, V* bins) const {
+      for (Index k = first, end = last; k < end; ++k) bins[k] += weights[k] * value;
+    }
   };
 
   Bands(const Rows<const T>& banks, Index filters, Index bins) : banks_(banks), filters_(filters) {

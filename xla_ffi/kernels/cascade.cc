@@ -4,6 +4,7 @@
 // lengths ().
 // Results: y (samples), zero from a row's length on, and the final state (sections, 2).
 // Options: backwards, to run from a row's last valid sample to its first.
+#include "cascade.h"
 #include "kernels.h"
 #include "scratch.h"
 #include "section.h"
@@ -37,24 +38,16 @@ void filter_row(const std::vector<Section>& sections, std::vector<State>& states
 
 template <class T>
 void run(Call& call) {
-  const Batch batch(call, 1);
-  const Index samples = call.results[0].extent(0), count = call.operands.at(3).extent(0);
-  const auto x = batch.operand<T>(0, {samples});
-  const auto initial = batch.operand<T>(1, {count, 2});
-  const auto systems = batch.operand<T>(2, {count, 3, 3});
-  const auto pivots = batch.operand<T>(3, {count});
-  const auto lengths = batch.lengths(4, samples);
-  const auto y = batch.result<T>(0, {samples});
-  const auto final = batch.result<T>(1, {count, 2});
-  const bool backwards = call.flag("backwards");
+  const Cascade<T> p(call);
+  const Index samples = p.samples, count = p.count;
 
-  share(call, batch.rows(), (1.0 + count) * batch.rows() * samples, [&](Tasks& tasks) {
+  share(call, p.batch.rows(), (1.0 + count) * p.batch.rows() * samples, [&](Tasks& tasks) {
     const Scratch<Tile> tile(1);
     std::vector<Section> sections;
     std::vector<State> states(count);
     std::pair<const T*, const T*> loaded;
     for (Index row; tasks.take(row);) {
-      if (const std::pair wanted{systems[row], pivots[row]}; wanted != loaded) {
+      if (const std::pair wanted{p.systems[row], p.pivots[row]}; wanted != loaded) {
         loaded = wanted;
         sections.clear();
         for (Index i = 0; i < count; ++i) {
@@ -62,10 +55,11 @@ void run(Call& call) {
           if (samples >= kFewestSegments * kSteps) sections.back().prepare();
         }
       }
-      for (Index i = 0; i < 2 * count; ++i) states[i / 2][i % 2] = initial[row][i];
-      filter_row(sections, states, x[row], y[row], lengths[row], backwards, tile[0]);
-      std::fill(y[row] + lengths[row], y[row] + samples, T(0));
-      for (Index i = 0; i < 2 * count; ++i) final[row][i] = static_cast<T>(states[i / 2][i % 2]);
+      for (Index i = 0; i < 2 * count; ++i) states[i / 2][i % 2] = p.initial[row][i];
+      filter_row(sections, states, p.x[row], p.out[row], p.lengths[row], p.backwards, tile[0]);
+      std::fill(p.out[row] + p.lengths[row], p.out[row] + samples, T(0));
+      for (Index i = 0; i < 2 * count; ++i)
+        p.out_state[row][i] = static_cast<T>(states[i / 2][i % 2]);
     }
   });
 }

@@ -6,11 +6,15 @@
 #define JAXDSP_FOR_EACH_KERNEL(X) \
   X(allpole)                      \
   X(cascade)                      \
+  X(cascade_gradient)             \
   X(correlate)                    \
   X(fft)                          \
   X(framed)                       \
+  X(framed_adjoint)               \
   X(resample_interpolated)        \
-  X(resample_periodic)
+  X(resample_periodic)            \
+  X(rising)                       \
+  X(synthesis)
 
 namespace jaxdsp::kernels {
 

@@ -51,6 +51,13 @@ struct Simd {
     std::memcpy(&raw, source, sizeof raw);
     return wrap(raw);
   }
+  // Loads the first `count` lanes, and zeroes the others.
+  JAXDSP_INLINE static Simd load(const T* source, Index count) {
+    if (count >= N) return load(source);
+    T values[N] = {};
+    for (int lane = 0; lane < count; ++lane) values[lane] = source[lane];
+    return load(values);
+  }
   JAXDSP_INLINE void store(T* target) const {
     typedef Raw Unaligned __attribute__((aligned(alignof(T)), may_alias));
     *reinterpret_cast<Unaligned*>(target) = raw;
@@ -92,6 +99,9 @@ struct Simd {
     store(values);
     for (T& value : values) value = function(value);
     return load(values);
+  }
+  JAXDSP_INLINE Simd where_nonzero(const Simd& test) const {
+    return wrap((Raw)((decltype(raw != raw))raw & (test.raw != Raw{})));
   }
   JAXDSP_INLINE T sum() const {
     T total = 0;

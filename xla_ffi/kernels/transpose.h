@@ -34,6 +34,11 @@ struct SwapBlocks {
   static constexpr int at(int i) { return (i & Block ? N + i - Block : i) + Odd * Block; }
 };
 
+template <int Odd>
+struct EverySecond {
+  static constexpr int at(int i) { return 2 * i + Odd; }
+};
+
 template <class Low, class High, int Distance, class V>
 JAXDSP_INLINE void exchange(V* rows) {
   constexpr int N = V::size();
@@ -85,6 +90,14 @@ JAXDSP_INLINE std::pair<V, V> zip(const V& a, const V& b) {
     return {detail::shuffle<detail::Interleave<N, N, 0>>(a, b, lanes),
             detail::shuffle<detail::Interleave<N, N, 1>>(a, b, lanes)};
   }
+}
+
+// The inverse of `zip`.
+template <class V>
+JAXDSP_INLINE std::pair<V, V> unzip(const V& low, const V& high) {
+  constexpr auto lanes = std::make_integer_sequence<int, V::size()>();
+  return {detail::shuffle<detail::EverySecond<0>>(low, high, lanes),
+          detail::shuffle<detail::EverySecond<1>>(low, high, lanes)};
 }
 
 // Calls put(i, v) for i < count, where lane l of v is rows[l][i].

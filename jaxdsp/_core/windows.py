@@ -1,4 +1,4 @@
-"""Turns librosa's framing arguments into a `Framing` and a window."""
+"""Windows, and the `Framing` that librosa's arguments describe."""
 
 import functools
 import numbers
@@ -41,12 +41,7 @@ def window_values(window: Window, width: int, size: int, dtype: np.dtype) -> Arr
     """A periodic window of `width` samples, centred in `size`."""
     named = isinstance(window, tuple) and window and isinstance(window[0], str)
     if named or isinstance(window, str | numbers.Real):
-        try:
-            return _named(window, width, size, dtype)
-        except (ValueError, TypeError) as error:
-            raise ValueError(
-                f"window must be an array or suit scipy.signal.get_window, got {window!r}: {error}"
-            ) from None
+        return _named(window, width, size, dtype)
     values = coefficients("window", window(width) if callable(window) else window)
     if values.shape != (width,):
         raise ValueError(
@@ -55,9 +50,19 @@ def window_values(window: Window, width: int, size: int, dtype: np.dtype) -> Arr
     return _centred(values, size, dtype)
 
 
+def named_window(window: Any, width: int, periodic: bool = True) -> np.ndarray:
+    """`scipy.signal.get_window`, with an error that names the argument."""
+    try:
+        return scipy.signal.get_window(window, width, periodic)
+    except (ValueError, TypeError) as error:
+        raise ValueError(
+            f"window must be one that scipy.signal.get_window knows, got {window!r}: {error}"
+        ) from None
+
+
 @functools.lru_cache(maxsize=32)
 def _named(window: Any, width: int, size: int, dtype: np.dtype) -> np.ndarray:
-    return _centred(scipy.signal.get_window(window, width), size, dtype)
+    return _centred(named_window(window, width), size, dtype)
 
 
 def _centred(values: Array, size: int, dtype: np.dtype) -> Array:

@@ -1,0 +1,64 @@
+"""The states in which filters rest under a constant input."""
+
+from typing import Any
+
+import numpy as np
+
+from jaxdsp._core.dtypes import Array, is_traced, namespace
+from jaxdsp._filters.lfilter import normalised
+from jaxdsp._filters.sections import Sections, as_cascade
+
+
+def lfilter_zi(b: Any, a: Any) -> Array:
+    """The `zi` with which `lfilter` starts in its steady state for an input of ones.
+
+    Args:
+        b: The numerator, `(..., taps)`.
+        a: The denominator, `(..., taps)`, with no pole at z = 1.
+
+    Returns:
+        Shape `(..., order)`: NumPy float64, or a JAX array if an argument is traced.
+
+    Example:
+        >>> dsp.lfilter_zi([0.5], [1, -0.5])
+        array([0.5])
+    """
+    b, a = normalised(b, a)
+    xp, taps = namespace(b, a), max(b.shape[-1], a.shape[-1])
+    b, a = (xp.pad(c, [(0, 0)] * (c.ndim - 1) + [(0, taps - c.shape[-1])]) for c in (b, a))
+    return _state(b, a, dc_gain(b, a))
+
+
+def sosfilt_zi(sos: Sections | Any) -> Array:
+    """The `zi` with which `sosfilt` starts in its steady state for an input of ones.
+
+    Returns:
+        Shape `(sections, ..., 2)` for `sos` of shape `(..., sections, 6)`: NumPy float64, or a JAX
+        array if `sos` is traced.
+
+    Example:
+        >>> dsp.sosfilt_zi([[0.5, 0, 0, 1, -0.5, 0]])
+        array([[0.5, 0. ]])
+    """
+    sections = as_cascade(sos)
+    xp, analog, rows = namespace(sections), sections.analog, sections.sos
+    refuse_pole_at_dc(analog[..., 5], "sos")
+    gains = analog[..., 2] / analog[..., 5]
+    levels = xp.concatenate([xp.ones_like(gains[..., :1]), xp.cumprod(gains[..., :-1], -1)], -1)
+    return xp.moveaxis(levels[..., None] * _state(rows[..., :3], rows[..., 3:], gains), -2, 0)
+
+
+def dc_gain(b: Array, a: Array) -> Array:
+    """The gain of a normalised transfer function at 0 Hz."""
+    refuse_pole_at_dc(a.sum(-1), "a")
+    return b.sum(-1) / a.sum(-1)
+
+
+def refuse_pole_at_dc(denominators: Array, name: str) -> None:
+    """Raises if a known denominator vanishes at z = 1."""
+    if not is_traced(denominators) and not np.all(denominators):
+        raise ValueError(f"{name} must have no pole at z = 1, where there is no steady state")
+
+
+def _state(b: Array, a: Array, gain: Array) -> Array:
+    return (b - a * gain[..., None])[..., :0:-1].cumsum(-1)[..., ::-1]

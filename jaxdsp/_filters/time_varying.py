@@ -1,0 +1,165 @@
+"""Linear filters whose coefficients change with every sample."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, as_array, bounded, cast
+from jaxdsp._core.padded import Padded
+from jaxdsp._core.track import Signal, Track, delayed, resized, take_time
+from jaxdsp._filters.cookbook import half_angle
+from jaxdsp._kernels.allpole import allpole as solve
+
+# Each mode's share of the input, of the unit-gain band-pass and of the low-pass.
+_SVF_MODES = {
+    "lowpass": (0, 0, 1),
+    "highpass": (1, -1, -1),
+    "bandpass": (0, 1, 0),
+    "notch": (1, -1, 0),
+    "allpass": (1, -2, 0),
+}
+
+
+def linear_recurrence(a: Any, x: Signal, *, zi: Any = None) -> Any:
+    """Computes `y[n] = a[n] * y[n - 1] + x[n]`.
+
+    Args:
+        a: A number, or shape `(..., samples or 1)`; leading axes broadcast with those of `x`.
+        x: Shape `(..., samples)`.
+        zi: The output before the first sample, `(..., 1)`. By default zero.
+
+    Returns:
+        Shape `(..., samples)`. With `zi`, also the last valid output, `(..., 1)`.
+
+    Example:
+        >>> dsp.linear_recurrence(jnp.array([0.0, 1.0, 0.5]), jnp.ones(3))
+        Array([1., 2., 2.], dtype=float32)
+    """
+    track = Track.of(x)
+    return _checked_allpole(-_per_sample("a", a, track)[..., None, :], track, zi)
+
+
+def allpole(a: Any, x: Signal, *, zi: Any = None) -> Any:
+    """Computes `y[n] = x[n] - sum(a[k, n] * y[n - 1 - k] for k in range(order))`.
+
+    Args:
+        a: The denominator without its leading 1, shape `(..., order, samples or 1)`. Leading axes
+            broadcast with those of `x`.
+        x: Shape `(..., samples)`.
+        zi: The outputs before the first sample, latest first, `(..., order)`. By default zero.
+
+    Returns:
+        Shape `(..., samples)`. With `zi`, also the last valid outputs in the same form.
+
+    Example:
+        >>> dsp.allpole(jnp.array([[-1.0], [-1.0]]), jnp.zeros(6).at[0].set(1))
+        Array([1., 1., 2., 3., 5., 8.], dtype=float32)
+    """
+    track = Track.of(x)
+    a = Track.of(a, "a", rank=2).data
+    if not 1 <= a.shape[-2] <= 4096:
+        raise ValueError(f"a must have an order from 1 to 4096, got shape {a.shape}")
+    return _checked_allpole(_per_sample("a", a, track, rank=2), track, zi)
+
+
+def svf(
+    x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.707, *, mode: str = "lowpass"
+) -> Signal:
+    """A trapezoidal state-variable filter, which stays stable however fast it is modulated.
+
+    With constant arguments it equals the biquad of the same name.
+
+    Args:
+        x: Shape `(..., samples)`.
+        sample_rate: In Hz.
+        cutoff_freq: In Hz: a number, or shape `(..., samples or 1)`.
+        Q: Above 0, in the same forms.
+        mode: "lowpass", "highpass", "bandpass", "notch" or "allpass".
+
+    Returns:
+        Shape `(..., samples)`.
+
+    Example:
+        >>> dsp.svf(jnp.ones(800), 16000, jnp.geomspace(100, 4000, 800), Q=4.0).shape
+        (800,)
+    """
+    track = Track.of(x)
+    rate, mix = (
+        checks.positive("sample_rate", sample_rate),
+        _SVF_MODES[checks.choice("mode", mode, _SVF_MODES)],
+    )
+    cutoff, Q = _per_sample("cutoff_freq", cutoff_freq, track), _per_sample("Q", Q, track)
+    checks.broadcast(cutoff_freq=cutoff.shape[:-1], Q=Q.shape[:-1], x=track.data.shape[:-1])
+    # Values beside padding may be anything.
+    if track.stated is None or cutoff.shape[-1] == 1:
+        bounded("cutoff_freq", cutoff, 0, rate / 2)
+    if track.stated is None or Q.shape[-1] == 1:
+        bounded("Q", Q, 0)
+    return _svf(track, cutoff, Q, rate, mix)
+
+
+def _per_sample(name: str, value: Any, x: Track, rank: int = 1) -> Array:
+    array = Track.of(value.data if isinstance(value, Padded) else value, name, rank=0).data
+    array = array if array.ndim else array[None]
+    if array.shape[-1] not in (1, x.size):
+        raise ValueError(
+            f"{name} must have 1 or {x.size} values along time, got shape {array.shape}"
+        )
+    checks.broadcast(**{name: array.shape[:-rank]}, x=x.data.shape[:-1])
+    return cast(array, x.dtype)
+
+
+def _checked_allpole(a: Array, x: Track, zi: Any) -> Any:
+    if zi is None:
+        return _allpole(a, x, None)[0]
+    zi, shape = (
+        as_array("zi", zi),
+        (*np.broadcast_shapes(a.shape[:-2], x.data.shape[:-1]), a.shape[-2]),
+    )
+    if zi.shape not in (shape, shape[-1:]):
+        raise ValueError(f"zi must have shape {shape}, got {zi.shape}")
+    return _allpole(a, x, cast(Track.of(zi, "zi").data, x.dtype))
+
+
+@jax.jit
+def _allpole(a: Array, x: Track, zi: Array | None) -> tuple[Signal, Array | None]:
+    order, drive = a.shape[-2], x.filled()
+    if x.stated is not None:
+        a = jnp.where(x.mask[..., None, :], a, 0)
+    if zi is None:
+        return x.broadcast_with(solve(drive, a)).signal(), None
+    # At sample n, lag k + 1 reaches back to zi[k - n].
+    lags = np.arange(order, dtype=np.int32)
+    earlier = take_time(zi[..., None, :], lags[:, None] - lags)
+    carried = ((a if a.shape[-1] == 1 else resized(a, order)) * earlier).sum(-2)
+    y = solve(drive - resized(carried, x.size), a)
+    back = x.per_row(x.lengths)[..., None] - 1 - lags
+    return x.broadcast_with(y).zeroed(), take_time(y, back) + take_time(zi, -1 - back)
+
+
+@functools.partial(jax.jit, static_argnums=(3, 4))
+def _svf(x: Track, cutoff: Array, Q: Array, rate: float, mix: tuple[int, int, int]) -> Signal:
+    if x.stated is not None:
+        cutoff, Q = jnp.where(x.mask, cutoff, rate / 4), jnp.where(x.mask, Q, 1)
+    g, k = jnp.tan(half_angle(rate, cutoff, "cutoff_freq")), 1 / jnp.maximum(Q, 1e-6)
+    u = x.filled()
+    # Both integrators' outputs are means of their state s and their next state, which is
+    #   s1' = (1 - 2 h (g + k)) s1 - 2 h s2 + 2 h u,   s2' = 2 h s1 + (1 - 2 h g) s2 + 2 h g u.
+    # That matrix never lengthens s, whatever g and k are. Interleaved, the two states are one
+    # all-pole recurrence of order 3.
+    g, k = (jnp.broadcast_to(v, np.broadcast_shapes(g.shape, k.shape, (x.size,))) for v in (g, k))
+    h = g / (1 + g * (g + k))
+
+    def weave(first: Array, second: Array) -> Array:
+        return jnp.stack([first, second], axis=-1).reshape(*first.shape[:-1], 2 * x.size)
+
+    lags = [weave(2 * h, 0 * h), weave(2 * h * (g + k) - 1, 2 * h * g - 1), weave(0 * h, -2 * h)]
+    states = solve(weave(2 * h * u, 2 * h * g * u), jnp.stack(lags, axis=-2))
+    means = (states + delayed(states, 2)) / 2
+    return x.broadcast_with(
+        mix[0] * u + mix[1] * k * means[..., ::2] + mix[2] * means[..., 1::2]
+    ).zeroed()

@@ -1,0 +1,92 @@
+"""Gives a kernel a reverse mode that is one call, from its operands and cotangents alone.
+
+Left to itself, JAX would transpose a JVP rule step by step and store every intermediate. Here the
+rule stays folded in a linear primitive, whose transpose is a second primitive that may be native.
+Differentiating either again unfolds it into its definition, so every order works.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+
+Tangents = Sequence[Array | None]
+
+
+def jvp_of(fn: Callable[..., Sequence[Array]]) -> Callable[..., Sequence[Array]]:
+    """The JVP rule of `fn(*operands, **params)`, for the tangents that are not None."""
+
+    def rule(operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any) -> Any:
+        moving = [i for i, tangent in enumerate(tangents) if tangent is not None]
+
+        def of_moving(*values: Array) -> Sequence[Array]:
+            given = dict(zip(moving, values, strict=True))
+            return fn(*(given.get(i, x) for i, x in enumerate(operands)), **params)
+
+        return jax.jvp(of_moving, [operands[i] for i in moving], [tangents[i] for i in moving])[1]
+
+    return rule
+
+
+def folded(
+    kernel: Kernel, rule: Callable[..., Sequence[Array]], native: Callable[..., NativeCall | None]
+) -> Callable[..., Sequence[Array]]:
+    """Wraps a JVP rule.
+
+    Args:
+        kernel: The kernel that the rule belongs to.
+        rule: `rule(operands, tangents, **params)`, made of differentiable steps.
+        native: `native(moving, *operands, **params)` describes a call that takes the operands and
+            the cotangents, and gives each row's cotangent for the operands numbered in `moving`.
+    """
+
+    def push(*arrays: Array, count: int, moving: tuple[int, ...], **params: Any) -> Sequence[Array]:
+        given = dict(zip(moving, arrays[count:], strict=True))
+        return rule(arrays[:count], [given.get(i) for i in range(count)], **params)
+
+    def pushed(*arrays: Any, count: int, moving: tuple[int, ...], **params: Any) -> Results:
+        return kernel.results(*arrays[:count], **params)
+
+    def pulled(*arrays: Any, moving: tuple[int, ...], **_: Any) -> Results:
+        return [
+            (arrays[i].shape[arrays[i].ndim - kernel.ranks[i] :], arrays[i].dtype) for i in moving
+        ]
+
+    def pull(*arrays: Array, count: int, **params: Any) -> Sequence[Array]:
+        batch = kernel.batch_shape(arrays)
+        operands = [jnp.broadcast_to(x, batch + x.shape[len(batch) :]) for x in arrays]
+        zeros = [jnp.zeros_like(operands[i]) for i in params["moving"]]
+        _, vjp = jax.vjp(
+            lambda *t: list(push(*operands[:count], *t, count=count, **params)), *zeros
+        )
+        return list(vjp(operands[count:]))
+
+    def pull_natively(*arrays: Any, count: int, moving: tuple[int, ...], **params: Any) -> Any:
+        return native(moving, *arrays[:count], **params)
+
+    tangent = Kernel(f"{kernel.name}_jvp", kernel.ranks, pushed, push, lambda *_, **__: None)
+    pullback = Kernel(f"{kernel.name}_vjp", kernel.ranks, pulled, pull, pull_natively)
+
+    def transpose_to(other: Kernel) -> Callable[..., list[Array | None]]:
+        def transpose(
+            cotangents: Sequence[Array], *arrays: Any, **params: Any
+        ) -> list[Array | None]:
+            operands = arrays[: params["count"]]
+            return [None] * len(operands) + other.bind(*operands, *cotangents, **params)
+
+        return transpose
+
+    for one, other in ((tangent, pullback), (pullback, tangent)):
+        one.def_tangents(jvp_of(one.portable))
+        one.def_transpose(transpose_to(other))
+
+    def folded_rule(operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any) -> Any:
+        moving = tuple(i for i, t in enumerate(tangents) if t is not None)
+        given = (tangents[i] for i in moving)
+        return tangent.bind(*operands, *given, count=len(operands), moving=moving, **params)
+
+    return folded_rule

@@ -1,0 +1,155 @@
+"""scipy's polyphase resampler and decimator."""
+
+import dataclasses
+import functools
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import coefficients, is_traced
+from jaxdsp._core.framing import source_positions
+from jaxdsp._core.track import Signal, Track, take_time
+from jaxdsp._filters.firwin import firwin
+from jaxdsp._filters.prototypes import cheby1
+from jaxdsp._filters.sosfilt import sosfilt
+from jaxdsp._filters.zero_phase import sosfiltfilt
+from jaxdsp._kernels.polyphase import Polyphase
+from jaxdsp._resampling.resample import MAX_RATIO, apply_polyphase, resampled_length
+
+_MOST_FACTOR = 2**18
+_PADTYPES = ("constant", "mean", "line", "edge", "reflect", "symmetric")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Taps:
+    """float64 taps, of which number `centre` has no delay."""
+
+    raw: bytes = dataclasses.field(repr=False)
+    centre: int
+    smooth = False
+
+    @property
+    def reach(self) -> int:
+        return max(self.centre, len(self.raw) // 8 - 1 - self.centre)
+
+    def __call__(self, ticks: np.ndarray) -> np.ndarray:
+        return np.pad(np.frombuffer(self.raw), 1).take(ticks + self.centre + 1, mode="clip")
+
+
+def resample_poly(
+    x: Signal,
+    up: int,
+    down: int,
+    *,
+    window: Any = ("kaiser", 5.0),
+    padtype: str = "constant",
+    cval: float | None = None,
+) -> Signal:
+    """Resamples by `up / down` with the values of `scipy.signal.resample_poly`.
+
+    Its default filter is short, and rejects aliases by only about 55 dB; `resample` is cleaner.
+
+    Args:
+        x: Shape `(..., samples)`.
+        up: The upsampling factor.
+        down: The downsampling factor.
+        window: A window for `design.firwin`, or the low-pass filter's taps, which must be known.
+        padtype: What lies beyond the ends: "constant", "mean", "line", "edge", "reflect" or
+            "symmetric".
+        cval: The constant, by default 0.
+
+    Returns:
+        Shape `(..., ceil(samples * up / down))`.
+
+    Example:
+        >>> dsp.resample_poly(jnp.zeros(7), 2, 3).shape
+        (5,)
+    """
+    track = Track.of(x)
+    up, down = checks.integer("up", up), checks.integer("down", down)
+    up, down = up // math.gcd(up, down), down // math.gcd(up, down)
+    if max(up, down) > min(_MOST_FACTOR, MAX_RATIO * min(up, down)):
+        raise ValueError(
+            f"up and down must be within a factor of {MAX_RATIO}, and at most {_MOST_FACTOR} once "
+            f"divided by their common factor; got {up} and {down}"
+        )
+    if checks.choice("padtype", padtype, _PADTYPES) != "constant" and cval is not None:
+        raise ValueError(f"cval must be None with padtype={padtype!r}, got {cval}")
+    if isinstance(window, str | tuple | int | float):
+        taps = _low_pass(max(up, down), window) if up != down else np.ones(1)
+    elif is_traced(window) or (taps := coefficients("window", window)).ndim != 1 or not taps.size:
+        raise ValueError(f"window must be a name or known taps of shape (n,), got {window!r:.80}")
+    filter_ = Polyphase(up, down, _Taps((up * taps).tobytes(), (len(taps) - 1) // 2))
+    return _with_ends(track, filter_, padtype, checks.number("cval", cval or 0))
+
+
+@functools.lru_cache(maxsize=16)
+def _low_pass(factor: int, window: Any) -> np.ndarray:
+    return firwin(20 * factor + 1, 1 / factor, window=window)
+
+
+@functools.partial(jax.jit, static_argnums=(1, 2, 3))
+def _with_ends(x: Track, filter_: Polyphase, padtype: str, cval: float) -> Signal:
+    if (padtype == "constant" and cval == 0) or filter_.up == filter_.down:
+        return apply_polyphase(x, filter_)
+    data, lengths = x.filled(), x.per_row(x.lengths)[..., None]
+    if padtype == "mean":
+        mean = data.sum(-1, keepdims=True) / jnp.maximum(lengths, 1)
+        y = Track.of(apply_polyphase(x.with_data(data - mean), filter_))
+        return y.with_data(y.data + mean).zeroed()
+
+    periods = math.ceil((filter_.left + 1) / filter_.down)
+    positions = (
+        jnp.arange(x.size + 2 * periods * filter_.down, dtype=np.int32) - periods * filter_.down
+    )
+    source = source_positions(positions, lengths, "edge" if padtype == "line" else padtype)
+    extended = take_time(data, source)
+    if padtype == "constant":
+        extended = jnp.where(source < 0, cval, extended)
+    elif padtype == "line":
+        rise = take_time(data, lengths - 1) - take_time(data, 0 * lengths)
+        extended += (positions - source) * rise / jnp.maximum(lengths - 1, 1)
+    y = apply_polyphase(Track(extended, None), filter_)[..., periods * filter_.up :]
+    size, counts = (
+        resampled_length(n, filter_.up, filter_.down) for n in (x.size, jnp.asarray(x.lengths))
+    )
+    return x.with_data(y[..., :size], counts).zeroed()
+
+
+def decimate(
+    x: Signal, q: int, n: int | None = None, ftype: str = "iir", *, zero_phase: bool = True
+) -> Signal:
+    """Low-passes and keeps every `q`th sample, as `scipy.signal.decimate` does.
+
+    Args:
+        x: Shape `(..., samples)`.
+        q: The factor.
+        n: The filter's order; by default 8 for "iir" and `20 * q` for "fir".
+        ftype: "iir" for a Chebyshev filter, or "fir" for a Hamming-window one.
+        zero_phase: Whether to cancel the filter's delay.
+
+    Returns:
+        Shape `(..., ceil(samples / q))`.
+
+    Example:
+        >>> dsp.decimate(jnp.zeros(100), 3).shape
+        (34,)
+    """
+    zero_phase = checks.flag("zero_phase", zero_phase)
+    if checks.choice("ftype", ftype, ("iir", "fir")) == "fir":
+        q = checks.integer("q", q, 2, MAX_RATIO)
+        n = 20 * q if n is None else checks.integer("n", n, 0, 2**22)
+        taps = _Taps(firwin(n + 1, 1 / q).tobytes(), n // 2 if zero_phase else 0)
+        return apply_polyphase(Track.of(x), Polyphase(1, q, taps))
+    q = checks.integer("q", q, 1, MAX_RATIO)
+    sections = cheby1(8 if n is None else checks.integer("n", n, 1, 64), 0.05, 0.8 / q)
+    return _every(Track.of((sosfiltfilt if zero_phase else sosfilt)(sections, x)), q)
+
+
+@functools.partial(jax.jit, static_argnums=1)
+def _every(x: Track, q: int) -> Signal:
+    return x.with_data(x.data[..., ::q], -(-x.lengths // q)).signal()

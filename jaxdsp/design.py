@@ -1,0 +1,93 @@
+"""Filter design that works under `jit` and `grad`.
+
+Recursive designs return `Sections`. Known arguments are worked in float64 on the host, and traced
+ones in JAX. Array arguments become leading axes, for a filter per example or a filter bank.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import coefficients, namespace
+from jaxdsp._filters.cookbook import (
+    allpass,
+    bandpass,
+    highpass,
+    highshelf,
+    lowpass,
+    lowshelf,
+    notch,
+    peaking,
+)
+from jaxdsp._filters.firwin import firwin
+from jaxdsp._filters.prototypes import bessel, butter, cheby1, cheby2, ellip
+from jaxdsp._filters.sections import Sections, as_cascade
+
+__all__ = [
+    "allpass",
+    "bandpass",
+    "bessel",
+    "butter",
+    "cascade",
+    "cheby1",
+    "cheby2",
+    "ellip",
+    "firwin",
+    "highpass",
+    "highshelf",
+    "lowpass",
+    "lowshelf",
+    "notch",
+    "peaking",
+    "stable",
+]
+
+# Within these bounds on its logarithms, a section stays stable even once rounded to float32.
+_LOG_FREQUENCY, _LOG_DAMPING = 9.0, 6.0
+
+
+def cascade(*filters: Sections | Any) -> Sections:
+    """Joins `Sections` or `sos` arrays in series. Their leading axes broadcast.
+
+    Example:
+        >>> low = dsp.design.lowshelf(48000, 100.0, 3.0)
+        >>> dsp.design.cascade(low, dsp.design.butter(3, 0.5)).order
+        5
+    """
+    if not filters:
+        raise ValueError("filters must hold at least one filter, got none")
+    parts = [as_cascade(one) for one in filters]
+    batch = checks.broadcast(**{f"filters[{i}]": p.analog.shape[:-2] for i, p in enumerate(parts)})
+    xp = namespace(parts)
+    analog = xp.concatenate(
+        [xp.broadcast_to(p.analog, batch + p.analog.shape[-2:]) for p in parts], -2
+    )
+    return Sections.tree_unflatten(sum(p.order for p in parts), [analog])
+
+
+def stable(params: Any) -> Sections:
+    """Sections that are stable for every value of their parameters, for learning.
+
+    Each is a state-variable filter. All zeros give a filter that changes nothing; start the
+    sections at different frequencies, so that they learn different things.
+
+    Args:
+        params: Shape `(..., sections, 5)`: the logarithms of `tan(pi * frequency / sample_rate)`
+            and of `1 / Q`, which saturate smoothly at ±9 and ±6; then how much of the high-pass,
+            band-pass and low-pass outputs to add to the input.
+
+    Example:
+        >>> dsp.sosfilt(dsp.design.stable(jnp.zeros((2, 5))), jnp.arange(3.0))
+        Array([0., 1., 2.], dtype=float32)
+    """
+    params = coefficients("params", params)
+    if params.ndim < 2 or params.shape[-1] != 5:
+        raise ValueError(f"params must have shape (..., sections, 5), got {np.shape(params)}")
+    xp = namespace(params)
+    g, k = (
+        xp.exp(bound * xp.tanh(params[..., i] / bound))
+        for i, bound in enumerate((_LOG_FREQUENCY, _LOG_DAMPING))
+    )
+    below = xp.stack([1 / g, k, g], axis=-1)
+    return Sections(xp.concatenate([(1 + params[..., 2:]) * below, below], axis=-1))

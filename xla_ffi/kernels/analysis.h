@@ -1,0 +1,134 @@
+// What the framed transform and its adjoint share: their arguments, and a vector of frames.
+//
+// Operands: x (samples), lengths (), counts (), window (size), and with the option `filters`,
+// filters (bands, bins).
+// Options: hop, left and mode place the frames. Each frame then has its mean taken out
+// (remove_mean) and is pre-emphasised (preemphasis), windowed and zero-padded to n_fft. The result
+// is its spectrum X if power is 0, and otherwise (|X|^2 + epsilon)^(power / 2), through the
+// filters. With `energy`, a last row holds each frame's energy before pre-emphasis.
+#pragma once
+
+#include <optional>
+
+#include "bands.h"
+#include "framing.h"
+#include "plans.h"
+#include "transpose.h"
+
+namespace jaxdsp {
+
+template <class T>
+struct Analysis {
+  Batch batch;
+  Framing framing;
+  Index samples, n_fft, bins, features, outputs, frames;
+  T power, epsilon, preemphasis;
+  bool remove_mean, energy;
+  Rows<const T> x, window;
+  Lengths lengths, counts;
+  std::optional<Bands<T>> bands;
+
+  // `spectra` is the transform's result, or its cotangent.
+  Analysis(const Call& call, const Batch& rows, const Array& spectra)
+      : batch(rows),
+        framing(call, call.operands.at(3).extent(0)),
+        samples(call.operands[0].extent(0)),
+        n_fft(call.integer("n_fft", framing.size, INT32_MAX)),
+        bins(n_fft / 2 + 1),
+        features(call.flag("filters") ? call.operands.at(4).extent(1) : bins),
+        outputs(features + call.flag("energy")),
+        frames(spectra.extent(0)),
+        power(call.real("power")),
+        epsilon(call.real("epsilon")),
+        preemphasis(call.real("preemphasis")),
+        remove_mean(call.flag("remove_mean")),
+        energy(call.flag("energy")),
+        x(batch.operand<T>(0, {samples})),
+        window(batch.operand<T>(3, {framing.size})),
+        lengths(batch.lengths(1, samples)),
+        counts(batch.lengths(2, frames)) {
+    require(power != 0 || (!energy && !call.flag("filters")), "filters and energy need a power");
+    if (call.flag("filters")) bands.emplace(batch.operand<T>(4, {features, bins}), features, bins);
+  }
+
+  bool conditioned() const { return remove_mean || energy || preemphasis != 0; }
+};
+
+// The sum of term(i) for i < count, in four chains.
+template <class V, class Term>
+JAXDSP_INLINE V sum_of(Index count, Term term) {
+  V a = 0, b = 0, c = 0, d = 0;
+  Index i = 0;
+  for (; i + 4 <= count; i += 4) {
+    a += term(i);
+    b += term(i + 1);
+    c += term(i + 2);
+    d += term(i + 3);
+  }
+  for (; i < count; ++i) a += term(i);
+  return (a + b) + (c + d);
+}
+
+template <class V>
+void subtract_mean(V* values, Index count) {
+  const V mean = sum_of<V>(count, [=](Index i) { return values[i]; }) / V(count);
+  for (Index i = 0; i < count; ++i) values[i] -= mean;
+}
+
+// Up to V::size() consecutive frames, one to a lane.
+template <class V>
+class FrameLanes {
+  using T = typename V::Scalar;
+  static constexpr int kWidth = V::size();
+
+ public:
+  explicit FrameLanes(const Analysis<T>& analysis)
+      : p_(analysis),
+        windowed_(p_.n_fft),
+        plain_(p_.conditioned() ? p_.framing.size : 0),
+        edges_(kWidth * p_.framing.size) {}
+
+  // Returns n_fft samples that are ready to transform, and may be overwritten.
+  V* load(Index row, Index first, Index count) {
+    const T *signal = p_.x[row], *window = p_.window[row];
+    const Index length = p_.lengths[row], size = p_.framing.size;
+    const T* frames[kWidth];
+    for (int lane = 0; lane < kWidth; ++lane) {
+      frames[lane] = lane < count
+                         ? p_.framing.frame(signal, length, first + lane, &edges_[lane * size])
+                         : frames[0];
+    }
+    // The hardware cannot predict this pattern, so the next frames' new samples are fetched here.
+    const Index next = p_.framing.start(first + kWidth - 1) + size;
+    const Index pace = std::min<Index>(kWidth, ceil_div(kWidth * p_.framing.hop, size));
+    const auto gather = [&](auto put) {
+      rows_to_lanes<V>(frames, size, [=](Index i, const V& value) {
+        if (i % 4 == 0) prefetch(signal, next + i * pace);
+        put(i, value);
+      });
+    };
+    V *windowed = windowed_.data(), *plain = plain_.data();
+    if (p_.conditioned()) {
+      gather([=](Index i, const V& value) { plain[i] = value; });
+      if (p_.remove_mean) subtract_mean(plain, size);
+      const V coefficient = p_.preemphasis;
+      for (Index i = 0; i < size; ++i) {
+        windowed[i] = window[i] * (plain[i] - coefficient * plain[std::max<Index>(i - 1, 0)]);
+      }
+    } else {
+      gather([=](Index i, const V& value) { windowed[i] = value * window[i]; });
+    }
+    std::fill(windowed + size, windowed + p_.n_fft, V(0));
+    return windowed;
+  }
+
+  // The loaded frames before pre-emphasis. Kept only if the analysis is `conditioned`.
+  const V* plain() const { return plain_.data(); }
+
+ private:
+  const Analysis<T>& p_;
+  Scratch<V> windowed_, plain_;
+  Scratch<T> edges_;
+};
+
+}  // namespace jaxdsp
