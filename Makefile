@@ -5,13 +5,17 @@ BIN := $(VENV)/bin
 CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.h')
 BUILD_INPUTS := pyproject.toml xla_ffi/CMakeLists.txt $(wildcard xla_ffi/cmake/*) $(CXX_SOURCES)
 
-.PHONY: demo test bench lint format wheel
+.PHONY: demo test test-originals bench lint format wheel
 
 demo: $(VENV)/.plot
 	$(BIN)/jaxdsp demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n auto --maxprocesses 8 $(ARGS)
+
+# Against the original programs. It downloads PyTorch and openai/whisper-tiny.
+test-originals: $(VENV)/.originals
+	$(BIN)/pytest -q tests/originals $(ARGS)
 
 bench: $(VENV)/.test
 	$(BIN)/python -m benchmarks $(ARGS)

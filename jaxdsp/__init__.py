@@ -4,7 +4,7 @@ Time is always the last axis. Every function takes an array or a `Padded` batch,
 kind, and works under `jit`, `vmap` and `grad`.
 """
 
-from jaxdsp import design, fft, io, presets
+from jaxdsp import design, fft, io, losses, presets
 from jaxdsp._bucketing.batching import batches, pad_to_bucket
 from jaxdsp._bucketing.bucketed import bucketed
 from jaxdsp._bucketing.buckets import Buckets
@@ -24,6 +24,7 @@ from jaxdsp._filters.biquads import (
     riaa_biquad,
     treble_biquad,
 )
+from jaxdsp._filters.convolution import conv1d, convolve, correlate, fftconvolve
 from jaxdsp._filters.dynamics import compressor, envelope
 from jaxdsp._filters.emphasis import deemphasis, preemphasis
 from jaxdsp._filters.lfilter import lfilter
@@ -38,8 +39,14 @@ from jaxdsp._kernels.info import build_info
 from jaxdsp._resampling.resample import resample
 from jaxdsp._resampling.scipy_style import decimate, resample_poly
 from jaxdsp._spectral.decibels import amplitude_to_db, db_to_amplitude, db_to_power, power_to_db
+from jaxdsp._spectral.features import cmvn, delta, mfcc
+from jaxdsp._spectral.frames import frame, overlap_add
+from jaxdsp._spectral.hilbert import hilbert
+from jaxdsp._spectral.inverse import griffinlim, istft
 from jaxdsp._spectral.mel import mel_filters, melspectrogram
+from jaxdsp._spectral.pcen import pcen
 from jaxdsp._spectral.stft import spectrogram, stft
+from jaxdsp._spectral.welch import welch
 
 __all__ = [
     "Buckets",
@@ -56,31 +63,45 @@ __all__ = [
     "biquad",
     "bucketed",
     "build_info",
+    "cmvn",
     "compressor",
+    "conv1d",
+    "convolve",
+    "correlate",
     "count_compilations",
     "db_to_amplitude",
     "db_to_power",
     "decimate",
     "deemph_biquad",
     "deemphasis",
+    "delta",
     "design",
     "envelope",
     "equalizer_biquad",
     "fft",
+    "fftconvolve",
     "filtfilt",
+    "frame",
     "freqz",
     "freqz_sos",
+    "griffinlim",
     "group_delay",
     "highpass_biquad",
+    "hilbert",
     "io",
+    "istft",
     "lfilter",
     "lfilter_zi",
     "linear_recurrence",
+    "losses",
     "lowpass_biquad",
     "lpc",
     "mel_filters",
     "melspectrogram",
+    "mfcc",
+    "overlap_add",
     "pad_to_bucket",
+    "pcen",
     "power_to_db",
     "preemphasis",
     "presets",
@@ -94,4 +115,5 @@ __all__ = [
     "stft",
     "svf",
     "treble_biquad",
+    "welch",
 ]

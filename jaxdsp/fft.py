@@ -9,13 +9,15 @@ import functools
 
 import jax
 import jax.numpy as jnp
+import scipy.fft
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import cast, complex_dtype
 from jaxdsp._core.track import Signal, Track, resized
 from jaxdsp._kernels.fft import transform
+from jaxdsp._spectral.cosine import cosine_transform
 
-__all__ = ["fft", "ifft", "irfft", "rfft"]
+__all__ = ["dct", "fft", "idct", "ifft", "irfft", "next_fast_len", "rfft"]
 
 _LONGEST = 2**28
 
@@ -75,8 +77,51 @@ def irfft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = No
     return _checked("irfft", x, n, axis, norm)
 
 
-def _checked(kind: str, x: Signal, n: int | None, axis: int, norm: str | None) -> Signal:
-    track = Track.of(x, complex_ok=kind != "rfft")
+def dct(
+    x: Signal, type: int = 2, n: int | None = None, axis: int = -1, norm: str | None = None
+) -> Signal:
+    """The discrete cosine transform of type 1 to 4, as `scipy.fft.dct` gives it.
+
+    `x` is real, and the other arguments are as for `fft`.
+
+    Returns:
+        Real, with `n` values along `axis`.
+
+    Example:
+        >>> dsp.fft.dct(jnp.ones(4), norm="ortho")[0].round(4)
+        Array(2., dtype=float32)
+    """
+    return _checked("dct", x, n, axis, norm, checks.integer("type", type, 1, 4))
+
+
+def idct(
+    x: Signal, type: int = 2, n: int | None = None, axis: int = -1, norm: str | None = None
+) -> Signal:
+    """The inverse of `dct`, with the same arguments and shapes.
+
+    Example:
+        >>> dsp.fft.idct(jnp.array([2.0, 0, 0, 0]), norm="ortho").round(4)
+        Array([1., 1., 1., 1.], dtype=float32)
+    """
+    return _checked("idct", x, n, axis, norm, (1, 3, 2, 4)[checks.integer("type", type, 1, 4) - 1])
+
+
+def next_fast_len(target: int, real: bool = False) -> int:
+    """The least length from `target` on that transforms quickly; `real` is for `rfft`.
+
+    Example:
+        >>> dsp.fft.next_fast_len(401, real=True)
+        405
+    """
+    return int(
+        scipy.fft.next_fast_len(checks.integer("target", target, 0), checks.flag("real", real))
+    )
+
+
+def _checked(
+    kind: str, x: Signal, n: int | None, axis: int, norm: str | None, cosine: int = 0
+) -> Signal:
+    track = Track.of(x, complex_ok=kind != "rfft" and not cosine)
     rank = track.data.ndim
     axis = checks.integer("axis", axis, -rank, rank - 1) % rank
     if track.stated is not None:
@@ -87,16 +132,24 @@ def _checked(kind: str, x: Signal, n: int | None, axis: int, norm: str | None) -
     if n is None:
         size = track.data.shape[axis]
         n = 2 * (size - 1) if kind == "irfft" else size
-    n = checks.integer("n", n, 1, _LONGEST)
+    n = checks.integer("n", n, 1 + (cosine == 1), _LONGEST)
     norm = checks.choice("norm", norm, (None, "backward", "ortho", "forward"))
     divides = (norm == "forward") != kind.startswith("i")
-    return _transform(track, kind, n, axis, n**-0.5 if norm == "ortho" else 1 / n if divides else 1)
+    period = 2 * (n - (cosine == 1)) if cosine else n
+    scale = period**-0.5 if norm == "ortho" else 1 / period if divides else 1
+    return _transform(track, kind, n, axis, scale, cosine, norm == "ortho")
 
 
-@functools.partial(jax.jit, static_argnums=(1, 2, 3, 4))
-def _transform(x: Track, kind: str, n: int, axis: int, scale: float) -> Signal:
+@functools.partial(jax.jit, static_argnums=(1, 2, 3, 4, 5, 6))
+def _transform(
+    x: Track, kind: str, n: int, axis: int, scale: float, cosine: int, ortho: bool
+) -> Signal:
     data = resized(jnp.moveaxis(x.filled(), axis, -1), n // 2 + 1 if kind == "irfft" else n)
-    if kind != "rfft":
-        data = cast(data, complex_dtype(x.dtype))
-    y = jnp.moveaxis(transform(data, kind, n, scale), -1, axis)
+    if cosine:
+        y = scale * cosine_transform(data, cosine, ortho)
+    else:
+        y = transform(
+            data if kind == "rfft" else cast(data, complex_dtype(x.dtype)), kind, n, scale
+        )
+    y = jnp.moveaxis(y, -1, axis)
     return y if axis == y.ndim - 1 else x.with_data(y).signal()

@@ -37,6 +37,10 @@ def features(fn, **options):
     return Case(fn, **{"core": (9,), "size": 40, "values": "positive"} | options)
 
 
+def against_echo(loss):
+    return Case(lambda x: loss(x, dsp.lfilter([1, 0.5], 1, x)))
+
+
 # A name may be followed by a variant in brackets.
 CASES = {
     "fft.fft": Case(lambda x: dsp.fft.fft(x, 310), values="complex"),
@@ -53,6 +57,41 @@ CASES = {
     "db_to_amplitude": features(lambda x: dsp.db_to_amplitude(x, ref=2.0)),
     "presets.whisper": Case(dsp.presets.whisper, size=900),
     "presets.whisper[pad_to]": Case(lambda x: dsp.presets.whisper(x, pad_to=800), size=900),
+    "presets.kaldi_fbank": Case(
+        lambda x: dsp.presets.kaldi_fbank(x, 4000, num_mel_bins=8, use_energy=True)
+    ),
+    "presets.kaldi_mfcc": Case(
+        lambda x: dsp.presets.kaldi_mfcc(x, 4000, num_mel_bins=13, snip_edges=False)
+    ),
+    "presets.nemo": Case(
+        lambda x: dsp.presets.nemo(x, n_fft=64, hop_length=16, win_length=50, n_mels=6)
+    ),
+    "presets.hifigan": Case(lambda x: dsp.presets.hifigan(x, n_fft=64, hop_length=16, n_mels=6)),
+    "fft.dct": features(lambda x: dsp.fft.dct(x, axis=-2)),
+    "fft.idct": Case(lambda x: dsp.fft.idct(x, n=50)),
+    "istft": features(lambda x: dsp.istft(x, hop_length=5), values="complex"),
+    "griffinlim": features(lambda x: dsp.griffinlim(x, n_iter=2), tolerance=1e-3, smooth=False),
+    "frame": Case(lambda x: dsp.frame(x, 20, 7)),
+    "overlap_add": features(lambda x: dsp.overlap_add(x, 4)),
+    "hilbert": Case(dsp.hilbert),
+    "welch": Case(lambda x: dsp.welch(x, nperseg=32)[1]),
+    "mfcc": Case(lambda x: dsp.mfcc(x, 16000, 64, 20, n_mels=8, n_mfcc=5)),
+    "delta": features(dsp.delta),
+    "pcen": features(dsp.pcen),
+    "cmvn": features(dsp.cmvn),
+    "losses.multi_resolution_stft": against_echo(
+        lambda x, y: dsp.losses.multi_resolution_stft(
+            x, y, fft_sizes=[32], hop_sizes=[9], win_lengths=[20]
+        )
+    ),
+    "losses.multi_scale_mel": against_echo(
+        lambda x, y: dsp.losses.multi_scale_mel(x, y, 16000, win_lengths=[64], n_mels=[6])
+    ),
+    "losses.si_sdr": against_echo(dsp.losses.si_sdr),
+    "convolve": Case(lambda x: dsp.convolve(x, noise(20), "same", "overlap-add")),
+    "fftconvolve": Case(lambda x: dsp.fftconvolve(x, noise(200), "valid")),
+    "correlate": Case(lambda x: dsp.correlate(x, noise(5))),
+    "conv1d": Case(lambda x: dsp.conv1d(x, noise(3, 2, 5), stride=2, padding="same"), core=(2,)),
     "sosfilt": Case(lambda x: dsp.sosfilt(SOS, x)),
     "lfilter": Case(lambda x: dsp.lfilter(*BA, x)),
     "lfilter[fir]": Case(lambda x: dsp.lfilter(np.hanning(21), 1, x)),
@@ -88,7 +127,7 @@ CASES = {
 # Public names that do not map signals to signals. They have tests of their own.
 OTHERS = {
     *("Buckets", "Padded", "batches", "bucketed", "count_compilations", "pad_to_bucket"),
-    *("Sections", "build_info", "mel_filters"),
+    *("Sections", "build_info", "fft.next_fast_len", "mel_filters"),
     *("freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi"),
 }
 OTHER_MODULES = {"design", "io"}

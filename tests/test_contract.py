@@ -88,10 +88,11 @@ def test_transformations_agree(case):
     @jax.jit
     def run(x):
         padded = dsp.Padded(x, jnp.full(2, case.size))
+        plain = case.fn(x)
         results = [
-            case.fn(x),
+            plain,
             jax.vmap(case.fn, in_axes=-1)(jnp.moveaxis(x, 0, -1)),
-            values(jax.vmap(case.fn)(padded)),
+            values(jax.vmap(case.fn)(padded))[..., : plain.shape[-1]],
             jax.lax.map(case.fn, x),
             sharded(x),
         ]

@@ -1,10 +1,11 @@
 """Argument checks. Each error names the argument, its value and what is allowed."""
 
+import functools
 import math
 import numbers
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ T = TypeVar("T")
 
 # Lengths are int32, with room left for padding. This is over eleven hours at 48 kHz.
 MAX_SAMPLES = 2_000_000_000
+MAX_RESULT_VALUES = 2**36
 
 _PACKAGE = str(Path(__file__).parents[1] / "_")[:-1]
 
@@ -87,6 +89,28 @@ def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:
     except ValueError:
         listed = " and ".join(f"{name} {shape}" for name, shape in shapes.items())
         raise ValueError(f"the leading axes of {listed} must broadcast together") from None
+
+
+def result_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Returns `shape` unless an array of it would be absurdly large."""
+    if math.prod(shape) > MAX_RESULT_VALUES:
+        raise ValueError(f"a result may hold {MAX_RESULT_VALUES} values at most, got {shape}")
+    return shape
+
+
+def cached(build: Callable[..., T]) -> Callable[..., T]:
+    """Caches a function that checks its own arguments, and lets it explain unhashable ones."""
+    remembered = functools.lru_cache(maxsize=64, typed=True)(build)
+
+    @functools.wraps(build)
+    def get(*args: Any, **kwargs: Any) -> T:
+        try:
+            hash((args, *kwargs.values()))
+        except TypeError:
+            return build(*args, **kwargs)
+        return remembered(*args, **kwargs)
+
+    return get
 
 
 def warn(message: str) -> None:

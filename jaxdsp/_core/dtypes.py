@@ -7,13 +7,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.runtime import host_threads
+
 # A NumPy or a JAX array. Code that serves both cannot be typed more tightly.
 Array = Any
 
 
 def as_array(name: str, value: Any) -> Array:
     """Returns `value` as an array of numbers, on the host unless it already belongs to JAX."""
-    if isinstance(value, jax.Array):
+    if isinstance(value, jax.Array) and not host_threads.get():
         return value
     if isinstance(value, list | tuple) and is_traced(value):
         return jnp.asarray(value)
@@ -30,8 +32,10 @@ def as_array(name: str, value: Any) -> Array:
 
 
 def working_dtype(dtype: np.dtype) -> np.dtype:
-    """Double precision stays double when JAX allows it; everything else becomes single."""
-    double = dtype.char in "dgDG" and jax.dtypes.canonicalize_dtype(np.float64) == np.float64
+    """Double precision stays double on the host, or when JAX allows it; all else becomes single."""
+    double = dtype.char in "dgDG" and (
+        host_threads.get() or jax.dtypes.canonicalize_dtype(np.float64) == np.float64
+    )
     if dtype.kind == "c":
         return np.dtype(np.complex128 if double else np.complex64)
     return np.dtype(np.float64 if double else np.float32)

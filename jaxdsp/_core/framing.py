@@ -42,6 +42,23 @@ def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
     )
 
 
+def add_frames(frames: Array, hop: int) -> Array:
+    """Overlap-adds `(..., count, size)` into `(..., (count - 1) * hop + size)`."""
+    *batch, count, size = frames.shape
+    span, pieces = Framing(size, hop).span(count), -(-size // hop)
+    if pieces > _MOST_SLICES or hop > span:
+        positions = hop * jnp.arange(count)[:, None] + jnp.arange(size)
+        return jnp.zeros_like(frames, shape=(*batch, span)).at[..., positions].add(frames)
+    shifted = [
+        jnp.pad(
+            resized(frames[..., i * hop :], hop),
+            [(0, 0)] * len(batch) + [(i, pieces - 1 - i), (0, 0)],
+        )
+        for i in range(pieces)
+    ]
+    return sum(shifted[1:], shifted[0]).reshape(*batch, (count + pieces - 1) * hop)[..., :span]
+
+
 @dataclasses.dataclass(frozen=True)
 class Framing:
     """Frames of `size` samples every `hop`, in a signal extended by `left` and `right` samples."""
@@ -61,6 +78,11 @@ class Framing:
         """The number of whole frames, for an int or an array of lengths."""
         count = (length + (self.left + self.right - self.size)) // self.hop + 1
         return count * (count > 0)
+
+    def span(self, count: Array) -> Array:
+        """The length of the shortest signal with `count` frames, for an int or an array."""
+        span = (count - 1) * self.hop + (self.size - self.left - self.right)
+        return span * ((count > 0) & (span > 0))
 
     def cut(self, data: Array, lengths: Array, count: int) -> Array:
         """Returns the first `count` frames, as `(..., count, size)`, of rows of given lengths."""

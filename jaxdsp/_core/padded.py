@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, as_array
+from jaxdsp._core.runtime import xp
 
 
 def with_rank(array: Array, rank: int) -> Array:
@@ -17,7 +18,7 @@ def with_rank(array: Array, rank: int) -> Array:
 
 def valid_steps(lengths: Array, shape: tuple[int, ...]) -> Array:
     """A mask of the time steps before `lengths`, which broadcasts to `shape`."""
-    return jnp.arange(shape[-1], dtype=np.int32) < with_rank(lengths, len(shape))
+    return xp.arange(shape[-1], dtype=np.int32) < with_rank(lengths, len(shape))
 
 
 @jax.tree_util.register_pytree_with_keys_class

@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.dtypes import Array, as_array, cast, working_dtype
 from jaxdsp._core.padded import Padded, unchecked, valid_steps, with_rank
+from jaxdsp._core.runtime import refuse_stranded_jax, xp
 
 # An array or a `Padded`. Functions return the kind they were given, which a union cannot say
 # without making every caller narrow it.
@@ -23,6 +23,7 @@ class Track(NamedTuple):
     @classmethod
     def of(cls, x: Signal, name: str = "x", *, rank: int = 1, complex_ok: bool = False) -> "Track":
         """Checks an argument that must have at least `rank` axes, and applies the type rule."""
+        refuse_stranded_jax()
         data, lengths = (x.data, x.lengths) if isinstance(x, Padded) else (x, None)
         data = as_array(name, data)
         if data.ndim < rank:
@@ -56,8 +57,8 @@ class Track(NamedTuple):
         """The true lengths as int32, clamped. Their axes are leading axes of `data`."""
         if self.stated is None:
             return np.asarray(self.size, np.int32)
-        stated = jnp.asarray(self.stated)
-        return jnp.clip(stated, 0, min(self.size, jnp.iinfo(stated.dtype).max)).astype(np.int32)
+        stated = xp.asarray(self.stated)
+        return xp.clip(stated, 0, min(self.size, np.iinfo(stated.dtype).max)).astype(np.int32)
 
     def per_row(self, lengths: Array, core: int = 1) -> Array:
         """Gives lengths one axis for each axis of `data` before the last `core`."""
@@ -70,7 +71,12 @@ class Track(NamedTuple):
 
     def filled(self, value: float = 0) -> Array:
         """`data` with `value` in the padding, which also keeps gradients out of it."""
-        return self.data if self.stated is None else jnp.where(self.mask, self.data, value)
+        return self.data if self.stated is None else xp.where(self.mask, self.data, value)
+
+    def mean(self, ddof: int = 0) -> Array:
+        """The sum over valid steps, divided by their number less `ddof`, as `(..., 1)`."""
+        count = xp.maximum(self.per_row(self.lengths)[..., None] - ddof, 1)
+        return self.filled().sum(-1, keepdims=True) / count.astype(self.dtype)
 
     def with_data(self, data: Array, lengths: Array | None = None) -> "Track":
         """A result whose leading axes start with this signal's. Its padding may hold anything."""
@@ -84,14 +90,14 @@ class Track(NamedTuple):
         if result.stated is None:
             return result
         rank = result.stated.ndim and result.stated.ndim + data.ndim - self.data.ndim
-        return Track(data, jnp.broadcast_to(result.stated, data.shape[:rank]))
+        return Track(data, xp.broadcast_to(result.stated, data.shape[:rank]))
 
     def reversed(self) -> "Track":
         """Each row's valid steps in the opposite order."""
         if self.stated is None:
             return Track(self.data[..., ::-1], None)
         last = self.per_row(self.lengths)[..., None] - 1
-        return self.with_data(take_time(self.data, last - jnp.arange(self.size)))
+        return self.with_data(take_time(self.data, last - xp.arange(self.size)))
 
     def signal(self) -> Signal:
         """An array or a `Padded`, for data whose padding is already zero."""
@@ -111,7 +117,7 @@ def resized(data: Array, size: int) -> Array:
 
 def pad_time(data: Array, before: int, after: int) -> Array:
     """Adds zeros at both ends of the last axis."""
-    return jnp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
+    return xp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
 
 
 def delayed(data: Array, steps: int) -> Array:
@@ -124,5 +130,5 @@ def take_time(data: Array, positions: Array) -> Array:
     rank, size = max(data.ndim, positions.ndim), data.shape[-1]
     data = (data if size else resized(data, 1))[(None,) * (rank - data.ndim)]
     positions = positions[(None,) * (rank - positions.ndim)]
-    taken = jnp.take_along_axis(data, jnp.clip(positions, 0, max(size - 1, 0)), axis=-1)
-    return jnp.where((positions >= 0) & (positions < size), taken, 0)
+    taken = xp.take_along_axis(data, xp.clip(positions, 0, max(size - 1, 0)), axis=-1)
+    return xp.where((positions >= 0) & (positions < size), taken, 0)

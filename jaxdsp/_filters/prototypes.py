@@ -114,9 +114,9 @@ def _moved(prototype: tuple[Any, Any, float], Wn: Any, btype: str, fs: float | N
     # The sharpest poles come last, and take the zeros nearest to the pass band.
     real = np.abs(poles.imag) < 1e-12 * np.abs(poles)
     upper = sorted(poles[~real & (poles.imag > 0)], key=lambda p: p.real / abs(p))
-    notches: list[Any] = sorted((float(z.imag) for z in zeros if z.imag > 0), reverse=True) or [None] * len(
-        upper
-    )
+    notches: list[Any] = sorted((float(z.imag) for z in zeros if z.imag > 0), reverse=True) or [
+        None
+    ] * len(upper)
     pairs = [(complex(p), z) for p, z in zip(upper, notches, strict=True)]
     lone = [float(-p.real) for p in poles[real]]
 

@@ -63,7 +63,7 @@ class Realisation(NamedTuple):
 
     def to_scipy(self, s: Array) -> Array:
         """The inverse of `from_scipy`."""
-        z = jnp.stack([s[..., 0], s[..., 1] - self.pivots * s[..., 0]], axis=-1)
+        z = namespace(self, s).stack([s[..., 0], s[..., 1] - self.pivots * s[..., 0]], axis=-1)
         return z if self.gains is None else z / self.gains[..., None]
 
 

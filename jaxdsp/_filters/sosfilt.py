@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import jax
-import jax.numpy as jnp
-
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.runtime import compiled, xp
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._filters.realisation import Realisation, realise
 from jaxdsp._filters.sections import Sections, as_cascade
@@ -30,7 +28,7 @@ def sosfilt(sos: Sections | Any, x: Signal, *, zi: Any = None) -> Any:
         valid sample.
 
     Example:
-        >>> dsp.sosfilt([[1, 0, 0, 1, -0.5, 0]], jnp.ones(4))
+        >>> dsp.sosfilt([[1, 0, 0, 1, -0.5, 0]], xp.ones(4))
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
     track = Track.of(x)
@@ -66,15 +64,15 @@ def run_with_scipy_state(filter_: Realisation, x: Track, z: Array) -> tuple[Trac
     y, final = run_sections(filter_, x, filter_.from_scipy(z))
     # The round trip through the kernel's form would round a state that nothing has touched.
     empty = (x.per_row(x.lengths) == 0)[..., None, None]
-    return y, jnp.where(empty, z, filter_.to_scipy(final))
+    return y, xp.where(empty, z, filter_.to_scipy(final))
 
 
-@jax.jit
+@compiled()
 def _from_rest(filter_: Realisation, x: Track) -> Signal:
     return run_sections(filter_, x)[0].signal()
 
 
-@jax.jit
+@compiled()
 def _from_state(filter_: Realisation, x: Track, zi: Array) -> tuple[Signal, Array]:
-    y, final = run_with_scipy_state(filter_, x, jnp.moveaxis(zi, 0, -2))
-    return y.signal(), jnp.moveaxis(final, -2, 0)
+    y, final = run_with_scipy_state(filter_, x, xp.moveaxis(zi, 0, -2))
+    return y.signal(), xp.moveaxis(final, -2, 0)

@@ -6,7 +6,6 @@ the full batch shape.
 """
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -16,10 +15,9 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
+from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._kernels import library
-
-MAX_RESULT_VALUES = 2**36
 
 # The core shape and the type of each result.
 Results = Sequence[tuple[tuple[int, ...], np.dtype]]
@@ -123,10 +121,7 @@ class Kernel:
         first = max(operands, key=lambda x: any(x.sharding.spec[: len(batch)]))
         types = []
         for core, dtype in self.results(*operands, **params):
-            if math.prod(batch + core) > MAX_RESULT_VALUES:
-                raise ValueError(
-                    f"a result may hold {MAX_RESULT_VALUES} values at most, got {batch + core}"
-                )
+            checks.result_shape(batch + core)
             spec = jax.P(*first.sharding.spec[: len(batch)], *[None] * len(core))
             sharding = first.sharding.update(spec=spec)
             types.append(

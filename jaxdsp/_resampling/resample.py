@@ -1,17 +1,15 @@
 """Band-limited resampling between integer rates."""
 
 import dataclasses
-import functools
 import math
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy.special
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.runtime import compiled, xp
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._kernels import resample as kernel
 from jaxdsp._kernels.polyphase import Polyphase
@@ -99,13 +97,13 @@ def resample(x: Signal, orig_sr: int, target_sr: int, *, quality: str = "high") 
     return apply_polyphase(Track.of(x), checked_filter(orig_sr, target_sr, quality))
 
 
-@functools.partial(jax.jit, static_argnums=1)
+@compiled(1)
 def apply_polyphase(x: Track, filter_: Polyphase) -> Signal:
     """Resamples a checked signal."""
     up, down = filter_.up, filter_.down
     if up == down:
         return x.with_data(x.data).zeroed()
     size = checks.integer("the resampled length", resampled_length(x.size, up, down), 0)
-    counts = resampled_length(jnp.asarray(x.lengths), up, down)
+    counts = resampled_length(xp.asarray(x.lengths), up, down)
     y = kernel.resample(x.data, x.per_row(x.lengths), x.per_row(counts), filter_, size)
     return x.with_data(y, counts).signal()

@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast, coefficients, real_dtype
+from jaxdsp._core.runtime import xp
 from jaxdsp._core.track import Signal, Track
 
 Reference = float | Array | Callable[..., Array]
@@ -136,9 +137,9 @@ def floored(S: Track, least: float, ratio: float, axes: tuple[int, ...]) -> Arra
     """
     floor = max(least, float(np.finfo(S.dtype).tiny))
     if not ratio:
-        return jnp.maximum(S.data, floor)
-    peak = jnp.max(S.data, axes, keepdims=True, initial=0)
-    return jnp.maximum(S.data, jnp.maximum(peak * ratio, floor))
+        return xp.maximum(S.data, floor)
+    peak = xp.max(S.data, axes, keepdims=True, initial=0)
+    return xp.maximum(S.data, xp.maximum(peak * ratio, floor))
 
 
 @functools.partial(jax.jit, static_argnames=("statistic", "amin", "top_db", "axes", "factor"))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, cast
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._core.windows import MAX_FFT, Window, checked_framing
 from jaxdsp._spectral.stft import transform_frames
@@ -143,6 +144,7 @@ def melspectrogram(
     fmax: float | None = None,
     htk: bool = False,
     norm: str | float | None = "slaney",
+    filters: Array | None = None,
     power: float = 2.0,
     win_length: int | None = None,
     window: Window = "hann",
@@ -155,6 +157,8 @@ def melspectrogram(
 
     Args:
         x: Shape `(..., samples)`.
+        filters: A matrix `(bands, n_fft // 2 + 1)` to use in place of the mel filters. It may be
+            traced, and so learned.
 
     Returns:
         Shape `(..., n_mels, frames)`.
@@ -165,5 +169,10 @@ def melspectrogram(
     """
     track = Track.of(x)
     framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
-    filters = shared_filters(sample_rate, n_fft, n_mels, fmin, fmax, htk, norm, track.dtype)
+    if filters is None:
+        filters = shared_filters(sample_rate, n_fft, n_mels, fmin, fmax, htk, norm, track.dtype)
+    else:
+        filters = cast(Track.of(filters, "filters").data, track.dtype)
+        if filters.shape[1:] != (bins := framing[0].bins,):
+            raise ValueError(f"filters must have shape (bands, {bins}), got {filters.shape}")
     return transform_frames(track, *framing, checks.positive("power", power), filters)

@@ -1,12 +1,9 @@
 """The short-time Fourier transform and the spectrogram."""
 
-import functools
-
-import jax
-
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing
+from jaxdsp._core.runtime import compiled
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._core.windows import Window, checked_framing
 from jaxdsp._kernels.framed import Analysis, framed
@@ -76,7 +73,7 @@ def spectrogram(
     return transform_frames(track, *framing, checks.positive("power", power))
 
 
-@functools.partial(jax.jit, static_argnums=(1, 3))
+@compiled(1, 3)
 def transform_frames(
     x: Track, framing: Framing, window: Array, power: float | None, filters: Array | None = None
 ) -> Signal:

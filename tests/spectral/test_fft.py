@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+import scipy.fft
 from support import assert_close, noise
 
 import jaxdsp as dsp
@@ -47,3 +48,11 @@ def test_arguments_are_numpys(name, n, axis, norm, path):
 def test_bad_arguments(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+@pytest.mark.parametrize("kind", [1, 2, 3, 4])
+@pytest.mark.parametrize("norm", [None, "ortho", "forward"])
+def test_cosine_transforms_are_scipys(kind, norm):
+    x = noise(7, 6)
+    assert_close(dsp.fft.dct(x, kind, axis=0, norm=norm), scipy.fft.dct(x, kind, axis=0, norm=norm))
+    assert_close(dsp.fft.idct(x, kind, 2, norm=norm), scipy.fft.idct(x, kind, 2, norm=norm))

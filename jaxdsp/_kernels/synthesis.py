@@ -1,0 +1,76 @@
+"""Inverse-transforms frames, windows them and overlap-adds: the transpose of the complex STFT."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax.numpy as jnp
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.framing import Framing, add_frames
+from jaxdsp._core.track import Track, resized
+from jaxdsp._kernels import fft
+from jaxdsp._kernels.framed import Analysis, framed, framing_options
+from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.pullback import Tangents, jvp_of
+
+
+def synthesis(
+    spectra: Array, lengths: Array, counts: Array, window: Array, framing: Framing, size: int
+) -> Array:
+    """Adds the first `counts` frames of `(..., bins, frames)` into `lengths` of `size` samples.
+
+    The inverse transform is not normalised, and whatever falls outside the signal is dropped.
+    """
+    return _KERNEL(spectra, lengths, counts, window, framing=framing, size=size)[0]
+
+
+def _results(
+    spectra: Any, lengths: Any, counts: Any, window: Any, *, framing: Framing, size: int
+) -> Results:
+    return [((size,), window.dtype)]
+
+
+def _portable(
+    spectra: Array, lengths: Array, counts: Array, window: Array, *, framing: Framing, size: int
+) -> list[Array]:
+    spectra = jnp.where(jnp.arange(spectra.shape[-1]) < counts[..., None, None], spectra, 0)
+    frames = fft.transform(spectra.swapaxes(-1, -2), "irfft", framing.size) * window[..., None, :]
+    y = resized(add_frames(frames, framing.hop)[..., framing.left :], size)
+    return [jnp.where(jnp.arange(size) < lengths[..., None], y, 0)]
+
+
+def _native(*_: Any, framing: Framing, size: int) -> NativeCall:
+    return NativeCall("synthesis", framing_options(framing))
+
+
+def _tangents(
+    operands: Sequence[Array], tangents: Tangents, _: Any, **params: Any
+) -> Sequence[Array]:
+    if tangents[3] is None:
+        return _KERNEL.bind(tangents[0], *operands[1:], **params)
+    return jvp_of(_portable)(operands, tangents, **params)
+
+
+def _transpose(
+    cotangents: Sequence[Array],
+    spectra: Any,
+    lengths: Array,
+    counts: Array,
+    window: Array,
+    *,
+    framing: Framing,
+    size: int,
+) -> list[Array]:
+    (g,), frames = cotangents, spectra.shape[-1]
+    right = (frames - 1) * framing.hop + framing.size - framing.left - size
+    analysis = Analysis(Framing(framing.size, framing.hop, framing.left, right), None)
+    y = framed(
+        Track(jnp.where(jnp.arange(size) < lengths[..., None], g, 0), None), analysis, window
+    ).data
+    y = y.conj() * fft.bin_multiplicity(framing.size, g.dtype)[:, None]
+    return [jnp.where(jnp.arange(frames) < counts[..., None, None], y, 0)]
+
+
+_KERNEL = Kernel("synthesis", (2, 0, 0, 1), _results, _portable, _native)
+_KERNEL.def_tangents(_tangents)
+_KERNEL.def_transpose(_transpose)

@@ -1,0 +1,1 @@
+"""Model front ends, each defined once for arrays, streams and the host."""

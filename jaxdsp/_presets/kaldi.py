@@ -1,0 +1,211 @@
+"""Kaldi's filter-bank and cepstral features."""
+
+import dataclasses
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import cast
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.randomness import checked_key
+from jaxdsp._core.runtime import xp
+from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.windows import MAX_FFT
+from jaxdsp._kernels.framed import Analysis
+from jaxdsp._presets.recipe import Recipe, apply
+from jaxdsp._spectral.features import cepstral_matrix
+from jaxdsp._spectral.mel import hz_to_mel, triangles
+
+_FLOOR = float(np.finfo(np.float32).eps)
+_WINDOWS = {
+    "povey": lambda n: np.hanning(n) ** 0.85,
+    "hanning": np.hanning,
+    "hamming": np.hamming,
+    "blackman": np.blackman,
+    "rectangular": np.ones,
+}
+
+
+def kaldi_fbank(
+    x: Signal,
+    sample_rate: float = 16000,
+    *,
+    num_mel_bins: int = 23,
+    snip_edges: bool = True,
+    use_energy: bool = False,
+    dither: float = 0.0,
+    key: Any = None,
+    input_scale: float = 32768.0,
+    frame_length: float = 25.0,
+    frame_shift: float = 10.0,
+    low_freq: float = 20.0,
+    high_freq: float = 0.0,
+    preemphasis_coefficient: float = 0.97,
+    remove_dc_offset: bool = True,
+    window_type: str = "povey",
+    round_to_power_of_two: bool = True,
+    energy_floor: float = 0.0,
+) -> Signal:
+    """The log filter-bank energies of Kaldi's `compute-fbank-feats`.
+
+    Args:
+        x: Audio at full scale 1.0, shape `(..., samples)`.
+        sample_rate: In Hz.
+        num_mel_bins: The number of filters.
+        snip_edges: Whether to keep only whole frames, so that a shorter clip has none. Otherwise
+            the ends are mirrored and there is a frame for each shift.
+        use_energy: Whether to put the frame's log energy in a first row.
+        dither: The deviation of noise to add, after scaling. It needs `key`.
+        key: Draws the dither.
+        input_scale: What `x` is multiplied by; Kaldi expects the range of int16.
+        frame_length: In milliseconds.
+        frame_shift: In milliseconds.
+        low_freq: The filters' lower end in Hz.
+        high_freq: Their upper end; 0 or less counts down from Nyquist.
+        preemphasis_coefficient: Applied within each frame.
+        remove_dc_offset: Whether to subtract each frame's mean.
+        window_type: "povey", "hanning", "hamming", "blackman" or "rectangular".
+        round_to_power_of_two: Whether to zero-pad frames to such a length.
+        energy_floor: The least energy for `use_energy`.
+
+    Returns:
+        Shape `(..., num_mel_bins + use_energy, frames)`.
+
+    Example:
+        >>> dsp.presets.kaldi_fbank(jnp.zeros(1600), num_mel_bins=80).shape
+        (80, 8)
+    """
+    options = {
+        name: value for name, value in locals().items() if name not in ("x", "dither", "key")
+    }
+    return _dithered(kaldi_recipe(**options), x, dither, key, input_scale)
+
+
+def kaldi_mfcc(
+    x: Signal,
+    sample_rate: float = 16000,
+    *,
+    num_ceps: int = 13,
+    cepstral_lifter: float = 22.0,
+    use_energy: bool = True,
+    dither: float = 0.0,
+    key: Any = None,
+    input_scale: float = 32768.0,
+    **fbank_options: Any,
+) -> Signal:
+    """The cepstra of Kaldi's `compute-mfcc-feats`.
+
+    Args:
+        x: Audio at full scale 1.0, shape `(..., samples)`.
+        num_ceps: How many coefficients; at most `num_mel_bins`.
+        cepstral_lifter: The liftering constant, or 0 for none.
+        use_energy: Whether the log energy replaces the first coefficient.
+        **fbank_options: These and the other arguments are as for `kaldi_fbank`.
+
+    Returns:
+        Shape `(..., num_ceps, frames)`.
+
+    Example:
+        >>> dsp.presets.kaldi_mfcc(jnp.zeros(1600)).shape
+        (13, 8)
+    """
+    if unknown := fbank_options.keys() - FBANK_DEFAULTS.keys():
+        raise TypeError(f"kaldi_mfcc has no argument {min(unknown)!r}")
+    own = {"sample_rate": sample_rate, "use_energy": use_energy, "input_scale": input_scale}
+    recipe = kaldi_mfcc_recipe(num_ceps, cepstral_lifter, **FBANK_DEFAULTS | fbank_options | own)
+    return _dithered(recipe, x, dither, key, input_scale)
+
+
+FBANK_DEFAULTS = {
+    name: value
+    for name, value in (kaldi_fbank.__kwdefaults__ or {}).items()
+    if name not in ("dither", "key")
+}
+
+
+def _dithered(recipe: Recipe, x: Signal, dither: float, key: Any, input_scale: float) -> Signal:
+    if not checks.number("dither", dither, 0):
+        return apply(recipe, x)
+    return apply(recipe, x, dither=float(dither / input_scale), key=checked_key(key))
+
+
+@checks.cached
+def kaldi_recipe(**o: Any) -> Recipe:
+    """Takes all of `kaldi_fbank`'s settings by name."""
+    rate = checks.positive("sample_rate", o["sample_rate"])
+    size, hop = (
+        checks.integer(
+            f"{name} in samples", int(rate * 0.001 * checks.positive(name, o[name])), least, MAX_FFT
+        )
+        for name, least in (("frame_length", 2), ("frame_shift", 1))
+    )
+    flags = {
+        name: checks.flag(name, o[name])
+        for name, value in FBANK_DEFAULTS.items()
+        if isinstance(value, bool)
+    }
+    left = size // 2 - hop // 2
+    mirrored = Framing(size, hop, left, size - left + hop // 2 - hop, "symmetric")
+    n_fft = 1 << (size - 1).bit_length() if flags["round_to_power_of_two"] else size
+    analysis = Analysis(
+        Framing(size, hop) if flags["snip_edges"] else mirrored,
+        2.0,
+        remove_mean=flags["remove_dc_offset"],
+        energy=flags["use_energy"],
+        preemphasis=checks.number("preemphasis_coefficient", o["preemphasis_coefficient"], 0, 1),
+        extra_zeros=n_fft - size,
+    )
+    # Scaling the window and the energy saves a pass over the signal.
+    scale = checks.positive("input_scale", o["input_scale"])
+    window = scale * _WINDOWS[checks.choice("window_type", o["window_type"], _WINDOWS)](size)
+    floor = max(checks.number("energy_floor", o["energy_floor"], 0), _FLOOR)
+
+    def finish(bands: Track) -> Signal:
+        values = bands.data
+        if analysis.energy:
+            energy = xp.maximum(values[..., -1:, :] * scale**2, floor)
+            values = xp.concatenate([energy, values[..., :-1, :]], axis=-2)
+        return bands.with_data(xp.log(xp.maximum(values, _FLOOR))).zeroed()
+
+    return Recipe(
+        analysis,
+        window,
+        _filters(rate, n_fft, o["num_mel_bins"], o["low_freq"], o["high_freq"]),
+        finish,
+    )
+
+
+def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np.ndarray:
+    """Triangles that are straight on the mel scale. The Nyquist bin is not used."""
+    count = checks.integer("num_mel_bins", count, 3, min(4096, 2**27 // n_fft))
+    high = checks.number("high_freq", high, -rate / 2, rate / 2)
+    high += rate / 2 if high <= 0 else 0
+    if (low := checks.number("low_freq", low, 0)) >= high:
+        raise ValueError(f"low_freq must be below high_freq ({high:g} Hz), got {low:g}")
+    corners = np.linspace(*hz_to_mel(np.array([low, high]), True), count + 2)
+    filters = triangles(corners, hz_to_mel(np.fft.rfftfreq(n_fft, 1 / rate), True))
+    filters[:, -1] = 0
+    return filters
+
+
+@checks.cached
+def kaldi_mfcc_recipe(num_ceps: int, cepstral_lifter: float, **options: Any) -> Recipe:
+    """Takes all of `kaldi_fbank`'s settings too."""
+    fbank = kaldi_recipe(**options)
+    bands, lifter = len(fbank.filters), checks.number("cepstral_lifter", cepstral_lifter, 0)
+    matrix = cepstral_matrix(
+        bands, checks.integer("num_ceps", num_ceps, 1, bands), 2, "ortho", lifter, 0
+    )
+    if fbank.analysis.energy:
+        matrix = np.pad(matrix[1:], [(1, 0), (1, 0)])
+        matrix[0, 0] = 1
+
+    def finish(values: Track) -> Signal:
+        logs = Track.of(fbank.finish(values))
+        return logs.with_data(
+            jnp.matmul(cast(matrix, logs.dtype), logs.data, precision="highest")
+        ).signal()
+
+    return dataclasses.replace(fbank, finish=finish)

@@ -1,0 +1,69 @@
+"""The analytic signal."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.fft
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, cast, complex_dtype
+from jaxdsp._core.track import Signal, Track, resized
+from jaxdsp._kernels.fft import bin_multiplicity, transform
+
+
+def hilbert(x: Signal, N: int | None = None) -> Signal:
+    """The analytic signal, as `scipy.signal.hilbert` gives it. Its magnitude is the envelope.
+
+    Args:
+        x: Real, shape `(..., samples)`.
+        N: A length to crop or zero-pad every clip to first. By default each clip's own.
+
+    Returns:
+        Complex, shape `(..., N)`.
+
+    Example:
+        >>> abs(dsp.hilbert(jnp.cos(jnp.pi / 2 * jnp.arange(4)))).round(4)
+        Array([1., 1., 1., 1.], dtype=float32)
+    """
+    track = Track.of(x)
+    n = checks.integer("N", track.size if N is None else N, int(N is not None), 2**27)
+    return _hilbert(track, n, N is None and track.stated is not None)
+
+
+@functools.partial(jax.jit, static_argnums=(1, 2))
+def _hilbert(x: Track, n: int, ragged: bool) -> Signal:
+    data = resized(x.filled(), n)
+    if n == 0:
+        return x.with_data(cast(data, complex_dtype(x.dtype))).signal()
+    if ragged:
+        shifted = _circular(data, x.per_row(x.lengths)[..., None])
+        return x.with_data(jax.lax.complex(data, shifted)).zeroed()
+    spectrum = transform(data, "rfft", n) * (bin_multiplicity(n, x.dtype) - 1)
+    y = jax.lax.complex(data, transform(-1j * spectrum, "irfft", n, 1 / n))
+    return x.with_data(y, jnp.full_like(x.lengths, n)).signal()
+
+
+def _circular(x: Array, period: Array) -> Array:
+    """The Hilbert transform for a period that is not a static size, as a linear convolution.
+
+    With t = pi k / period, its kernel is 2 cot(t) / period at odd k for an even period, and
+    (cot(t) - (-1)^k / sin(t)) / period for an odd one.
+    """
+    size, period = x.shape[-1], jnp.maximum(period, 1)
+    n = scipy.fft.next_fast_len(2 * size, real=True)
+    lag = jnp.arange(n, dtype=np.int32)
+    lag = jnp.where(lag < size, lag, lag - n) % period
+    k = jnp.where(2 * lag > period, lag - period, lag)  # The nearest image keeps t accurate.
+    period_f = period.astype(x.dtype)
+    t = np.pi * jnp.where(k == 0, 1, k).astype(x.dtype) / period_f
+    odd = k % 2 == 1
+    kernel = jnp.where(
+        period % 2 == 0,
+        jnp.where(odd, 2 / jnp.tan(t), 0),
+        jnp.where(odd, 1 / jnp.tan(t / 2), -jnp.tan(t / 2)),
+    )
+    kernel = jnp.where(k == 0, 0, kernel) / period_f
+    product = transform(resized(x, n), "rfft", n) * transform(kernel, "rfft", n)
+    return transform(product, "irfft", n, 1 / n)[..., :size]

@@ -1,0 +1,204 @@
+"""Training losses between waveforms.
+
+Each takes `(estimate, target)` of one shape, `(..., samples)`, and returns one value for each
+example, `(...)`; lower is better. If either is a `Padded`, only samples valid in both count, and a
+clip with none has a loss of zero.
+"""
+
+import functools
+from collections.abc import Sequence
+
+import jax
+import jax.numpy as jnp
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.padded import with_rank
+from jaxdsp._core.track import Signal, Track
+from jaxdsp._spectral.mel import melspectrogram
+from jaxdsp._spectral.stft import spectrogram
+
+__all__ = ["multi_resolution_stft", "multi_scale_mel", "si_sdr"]
+
+
+def multi_resolution_stft(
+    estimate: Signal,
+    target: Signal,
+    *,
+    fft_sizes: Sequence[int] = (1024, 2048, 512),
+    hop_sizes: Sequence[int] = (120, 240, 50),
+    win_lengths: Sequence[int] = (600, 1200, 240),
+    w_sc: float = 1.0,
+    w_log_mag: float = 1.0,
+    eps: float = 1e-8,
+) -> jax.Array:
+    """Spectral convergence plus the L1 distance of log magnitudes, averaged over resolutions.
+
+    The defaults and values are auraloss's for a single example.
+
+    Args:
+        estimate: Shape `(..., samples)`.
+        target: The same shape.
+        fft_sizes: `n_fft` for each resolution.
+        hop_sizes: The hop for each.
+        win_lengths: The Hann window's length for each.
+        w_sc: The weight of the spectral convergence.
+        w_log_mag: The weight of the log distance.
+        eps: The least power in a bin.
+
+    Returns:
+        Shape `(...)`.
+
+    Example:
+        >>> x = jax.random.normal(jax.random.key(0), (4000,))
+        >>> round(float(dsp.losses.multi_resolution_stft(2 * x, x) - np.log(2)), 3)
+        1.0
+    """
+    resolutions = _zipped(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
+    weights = checks.number("w_sc", w_sc), checks.number("w_log_mag", w_log_mag)
+    return _stft_loss(*_pair(estimate, target), resolutions, weights, checks.positive("eps", eps))
+
+
+def multi_scale_mel(
+    estimate: Signal,
+    target: Signal,
+    sample_rate: float,
+    *,
+    win_lengths: Sequence[int] = (32, 64, 128, 256, 512, 1024, 2048),
+    n_mels: Sequence[int] = (5, 10, 20, 40, 80, 160, 320),
+    eps: float = 1e-5,
+) -> jax.Array:
+    """The L1 distance of log10 mel magnitudes, summed over scales, as neural codecs use it.
+
+    Args:
+        estimate: Shape `(..., samples)`.
+        target: The same shape.
+        sample_rate: In Hz.
+        win_lengths: The frame length at each scale; the hop is a quarter of it.
+        n_mels: The number of Slaney filters at each scale.
+        eps: The least magnitude in a band.
+
+    Returns:
+        Shape `(...)`.
+
+    Example:
+        >>> x = jax.random.normal(jax.random.key(0), (4000,))
+        >>> round(float(dsp.losses.multi_scale_mel(10 * x, x, 24000)), 3)
+        7.0
+    """
+    scales, rate = (
+        _zipped(win_lengths=win_lengths, n_mels=n_mels),
+        checks.positive("sample_rate", sample_rate),
+    )
+    return _mel_loss(*_pair(estimate, target), rate, scales, checks.positive("eps", eps))
+
+
+def si_sdr(
+    estimate: Signal, target: Signal, *, zero_mean: bool = True, eps: float = 1e-8
+) -> jax.Array:
+    """The scale-invariant signal-to-distortion ratio in dB, negated so that it is a loss.
+
+    Args:
+        estimate: Shape `(..., samples)`.
+        target: The same shape.
+        zero_mean: Whether to subtract each signal's mean first.
+        eps: Keeps silence finite.
+
+    Returns:
+        Shape `(...)`.
+
+    Example:
+        >>> round(float(dsp.losses.si_sdr(jnp.array([10.0, 1]), jnp.array([3.0, 0]), zero_mean=False)))
+        -20
+    """
+    return _si_sdr(
+        *_pair(estimate, target), checks.flag("zero_mean", zero_mean), checks.positive("eps", eps)
+    )
+
+
+def _zipped(**lists: Sequence[int]) -> tuple[tuple[int, ...], ...]:
+    if (
+        not all(isinstance(v, Sequence) and v for v in lists.values())
+        or len(set(map(len, lists.values()))) > 1
+    ):
+        raise ValueError(f"{' and '.join(lists)} must be lists of one length, got {lists}")
+    checked = (
+        [checks.integer(f"each of {name}", v) for v in values] for name, values in lists.items()
+    )
+    return tuple(zip(*checked, strict=True))
+
+
+def _pair(estimate: Signal, target: Signal) -> tuple[Track, Track]:
+    x, y = Track.of(estimate, "estimate"), Track.of(target, "target")
+    if x.data.shape != y.data.shape:
+        raise ValueError(
+            f"target must have the estimate's shape {x.data.shape}, got {y.data.shape}"
+        )
+    return x, y
+
+
+def _alike(x: Track, y: Track) -> tuple[Track, Track]:
+    """Gives both the shorter lengths and the wider type."""
+    lengths = None
+    if x.stated is not None or y.stated is not None:
+        rank = max(x.lengths.ndim, y.lengths.ndim)
+        lengths = jnp.minimum(with_rank(x.lengths, rank), with_rank(y.lengths, rank))
+    dtype = jnp.promote_types(x.dtype, y.dtype)
+    return Track(cast(x.data, dtype), lengths), Track(cast(y.data, dtype), lengths)
+
+
+def _average(values: Track) -> Array:
+    return values.mean()[..., 0].mean(-1)
+
+
+@functools.partial(jax.jit, static_argnums=(2, 3, 4))
+def _stft_loss(
+    x: Track,
+    y: Track,
+    resolutions: tuple[tuple[int, ...], ...],
+    weights: tuple[float, float],
+    eps: float,
+) -> Array:
+    total: Array = 0
+    for n_fft, hop, width in resolutions:
+        ours, wanted = (
+            Track.of(
+                spectrogram(v.signal(), n_fft, hop, power=1, win_length=width, pad_mode="reflect")
+            )
+            for v in _alike(x, y)
+        )
+        a, b = jnp.maximum(ours.data, eps**0.5), jnp.maximum(wanted.data, eps**0.5)
+        error = _average(ours.with_data((a - b) ** 2)) / _average(ours.with_data(b**2))
+        convergence = jnp.where(error == 0, 0, jnp.sqrt(jnp.where(error == 0, 1, error)))
+        total += weights[0] * convergence + weights[1] * _average(
+            ours.with_data(abs(jnp.log(a / b)))
+        )
+    return total / len(resolutions)
+
+
+@functools.partial(jax.jit, static_argnums=(2, 3, 4))
+def _mel_loss(
+    x: Track, y: Track, rate: float, scales: tuple[tuple[int, ...], ...], eps: float
+) -> Array:
+    total: Array = 0
+    for width, n_mels in scales:
+        ours, wanted = (
+            Track.of(
+                melspectrogram(v.signal(), rate, width, n_mels=n_mels, power=1, pad_mode="reflect")
+            )
+            for v in _alike(x, y)
+        )
+        ratio = jnp.maximum(ours.data, eps) / jnp.maximum(wanted.data, eps)
+        total += _average(ours.with_data(abs(jnp.log10(ratio))))
+    return total
+
+
+@functools.partial(jax.jit, static_argnums=(2, 3))
+def _si_sdr(x: Track, y: Track, zero_mean: bool, eps: float) -> Array:
+    x, y = _alike(x, y)
+    ours, wanted = (
+        v.with_data(v.data - v.mean()).filled() if zero_mean else v.filled() for v in (x, y)
+    )
+    wanted *= (ours * wanted).sum(-1, keepdims=True) / ((wanted**2).sum(-1, keepdims=True) + eps)
+    ratio = (wanted**2).sum(-1) / (((ours - wanted) ** 2).sum(-1) + eps)
+    return jnp.where(x.per_row(x.lengths) == 0, 0, -10 * jnp.log10(ratio + eps))

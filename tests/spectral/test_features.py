@@ -1,0 +1,85 @@
+import librosa
+import numpy as np
+import pytest
+import scipy.signal as ss
+from support import assert_close, nan_padded, noise
+
+import jaxdsp as dsp
+
+pytestmark = pytest.mark.usefixtures("x64")
+CLIPS = [noise(3, n, seed=n, dtype=float) ** 2 for n in (900, 601, 258)]
+
+
+def assert_rows(ours, theirs, tolerance=1e-10):
+    result = ours(dsp.Padded(*nan_padded(CLIPS, 901)))
+    for actual, clip in zip(
+        result.unpad() if isinstance(result, dsp.Padded) else result, CLIPS, strict=True
+    ):
+        assert_close(actual, theirs(clip), tolerance)
+
+
+def test_frame_and_overlap_add():
+    for size, hop in ((100, 30), (70, 1), (10, 25)):
+        frames = librosa.util.frame(CLIPS[0], frame_length=size, hop_length=hop)
+        assert_close(dsp.frame(CLIPS[0], size, hop), frames, 0)
+        expected = np.zeros((3, (frames.shape[-1] - 1) * hop + size))
+        for i in range(frames.shape[-1]):
+            expected[:, i * hop : i * hop + size] += frames[..., i]
+        assert_close(dsp.overlap_add(frames, hop), expected, 1e-12)
+
+
+@pytest.mark.parametrize("N", [None, 700, 333])
+def test_hilbert(N, path):
+    assert_rows(lambda x: dsp.hilbert(x, N), lambda x: ss.hilbert(x, N))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"fs": 100, "nperseg": 51, "nfft": 65, "average": "median"},
+        {"window": np.ones(40), "noverlap": 0, "detrend": False, "scaling": "spectrum"},
+    ],
+)
+def test_welch(options, path):
+    assert_rows(lambda x: dsp.welch(x, **options)[1], lambda x: ss.welch(x, **options)[1])
+    assert_close(dsp.welch(CLIPS[0], **options)[0], ss.welch(CLIPS[0], **options)[0])
+
+
+@pytest.mark.parametrize("options", [{}, {"dct_type": 3, "lifter": 22, "n_mfcc": 13, "n_mels": 40}])
+def test_mfcc(recordings, options):
+    x, rate = recordings["solo-trumpet-06.hq.ogg"]
+    assert_close(dsp.mfcc(x, rate, **options), librosa.feature.mfcc(y=x, sr=rate, **options))
+
+
+@pytest.mark.parametrize("mode", ["interp", "nearest", "mirror", "constant"])
+@pytest.mark.parametrize("order", [1, 2])
+def test_delta(mode, order):
+    assert_rows(
+        lambda x: dsp.delta(x, order=order, mode=mode),
+        lambda x: librosa.feature.delta(x, order=order, mode=mode),
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"power": 0, "time_constant": 0.06}, {"bias": 0, "b": 0.3, "gain": 0.5}]
+)
+def test_pcen(options, path):
+    assert_rows(
+        lambda x: dsp.pcen(x, 16000, 160, **options),
+        lambda x: librosa.pcen(x, sr=16000, hop_length=160, **options),
+    )
+
+
+def test_pcen_with_a_setting_for_each_band():
+    assert_close(
+        dsp.pcen(CLIPS[0], gain=[0.1, 0.5, 0.9])[1], librosa.pcen(CLIPS[0][1], gain=0.5), 1e-10
+    )
+
+
+def test_cmvn():
+    assert_rows(
+        dsp.cmvn, lambda x: (x - x.mean(1, keepdims=True)) / (x.std(1, keepdims=True) + 1e-5)
+    )
+    assert dsp.cmvn(np.full((2, 1), 3.0), ddof=1).tolist() == [[0], [0]]
+    assert not np.asarray(dsp.cmvn(np.full(1000, -16.635, np.float32))).any()

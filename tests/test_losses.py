@@ -1,0 +1,67 @@
+import librosa
+import numpy as np
+import pytest
+from support import assert_close, nan_padded, noise
+
+import jaxdsp as dsp
+
+TARGETS = [noise(n, seed=n) for n in (6000, 2500)]
+ESTIMATES = [0.7 * x + 0.3 * noise(len(x)) + 0.1 for x in TARGETS]
+
+
+def stft_formula(x, y):
+    terms = []
+    for n_fft, hop, width in ((1024, 120, 600), (2048, 240, 1200), (512, 50, 240)):
+        a, b = (
+            np.maximum(
+                np.abs(
+                    librosa.stft(
+                        v, n_fft=n_fft, hop_length=hop, win_length=width, pad_mode="reflect"
+                    )
+                ),
+                1e-4,
+            )
+            for v in (x, y)
+        )
+        terms.append(np.linalg.norm(a - b) / np.linalg.norm(b) + np.abs(np.log(a / b)).mean())
+    return np.mean(terms)
+
+
+def mel_formula(x, y):
+    total = 0
+    for scale in 2 ** np.arange(7):
+        options = {"sr": 24000, "n_fft": 32 * scale, "hop_length": 8 * scale, "n_mels": 5 * scale}
+        a, b = (
+            librosa.feature.melspectrogram(y=v, power=1, pad_mode="reflect", **options)
+            for v in (x, y)
+        )
+        total += np.abs(np.log10(np.maximum(a, 1e-5) / np.maximum(b, 1e-5))).mean()
+    return total
+
+
+def si_sdr_formula(x, y):
+    correlation = np.corrcoef(x, y)[0, 1] ** 2
+    return -10 * np.log10(correlation / (1 - correlation))
+
+
+@pytest.mark.parametrize(
+    ("loss", "formula"),
+    [
+        (dsp.losses.multi_resolution_stft, stft_formula),
+        (lambda x, y: dsp.losses.multi_scale_mel(x, y, 24000), mel_formula),
+        (dsp.losses.si_sdr, si_sdr_formula),
+    ],
+)
+def test_each_example_matches_the_formula_over_its_valid_samples(loss, formula, path):
+    estimate, _ = nan_padded([*ESTIMATES, noise(0)], 6001)
+    values = loss(estimate, dsp.Padded(*nan_padded([*TARGETS, noise(0)], 6001)))
+    assert_close(values, [*map(formula, ESTIMATES, TARGETS), 0])
+
+
+def test_bad_arguments():
+    with pytest.raises(
+        ValueError, match=r"target must have the estimate's shape \(3,\), got \(4,\)"
+    ):
+        dsp.losses.si_sdr(noise(3), noise(4))
+    with pytest.raises(ValueError, match="must be lists of one length"):
+        dsp.losses.multi_resolution_stft(noise(3), noise(3), fft_sizes=[64])
