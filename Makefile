@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.h')
 BUILD_INPUTS := pyproject.toml xla_ffi/CMakeLists.txt $(wildcard xla_ffi/cmake/*) $(CXX_SOURCES)
 
-.PHONY: demo test test-originals bench lint format wheel
+.PHONY: demo test test-originals test-cross test-aarch64 test-ppc64le test-sanitized
+.PHONY: bench lint format wheel
 
 demo: $(VENV)/.plot
 	$(BIN)/jaxdsp demo
@@ -16,6 +17,28 @@ test: $(VENV)/.test
 # Against the original programs. It downloads PyTorch and openai/whisper-tiny.
 test-originals: $(VENV)/.originals
 	$(BIN)/pytest -q tests/originals $(ARGS)
+
+# The kernels' C++ test under qemu. On Debian this needs cmake, qemu-user-static,
+# g++-aarch64-linux-gnu and g++-powerpc64le-linux-gnu.
+test-cross: test-aarch64 test-ppc64le
+
+test-aarch64: COMPILER = aarch64-linux-gnu-g++
+test-ppc64le: COMPILER = powerpc64le-linux-gnu-g++
+test-aarch64 test-ppc64le: test-%: $(BIN)/pip
+	$(call build_test,$*,-DCMAKE_CXX_COMPILER=$(COMPILER) -DCMAKE_EXE_LINKER_FLAGS=-static)
+	qemu-$*-static build/$*/kernels_test
+
+# The same test at the width of AVX-512, on any processor, under the address and UB sanitizers.
+test-sanitized: $(BIN)/pip
+	$(call build_test,sanitized,-DVECTOR_BYTES=64 -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
+	  "-DCMAKE_CXX_FLAGS=-fsanitize=address -fsanitize=undefined -fno-sanitize-recover")
+	build/sanitized/kernels_test
+
+define build_test
+	cmake -S xla_ffi/tests -B build/$(1) -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
+	  -DPython_EXECUTABLE=$(abspath $(BIN)/python) $(2)
+	cmake --build build/$(1) --parallel $(shell getconf _NPROCESSORS_ONLN)
+endef
 
 bench: $(VENV)/.test
 	$(BIN)/python -m benchmarks $(ARGS)

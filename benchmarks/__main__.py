@@ -3,9 +3,9 @@
 import sys
 
 import jaxdsp as dsp
-from benchmarks import filters, resampling, spectra
+from benchmarks import filters, resampling, spectra, training, workers
 
-_MODULES = (spectra, filters, resampling)
+_MODULES = (spectra, filters, resampling, training, workers)
 
 
 def main(words: list[str]) -> None:
@@ -16,7 +16,8 @@ def main(words: list[str]) -> None:
         name = f"{benchmark.__module__}.{benchmark.__name__}"
         if not words or any(word in name for word in words):
             for row in benchmark():
-                target = f"{row.target:.2g}" + (" (missed)" if row.ratio < row.target else "")
+                target = f"{row.target:.3g}" if row.target else ""
+                target += " (missed)" if row.ratio < row.target else ""
                 print("|", " | ".join([*row[:4], f"{row.ratio:.2f}", target]), "|", flush=True)
 
 

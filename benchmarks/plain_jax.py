@@ -1,5 +1,7 @@
 """What a careful user would write in JAX alone."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import librosa
@@ -27,3 +29,40 @@ def log_mel(x: jax.Array, rate: int, n_fft: int, hop: int, n_mels: int) -> jax.A
     filters = librosa.filters.mel(sr=rate, n_fft=n_fft, n_mels=n_mels)
     mel = (spectrum.real**2 + spectrum.imag**2) @ filters.T
     return 10 * jnp.log10(jnp.maximum(mel, 1e-10)).swapaxes(-1, -2)
+
+
+def multi_resolution_stft(x: jax.Array, y: jax.Array) -> jax.Array:
+    """Spectral convergence plus log distance, for each example."""
+    total = jnp.zeros(len(x))
+    for n_fft, hop, width in ((1024, 120, 600), (2048, 240, 1200), (512, 50, 240)):
+        window = np.pad(scipy.signal.get_window("hann", width), (n_fft - width) // 2)
+        spectra = (stft(v, n_fft, hop, window.astype(np.float32), "reflect") for v in (x, y))
+        a, b = (jnp.sqrt(jnp.maximum(s.real**2 + s.imag**2, 1e-8)) for s in spectra)
+        total += jnp.sqrt(((a - b) ** 2).sum((1, 2)) / (b**2).sum((1, 2)))
+        total += abs(jnp.log(a / b)).mean((1, 2))
+    return total / 3
+
+
+def sosfilt(sos: jax.Array, x: jax.Array) -> jax.Array:
+    """The transposed direct form over `(batch, samples)`, one sample a step."""
+
+    def step(states: list[Any], u: jax.Array) -> tuple[list[Any], jax.Array]:
+        following = []
+        for (b0, b1, b2, _, a1, a2), (z1, z2) in zip(rows, states, strict=True):
+            y = b0 * u + z1
+            following.append((b1 * u - a1 * y + z2, b2 * u - a2 * y))
+            u = y
+        return following, u
+
+    rows = [tuple(row / row[3]) for row in sos]
+    return jax.lax.scan(step, [(jnp.zeros(len(x)),) * 2] * len(sos), x.T)[1].T
+
+
+def allpole(a: jax.Array, x: jax.Array) -> jax.Array:
+    """A time-varying all-pole filter over `(batch, samples)`, one sample a step."""
+
+    def step(recent: jax.Array, now: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        y = now[1] - (now[0] * recent).sum(0)
+        return jnp.concatenate([y[None], recent[:-1]]), y
+
+    return jax.lax.scan(step, jnp.zeros(a.shape[1::-1]), (a.T, x.T))[1].T

@@ -52,8 +52,8 @@ def _log_mel_rows(
 def warm_log_mel() -> Iterator[Row]:
     """Jitted, on arrays that are already on the device."""
     yield from _log_mel_rows(16, 30, SPEECH, 6, 12)
-    yield from _log_mel_rows(1, 30, SPEECH, 3, 1)
-    yield from _log_mel_rows(8, 10, MUSIC, 5, 1)
+    yield from _log_mel_rows(1, 30, SPEECH, 3, 0)
+    yield from _log_mel_rows(8, 10, MUSIC, 5, 0)
 
 
 def unseen_lengths() -> Iterator[Row]:

@@ -4,7 +4,7 @@ Time is always the last axis. Every function takes an array or a `Padded` batch,
 kind, and works under `jit`, `vmap` and `grad`.
 """
 
-from jaxdsp import design, fft, io, losses, presets
+from jaxdsp import data, design, fft, host, io, losses, presets, stream
 from jaxdsp._bucketing.batching import batches, pad_to_bucket
 from jaxdsp._bucketing.bucketed import bucketed
 from jaxdsp._bucketing.buckets import Buckets
@@ -69,6 +69,7 @@ __all__ = [
     "convolve",
     "correlate",
     "count_compilations",
+    "data",
     "db_to_amplitude",
     "db_to_power",
     "decimate",
@@ -88,6 +89,7 @@ __all__ = [
     "group_delay",
     "highpass_biquad",
     "hilbert",
+    "host",
     "io",
     "istft",
     "lfilter",
@@ -113,6 +115,7 @@ __all__ = [
     "sosfiltfilt",
     "spectrogram",
     "stft",
+    "stream",
     "svf",
     "treble_biquad",
     "welch",

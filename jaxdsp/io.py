@@ -11,11 +11,13 @@ import numpy as np
 import soundfile
 from numpy.typing import DTypeLike
 
+from jaxdsp import host
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import as_array
 from jaxdsp._io.atomic import replacing
 from jaxdsp._io.recording import joined, mixed_down, open_recording
-from jaxdsp._resampling.blocks import resample_in_blocks
+from jaxdsp._kernels import library
+from jaxdsp._resampling.resample import resample
 
 __all__ = ["Info", "info", "load", "save"]
 
@@ -49,8 +51,7 @@ def load(
 
     Args:
         path: The file; its format is recognised by content.
-        sample_rate: A rate to `resample` to; by default the file's own. A new length compiles
-            nothing.
+        sample_rate: A rate to `resample` to; by default the file's own. Nothing is compiled.
         mono: Whether to average the channels into one.
         offset: Seconds to skip.
         duration: The most seconds to read.
@@ -84,7 +85,11 @@ def load(
     if recording.shortfall:
         checks.warn(recording.shortfall)
     x = joined(parts, 1 if mono else recording.channels, dtype)
-    return (x, rate) if target is None else (resample_in_blocks(x, rate, target), target)
+    if target is None or target == rate:
+        return x, rate
+    if library.backend() == "portable":
+        return np.array(resample(x, rate, target), dtype), target
+    return host.resample(x, rate, target), target
 
 
 def _decoded_from(

@@ -108,7 +108,8 @@ def si_sdr(
         Shape `(...)`.
 
     Example:
-        >>> round(float(dsp.losses.si_sdr(jnp.array([10.0, 1]), jnp.array([3.0, 0]), zero_mean=False)))
+        >>> estimate, target = jnp.array([10.0, 1.0]), jnp.array([3.0, 0.0])
+        >>> round(float(dsp.losses.si_sdr(estimate, target, zero_mean=False)))
         -20
     """
     return _si_sdr(

@@ -130,4 +130,4 @@ OTHERS = {
     *("Sections", "build_info", "fft.next_fast_len", "mel_filters"),
     *("freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi"),
 }
-OTHER_MODULES = {"design", "io"}
+OTHER_MODULES = {"data", "design", "host", "io", "stream"}

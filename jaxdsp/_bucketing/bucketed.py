@@ -13,6 +13,7 @@ from jaxdsp._bucketing.batching import batches, checked_clip, checked_clips, pac
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets
 from jaxdsp._core import checks
 from jaxdsp._core.padded import Padded, unchecked
+from jaxdsp._core.runtime import refuse_stranded_jax
 
 # Calls that may be under way while the next is padded and the last is cropped.
 _IN_FLIGHT = 3
@@ -33,6 +34,7 @@ class Bucketed:
         """Runs on one clip, or on each of a list or tuple of clips."""
         if not isinstance(clips, list | tuple):
             return self([checked_clip(clips, "clip")], *args, **kwargs)[0]
+        refuse_stranded_jax()
         results: list[Any] = [None] * len(clips)
         for rows, result in _read_behind(self._launch(checked_clips(clips), args, kwargs)):
             for row, index in rows.items():

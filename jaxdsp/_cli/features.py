@@ -3,24 +3,19 @@
 import dataclasses
 import errno
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-import jax
-import numpy as np
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 import jaxdsp as dsp
 from jaxdsp._cli import picture
-from jaxdsp._cli.decoding import Decoded, decode_ahead
+from jaxdsp._cli.extraction import Extractor
 from jaxdsp._cli.folder import FeatureFolder, open_folder
-from jaxdsp._cli.jobs import Job, plan_jobs
-from jaxdsp._cli.settings import Settings, frontend
-from jaxdsp._resampling.blocks import resample_in_blocks
+from jaxdsp._cli.jobs import Job, Shard, plan_jobs
+from jaxdsp._cli.settings import Settings
 
-# The kernels skip padding, so coarse buckets cost little and keep compilations few.
-_BUCKETS = dsp.Buckets.geometric(2**16, growth=2)
 # Write errors that the next file would only meet again.
 _FATAL = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)
 
@@ -42,12 +37,12 @@ class _Tally:
         self.say("error", cause if source in cause else f"{source}: {cause}")
 
 
-def extract(inputs: Sequence[Path], out: Path, settings: Settings, plot: bool) -> int:
+def extract(inputs: Sequence[Path], out: Path, settings: Settings, plot: bool, shard: Shard) -> int:
     """Brings the folder up to date, prints a summary and returns the number of failures."""
     started = time.perf_counter()
     if plot:
         picture.require_matplotlib()
-    plan = plan_jobs(inputs)
+    plan = plan_jobs(inputs, shard)
     tally = _Tally(Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True))
     for error in plan.errors:
         tally.fail(error.filename, error)
@@ -57,7 +52,10 @@ def extract(inputs: Sequence[Path], out: Path, settings: Settings, plot: bool) -
             f"skipped {_count(len(plan.unreadable), 'file')} in formats that cannot be decoded, "
             f"such as {plan.unreadable[0]}; convert to FLAC first",
         )
-    with open_folder(out, settings, plan.jobs) as folder, dsp.count_compilations() as compilations:
+    with (
+        open_folder(out, settings, plan.jobs, shard) as folder,
+        dsp.count_compilations() as compilations,
+    ):
         jobs = [job for job in plan.jobs if not folder.is_current(job)]
         _run(jobs, folder, tally)
     elapsed = time.perf_counter() - started
@@ -75,34 +73,25 @@ def extract(inputs: Sequence[Path], out: Path, settings: Settings, plot: bool) -
 
 
 def _run(jobs: Sequence[Job], folder: FeatureFolder, tally: _Tally) -> None:
-    compute = dsp.bucketed(frontend(folder.settings), _BUCKETS)
+    extractor = Extractor(folder.settings)
     with Progress(
         *Progress.get_default_columns(), MofNCompleteColumn(), console=tally.console
     ) as bar:
-        for job, audio in bar.track(decode_ahead(jobs), len(jobs), description="features"):
-            if isinstance(audio, Exception):
-                tally.fail(job.source, audio)
+        for job, result in bar.track(extractor.each(jobs), len(jobs), description="features"):
+            if isinstance(result, Exception):
+                tally.fail(job.source, result)
                 continue
-            if audio.shortfall:
-                tally.say("warning", audio.shortfall)
-            seconds = len(audio.samples) / audio.sample_rate
+            if result.shortfall:
+                tally.say("warning", result.shortfall)
             try:
-                features = _features(audio, folder.settings["sample_rate"], compute)
-                folder.add(job, audio.stamp, features, seconds)
-            except (OSError, ValueError, MemoryError, jax.errors.JaxRuntimeError) as error:
-                if getattr(error, "errno", None) in _FATAL:
+                folder.add(job, result.stamp, result.features, result.seconds)
+            except OSError as error:
+                if error.errno in _FATAL:
                     raise
                 tally.fail(job.source, error)
             else:
                 tally.done += 1
-                tally.seconds += seconds
-
-
-def _features(audio: Decoded, rate: int, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    features = compute(resample_in_blocks(audio.samples, audio.sample_rate, rate))
-    if not np.isfinite(features).all():
-        raise ValueError(f"its features overflow; its peak is {np.abs(audio.samples).max():g}")
-    return features
+                tally.seconds += result.seconds
 
 
 def _count(number: int, noun: str) -> str:

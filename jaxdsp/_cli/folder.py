@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import filelock
 import numpy as np
 
-from jaxdsp._cli.jobs import Job, refuse_shared_outputs
+from jaxdsp._cli.jobs import Job, Shard, refuse_shared_outputs
 from jaxdsp._cli.settings import Settings
 from jaxdsp._io.atomic import PARTIAL_PATTERN, replacing
 
 FORMAT_VERSION = 1
 MANIFEST, SETTINGS = "manifest.jsonl", "settings.json"
-_LOCK = ".lock"
+_WORK = ".jaxdsp"  # Locks, and outputs that are still being written.
 _FIELDS = {
     "format_version",
     "source",
@@ -52,24 +52,28 @@ class FeatureFolder:
     kill at any point leaves at worst a finished output without a line, which is simply redone.
     """
 
-    def __init__(self, root: Path, settings: Settings) -> None:
-        self.root, self.settings = root, settings
-        self.records = {record["output"]: record for record in self._read_manifest()}
+    def __init__(self, root: Path, settings: Settings, staging: Path) -> None:
+        self.root, self.settings, self._staging = root, settings, staging
+        self.records: dict[str, Record] = {}
+        # Held briefly, around every use of the files that all shards share.
+        self._shared = filelock.FileLock(root / _WORK / "manifest.lock")
 
     def claim(self, jobs: Sequence[Job]) -> None:
         """Checks that the jobs mix with nothing that is here, and tidies up after a killed run."""
-        self._check_settings()
-        refuse_shared_outputs(jobs, ignore_case=(self.root / _LOCK.upper()).exists())
-        for job in jobs:
-            record = self.records.get(job.output)
-            if record and (self.root / job.output).exists() and not _same_source(record, job):
-                refuse_shared_outputs([Job(record["source"], job.output), job])
-        for partial in self.root.glob(PARTIAL_PATTERN):
-            partial.unlink()
-        described = {"format_version": FORMAT_VERSION, "settings": self.settings}
-        with replacing(self.root / SETTINGS) as partial:
-            partial.write_text(json.dumps(described, indent=2) + "\n")
-        self.compact()
+        with self._shared:
+            self.records = {record["output"]: record for record in self._read_manifest()}
+            self._check_settings()
+            refuse_shared_outputs(jobs, ignore_case=(self.root / _WORK.upper()).exists())
+            for job in jobs:
+                record = self.records.get(job.output)
+                if record and (self.root / job.output).exists() and not _same_source(record, job):
+                    refuse_shared_outputs([Job(record["source"], job.output), job])
+            for partial in self._staging.glob(PARTIAL_PATTERN):
+                partial.unlink()
+            described = {"format_version": FORMAT_VERSION, "settings": self.settings}
+            with replacing(self.root / SETTINGS, self._staging) as partial:
+                partial.write_text(json.dumps(described, indent=2) + "\n")
+            self.compact()
 
     def is_current(self, job: Job) -> bool:
         """Whether the job's output is whole, and was made from the source as it is now."""
@@ -87,7 +91,7 @@ class FeatureFolder:
         path = self.root / job.output
         path.parent.mkdir(parents=True, exist_ok=True)
         features = np.ascontiguousarray(features, "<f4")
-        with replacing(path, self.root) as partial, partial.open("wb") as file:
+        with replacing(path, self._staging) as partial, partial.open("wb") as file:
             # np.save would hide the cause of a failed write.
             np.lib.format.write_array_header_1_0(
                 file, np.lib.format.header_data_from_array_1_0(features)
@@ -103,16 +107,32 @@ class FeatureFolder:
             **stamp._asdict(),
             "output_bytes": size,
         }
-        with (self.root / MANIFEST).open("a") as manifest:
-            manifest.write(json.dumps(record) + "\n")
+        with self._shared, (self.root / MANIFEST).open("a+b") as manifest:
+            # Another shard may have been killed in the middle of a line.
+            end = manifest.tell()
+            manifest.seek(max(end - 1, 0))
+            if manifest.read(1) not in (b"", b"\n"):
+                manifest.seek(0)
+                manifest.truncate(manifest.read().rfind(b"\n") + 1)
+            manifest.write(json.dumps(record).encode() + b"\n")
         self.records[job.output] = record
 
     def compact(self) -> None:
         """Rewrites the manifest with one line for each output that exists, in order."""
-        with replacing(self.root / MANIFEST) as partial, partial.open("w") as manifest:
-            for output, record in sorted(self.records.items()):
-                if (self.root / output).exists():
-                    manifest.write(json.dumps(record) + "\n")
+        with self._shared, replacing(self.root / MANIFEST, self._staging) as partial:
+            latest = {record["output"]: record for record in self._read_manifest()}
+            kept = (latest[output] for output in sorted(latest) if (self.root / output).exists())
+            with partial.open("w") as manifest:
+                manifest.writelines(json.dumps(record) + "\n" for record in kept)
+
+    def _others_running(self) -> bool:
+        for path in set((self.root / _WORK).glob("*/lock")) - {self._staging / "lock"}:
+            try:
+                with filelock.FileLock(path).acquire(blocking=False):
+                    pass
+            except filelock.Timeout:
+                return True
+        return False
 
     def _read_manifest(self) -> Iterator[Record]:
         path = self.root / MANIFEST
@@ -136,7 +156,7 @@ class FeatureFolder:
                 described = None
             earlier.append(_checked(described, {"settings"}, str(path))["settings"])
         other = next((settings for settings in earlier if settings != self.settings), None)
-        if other is not None and any(self.root.rglob("*.npy")):
+        if other is not None and (any(self.root.rglob("*.npy")) or self._others_running()):
             names = (
                 ["preset"]
                 if other.get("preset") != self.settings["preset"]
@@ -154,15 +174,18 @@ class FeatureFolder:
 
 
 @contextlib.contextmanager
-def open_folder(root: Path, settings: Settings, jobs: Sequence[Job]) -> Iterator[FeatureFolder]:
-    """Locks a folder, creating it if need be, and claims it for the jobs."""
-    root.mkdir(parents=True, exist_ok=True)
+def open_folder(
+    root: Path, settings: Settings, jobs: Sequence[Job], shard: Shard
+) -> Iterator[FeatureFolder]:
+    """Locks a shard of a folder, creating it if need be, and claims it for the jobs."""
+    staging = root / _WORK / f"{shard.number}-of-{shard.total}"
+    staging.mkdir(parents=True, exist_ok=True)
     try:
-        lock = filelock.FileLock(root / _LOCK).acquire(blocking=False)
+        lock = filelock.FileLock(staging / "lock").acquire(blocking=False)
     except filelock.Timeout:
         raise ValueError(f"another run is writing to {root}; wait, or use another --out") from None
     with lock:
-        folder = FeatureFolder(root, settings)
+        folder = FeatureFolder(root, settings, staging)
         folder.claim(jobs)
         yield folder
         folder.compact()

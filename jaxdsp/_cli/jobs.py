@@ -1,6 +1,7 @@
 """Turns the command's inputs into one job for each recording."""
 
 import os
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,25 @@ class Job(NamedTuple):
     output: str
 
 
+class Shard(NamedTuple):
+    """One of `total` runs that share a folder. A job's shard depends on its output's name alone."""
+
+    number: int = 0
+    total: int = 1
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        """Reads "I/N"."""
+        number, _, total = text.partition("/")
+        if not (number.isdecimal() and total.isdecimal() and int(number) < int(total)):
+            raise ValueError(f"--shard must be I/N with I from 0 to N - 1, got {text}")
+        return cls(int(number), int(total))
+
+    def owns(self, job: Job) -> bool:
+        """Whether the job is this run's to do."""
+        return zlib.crc32(os.fsencode(job.output)) % self.total == self.number
+
+
 class Plan(NamedTuple):
     """The jobs, folders that could not be listed, and audio in formats that cannot be read."""
 
@@ -23,7 +43,7 @@ class Plan(NamedTuple):
     unreadable: list[Path]
 
 
-def plan_jobs(inputs: Sequence[Path]) -> Plan:
+def plan_jobs(inputs: Sequence[Path], shard: Shard) -> Plan:
     """Walks the folders among `inputs`. A file that is named directly is taken whatever it is."""
     jobs: dict[Job, None] = {}
     errors: list[OSError] = []
@@ -42,7 +62,7 @@ def plan_jobs(inputs: Sequence[Path]) -> Plan:
             f"no audio files in {', '.join(map(str, inputs))}; looked for {' '.join(SUFFIXES)}"
         )
     refuse_shared_outputs(list(jobs))
-    return Plan(list(jobs), errors, unreadable)
+    return Plan(list(filter(shard.owns, jobs)), errors, unreadable)
 
 
 def refuse_shared_outputs(jobs: Sequence[Job], ignore_case: bool = False) -> None:

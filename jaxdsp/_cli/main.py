@@ -11,6 +11,7 @@ import click
 from jaxdsp._cli import picture
 from jaxdsp._cli.demo import synthesise
 from jaxdsp._cli.features import extract
+from jaxdsp._cli.jobs import Shard
 from jaxdsp._cli.settings import PRESETS, checked_settings
 from jaxdsp._core.framing import PAD_MODES
 from jaxdsp._kernels.info import build_info
@@ -47,27 +48,31 @@ def main() -> None:
 )
 @click.option("--out", metavar="DIR", required=True, type=_FOLDER, help="The feature folder.")
 @click.option("--preset", type=click.Choice(list(PRESETS)), default="whisper", show_default=True)
-@click.option("--sample-rate", metavar="HZ", type=int, help="Resample to this.  [default: 16000]")
+@click.option(
+    "--sample-rate",
+    metavar="HZ",
+    type=int,
+    help="Resample to this.  [default: 16000, or 22050 for hifigan]",
+)
 @click.option("--highpass", metavar="HZ", type=float, help="Apply a second-order high-pass.")
 @click.option("--lowpass", metavar="HZ", type=float, help="Apply a second-order low-pass.")
 @click.option("--plot", is_flag=True, help="Draw a few results in DIR/features.png.")
-@click.option("--n-mels", type=int, help="Mel bands.  [default: 80]")
-@click.option("--n-fft", type=int, help="mel: frame length.  [default: 400]")
-@click.option("--hop-length", type=int, help="mel: step between frames.  [default: 160]")
-@click.option("--win-length", type=int, help="mel: window length.  [default: n-fft]")
+@click.option("--shard", metavar="I/N", default="0/1", help="Do part I of N, counting from 0.")
+@click.option("--n-mels", type=int, help="Mel bands.  [default: 80, or 23 for Kaldi]")
+@click.option("--n-fft", type=int, help="mel, nemo, hifigan: frame length.")
+@click.option("--hop-length", type=int, help="mel, nemo, hifigan: step between frames.")
+@click.option("--win-length", type=int, help="mel, nemo, hifigan: window length.")
 @click.option("--window", metavar="NAME", help="mel: a scipy window.  [default: hann]")
 @click.option("--center/--no-center", default=None, help="mel: centre frames.  [default: center]")
 @click.option("--pad-mode", type=click.Choice(PAD_MODES), help="mel: edges.  [default: constant]")
-@click.option("--fmin", metavar="HZ", type=float, help="mel: lowest frequency.  [default: 0]")
-@click.option(
-    "--fmax", metavar="HZ", type=float, help="mel: highest frequency.  [default: Nyquist]"
-)
+@click.option("--fmin", metavar="HZ", type=float, help="mel, hifigan: lowest frequency.")
+@click.option("--fmax", metavar="HZ", type=float, help="mel, hifigan: highest frequency.")
 @click.option("--htk/--slaney", default=None, help="mel: the mel scale.  [default: slaney]")
 @click.option("--power", type=float, help="mel: 1 for magnitude, 2 for power.  [default: 2]")
 @click.option(
     "--scale", type=click.Choice(["db", "log", "linear"]), help="mel: compression.  [default: db]"
 )
-def features(inputs: tuple[Path, ...], out: Path, plot: bool, **options: Any) -> None:
+def features(inputs: tuple[Path, ...], out: Path, plot: bool, shard: str, **options: Any) -> None:
     """Turn audio files, and folders of them, into log-mel features.
 
     Each recording is mixed to mono, resampled, filtered and saved as DIR/<its path below the input
@@ -77,7 +82,7 @@ def features(inputs: tuple[Path, ...], out: Path, plot: bool, **options: Any) ->
     The exit status is 1 if some file failed, and 2 if the run as a whole could not go on.
     """
     with _reported():
-        failures = extract(inputs, out, checked_settings(**options), plot)
+        failures = extract(inputs, out, checked_settings(**options), plot, Shard.parse(shard))
     sys.exit(1 if failures else 0)
 
 
@@ -92,7 +97,11 @@ def demo(out: Path) -> None:
             f"$ jaxdsp features {out / 'audio'} --out {out / 'features'} --highpass 60 --plot"
         )
         failures = extract(
-            [out / "audio"], out / "features", checked_settings("whisper", 60.0, None), True
+            [out / "audio"],
+            out / "features",
+            checked_settings("whisper", 60.0, None),
+            True,
+            Shard(),
         )
     sys.exit(1 if failures else 0)
 

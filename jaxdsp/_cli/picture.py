@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxdsp._cli.settings import Settings
+from jaxdsp._cli.settings import Settings, recipe_of
 from jaxdsp._io.atomic import replacing
 
 _MOST_PANELS = 6
@@ -30,7 +30,7 @@ def draw(root: Path, outputs: Sequence[str], settings: Settings) -> Path:
         features = np.load(root / output, mmap_mode="r")
         bins, frames = features.shape
         if frames:
-            seconds = frames * settings["hop_length"] / settings["sample_rate"]
+            seconds = frames * recipe_of(settings).analysis.framing.hop / settings["sample_rate"]
             shown = features[:, :: -(-frames // _MOST_COLUMNS)]
             image = axes.imshow(
                 shown, "magma", origin="lower", aspect="auto", extent=(0, seconds, 0, bins)

@@ -4,36 +4,82 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
-import jax
 import numpy as np
 
-import jaxdsp as dsp
+from jaxdsp import design
 from jaxdsp._core import checks
-from jaxdsp._core.track import Signal
+from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.windows import checked_framing
+from jaxdsp._filters.sections import Sections
+from jaxdsp._kernels.framed import Analysis
+from jaxdsp._presets.kaldi import FBANK_DEFAULTS, kaldi_mfcc_recipe, kaldi_recipe
+from jaxdsp._presets.neural import hifigan_recipe, nemo_recipe, whisper_recipe
+from jaxdsp._presets.recipe import Recipe
+from jaxdsp._spectral.mel import shared_filters
 
 Settings = dict[str, Any]
 
 
 @dataclasses.dataclass(frozen=True)
 class Preset:
-    """The options that a preset takes, with their defaults, and its features."""
+    """The options that a preset takes, with their defaults, and what builds its recipe."""
 
     defaults: Settings
-    features: Callable[..., Signal]
+    build: Callable[..., Recipe]
     fixed: Settings = dataclasses.field(default_factory=dict)
 
 
-def _mel(x: Signal, *, scale: str, **options: Any) -> Signal:
-    mel = dsp.melspectrogram(x, **options)
-    if scale == "db":
-        to_db = dsp.amplitude_to_db if options["power"] == 1 else dsp.power_to_db
-        return to_db(mel, top_db=None)
-    return mel.map(lambda v: jax.numpy.log(jax.numpy.maximum(v, 1e-10))) if scale == "log" else mel
+def _mel(**o: Any) -> Recipe:
+    double, power = np.dtype(np.float64), checks.positive("--power", o["power"])
+    framing, window = checked_framing(
+        o["n_fft"],
+        o["hop_length"],
+        o["win_length"],
+        o["window"],
+        o["center"],
+        o["pad_mode"],
+        double,
+    )
+    filters = shared_filters(
+        o["sample_rate"], o["n_fft"], o["n_mels"], o["fmin"], o["fmax"], o["htk"], "slaney", double
+    )
+
+    def finish(mel: Track) -> Signal:
+        if o["scale"] == "db":
+            return 20 / power * np.log10(np.maximum(mel.data, max(1e-5**power, 1e-37)))
+        return np.log(np.maximum(mel.data, 1e-10)) if o["scale"] == "log" else mel.data
+
+    return Recipe(Analysis(framing, power), window, filters, finish)
+
+
+def _kaldi_fbank(sample_rate: int, n_mels: int) -> Recipe:
+    return kaldi_recipe(**FBANK_DEFAULTS | {"sample_rate": sample_rate, "num_mel_bins": n_mels})
+
+
+def _kaldi_mfcc(sample_rate: int, n_mels: int) -> Recipe:
+    own = {"sample_rate": sample_rate, "num_mel_bins": n_mels, "use_energy": True}
+    return kaldi_mfcc_recipe(13, 22.0, **FBANK_DEFAULTS | own)
 
 
 PRESETS = {
-    "whisper": Preset(
-        {"n_mels": 80}, dsp.presets.whisper, {"sample_rate": 16000, "hop_length": 160}
+    "whisper": Preset({"n_mels": 80}, whisper_recipe, {"sample_rate": 16000}),
+    "kaldi_fbank": Preset({"sample_rate": 16000, "n_mels": 23}, _kaldi_fbank),
+    "kaldi_mfcc": Preset({"sample_rate": 16000, "n_mels": 23}, _kaldi_mfcc),
+    "nemo": Preset(
+        {"sample_rate": 16000, "n_fft": 512, "hop_length": 160, "win_length": 400, "n_mels": 80},
+        nemo_recipe,
+    ),
+    "hifigan": Preset(
+        {
+            "sample_rate": 22050,
+            "n_fft": 1024,
+            "hop_length": 256,
+            "win_length": None,
+            "n_mels": 80,
+            "fmin": 0.0,
+            "fmax": 8000.0,
+        },
+        hifigan_recipe,
     ),
     "mel": Preset(
         {
@@ -82,19 +128,18 @@ def checked_settings(
         settings["win_length"] = settings["n_fft"]
     if "fmax" in settings and settings["fmax"] is None:
         settings["fmax"] = nyquist
-    jax.eval_shape(frontend(settings), dsp.Padded(np.zeros(1024, np.float32), 1024))
+    recipe_of(settings)
     return settings
 
 
-def frontend(settings: Settings) -> Callable[[Signal], Signal]:
-    """The function from audio at the target rate to features."""
-    preset, rate = PRESETS[settings["preset"]], settings["sample_rate"]
+def recipe_of(settings: Settings) -> Recipe:
+    """What turns audio at the target rate into features. Its `finish` runs on the host."""
+    preset = PRESETS[settings["preset"]]
+    return preset.build(**{name: settings[name] for name in preset.defaults})
 
-    def features(x: Signal) -> Signal:
-        if settings["highpass"] is not None:
-            x = dsp.highpass_biquad(x, rate, settings["highpass"])
-        if settings["lowpass"] is not None:
-            x = dsp.lowpass_biquad(x, rate, settings["lowpass"])
-        return preset.features(x, **{name: settings[name] for name in preset.defaults})
 
-    return features
+def filter_of(settings: Settings) -> Sections | None:
+    """The high-pass and low-pass that were asked for."""
+    rate, kinds = settings["sample_rate"], {"highpass": design.highpass, "lowpass": design.lowpass}
+    wanted = [make(rate, settings[name]) for name, make in kinds.items() if settings[name]]
+    return design.cascade(*wanted) if wanted else None

@@ -110,3 +110,11 @@ class Padded:
 def unchecked(data: Array, lengths: Array) -> Padded:
     """A `Padded` from parts that are known to fit."""
     return Padded.tree_unflatten(None, (data, lengths))
+
+
+jax.export.register_pytree_node_serialization(
+    Padded,
+    serialized_name="jaxdsp.Padded",
+    serialize_auxdata=lambda _: b"",
+    deserialize_auxdata=lambda _: None,
+)

@@ -3,10 +3,11 @@
 Code that `jaxdsp.host` shares writes `xp` for `jnp` and `compiled` for `jax.jit`.
 """
 
+import contextlib
 import contextvars
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import jax
@@ -25,6 +26,21 @@ class _Namespace:
 
 
 xp: Any = _Namespace()
+
+
+@contextlib.contextmanager
+def on_host(threads: int) -> Iterator[None]:
+    """Within this block, on this thread, shared definitions run on NumPy."""
+    token = host_threads.set(threads)
+    try:
+        yield
+    finally:
+        host_threads.reset(token)
+
+
+def matmul(a: Any, b: Any) -> Any:
+    """A matrix product at full precision, which accelerators do not give by default."""
+    return a @ b if host_threads.get() else jnp.matmul(a, b, precision="highest")
 
 
 def compiled(*static: int) -> Callable[[F], F]:

@@ -21,8 +21,8 @@ from jaxdsp._kernels.synthesis import synthesis
 
 _METHODS = ("auto", "direct", "fft", "overlap-add")
 
-# Nanoseconds, fitted to `make bench ARGS=convolution_methods`: for one product of the direct method,
-# and for a sample times log2 of the length in one transform, alone or in a vector of blocks.
+# Nanoseconds, fitted to `make bench ARGS=methods`: for one product of the direct method, and
+# for a sample times log2 of the length in one transform, alone or in a vector of blocks.
 _DIRECT, _SINGLE, _BLOCKS = 0.013, 0.35, 0.09
 _LONGEST_BLOCK = 2**15
 

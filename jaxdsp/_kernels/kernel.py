@@ -6,6 +6,7 @@ the full batch shape.
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +18,9 @@ from jax.interpreters import ad, batching, mlir
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
-from jaxdsp._kernels import library
+from jaxdsp._core.runtime import host_threads
+from jaxdsp._kernels import host_call, library
+from jaxdsp._kernels.partitioning import partitions, row_attributes, splittable_shape
 
 # The core shape and the type of each result.
 Results = Sequence[tuple[tuple[int, ...], np.dtype]]
@@ -75,6 +78,8 @@ class Kernel:
 
     def bind(self, *operands: Array, **params: Any) -> list[Array]:
         """Runs the kernel on operands that have the same number of batch axes."""
+        if threads := host_threads.get():
+            return self._run_on_host(operands, threads, params)
         return self.primitive.bind(*varying_alike(*operands), **params)
 
     def batch_shape(self, operands: Sequence[Any]) -> tuple[int, ...]:
@@ -110,6 +115,18 @@ class Kernel:
             ]
 
         ad.primitive_transposes[self.primitive] = transpose
+
+    def _run_on_host(
+        self, operands: Sequence[Array], threads: int, params: dict[str, Any]
+    ) -> list[Array]:
+        batch, call = self.batch_shape(operands), self.native(*operands, **params)
+        assert call is not None
+        results = [
+            np.empty(checks.result_shape(batch + core), dtype)
+            for core, dtype in self.results(*operands, **params)
+        ]
+        host_call.run(call.name, call.options, [*operands, *call.tables], results, threads)
+        return results
 
     def _run_eagerly(self, *operands: Array, **params: Any) -> list[Array]:
         with jax.disable_jit(False):
@@ -147,20 +164,33 @@ class Kernel:
                 for x, result in zip(results, ctx.avals_out, strict=True)
             ]
 
-        # Bare types spare every twin the bookkeeping of how values vary across a mesh.
-        bare = ctx.replace(avals_in=_bare(ctx.avals_in), avals_out=_bare(ctx.avals_out))
-        return mlir.lower_fun(compute, multiple_results=True)(bare, *values)
+        return _lower(compute, ctx, values)
 
     def _lower_cpu(self, ctx: Any, *values: Any, **params: Any) -> Any:
         call = self.native(*ctx.avals_in, **params) if library.backend() == "native" else None
         if call is None:
             return self._lower_portable(ctx, *values, **params)
-        return jax.ffi.ffi_lowering(library.ffi_target(call.name))(
-            ctx.replace(avals_in=[*ctx.avals_in, *_bare(call.tables)]),
-            *values,
-            *map(mlir.ir_constant, call.tables),
-            **{name: np.float64(value) for name, value in call.options.items()},
-        )
+        values += tuple(map(mlir.ir_constant, call.tables))
+        types, attributes = [*ctx.avals_in, *_bare(call.tables)], {}
+        if (devices := partitions(ctx)) > 1 and math.prod(
+            batch := self.batch_shape(ctx.avals_in)
+        ) > 1:
+            shapes = [x.shape for x in ctx.avals_in] + [
+                (1,) * len(batch) + t.shape for t in call.tables
+            ]
+            wide = [
+                jax.core.ShapedArray(splittable_shape(shape, batch, devices), x.dtype)
+                for shape, x in zip(shapes, types, strict=True)
+            ]
+
+            def widen(*arrays: Array) -> list[Array]:
+                return [jnp.broadcast_to(x, t.shape) for x, t in zip(arrays, wide, strict=True)]
+
+            values = _lower(widen, ctx.replace(avals_in=types, avals_out=wide), values)
+            types, attributes = wide, row_attributes(wide, ctx.avals_out, batch)
+        options = {name: np.float64(value) for name, value in call.options.items()}
+        rule = jax.ffi.ffi_lowering(library.ffi_target(call.name), extra_attributes=attributes)
+        return rule(ctx.replace(avals_in=types), *values, **options)
 
 
 def is_linear(operand: Any) -> bool:
@@ -181,6 +211,12 @@ def varying_alike(*arrays: Array) -> list[Array]:
 @functools.partial(jax.jit, static_argnums=(0, 1))
 def _compiled_bind(primitive: Primitive, params: Any, *operands: Array) -> list[Array]:
     return primitive.bind(*operands, **dict(params))
+
+
+def _lower(fn: Callable[..., Sequence[Array]], ctx: Any, values: Sequence[Any]) -> Any:
+    # Bare types spare every twin the bookkeeping of how values vary across a mesh.
+    bare = ctx.replace(avals_in=_bare(ctx.avals_in), avals_out=_bare(ctx.avals_out))
+    return mlir.lower_fun(fn, multiple_results=True)(bare, *values)
 
 
 def _bare(arrays: Sequence[Any]) -> list[jax.core.ShapedArray]:

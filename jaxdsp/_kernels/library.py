@@ -50,4 +50,5 @@ def ffi_target(kernel: str) -> str:
     """Registers a kernel with XLA, and returns its name there."""
     name = f"jaxdsp_{kernel}"
     jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(getattr(load(), name)), platform="cpu")
+    jax.ffi.register_ffi_target_as_batch_partitionable(name)
     return name

@@ -3,14 +3,13 @@
 import dataclasses
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import cast
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.randomness import checked_key
-from jaxdsp._core.runtime import xp
+from jaxdsp._core.runtime import matmul, xp
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._core.windows import MAX_FFT
 from jaxdsp._kernels.framed import Analysis
@@ -19,7 +18,7 @@ from jaxdsp._spectral.features import cepstral_matrix
 from jaxdsp._spectral.mel import hz_to_mel, triangles
 
 _FLOOR = float(np.finfo(np.float32).eps)
-_WINDOWS = {
+_WINDOWS: dict[str, Any] = {
     "povey": lambda n: np.hanning(n) ** 0.85,
     "hanning": np.hanning,
     "hamming": np.hamming,
@@ -184,7 +183,8 @@ def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np
     high += rate / 2 if high <= 0 else 0
     if (low := checks.number("low_freq", low, 0)) >= high:
         raise ValueError(f"low_freq must be below high_freq ({high:g} Hz), got {low:g}")
-    corners = np.linspace(*hz_to_mel(np.array([low, high]), True), count + 2)
+    first, last = hz_to_mel(np.array([low, high]), True)
+    corners = np.linspace(first, last, count + 2)
     filters = triangles(corners, hz_to_mel(np.fft.rfftfreq(n_fft, 1 / rate), True))
     filters[:, -1] = 0
     return filters
@@ -204,8 +204,6 @@ def kaldi_mfcc_recipe(num_ceps: int, cepstral_lifter: float, **options: Any) -> 
 
     def finish(values: Track) -> Signal:
         logs = Track.of(fbank.finish(values))
-        return logs.with_data(
-            jnp.matmul(cast(matrix, logs.dtype), logs.data, precision="highest")
-        ).signal()
+        return logs.with_data(matmul(cast(matrix, logs.dtype), logs.data)).signal()
 
     return dataclasses.replace(fbank, finish=finish)

@@ -9,7 +9,7 @@ from jaxdsp._kernels.fft import transform
 
 
 def cosine_transform(x: Array, kind: int, ortho: bool) -> Array:
-    """scipy's unscaled DCT of type `kind`; `ortho` reweights the end terms to make it orthogonal."""
+    """scipy's unscaled DCT of type `kind`; `ortho` reweights end terms to make it orthogonal."""
     n = x.shape[-1]
     k = np.arange(n)
     ends = np.where(ortho & ((k == 0) | ((k == n - 1) & (kind == 1))), 2**0.5, 1).astype(x.dtype)

@@ -42,7 +42,7 @@ def mfcc(
         n_mfcc: How many coefficients to keep; at most `n_mels`.
         dct_type: 1 to 4.
         norm: The DCT's normalisation.
-        lifter: If above 0, coefficient `n` is scaled by `1 + lifter / 2 * sin(pi (n + 1) / lifter)`.
+        lifter: If above 0, scales coefficient `n` by `1 + lifter / 2 * sin(pi (n + 1) / lifter)`.
         mel_norm: `melspectrogram`'s `norm`.
         top_db: As for `power_to_db`.
         **mel_options: These and the other arguments go to `melspectrogram`.

@@ -57,7 +57,7 @@ def istft(
         or lengths.dtype.kind not in "iu"
     ):
         raise ValueError(
-            f"length must be a known integer, or integers shaped like a Padded's lengths; got {length}"
+            f"length must be a known integer, or shaped like a Padded's lengths; got {length}"
         )
     return _istft(track, values, lengths, framing, None)
 
@@ -132,9 +132,9 @@ def window_power(window: Array, counts: Array, frames: int, hop: int) -> Array:
     return add_frames(jnp.where(valid, window**2, 0), hop)
 
 
-def normalised(y: Array, power: Array) -> Array:
+def normalised(y: Array, power: Array, window: Array) -> Array:
     """Divides by the window power. Where that is at rounding level, the result is zero."""
-    covered = power > (8 * np.finfo(power.dtype).eps) ** 2 * power.max(-1, keepdims=True, initial=0)
+    covered = power > (8 * np.finfo(power.dtype).eps) ** 2 * (window**2).max()
     return y * jnp.where(covered, 1 / jnp.where(covered, power, 1), 0)
 
 
@@ -144,7 +144,7 @@ def _invert(X: Track, window: Array, framing: Framing, size: int, lengths: Array
     spectra = cast(X.data, complex_dtype(X.dtype))
     y = synthesis(spectra, X.per_row(lengths, 2), counts, window / framing.size, placed, size)
     power = window_power(window, counts, X.size, framing.hop)
-    return X.with_data(normalised(y, resized(power[..., framing.left :], size)), lengths)
+    return X.with_data(normalised(y, resized(power[..., framing.left :], size), window), lengths)
 
 
 def _extent(X: Track, framing: Framing, length: int | None) -> tuple[int, Array]:

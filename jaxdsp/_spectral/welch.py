@@ -71,7 +71,7 @@ def _welch(x: Track, window: Array, analysis: Analysis, fs: float | None, median
         x = x.with_data(resized(x.filled(), max(x.size, size)), jnp.maximum(x.lengths, size))
     segments = framed(x, analysis, window)
     if median:
-        # The median of n exponential variables is biased by 1 - 1/2 + 1/3 ..., to the last odd term.
+        # The median of n exponential variables is biased by 1 - 1/2 + 1/3 ..., up to an odd term.
         k = np.arange(1, segments.size + 1)
         biases = np.cumsum((-1.0) ** (k + 1) / k).astype(x.dtype)
         last = (segments.per_row(segments.lengths) - 1) // 2 * 2

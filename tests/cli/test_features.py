@@ -15,6 +15,7 @@ from click.testing import CliRunner
 from support import noise
 
 import jaxdsp as dsp
+from jaxdsp._cli import extraction
 from jaxdsp._cli.main import main
 
 CLIPS = {
@@ -132,6 +133,7 @@ def test_only_changed_missing_and_damaged_outputs_are_redone(audio):
 def test_a_killed_run_resumes(audio, survivors):
     script = f"""
 import itertools, os, signal
+from jaxdsp._cli import extraction
 from jaxdsp._cli.main import main
 calls, replace = itertools.count(), os.replace
 def dying(*paths):
@@ -194,7 +196,7 @@ def test_foreign_newer_and_busy_folders_are_left_alone(audio):
         (audio.parent / "out/manifest.jsonl").write_text(content)
         assert message in run(status=2)
         assert (audio.parent / "out/manifest.jsonl").read_text() == content
-    with filelock.FileLock("out/.lock"):
+    with filelock.FileLock("out/.jaxdsp/0-of-1/lock"):
         assert "another run" in run(status=2)
 
 
@@ -226,3 +228,41 @@ def test_demo_and_info():
     printed = dict(line.split() for line in CliRunner().invoke(main, ["info"]).output.splitlines())
     assert printed["isa"] in ("baseline", "avx2", "avx512")
     assert int(printed["threads"]) >= 1
+
+
+@pytest.mark.parametrize("preset", ["whisper", "kaldi_fbank", "kaldi_mfcc", "nemo", "hifigan"])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_every_preset_held_or_streamed(monkeypatch, preset, streamed):
+    if streamed:
+        monkeypatch.setattr(extraction, "LONGEST_HELD", 0)
+    soundfile.write("in/a.flac", 0.1 * noise(150_000, 2), 44100)
+    assert f"{int(streamed)} compilation" in run(
+        "--preset", preset, "--highpass", "90", inputs=["in/a.flac"]
+    )
+    x, rate = dsp.io.load(
+        "in/a.flac", mono=True, sample_rate=22050 if preset == "hifigan" else 16000
+    )
+    expected = getattr(dsp.presets, preset)(dsp.highpass_biquad(x[0], rate, 90.0))
+    np.testing.assert_allclose(np.load("out/a.flac.npy"), expected, atol=2e-3)
+
+
+def test_the_portable_backend_gives_the_same_folder(path):
+    run(inputs=["in/a.wav"])
+    np.testing.assert_allclose(
+        np.load("out/a.wav.npy"), dsp.presets.whisper(soundfile.read("in/a.wav")[0]), atol=1e-4
+    )
+
+
+def test_shards_fill_one_folder_at_the_same_time(audio):
+    for i in range(200):
+        shutil.copy(audio / "a.wav", audio / f"{i}.wav")
+    command = [sys.executable, "-m", "jaxdsp", "features", "in", "--out", "out", "--shard"]
+    jobs = [
+        subprocess.Popen([*command, f"{i}/3"], stdout=subprocess.PIPE, text=True) for i in range(3)
+    ]
+    written = [int(job.communicate()[0].split()[0]) for job in jobs]
+    assert [job.returncode for job in jobs] == [0, 0, 0]
+    assert sum(written) == len(manifest()) == 204
+    assert min(written) > 40
+    assert "204 up to date" in run()
+    assert "--shard must be I/N" in run("--shard", "3/3", status=2)

@@ -91,3 +91,19 @@ def test_biquads_match_torchaudio(name, args, rate):
     x = 0.02 * noise(3000, dtype=float)
     expected = getattr(torchaudio.functional, f"{name}_biquad")(torch.tensor(x), rate, *args)
     assert_close(getattr(dsp, f"{name}_biquad")(x, rate, *args), expected)
+
+
+def test_a_forked_torch_loader_on_host(data):
+    source = dsp.data.AudioSource(data / "speech", sample_rate=16000)
+    batches = dsp.data.BucketedBatches(source, max_samples=500_000, seed=0)
+    expected = [np.asarray(dsp.presets.whisper(batch).data) for _, batch in batches]
+    loader = torch.utils.data.DataLoader(
+        batches,
+        batch_size=None,
+        collate_fn=lambda item: dsp.host.whisper(item[1]),
+        num_workers=2,
+        multiprocessing_context="fork",
+        timeout=60,
+    )
+    for actual, wanted in zip(loader, expected, strict=True):
+        assert_close(actual.data, wanted)

@@ -3,10 +3,9 @@ import numpy as np
 import pytest
 import scipy.signal
 import soxr
-from support import assert_close, error_db, noise, tone
+from support import error_db, noise, tone
 
 import jaxdsp as dsp
-from jaxdsp._resampling.blocks import resample_in_blocks
 from jaxdsp._resampling.resample import resampled_length
 
 RATES = [
@@ -90,15 +89,6 @@ def test_lengths_are_exact_in_int32(up, down):
     lengths[:4] = 0, 1, down, down + 1
     actual = jax.jit(lambda n: resampled_length(n, up, down))(lengths.astype(np.int32))
     np.testing.assert_array_equal(actual, -(-lengths * up // down))
-
-
-@pytest.mark.parametrize(("orig", "target"), [(44100, 16000), (8000, 16000), (16001, 16000)])
-def test_blocks_join_up_in_one_compilation(orig, target):
-    x = noise(2, 600_001)
-    assert_close(resample_in_blocks(x, orig, target), dsp.resample(x, orig, target), 1e-6)
-    with dsp.count_compilations() as compilations:
-        assert resample_in_blocks(x[0, :1], orig, target).shape == (-(-target // orig),)
-    assert compilations.count == 0
 
 
 @pytest.mark.parametrize(

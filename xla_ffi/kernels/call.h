@@ -1,8 +1,8 @@
 // What a kernel is given: arrays, named options and a pool.
 //
 // Every array is (batch..., core...) in row-major order, and all have the same number of batch
-// axes. An operand's batch axis may have size 1, and is then shared by all rows. Shapes and types
-// are checked here, so that a malformed call is an exception and never a stray access.
+// axes. An operand's batch axis may be shorter, and all rows then share its first entry. Shapes and
+// types are checked here, so that a malformed call is an exception and never a stray access.
 #pragma once
 
 #include <algorithm>
@@ -13,6 +13,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "fork.h"
 #include "parallel.h"
 
 namespace jaxdsp {
@@ -70,7 +71,7 @@ class Rows {
                 std::equal(core.begin(), core.end(), shape_ + rank_),
             "an array has the wrong shape");
     for (int axis = 0; axis < rank_; ++axis) {
-      const bool shared = std::is_const_v<T> && shape_[axis] == 1;
+      const bool shared = std::is_const_v<T> && shape_[axis] >= 1;
       require(shared || shape_[axis] == batch_[axis], "batch axes do not broadcast");
       blocks_ *= shape_[axis];
     }
@@ -84,11 +85,11 @@ class Rows {
     if (blocks_ == 1) return 0;
     Index number = 0, stride = 1;
     for (int axis = rank_ - 1; axis > 0; --axis) {
-      if (shape_[axis] != 1) number += row % batch_[axis] * stride;
+      if (shape_[axis] == batch_[axis]) number += row % batch_[axis] * stride;
       row /= batch_[axis];
       stride *= shape_[axis];
     }
-    return shape_[0] == 1 ? number : number + row * stride;
+    return shape_[0] == batch_[0] ? number + row * stride : number;
   }
   T* operator[](Index row) const { return block(block_of(row)); }
 
@@ -132,10 +133,12 @@ class Batch {
   Lengths lengths(int number, Index most) const {
     return {operand<std::int32_t>(number, {}), most};
   }
-  // An operand with no batch axes at all.
+  // An operand that all rows share. It may have no batch axes at all.
   template <class T>
   const T* table(int number, std::initializer_list<Index> core) const {
-    return Rows<const T>(call_.operands.at(number), shape_, 0, core).block(0);
+    const Array& array = call_.operands.at(number);
+    const bool bare = array.rank == static_cast<int>(core.size()) || rows_ == 0;
+    return Rows<const T>(array, shape_, bare ? 0 : rank_, core).block(0);
   }
 
  private:
@@ -150,5 +153,6 @@ class Batch {
 // Defines the kernel `name` as function<float> or function<double>, by its first result's type.
 #define JAXDSP_DEFINE_KERNEL(name, function)                                         \
   void kernels::name(Call& call) {                                                   \
+    const DelayFork delay;                                                           \
     call.results.at(0).is_double() ? function<double>(call) : function<float>(call); \
   }

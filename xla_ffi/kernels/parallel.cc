@@ -98,7 +98,7 @@ void share(Pool& pool, Index tasks, double cycles, const std::function<void(Task
   const auto team = std::make_shared<Team>(tasks, worker);
   try {
     for (Index helper = 1; helper < threads; ++helper) pool.schedule([team] { team->work(); });
-  } catch (const std::bad_alloc&) {
+  } catch (const std::exception&) {
     // The threads that did start share all the tasks.
   }
   team->work();

@@ -1,0 +1,68 @@
+"""The host functions and streams."""
+
+import functools
+import itertools
+import multiprocessing
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import librosa
+import numpy as np
+import threadpoolctl
+
+import jaxdsp as dsp
+from benchmarks.harness import Peer, Row, compare, noise, seconds, timed_row
+
+
+def _spectrogram_seconds(x: np.ndarray) -> float:
+    return float(np.median([seconds(lambda: dsp.host.spectrogram(x, 400, 160)) for _ in range(60)]))
+
+
+def forked_worker() -> Iterator[Row]:
+    """Parent and worker take turns, after the parent has used JAX."""
+    x = noise(480000)
+    dsp.spectrogram(x).block_until_ready()
+    with (
+        warnings.catch_warnings(action="ignore"),
+        multiprocessing.get_context("fork").Pool(1) as pool,
+    ):
+        turns = [(pool.apply(_spectrogram_seconds, [x]), _spectrogram_seconds(x)) for _ in range(9)]
+    child, parent = np.median(turns, axis=0)
+    yield timed_row(
+        "host.spectrogram, 30 s, in a forked worker", child, "the parent", parent, 1 / 1.1
+    )
+
+
+def host_mel() -> Iterator[Row]:
+    """Both on one thread."""
+    x, options = noise(480000), dict[str, Any](n_fft=400, hop_length=160, n_mels=80)
+    ours = functools.partial(dsp.host.melspectrogram, sample_rate=16000, **options)
+    peer = Peer("librosa", lambda: librosa.feature.melspectrogram(y=x, sr=16000, **options), 8)
+    with threadpoolctl.threadpool_limits(1):
+        yield from compare(
+            "host.melspectrogram 400/160/80, 30 s, one thread", lambda: ours(x), peer
+        )
+    lengths, repeat = itertools.count(479999, -1), Peer("a repeat", lambda: len(ours(x)), 1 / 1.1)
+    yield from compare(
+        "the same at an unseen length", lambda: len(ours(x[: next(lengths)])), repeat
+    )
+
+
+def live_stream() -> Iterator[Row]:
+    """Every chunk goes in from NumPy and its output comes back, as from a microphone."""
+    x = noise(441000)
+    with dsp.count_compilations() as compilations:
+        s = dsp.stream.chain(
+            dsp.stream.resample(44100, 16000),
+            dsp.stream.sosfilt(dsp.design.highpass(16000, 60)),
+            dsp.stream.melspectrogram(16000, 400, 160, n_mels=80),
+        )
+        taken = np.median([seconds(lambda: dsp.stream.run(s, x, 441)) for _ in range(12)])
+    work = (
+        f"stream: resample, filter and mel, 10 s in 10 ms chunks ({compilations.count} compilation)"
+    )
+    yield timed_row(work, float(taken), "real time", 10, 100)
+
+
+BENCHMARKS = [forked_worker, host_mel, live_stream]

@@ -1,0 +1,132 @@
+"""Computes each recording's features: short ones on threads, and long ones as streams."""
+
+import collections
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from jaxdsp import host, stream
+from jaxdsp._cli.folder import Stamp
+from jaxdsp._cli.jobs import Job
+from jaxdsp._cli.settings import Settings, filter_of, recipe_of
+from jaxdsp._core.runtime import on_host
+from jaxdsp._core.track import Track
+from jaxdsp._io.recording import Recording, joined, mixed_down, open_recording
+from jaxdsp._kernels import library
+from jaxdsp._presets.recipe import apply
+from jaxdsp._streaming.protocol import outputs
+from jaxdsp._streaming.spectra import framed_stream
+
+_MOST_THREADS = 16
+# A recording with more samples than this, before or after resampling, is never held whole.
+LONGEST_HELD = 2**24
+_CHUNK = 2**16
+
+
+class Extracted(NamedTuple):
+    """One recording's features, and what the manifest and the user are told of it."""
+
+    stamp: Stamp
+    features: np.ndarray
+    seconds: float
+    shortfall: str | None
+
+
+class Extractor:
+    """Turns recordings into the features that the settings describe."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._rate, self._sections, self._recipe = (
+            settings["sample_rate"],
+            filter_of(settings),
+            recipe_of(settings),
+        )
+        self._streams: dict[int, stream.Stream] = {}
+        self._native = library.backend() == "native"
+        if self._native:
+            library.load()
+
+    def each(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Extracted | Exception]]:
+        """Yields every job in order, with its features or the reason that it has none."""
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        threads = min(cores or 1, _MOST_THREADS)
+        waiting: collections.deque[tuple[Job, Future[Extracted | None]]] = collections.deque()
+        pool = ThreadPoolExecutor(threads)
+        try:
+            for job in jobs:
+                waiting.append((job, pool.submit(self._extract, job.source, False)))
+                if len(waiting) > 4 * threads:
+                    yield self._outcome(*waiting.popleft())
+            while waiting:
+                yield self._outcome(*waiting.popleft())
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _outcome(
+        self, job: Job, future: Future[Extracted | None]
+    ) -> tuple[Job, Extracted | Exception]:
+        try:
+            extracted = future.result() or self._extract(job.source, True)
+            assert extracted is not None
+            return job, extracted
+        except (OSError, ValueError, MemoryError, jax.errors.JaxRuntimeError) as error:
+            return job, error
+
+    def _extract(self, path: str, streamed: bool) -> Extracted | None:
+        """Returns None for a recording that must wait for its turn to be streamed."""
+        # Stamped first, so that a change during decoding is noticed by the next run.
+        stamp = Stamp.of(path)
+        sizes: list[int] = []
+
+        def blocks(recording: Recording) -> Iterator[np.ndarray]:
+            for block in map(mixed_down, recording.blocks(np.float32)):
+                if not (finite := np.isfinite(block[0])).all():
+                    first = finite.argmin()
+                    raise ValueError(
+                        f"{path} is damaged: sample {sum(sizes) + first} is {block[0, first]}"
+                    )
+                sizes.append(block.shape[1])
+                yield block
+
+        with open_recording(path) as recording, np.errstate(all="ignore"):
+            rate, claimed = recording.sample_rate, recording.claimed
+            if streamed:
+                features = self._streamed(blocks(recording), rate)
+            elif (
+                self._native
+                and claimed is not None
+                and claimed * max(self._rate / rate, 1) <= LONGEST_HELD
+            ):
+                features = self._held(joined(list(blocks(recording)), 1, np.float32), rate)
+            else:
+                return None
+        if not np.isfinite(features).all():
+            raise ValueError("its features overflow, because its samples are far beyond full scale")
+        return Extracted(stamp, features[0], sum(sizes) / rate, recording.shortfall)
+
+    def _held(self, x: np.ndarray, rate: int) -> np.ndarray:
+        x = host.resample(x, rate, self._rate)
+        with on_host(1):
+            return apply(
+                self._recipe, x if self._sections is None else host.sosfilt(self._sections, x)
+            )
+
+    def _streamed(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
+        recipe = self._recipe
+        if rate not in self._streams:
+            emphasis = [1, -recipe.preemphasis, 0, 1, 0, 0] if recipe.preemphasis else None
+            self._streams[rate] = stream.chain(
+                stream.resample(rate, self._rate),
+                *(stream.sosfilt(sos) for sos in (self._sections, emphasis) if sos is not None),
+                framed_stream(recipe.analysis, recipe.window, recipe.filters),
+            )
+        blocks = itertools.chain([np.zeros((1, 0), np.float32)], blocks)
+        chunk = max(min(_CHUNK, 16 * _CHUNK * rate // self._rate), 1)
+        bands = np.concatenate(list(outputs(self._streams[rate], blocks, chunk)), axis=-1)
+        with on_host(1):
+            return recipe.finish(Track(bands, None))

@@ -1,0 +1,1 @@
+"""Chunk-by-chunk forms of the offline functions."""

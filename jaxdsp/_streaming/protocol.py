@@ -1,0 +1,192 @@
+"""What a stream is, and how streams are joined and run."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpy.typing import DTypeLike
+
+from jaxdsp._bucketing.batching import checked_clip, pack
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import cast, working_dtype
+from jaxdsp._core.padded import Padded, unchecked
+from jaxdsp._core.runtime import refuse_stranded_jax
+from jaxdsp._core.track import Track, resized, take_time
+
+
+class Stream(NamedTuple):
+    """A function in chunk-by-chunk form. Its outputs, joined, equal the offline result.
+
+    Attributes:
+        init: `init(shape=(), dtype=float32)` gives the state, a pytree, for chunks of shape
+            `(*shape, time)`.
+        step: `step(state, chunk)` gives the next state and an output. A chunk is an array or a
+            `Padded` with one scalar length. The output is such a `Padded`, because how much is
+            ready varies while shapes may not.
+        flush: `flush(state)` gives what remains once the input has ended.
+        latency: The most input steps that can arrive after an output's own time before it appears.
+        ratio: Output steps for each input step, as a `Fraction`.
+
+    Example:
+        >>> s = dsp.stream.stft(400, 160)
+        >>> state, frames = s.step(s.init(), jnp.ones(1000))
+        >>> int(frames.lengths), int(s.flush(state).lengths), s.latency
+        (6, 1, 199)
+    """
+
+    init: Callable[..., Any]
+    step: Callable[[Any, Any], tuple[Any, Padded]]
+    flush: Callable[[Any], Padded]
+    latency: int
+    ratio: Fraction
+
+
+def make_stream(
+    init: Callable[[tuple[int, ...], np.dtype], Any],
+    step: Callable[[Any, Track], tuple[Any, Track]],
+    flush: Callable[[Any], Track] | None,
+    latency: int = 0,
+    ratio: Fraction = Fraction(1),
+    complex_ok: bool = False,
+) -> Stream:
+    """Adds argument checks and `jit`. `init` must use NumPy, so that it compiles nothing.
+
+    The state gains an empty chunk, which remembers the shape and type that `init` was given.
+    """
+
+    def checked_init(shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> Any:
+        if not isinstance(shape, tuple | list):
+            raise TypeError(f"shape must be a tuple of the axes before time, got {shape!r}")
+        shape = tuple(checks.integer("each of shape", size, 0) for size in shape)
+        empty = Track.of(np.zeros((*shape, 0), dtype), "dtype", complex_ok=complex_ok).data
+        return empty, init(shape, empty.dtype)
+
+    @jax.jit
+    def compiled_step(state: Any, chunk: Track) -> tuple[Any, Padded]:
+        empty, inner = state
+        dtype = (
+            jnp.promote_types(empty.dtype, np.complex64) if chunk.dtype.kind == "c" else empty.dtype
+        )
+        inner, output = step(inner, Track(cast(chunk.data, dtype), jnp.asarray(chunk.lengths)))
+        return (empty, inner), output.zeroed()
+
+    def checked_step(state: Any, chunk: Any) -> tuple[Any, Padded]:
+        track = Track.of(chunk, "chunk", complex_ok=complex_ok)
+        if track.data.shape[:-1] != state[0].shape[:-1] or getattr(track.stated, "ndim", 0):
+            raise ValueError(
+                f"chunk must have the leading axes {state[0].shape[:-1]} given to init, and one "
+                f"length (use vmap for more); got shape {track.data.shape}"
+            )
+        return compiled_step(state, track)
+
+    @jax.jit
+    def compiled_flush(state: Any) -> Padded:
+        return (
+            compiled_step(state, Track(state[0], None))[1]
+            if flush is None
+            else flush(state[1]).zeroed()
+        )
+
+    return Stream(checked_init, checked_step, compiled_flush, latency, ratio)
+
+
+def joined(first: Padded, second: Padded) -> Padded:
+    """One output followed by another."""
+    size = first.data.shape[-1] + second.data.shape[-1]
+    later = take_time(second.data, jnp.arange(size) - first.lengths)
+    return unchecked(resized(first.data, size) + later, first.lengths + second.lengths)
+
+
+def chain(*streams: Stream) -> Stream:
+    """Feeds each stream's output to the next.
+
+    Example:
+        >>> s = dsp.stream.chain(dsp.stream.resample(48000, 16000), dsp.stream.stft(400, 160))
+        >>> s.ratio
+        Fraction(1, 480)
+    """
+    if not streams or not all(isinstance(s, Stream) for s in streams):
+        raise TypeError(f"streams must be one or more Streams, got {streams!r:.80}")
+
+    def init(shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> tuple[Any, ...]:
+        states = []
+        for s in streams:
+            states.append(s.init(shape, dtype))
+            output = jax.eval_shape(s.flush, states[-1]).data
+            shape, dtype = output.shape[:-1], output.dtype
+        return tuple(states)
+
+    @jax.jit
+    def step(states: tuple[Any, ...], chunk: Any) -> tuple[tuple[Any, ...], Padded]:
+        following = []
+        for s, state in zip(streams, states, strict=True):
+            state, chunk = s.step(state, chunk)
+            following.append(state)
+        return tuple(following), chunk
+
+    @jax.jit
+    def flush(states: tuple[Any, ...]) -> Padded:
+        rest = streams[0].flush(states[0])
+        for s, state in zip(streams[1:], states[1:], strict=True):
+            state, output = s.step(state, rest)
+            rest = joined(output, s.flush(state))
+        return rest
+
+    latency, ratio = Fraction(0), Fraction(1)
+    for s in streams:
+        latency, ratio = latency + s.latency / ratio, ratio * s.ratio
+    return Stream(init, step, flush, -(-latency.numerator // latency.denominator), ratio)
+
+
+def run(s: Stream, x: Any, chunk_size: int) -> np.ndarray:
+    """Runs a stream over a whole signal. Every length shares one compilation.
+
+    Args:
+        s: The stream. Keep it, because the compilation belongs to it.
+        x: Shape `(..., time)`, not traced; a `numpy.memmap` is read a chunk at a time.
+        chunk_size: Steps in a chunk.
+
+    Returns:
+        The offline result, as a NumPy array.
+
+    Example:
+        >>> dsp.stream.run(dsp.stream.resample(2, 3), np.ones(1001), 256).shape
+        (1502,)
+    """
+    if not isinstance(s, Stream):
+        raise TypeError(f"s must be a Stream, got {s!r:.80}")
+    size, x = checks.integer("chunk_size", chunk_size, 1, 2**28), checked_clip(x, "x")
+    return np.concatenate(list(outputs(s, [x], size)), axis=-1)
+
+
+def outputs(s: Stream, blocks: Iterable[np.ndarray], chunk_size: int) -> Iterator[np.ndarray]:
+    """Yields the cropped outputs for one or more blocks of any lengths."""
+    refuse_stranded_jax()
+    blocks = iter(blocks)
+    first = next(blocks)
+    state = s.init(first.shape[:-1], working_dtype(first.dtype))
+    chunks = (
+        (block[..., start : start + chunk_size], False)
+        for block in itertools.chain([first], blocks)
+        for start in range(0, block.shape[-1], chunk_size)
+    )
+    for chunk, last in itertools.chain(chunks, [(first[..., :0], True)]):
+        one = pack([chunk], 1, chunk_size)
+        state, output, rest = _advance(s)(state, unchecked(one.data[0], one.lengths[0]), last)
+        yield from (rest if last else output).unpad()
+
+
+@functools.lru_cache(maxsize=64)
+def _advance(s: Stream) -> Callable[..., Any]:
+    """One program for both stepping and flushing."""
+
+    def advance(state: Any, chunk: Padded, last: bool) -> tuple[Any, Padded, Padded]:
+        nothing = jax.tree.map(jnp.zeros_like, jax.eval_shape(s.flush, state))
+        return *s.step(state, chunk), jax.lax.cond(last, s.flush, lambda _: nothing, state)
+
+    return jax.jit(advance)

@@ -1,0 +1,66 @@
+"""The state that any stream of overlapping frames needs: recent samples, and a position."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.framing import Framing, source_positions
+from jaxdsp._core.track import Track, take_time
+
+# The count of samples only matters near the start, so it stops here and a stream can run for ever.
+_LONG_AGO = 2**30
+
+
+class Sliding(NamedTuple):
+    """The last samples, how many there have been, and the next frame's start relative to now."""
+
+    recent: Array
+    seen: Array
+    start: Array
+
+    @classmethod
+    def at_rest(cls, framing: Framing, shape: tuple[int, ...], dtype: np.dtype) -> "Sliding":
+        """The state before any input."""
+        return cls(
+            np.zeros((*shape, framing.size + 1), dtype), np.int32(0), np.int32(-framing.left)
+        )
+
+    def push(self, framing: Framing, chunk: Track) -> tuple["Sliding", Array, Array]:
+        """Returns the next state, samples from the next frame's start on, and the frames ready."""
+        n, kept = chunk.lengths, self.recent.shape[-1]
+        buffer = jnp.concatenate([self.recent, chunk.data], axis=-1)
+        now = Sliding(buffer, self.seen + n, self.start - n)
+        ready = jnp.maximum(
+            (min(framing.right, 0) - now.start - framing.size) // framing.hop + 1, 0
+        )
+        if framing.mode != "constant":
+            ready = jnp.where(now.seen > framing.left, ready, 0)  # The mirror image is not in yet.
+        room = (chunk.size + framing.hop - 1) // framing.hop + (framing.mode != "constant")
+        samples = now._extended(framing, room, kept + n)
+        recent = take_time(buffer, n + jnp.arange(kept))
+        return (
+            Sliding(recent, jnp.minimum(now.seen, _LONG_AGO), now.start + ready * framing.hop),
+            samples,
+            ready,
+        )
+
+    def drain(self, framing: Framing) -> tuple[Array, Array]:
+        """Like `push`, for the frames that reach past the end."""
+        ready = jnp.maximum((framing.right - self.start - framing.size) // framing.hop + 1, 0)
+        room = max(framing.right, 0) // framing.hop + 1
+        return self._extended(framing, room, self.recent.shape[-1]), ready
+
+    def _extended(self, framing: Framing, frames: int, end: Array) -> Array:
+        span = max(frames - 1, 0) * framing.hop + framing.size
+        source = source_positions(
+            self.seen + self.start + jnp.arange(span, dtype=np.int32), self.seen, framing.mode
+        )
+        return take_time(self.recent, jnp.where(source < 0, -1, source - self.seen + end))
+
+
+def latency(framing: Framing) -> int:
+    """How many samples after its nominal time, `frame * hop`, a frame is whole."""
+    mirror = framing.left if framing.mode != "constant" else 0
+    return max(framing.size - framing.left - 1 - min(framing.right, 0), mirror, 0)

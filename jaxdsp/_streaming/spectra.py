@@ -1,0 +1,185 @@
+"""Streams between audio and spectra."""
+
+import dataclasses
+from fractions import Fraction
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, cast, complex_dtype, real_dtype
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.track import Track, resized, take_time
+from jaxdsp._core.windows import Window, checked_framing
+from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._kernels.synthesis import synthesis
+from jaxdsp._spectral.inverse import normalised, window_power
+from jaxdsp._spectral.mel import shared_filters
+from jaxdsp._spectral.pcen import apply_pcen, checked_pcen
+from jaxdsp._streaming.protocol import Stream, make_stream
+from jaxdsp._streaming.sliding import Sliding, latency
+
+_DOUBLE = np.dtype(np.float64)
+
+
+def framed_stream(analysis: Analysis, window: Array, filters: Array | None = None) -> Stream:
+    """The framed kernel as a stream."""
+    framing = analysis.framing
+    bare = dataclasses.replace(analysis, framing=Framing(framing.size, framing.hop))
+
+    def transform(samples: Array, ready: Array) -> Track:
+        bank = None if filters is None else cast(filters, samples.dtype)
+        return framed(
+            Track(samples, bare.framing.span(ready)), bare, cast(window, samples.dtype), bank
+        )
+
+    def step(state: Sliding, chunk: Track) -> tuple[Sliding, Track]:
+        state, samples, ready = state.push(framing, chunk)
+        return state, transform(samples, ready)
+
+    return make_stream(
+        lambda shape, dtype: Sliding.at_rest(framing, shape, dtype),
+        step,
+        lambda state: transform(*state.drain(framing)),
+        latency(framing),
+        Fraction(1, framing.hop),
+    )
+
+
+def stft(
+    n_fft: int = 2048,
+    hop_length: int | None = None,
+    *,
+    win_length: int | None = None,
+    window: Window = "hann",
+    center: bool = True,
+    pad_mode: str = "constant",
+) -> Stream:
+    """`jaxdsp.stft` as a stream, from `(..., samples)` to `(..., bins, frames)`.
+
+    Example:
+        >>> dsp.stream.run(dsp.stream.stft(400, 160), np.zeros(1600), 100).shape
+        (201, 11)
+    """
+    framing, values = checked_framing(
+        n_fft, hop_length, win_length, window, center, pad_mode, _DOUBLE
+    )
+    return framed_stream(Analysis(framing, None), values)
+
+
+def melspectrogram(
+    sample_rate: float,
+    n_fft: int = 2048,
+    hop_length: int | None = None,
+    *,
+    n_mels: int = 128,
+    fmin: float = 0.0,
+    fmax: float | None = None,
+    htk: bool = False,
+    norm: str | float | None = "slaney",
+    power: float = 2.0,
+    win_length: int | None = None,
+    window: Window = "hann",
+    center: bool = True,
+    pad_mode: str = "constant",
+) -> Stream:
+    """`jaxdsp.melspectrogram` as a stream, from `(..., samples)` to `(..., n_mels, frames)`.
+
+    Example:
+        >>> dsp.stream.melspectrogram(16000, 400, 160, n_mels=80, center=False).latency
+        399
+    """
+    framing, values = checked_framing(
+        n_fft, hop_length, win_length, window, center, pad_mode, _DOUBLE
+    )
+    filters = shared_filters(sample_rate, n_fft, n_mels, fmin, fmax, htk, norm, _DOUBLE)
+    return framed_stream(Analysis(framing, checks.positive("power", power)), values, filters)
+
+
+def istft(
+    n_fft: int = 2048,
+    hop_length: int | None = None,
+    *,
+    win_length: int | None = None,
+    window: Window = "hann",
+    center: bool = True,
+) -> Stream:
+    """`jaxdsp.istft` as a stream, from `(..., bins, frames)` to `(..., samples)`.
+
+    Example:
+        >>> s = dsp.stream.chain(dsp.stream.stft(64), dsp.stream.istft(64))
+        >>> dsp.stream.run(s, np.ones(160), 50).round(4).min()
+        np.float32(1.0)
+    """
+    framing, values = checked_framing(
+        n_fft, hop_length, win_length, window, center, "constant", _DOUBLE
+    )
+    size, hop, kept = framing.size, framing.hop, framing.size + framing.hop
+    # How far past the next frame's start the output reaches, if no frame follows.
+    overhang = size - framing.right - hop
+
+    def init(shape: tuple[int, ...], dtype: np.dtype) -> Any:
+        if shape[-1:] != (framing.bins,):
+            raise ValueError(f"shape must end in the {framing.bins} bins, got {shape}")
+        sums, power = (np.zeros((*axes, kept), real_dtype(dtype)) for axes in (shape[:-1], ()))
+        return sums, power, np.int32(-framing.left), np.False_
+
+    def step(state: Any, chunk: Track) -> tuple[Any, Track]:
+        # `start` is where the next frame begins, counted from the first sample not yet given out.
+        sums, power, start, begun = state
+        window, span = cast(values, sums.dtype), Framing(size, hop).span(chunk.size)
+        spectra = cast(chunk.data, complex_dtype(sums.dtype))
+        new = synthesis(
+            spectra,
+            np.asarray(span, np.int32),
+            chunk.lengths,
+            window / size,
+            Framing(size, hop),
+            span,
+        )
+        positions = jnp.arange(kept + chunk.size * hop)
+        sums = resized(sums, len(positions)) + take_time(new, positions - start)
+        new = window_power(window, chunk.lengths, chunk.size, hop)
+        power = resized(power, len(positions)) + take_time(new, positions - start)
+        start += chunk.lengths * hop
+        ready = jnp.maximum(start + min(overhang, 0), 0)
+        rest = (take_time(v, ready + jnp.arange(kept)) for v in (sums, power))
+        output = normalised(sums, power, window)[..., : chunk.size * hop]
+        return (*rest, start - ready, begun | (chunk.lengths > 0)), Track(output, ready)
+
+    def flush(state: Any) -> Track:
+        sums, power, start, begun = state
+        return Track(
+            normalised(sums, power, cast(values, sums.dtype)),
+            begun * jnp.maximum(start + overhang, 0),
+        )
+
+    waited = -(-(framing.left - min(overhang, 0)) // hop)
+    return make_stream(init, step, flush, waited, Fraction(hop), complex_ok=True)
+
+
+def pcen(
+    sample_rate: float = 22050,
+    hop_length: int = 512,
+    *,
+    gain: Any = 0.98,
+    bias: Any = 2.0,
+    power: Any = 0.5,
+    time_constant: Any = 0.4,
+    eps: float = 1e-6,
+    b: Any = None,
+) -> Stream:
+    """`jaxdsp.pcen` as a stream of `(..., bins, frames)`.
+
+    Example:
+        >>> dsp.stream.run(dsp.stream.pcen(16000, 160), np.ones((40, 7)), 2).shape
+        (40, 7)
+    """
+    settings = checked_pcen(sample_rate, hop_length, gain, bias, power, time_constant, eps, b)
+
+    def step(level: Array, chunk: Track) -> tuple[Array, Track]:
+        output, level = apply_pcen(chunk, settings, level)
+        return level, Track.of(output)
+
+    return make_stream(lambda shape, dtype: np.ones((*shape, 1), dtype), step, None)

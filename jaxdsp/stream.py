@@ -1,0 +1,22 @@
+"""Chunk-by-chunk processing, for live audio and for signals too long to hold.
+
+A `Stream` is three pure functions and a pytree of state, so it works under `jit`, `scan`, `vmap`
+and `grad`. However the input is cut, the outputs joined equal the offline function's result.
+"""
+
+from jaxdsp._streaming.filters import convolve, resample, sosfilt
+from jaxdsp._streaming.protocol import Stream, chain, run
+from jaxdsp._streaming.spectra import istft, melspectrogram, pcen, stft
+
+__all__ = [
+    "Stream",
+    "chain",
+    "convolve",
+    "istft",
+    "melspectrogram",
+    "pcen",
+    "resample",
+    "run",
+    "sosfilt",
+    "stft",
+]

@@ -1,0 +1,25 @@
+# Compiles the kernels and their C entry into `target`, for vectors of `vector_bytes`. Further
+# arguments are compiler flags.
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+find_package(Python REQUIRED COMPONENTS Interpreter)
+find_package(Threads REQUIRED)
+include("${CMAKE_CURRENT_LIST_DIR}/ducc0.cmake")
+
+get_filename_component(root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
+file(GLOB kernel_sources CONFIGURE_DEPENDS "${root}/kernels/*.cc")
+
+function(target_kernels target vector_bytes)
+  target_sources(${target} PRIVATE
+    ${kernel_sources} "${root}/host.cc" "${DUCC0_SOURCE}/ducc0/infra/threading.cc")
+  target_include_directories(${target} SYSTEM PRIVATE "${DUCC0_SOURCE}")
+  target_compile_definitions(${target} PRIVATE
+    JAXDSP_VECTOR_BYTES=${vector_bytes} DUCC0_NO_LOWLEVEL_THREADING)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-psabi -ffp-contract=fast -fno-math-errno -ffunction-sections
+    "-ffile-prefix-map=${DUCC0_SOURCE}/=" "-ffile-prefix-map=${CMAKE_BINARY_DIR}/=" ${ARGN})
+  target_link_libraries(${target} PRIVATE Threads::Threads)
+endfunction()

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.18)
+project(jaxdsp_kernels_test LANGUAGES CXX)
+
+set(VECTOR_BYTES 16 CACHE STRING "The vector width. Any width runs on any processor.")
+include(../cmake/kernels.cmake)
+
+add_executable(kernels_test kernels_test.cc)
+target_kernels(kernels_test ${VECTOR_BYTES})

@@ -1,0 +1,283 @@
+// Checks every kernel against its definition, computed plainly in double precision. It needs no
+// Python, so it runs under emulators and sanitizers.
+#include <array>
+#include <cstdio>
+#include <map>
+#include <random>
+#include <string>
+
+#include "../host.h"
+
+namespace {
+
+using jaxdsp::Index;
+using Complex = std::complex<double>;
+using Options = std::map<std::string, double>;
+
+constexpr double kPi = 3.14159265358979323846;
+int passed = 0, failed = 0;
+std::mt19937 generator(1);
+
+Index pick(Index least, Index most) { return least + generator() % (most - least + 1); }
+
+template <class T>
+struct Tensor {
+  std::vector<Index> shape;
+  std::vector<T> values;
+
+  // Filled with noise, so that a result which is not written shows.
+  Tensor(std::initializer_list<Index> extents, double scale = 1) : shape(extents) {
+    Index size = 1;
+    for (const Index extent : shape) size *= extent;
+    std::uniform_real_distribution<double> noise(-scale, scale);
+    for (Index i = 0; i < size; ++i) values.push_back(static_cast<T>(noise(generator)));
+  }
+  T& operator[](Index i) { return values[i]; }
+  operator jaxdsp::Array() {
+    return {jaxdsp::type_of<T>(), values.data(), shape.data(), static_cast<int>(shape.size())};
+  }
+};
+
+Tensor<std::int32_t> integers(std::initializer_list<std::int32_t> values) {
+  Tensor<std::int32_t> tensor({static_cast<Index>(values.size())});
+  tensor.values = values;
+  return tensor;
+}
+
+void run(const char* kernel, std::vector<jaxdsp::Array> arrays, int results,
+         const Options& options) {
+  std::vector<const char*> names;
+  std::vector<double> values;
+  for (const auto& [name, value] : options) {
+    names.push_back(name.c_str());
+    values.push_back(value);
+  }
+  char error[200];
+  if (jaxdsp_run(kernel, arrays.data(), arrays.size() - results, results, names.data(),
+                 values.data(), names.size(), /*threads=*/3, error, sizeof error)) {
+    std::printf("FAILED %s: %s\n", kernel, error);
+    ++failed;
+  }
+}
+
+// Gathers differences, and judges their norm against the expected values' when it ends.
+template <class T>
+class Check {
+ public:
+  Check(const char* name, Index size) : name_(name), size_(size) {}
+  void operator()(Complex actual, Complex expected) {
+    error_ += std::norm(actual - expected);
+    norm_ += std::norm(expected);
+  }
+  ~Check() {
+    const bool good = std::sqrt(error_) <= (sizeof(T) == 4 ? 2e-5 : 1e-10) * (1 + std::sqrt(norm_));
+    ++(good ? passed : failed);
+    if (!good) std::printf("FAILED %s, size %ld, %zu bytes\n", name_, long(size_), sizeof(T));
+  }
+
+ private:
+  const char* name_;
+  Index size_;
+  double error_ = 0, norm_ = 0;
+};
+
+Complex root(Index k, Index n) { return std::polar(1.0, -2 * kPi * (k % n) / n); }
+
+template <class T>
+void test_fft(Index rows, Index n) {
+  const Index bins = n / 2 + 1;
+  Tensor<T> x({rows, n}), back({rows, n});
+  Tensor<std::complex<T>> half({rows, bins}), z({rows, n}), full({rows, n});
+  std::copy(x.values.begin(), x.values.end(), z.values.begin());
+  run("fft", {x, half}, 1, {{"n", n}, {"scale", 1}});
+  run("fft", {half, back}, 1, {{"n", n}, {"scale", 1.0 / n}});
+  run("fft", {z, full}, 1, {{"n", n}, {"scale", 1}, {"forward", 1}});
+  Check<T> check("fft", n);
+  for (Index i = 0; i < rows * n; ++i) check(back[i], x[i]);
+  for (int trial = 0; rows > 0 && trial < 6; ++trial) {
+    const Index row = pick(0, rows - 1), k = pick(0, bins - 1);
+    Complex sum = 0;
+    for (Index i = 0; i < n; ++i) sum += double(x[row * n + i]) * root(i * k, n);
+    check(half[row * bins + k], sum);
+    check(full[row * n + k], sum);
+  }
+}
+
+// The transform against its sum, and its two adjoints by <A x, g> = <x, A' g>.
+template <class T>
+void test_framed(Index n, Index hop, Index samples, bool reflect) {
+  const Index left = n / 2, bins = n / 2 + 1, frames = samples / hop + 1;
+  const std::int32_t length = pick(0, samples), count = length / hop + 1;
+  Tensor<T> x({2, samples}), window({1, n}), pulled({2, samples}), made({2, samples});
+  Tensor<T> power({2, bins, frames}), bands({2, 3, frames}), filters({1, 3, bins});
+  Tensor<std::complex<T>> y({2, bins, frames}), g({2, bins, frames});
+  auto lengths = integers({length, INT32_MAX}), counts = integers({count, -7});
+  Options options{{"hop", hop},  {"left", left}, {"mode", reflect},  {"n_fft", n},
+                  {"power", 0},  {"epsilon", 0}, {"preemphasis", 0}, {"remove_mean", 0},
+                  {"energy", 0}, {"filters", 0}};
+  run("framed", {x, lengths, counts, window, y}, 1, options);
+  run("framed_adjoint", {x, lengths, counts, window, g, pulled}, 1, options);
+  run("synthesis", {g, lengths, counts, window, made}, 1, options);
+  options["power"] = 2;
+  run("framed", {x, lengths, counts, window, power}, 1, options);
+  options["filters"] = 1;
+  run("framed", {x, lengths, counts, window, filters, bands}, 1, options);
+
+  Check<T> check("framed", n), adjoint("framed adjoints", n);
+  const double scale = 1 / std::sqrt(1.0 + n * frames);
+  double forward = 0, doubled = 0, backward = 0, synthesised = 0;
+  for (Index f = 0; f < frames; ++f) {
+    const Index k = pick(0, bins - 1);
+    Complex sum = 0;
+    for (Index i = 0; f < count && length > 0 && i < n; ++i) {
+      Index at = f * hop - left + i;
+      while (reflect && (at < 0 || at >= length))
+        at = length == 1 ? 0 : at < 0 ? -at : 2 * (length - 1) - at;
+      if (at >= 0 && at < length) sum += double(x[at] * window[i]) * root(i * k, n);
+    }
+    check(y[k * frames + f], sum);
+    check(y[(bins + k) * frames + f], 0);
+    check(power[k * frames + f], std::norm(sum));
+    double band = 0;
+    for (Index j = 0; j < bins; ++j) {
+      band += filters[bins + j] * power[j * frames + f];
+      const double term = (y[j * frames + f] * g[j * frames + f]).real();
+      forward += term;
+      doubled += (j == 0 || 2 * j == n ? 1 : 2) * term;
+    }
+    check(bands[frames + f], band);
+  }
+  for (Index i = 0; i < samples; ++i) {
+    backward += x[i] * pulled[i];
+    synthesised += x[i] * made[i];
+  }
+  adjoint(backward * scale / n, forward * scale / n);
+  adjoint(synthesised * scale / n, doubled * scale / n);
+}
+
+template <class T>
+void test_cascade(Index samples, Index count, bool backwards) {
+  const std::int32_t length = pick(samples / 2, samples);
+  Tensor<T> x({1, samples}), state({1, count, 2}), systems({1, count, 3, 3}, 0.4),
+      pivots({1, count}, 0.1);
+  Tensor<T> y({1, samples}), final({1, count, 2}), g({1, samples}), unused({1, count, 2}, 0);
+  Tensor<T> by_x({1, samples}), by_state({1, count, 2}), by_system({1, count, 3, 3});
+  auto lengths = integers({length});
+  const Options options{{"backwards", backwards}};
+  run("cascade", {x, state, systems, pivots, lengths, y, final}, 2, options);
+  run("cascade_gradient",
+      {x, state, systems, pivots, lengths, g, unused, by_x, by_state, by_system}, 3, options);
+
+  Check<T> check("cascade", samples), adjoint("cascade_gradient", samples);
+  std::vector<double> s(state.values.begin(), state.values.end());
+  double loss = 0, linear = 0, last_row = 0;
+  for (Index step = 0; step < samples; ++step) {
+    const Index n = backwards && step < length ? length - 1 - step : step;
+    double u = step < length ? x[n] : 0;
+    for (Index i = 0; step < length && i < count; ++i) {
+      const auto row = [&, v = std::array<double, 3>{s[2 * i], s[2 * i + 1], u}](int r) {
+        const T* m = &systems[9 * i + 3 * r];
+        return m[0] * v[0] + m[1] * v[1] + m[2] * v[2] + (r < 2 ? pivots[i] * v[r] : 0);
+      };
+      s[2 * i] = row(0);
+      s[2 * i + 1] = row(1);
+      u = row(2);
+    }
+    check(y[n], u);
+    loss += u * g[n];
+    linear += x[n] * by_x[n];
+  }
+  for (Index i = 0; i < 2 * count; ++i) {
+    check(final[i], s[i]);
+    linear += state[i] * by_state[i];
+  }
+  // The loss is linear in the input and state together, and in the last section's output row.
+  for (Index i = 9 * count - 3; i < 9 * count; ++i) last_row += systems[i] * by_system[i];
+  adjoint(linear, loss);
+  adjoint(last_row, loss);
+}
+
+template <class T>
+void test_recurrences(Index samples, Index order) {
+  Tensor<T> x({1, samples}), a({1, order, samples}, 0.9 / order), y({1, samples}), z({1, samples});
+  Tensor<T> attack({1}), release({1}), rising({1, samples});
+  attack[0] = 0.5, release[0] = 0.9;
+  run("allpole", {x, a, y}, 1, {{"transposed", 0}});
+  run("allpole", {x, a, z}, 1, {{"transposed", 1}});
+  run("rising", {x, attack, release, rising}, 1, {});
+  Check<T> check("recurrences", samples);
+  double level = 0;
+  for (Index n = 0; n < samples; ++n) {
+    double lower = y[n], upper = z[n];
+    for (Index k = 1; k <= order; ++k) {
+      if (n >= k) lower += a[(k - 1) * samples + n] * y[n - k];
+      if (n + k < samples) upper += a[(k - 1) * samples + n + k] * z[n + k];
+    }
+    check(lower, x[n]);
+    check(upper, x[n]);
+    check(rising[n], x[n] > level);
+    level += (1.0 - (x[n] > level ? attack[0] : release[0])) * (x[n] - level);
+  }
+}
+
+template <class T>
+void test_finite_filters(Index samples, Index size, Index taps, Index up, Index down) {
+  const std::int32_t length = pick(0, samples), count = pick(0, size);
+  const Index left = pick(0, 50), panels = (up + 15) / 16, phases = pick(1, 9);
+  Tensor<T> x({1, samples}), h({1, taps}), weights({panels, taps, 16}), table({phases, 4, 32});
+  Tensor<T> correlated({1, size}), periodic({1, size}), interpolated({1, size});
+  Tensor<std::int32_t> starts({panels}, 40);
+  auto lengths = integers({length}), counts = integers({count});
+  run("correlate", {x, h, correlated}, 1, {{"left", left}});
+  run("resample_periodic", {x, lengths, counts, weights, starts, periodic}, 1,
+      {{"in_period", down}, {"out_period", up}});
+  run("resample_interpolated", {x, lengths, counts, table, interpolated}, 1,
+      {{"up", up}, {"down", down}, {"left", left}});
+
+  Check<T> check("finite filters", taps);
+  const auto at = [&](Index n, Index end) { return n >= 0 && n < end ? double(x[n]) : 0; };
+  for (Index m = 0; m < size; ++m) {
+    double sums[3] = {};
+    const Index panel = m % up / 16, ticks = m * down % up * phases;
+    for (Index t = 0; t < taps; ++t) {
+      sums[0] += h[t] * at(m + t - left, samples);
+      sums[1] += weights[(panel * taps + t) * 16 + m % up % 16] *
+                 at(m / up * down + starts[panel] + t, length);
+    }
+    for (Index i = 0; i < 4 * 32; ++i) {
+      const double weight =
+          table[ticks / up * 4 * 32 + i] * std::pow(1.0 * (ticks % up) / up, i / 32);
+      sums[2] += weight * at(m * down / up - left + i % 32, length);
+    }
+    check(correlated[m], sums[0]);
+    check(periodic[m], m < count ? sums[1] : 0);
+    // A random table is not continuous, so the piece that a boundary falls in matters.
+    if (ticks % up != 0) check(interpolated[m], m < count ? sums[2] : 0);
+  }
+}
+
+template <class T>
+void test_all() {
+  for (const Index n : {1, 2, 400, 441, 16000, 44100, 10007}) {
+    for (const Index rows : {0, 1, 9}) test_fft<T>(rows, n);
+  }
+  test_framed<T>(400, 160, 48000, true);
+  test_framed<T>(44100, 30000, 50000, false);
+  for (int trial = 0; trial < 30; ++trial) {
+    const Index samples = trial < 3 ? trial : pick(0, 3000);
+    test_framed<T>(pick(1, 70), pick(1, 100), samples, trial % 2);
+    test_cascade<T>(2 * samples, pick(1, 4), trial % 2);
+    test_recurrences<T>(samples, pick(1, 20));
+    test_finite_filters<T>(samples, pick(0, 1) * pick(0, 2200), trial == 9 ? 600 : pick(0, 40),
+                           pick(1, 50), pick(1, 50));
+  }
+}
+
+}  // namespace
+
+int main() {
+  test_all<float>();
+  test_all<double>();
+  std::printf("%d passed, %d failed\n", passed, failed);
+  return failed != 0;
+}
