@@ -50,7 +50,7 @@ def host_mel() -> Iterator[Row]:
 
 
 def live_stream() -> Iterator[Row]:
-    """Every chunk goes in from NumPy and its output comes back, as from a microphone."""
+    """Through `stream.run`, and as from a microphone: one call a chunk, NumPy in and out."""
     x = noise(441000)
     with dsp.count_compilations() as compilations:
         s = dsp.stream.chain(
@@ -58,11 +58,23 @@ def live_stream() -> Iterator[Row]:
             dsp.stream.sosfilt(dsp.design.highpass(16000, 60)),
             dsp.stream.melspectrogram(16000, 400, 160, n_mels=80),
         )
-        taken = np.median([seconds(lambda: dsp.stream.run(s, x, 441)) for _ in range(12)])
-    work = (
-        f"stream: resample, filter and mel, 10 s in 10 ms chunks ({compilations.count} compilation)"
-    )
-    yield timed_row(work, float(taken), "real time", 10, 100)
+        dsp.stream.run(s, x, 441)
+
+    def live() -> None:
+        state = s.init()
+        for chunk in x.reshape(-1, 441):
+            state, output = s.step(state, chunk)
+            output.unpad()
+
+    runs = {
+        f"`stream.run`, {compilations.count} compilation": lambda: dsp.stream.run(s, x, 441),
+        "one `step` a chunk": live,
+    }
+    for name, run in runs.items():
+        taken = float(np.median([seconds(run) for _ in range(15)]))
+        yield timed_row(
+            f"resample, filter and mel, 10 s in 10 ms chunks: {name}", taken, "real time", 10, 100
+        )
 
 
 BENCHMARKS = [forked_worker, host_mel, live_stream]

@@ -85,16 +85,16 @@ def _checked(
 
 def _block(taps: int) -> int:
     """The transform length for overlap-add: several times the filter, and fit for a vector."""
-    wanted = min(max(6 * taps, 256), max(_LONGEST_BLOCK, 2 * taps))
+    wanted = min(max(6 * taps, 256), max(_LONGEST_BLOCK, 3 * taps))
     return 2 * scipy.fft.next_fast_len(math.ceil(wanted / 2), real=True)
 
 
 def _costs(samples: int, taps: int, rows: int) -> dict[str, float]:
     full, short = samples + taps + 1, max(min(samples, taps), 1)
     block = _block(short)
-    # A vector holds eight blocks whether or not there are so many.
-    blocks = 8 * math.ceil(full / (block - short + 1) / 8)
-    per_sample = _BLOCKS if block <= _LONGEST_BLOCK else _SINGLE * 0.75
+    # A vector holds eight blocks whether or not there are so many. Longer ones go a thread each.
+    together, per_sample = (8, _BLOCKS) if block <= _LONGEST_BLOCK else (1, _SINGLE * 0.7)
+    blocks = together * math.ceil(full / (block - short + 1) / together)
     return {
         "direct": _DIRECT * full * short,
         "fft": (_SINGLE if rows < 4 or full > _LONGEST_BLOCK else _BLOCKS)

@@ -1,7 +1,9 @@
 """What a stream is, and how streams are joined and run."""
 
+import dataclasses
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -13,10 +15,12 @@ from numpy.typing import DTypeLike
 
 from jaxdsp._bucketing.batching import checked_clip, pack
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import cast, working_dtype
+from jaxdsp._core.dtypes import cast, complex_dtype, working_dtype
 from jaxdsp._core.padded import Padded, unchecked
 from jaxdsp._core.runtime import refuse_stranded_jax
 from jaxdsp._core.track import Track, resized, take_time
+
+_STEPS_PER_CALL, _CHUNKS_PER_CALL = 2**14, 32
 
 
 class Stream(NamedTuple):
@@ -46,6 +50,15 @@ class Stream(NamedTuple):
     ratio: Fraction
 
 
+@jax.tree_util.register_static
+@dataclasses.dataclass(frozen=True)
+class _Layout:
+    """What `init` was given. It is static, because every array in a state slows each step."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+
 def make_stream(
     init: Callable[[tuple[int, ...], np.dtype], Any],
     step: Callable[[Any, Track], tuple[Any, Track]],
@@ -54,43 +67,37 @@ def make_stream(
     ratio: Fraction = Fraction(1),
     complex_ok: bool = False,
 ) -> Stream:
-    """Adds argument checks and `jit`. `init` must use NumPy, so that it compiles nothing.
-
-    The state gains an empty chunk, which remembers the shape and type that `init` was given.
-    """
+    """Adds argument checks and `jit`. `init` must use NumPy, so that it compiles nothing."""
 
     def checked_init(shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> Any:
         if not isinstance(shape, tuple | list):
             raise TypeError(f"shape must be a tuple of the axes before time, got {shape!r}")
         shape = tuple(checks.integer("each of shape", size, 0) for size in shape)
-        empty = Track.of(np.zeros((*shape, 0), dtype), "dtype", complex_ok=complex_ok).data
-        return empty, init(shape, empty.dtype)
+        working = Track.of(np.zeros(0, dtype), "dtype", complex_ok=complex_ok).dtype
+        return _Layout(shape, working), init(shape, working)
 
     @jax.jit
     def compiled_step(state: Any, chunk: Track) -> tuple[Any, Padded]:
-        empty, inner = state
-        dtype = (
-            jnp.promote_types(empty.dtype, np.complex64) if chunk.dtype.kind == "c" else empty.dtype
-        )
+        layout, inner = state
+        dtype = complex_dtype(layout.dtype) if chunk.dtype.kind == "c" else layout.dtype
         inner, output = step(inner, Track(cast(chunk.data, dtype), jnp.asarray(chunk.lengths)))
-        return (empty, inner), output.zeroed()
+        return (layout, inner), output.zeroed()
 
     def checked_step(state: Any, chunk: Any) -> tuple[Any, Padded]:
         track = Track.of(chunk, "chunk", complex_ok=complex_ok)
-        if track.data.shape[:-1] != state[0].shape[:-1] or getattr(track.stated, "ndim", 0):
+        if track.data.shape[:-1] != state[0].shape or getattr(track.stated, "ndim", 0):
             raise ValueError(
-                f"chunk must have the leading axes {state[0].shape[:-1]} given to init, and one "
+                f"chunk must have the leading axes {state[0].shape} given to init, and one "
                 f"length (use vmap for more); got shape {track.data.shape}"
             )
         return compiled_step(state, track)
 
     @jax.jit
     def compiled_flush(state: Any) -> Padded:
-        return (
-            compiled_step(state, Track(state[0], None))[1]
-            if flush is None
-            else flush(state[1]).zeroed()
-        )
+        layout, inner = state
+        if flush is None:
+            return compiled_step(state, Track(np.zeros((*layout.shape, 0), layout.dtype), None))[1]
+        return flush(inner).zeroed()
 
     return Stream(checked_init, checked_step, compiled_flush, latency, ratio)
 
@@ -170,23 +177,28 @@ def outputs(s: Stream, blocks: Iterable[np.ndarray], chunk_size: int) -> Iterato
     blocks = iter(blocks)
     first = next(blocks)
     state = s.init(first.shape[:-1], working_dtype(first.dtype))
-    chunks = (
-        (block[..., start : start + chunk_size], False)
+    # Small chunks go several to a call, because a call costs more than one of them does.
+    size = chunk_size * min(math.ceil(_STEPS_PER_CALL / chunk_size), _CHUNKS_PER_CALL)
+    pieces = (
+        (block[..., start : start + size], False)
         for block in itertools.chain([first], blocks)
-        for start in range(0, block.shape[-1], chunk_size)
+        for start in range(0, block.shape[-1], size)
     )
-    for chunk, last in itertools.chain(chunks, [(first[..., :0], True)]):
-        one = pack([chunk], 1, chunk_size)
-        state, output, rest = _advance(s)(state, unchecked(one.data[0], one.lengths[0]), last)
-        yield from (rest if last else output).unpad()
+    for piece, last in itertools.chain(pieces, [(first[..., :0], True)]):
+        state, results, rest = _advance(s, chunk_size)(state, pack([piece], 1, size), last)
+        yield from (rest if last else results).unpad()
 
 
 @functools.lru_cache(maxsize=64)
-def _advance(s: Stream) -> Callable[..., Any]:
+def _advance(s: Stream, chunk_size: int) -> Callable[..., Any]:
     """One program for both stepping and flushing."""
 
-    def advance(state: Any, chunk: Padded, last: bool) -> tuple[Any, Padded, Padded]:
+    def advance(state: Any, piece: Padded, last: bool) -> tuple[Any, Padded, Padded]:
+        *shape, size = piece.data.shape[1:]
+        chunks = jnp.moveaxis(piece.data.reshape(*shape, size // chunk_size, chunk_size), -2, 0)
+        lengths = jnp.clip(piece.lengths - jnp.arange(0, size, chunk_size), 0, chunk_size)
         nothing = jax.tree.map(jnp.zeros_like, jax.eval_shape(s.flush, state))
-        return *s.step(state, chunk), jax.lax.cond(last, s.flush, lambda _: nothing, state)
+        rest = jax.lax.cond(last, s.flush, lambda _: nothing, state)
+        return *jax.lax.scan(s.step, state, unchecked(chunks, lengths)), rest
 
     return jax.jit(advance)

@@ -14,24 +14,33 @@ _LONG_AGO = 2**30
 
 
 class Sliding(NamedTuple):
-    """The last samples, how many there have been, and the next frame's start relative to now."""
+    """The last samples, and two counters in one array, which is quicker to pass than two."""
 
     recent: Array
-    seen: Array
-    start: Array
+    counters: Array
+
+    @property
+    def seen(self) -> Array:
+        """How many samples there have been."""
+        return self.counters[0]
+
+    @property
+    def start(self) -> Array:
+        """Where the next frame starts, relative to the next sample."""
+        return self.counters[1]
 
     @classmethod
     def at_rest(cls, framing: Framing, shape: tuple[int, ...], dtype: np.dtype) -> "Sliding":
         """The state before any input."""
         return cls(
-            np.zeros((*shape, framing.size + 1), dtype), np.int32(0), np.int32(-framing.left)
+            np.zeros((*shape, framing.size + 1), dtype), np.array([0, -framing.left], np.int32)
         )
 
     def push(self, framing: Framing, chunk: Track) -> tuple["Sliding", Array, Array]:
         """Returns the next state, samples from the next frame's start on, and the frames ready."""
         n, kept = chunk.lengths, self.recent.shape[-1]
         buffer = jnp.concatenate([self.recent, chunk.data], axis=-1)
-        now = Sliding(buffer, self.seen + n, self.start - n)
+        now = Sliding(buffer, self.counters + jnp.stack([n, -n]))
         ready = jnp.maximum(
             (min(framing.right, 0) - now.start - framing.size) // framing.hop + 1, 0
         )
@@ -41,7 +50,10 @@ class Sliding(NamedTuple):
         samples = now._extended(framing, room, kept + n)
         recent = take_time(buffer, n + jnp.arange(kept))
         return (
-            Sliding(recent, jnp.minimum(now.seen, _LONG_AGO), now.start + ready * framing.hop),
+            Sliding(
+                recent,
+                jnp.stack([jnp.minimum(now.seen, _LONG_AGO), now.start + ready * framing.hop]),
+            ),
             samples,
             ready,
         )

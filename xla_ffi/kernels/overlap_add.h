@@ -52,7 +52,9 @@ void overlap_add(Call& call, const Batch& batch, const Framing& framing, const L
   constexpr int kWidth = V::size();
   const Index samples = call.results[0].extent(0), size = framing.size, hop = framing.hop;
   const auto out = batch.result<T>(0, {samples});
-  const Index range = std::max(32 * std::max(size, kWidth * hop), Index(1) << 15);
+  // Long enough that few frames straddle, unless that would leave a row to one thread.
+  const Index half = std::max(ceil_div(samples, 2), size);
+  const Index range = std::max(std::min(32 * std::max(size, kWidth * hop), half), Index(1) << 15);
   const Index ranges = ceil_div(samples, range);
   const double cycles = cycles_per_vector * batch.rows() * samples / hop / kWidth;
 
@@ -69,7 +71,7 @@ void overlap_add(Call& call, const Batch& batch, const Framing& framing, const L
       std::fill(out[row] + first, out[row] + std::min(first + range, samples), T(0));
       if (first >= last) continue;
 
-      Index from = std::max<Index>(0, (first + framing.left - size) / hop);
+      Index from = std::max<Index>(0, (first + framing.left - size + hop) / hop);
       Index to = std::min(count, ceil_div(last + framing.left, hop));
       if (framing.mode != PadMode::kConstant) {
         const Index overhang = std::max(framing.left, framing.start(count - 1) + size - length);
