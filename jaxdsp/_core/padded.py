@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, as_array
-from jaxdsp._core.runtime import xp
+from jaxdsp._core.runtime import refuse_stranded_jax, xp
 
 
 def with_rank(array: Array, rank: int) -> Array:
@@ -65,11 +65,12 @@ class Padded:
     @property
     def mask(self) -> jax.Array:
         """Booleans shaped like `data`, true on valid steps."""
+        refuse_stranded_jax()
         return jnp.broadcast_to(valid_steps(self.lengths, self.data.shape), self.data.shape)
 
     def map(self, elementwise_fn: Callable[[jax.Array], jax.Array]) -> "Padded":
         """Applies a function to the valid values; the padding comes out as zero."""
-        valid = valid_steps(self.lengths, self.data.shape)
+        valid = self.mask
         # Ones are safe for log, sqrt and division, in their gradients too.
         result = elementwise_fn(jnp.where(valid, self.data, np.ones((), self.data.dtype)))
         if jnp.shape(result) != self.data.shape:
