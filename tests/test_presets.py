@@ -161,3 +161,8 @@ def test_nemo_and_hifigan_match_their_formulas(clips, path):
     )
     mel = librosa.filters.mel(sr=22050, n_fft=1024, n_mels=80, fmax=8000) @ np.sqrt(power + 1e-9)
     np.testing.assert_allclose(dsp.presets.hifigan(x), np.log(np.maximum(mel, 1e-5)), atol=2e-3)
+
+
+def test_empty_kaldi_filters_warn():
+    with pytest.warns(UserWarning, match="are empty; use a num_mel_bins below 301"):
+        assert np.isfinite(dsp.presets.kaldi_fbank(noise(800), num_mel_bins=301)).all()

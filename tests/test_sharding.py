@@ -47,6 +47,17 @@ def test_each_device_works_on_its_own_rows(how, path, request):
     np.testing.assert_allclose(program(*args), jax.jit(whole)(3000.0, x), rtol=1e-4)
 
 
+def test_explicit_sharding_carries_through(path):
+    def features(x):
+        return dsp.presets.whisper(dsp.highpass_biquad(dsp.resample(x, 3, 2), 16000, 60.0))
+
+    x = noise(4, 3000)
+    with jax.set_mesh(jax.make_mesh((2,), ("rows",), axis_types=(jax.sharding.AxisType.Explicit,))):
+        y = jax.jit(features)(jax.device_put(x, jax.P("rows")))
+    assert y.sharding.spec[0] == "rows"
+    assert_close(y, features(x))
+
+
 def test_the_portable_path_survives_export():
     x = dsp.Padded(noise(2, 3000), [3000, 1000])
     expected = frontend(3000.0, x)

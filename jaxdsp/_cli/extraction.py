@@ -127,6 +127,14 @@ class Extractor:
             )
         blocks = itertools.chain([np.zeros((1, 0), np.float32)], blocks)
         chunk = max(min(_CHUNK, 16 * _CHUNK * rate // self._rate), 1)
-        bands = np.concatenate(list(outputs(self._streams[rate], blocks, chunk)), axis=-1)
+        bands = _collected(outputs(self._streams[rate], blocks, chunk))
         with on_host(1):
             return recipe.finish(Track(bands, None))
+
+
+def _collected(parts: Iterator[np.ndarray]) -> np.ndarray:
+    """Joins `(1, bands, frames)` parts. Kept apart, their memory would not be released."""
+    frames = bytearray()
+    for part in parts:
+        frames += part.T.tobytes()
+    return np.ascontiguousarray(np.frombuffer(frames, part.dtype).reshape(-1, *part.T.shape[1:]).T)

@@ -100,7 +100,7 @@ def _filter(b: Array, a: Array, x: Track, zi: Array | None) -> tuple[Signal, Arr
     _, decay, state_map = factor(b, a)  # type: ignore[misc]
     states = (zi[..., None] * state_map).sum(-2)
     free = realised(decay)
-    start = free.from_scipy(states.reshape(*states.shape[:-1], -1, 2))
+    start = free.from_scipy(states.reshape(*states.shape[:-1], free.sections, 2))
     return _with_free_response(realised(sos), free, start, x, *rounded)
 
 

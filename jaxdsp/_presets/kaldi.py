@@ -187,6 +187,8 @@ def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np
     corners = np.linspace(first, last, count + 2)
     filters = triangles(corners, hz_to_mel(np.fft.rfftfreq(n_fft, 1 / rate), True))
     filters[:, -1] = 0
+    if empty := np.flatnonzero(~filters.any(axis=1)).tolist():
+        checks.warn(f"mel filters {empty} are empty; use a num_mel_bins below {count}")
     return filters
 
 

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -266,3 +267,13 @@ def test_shards_fill_one_folder_at_the_same_time(audio):
     assert min(written) > 40
     assert "204 up to date" in run()
     assert "--shard must be I/N" in run("--shard", "3/3", status=2)
+
+
+def test_a_full_disk_stops_the_run_and_leaves_no_partial_file(monkeypatch, audio):
+    def full(file, header):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(np.lib.format, "write_array_header_1_0", full)
+    assert "No space left on device" in run(status=2)
+    assert not [*(audio.parent / "out").rglob("*.npy"), *(audio.parent / "out").rglob("*.partial")]

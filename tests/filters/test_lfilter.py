@@ -41,6 +41,16 @@ def test_outputs_and_states_are_scipys(name, traced, path):
     assert_close(run(b, a, clips[0]), ss.lfilter(b, a, clips[0]), 1e-9)
 
 
+@pytest.mark.parametrize("name", ["biquad", "fir", "odd order", "comb"])
+@pytest.mark.parametrize("shape", [(0, 5), (2, 0)])
+def test_states_of_empty_batches_and_chunks(name, shape, path):
+    b, a = FILTERS[name]
+    zi = noise(shape[0], max(len(b), len(a)) - 1)
+    y, zf = dsp.lfilter(b, a, np.zeros(shape), zi=zi)
+    assert y.shape == shape
+    np.testing.assert_array_equal(zf, zi)
+
+
 def test_nothing_is_clipped(path):
     assert dsp.lfilter([1], [1, -0.5], np.ones(4)).tolist() == [1, 1.5, 1.75, 1.875]
 
