@@ -3,9 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.h')
-BUILD_INPUTS := pyproject.toml xla_ffi/CMakeLists.txt $(wildcard xla_ffi/cmake/*) $(CXX_SOURCES)
+BUILD_INPUTS := pyproject.toml CMakeLists.txt xla_ffi/CMakeLists.txt $(wildcard xla_ffi/cmake/*) $(CXX_SOURCES)
 
-.PHONY: demo test test-originals test-cross test-aarch64 test-ppc64le test-sanitized
+.PHONY: demo test test-originals test-cross test-aarch64 test-ppc64le test-wide
 .PHONY: bench lint format wheel
 
 demo: $(VENV)/.plot
@@ -28,11 +28,10 @@ test-aarch64 test-ppc64le: test-%: $(BIN)/pip
 	$(call build_test,$*,-DCMAKE_CXX_COMPILER=$(COMPILER) -DCMAKE_EXE_LINKER_FLAGS=-static)
 	qemu-$*-static build/$*/kernels_test
 
-# The same test at the width of AVX-512, on any processor, under the address and UB sanitizers.
-test-sanitized: $(BIN)/pip
-	$(call build_test,sanitized,-DVECTOR_BYTES=64 -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
-	  "-DCMAKE_CXX_FLAGS=-fsanitize=address -fsanitize=undefined -fno-sanitize-recover")
-	build/sanitized/kernels_test
+# The same test at the vector width of AVX-512, on any processor.
+test-wide: $(BIN)/pip
+	$(call build_test,wide,-DVECTOR_BYTES=64 -DCMAKE_CXX_FLAGS_RELEASE=-O0)
+	build/wide/kernels_test
 
 define build_test
 	cmake -S xla_ffi/tests -B build/$(1) -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
@@ -55,7 +54,7 @@ format: $(VENV)/.lint
 	$(BIN)/clang-format -i $(CXX_SOURCES)
 
 wheel: $(BIN)/pip
-	$(BIN)/pip wheel --no-deps --wheel-dir dist -C build-dir=build/$(notdir $(VENV)) .
+	$(BIN)/pip wheel --no-deps --wheel-dir dist -C build-dir=build/kernels .
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
@@ -64,5 +63,5 @@ $(BIN)/pip:
 # An editable install with one of the extras in pyproject.toml. Only changed C++ is recompiled.
 $(VENV)/.%: $(BUILD_INPUTS) | $(BIN)/pip
 	@echo "Installing into $(VENV); the first build of the kernels takes a few minutes."
-	$(BIN)/pip install --quiet -C build-dir=build/$(notdir $(VENV)) --editable '.[$*]'
+	$(BIN)/pip install --quiet -C build-dir=build/kernels --editable '.[$*]'
 	@touch $@

@@ -1,6 +1,3 @@
-cmake_minimum_required(VERSION 3.18)
-project(jaxdsp LANGUAGES CXX)
-
 include(cmake/kernels.cmake)
 
 # The headers are copied because an isolated build has them at a new path each time, which would
@@ -9,7 +6,8 @@ execute_process(
   COMMAND "${Python_EXECUTABLE}" -c "import jaxlib; print(jaxlib.__path__[0], end='')"
   OUTPUT_VARIABLE jaxlib)
 foreach(header api.h c_api.h ffi.h)
-  configure_file("${jaxlib}/include/xla/ffi/api/${header}" "include/xla/ffi/api/${header}" COPYONLY)
+  configure_file("${jaxlib}/include/xla/ffi/api/${header}"
+                 "${CMAKE_BINARY_DIR}/include/xla/ffi/api/${header}" COPYONLY)
 endforeach()
 
 function(add_installed_library name)

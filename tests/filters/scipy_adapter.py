@@ -8,7 +8,9 @@ import numpy as np
 
 import jaxdsp as dsp
 
-jax.config.update("jax_enable_x64", True)
+
+def pytest_configure():
+    jax.config.update("jax_enable_x64", True)
 
 
 def to_end(x, axis):

@@ -92,7 +92,7 @@ class FrameLanes {
   V* load(Index row, Index first, Index count) {
     const T *signal = p_.x[row], *window = p_.window[row];
     const Index length = p_.lengths[row], size = p_.framing.size;
-    const T* frames[kWidth];
+    const T* frames[kWidth] = {};
     for (int lane = 0; lane < kWidth; ++lane) {
       frames[lane] = lane < count
                          ? p_.framing.frame(signal, length, first + lane, &edges_[lane * size])

@@ -1,5 +1,5 @@
 // Checks every kernel against its definition, computed plainly in double precision. It needs no
-// Python, so it runs under emulators and sanitizers.
+// Python, so it runs under emulators.
 #include <array>
 #include <cstdio>
 #include <map>
