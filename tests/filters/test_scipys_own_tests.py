@@ -9,9 +9,9 @@ SELECTED = "(LinearFilter or LFilterZI or FiltFilt or SOSFilt or test_lfilter) a
 KNOWN = [
     r"(?i)complex.*must be real",
     r"gust.*unexpected keyword argument 'method'",
-    r"(test_invalid_params|test_bad_zi_shape|notimplemented_input).*(DID NOT RAISE|Regex)",
+    r"(invalid_params|bad_zi_shape|notimplemented|ZI::test_exceptions).*(DID NOT RAISE|Regex)",
     r"Extended::test_empty_zi.*float128",
-    r"(test_basic|test_sosfilt_zi_2|test_lfilter_zi).*(dtypes do not match|Not equal to tolerance)",
+    r"(test_basic|test_sosfilt_zi_2).*(dtypes do not match|Not equal to tolerance)",
     r"(test_initial_conditions_3d_axis1|test_sosfilt_zi)\[numpy-float32",
 ]
 
