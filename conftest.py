@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import matplotlib
 import numpy as np
 import pytest
 
 import jaxdsp
 
 jax.config.update("jax_num_cpu_devices", 2)
+matplotlib.use("agg")
 
 
 @pytest.fixture(autouse=True)

@@ -4,12 +4,34 @@ Time is always the last axis. Every function takes an array or a `Padded` batch,
 kind, and works under `jit`, `vmap` and `grad`.
 """
 
-from jaxdsp import data, design, fft, host, io, losses, presets, stream
+from jaxdsp import augment, data, design, fft, host, io, losses, plot, presets, stream
+from jaxdsp._analysis.chroma import chroma_stft
+from jaxdsp._analysis.cqt import cqt
+from jaxdsp._analysis.levels import rms, zero_crossing_rate
+from jaxdsp._analysis.loudness import (
+    loudness,
+    momentary_loudness,
+    normalize_loudness,
+    short_term_loudness,
+    true_peak,
+)
+from jaxdsp._analysis.onset import onset_strength
+from jaxdsp._analysis.shape import (
+    spectral_bandwidth,
+    spectral_centroid,
+    spectral_flatness,
+    spectral_rolloff,
+)
+from jaxdsp._analysis.yin import yin
 from jaxdsp._bucketing.batching import batches, pad_to_bucket
 from jaxdsp._bucketing.bucketed import bucketed
 from jaxdsp._bucketing.buckets import Buckets
 from jaxdsp._bucketing.compilations import count_compilations
 from jaxdsp._core.padded import Padded
+from jaxdsp._effects.hpss import hpss, hpss_spectrogram
+from jaxdsp._effects.mu_law import mu_compress, mu_expand
+from jaxdsp._effects.stretch import phase_vocoder, pitch_shift, speed, time_stretch
+from jaxdsp._effects.trim import trim
 from jaxdsp._filters.biquads import (
     allpass_biquad,
     band_biquad,
@@ -24,7 +46,8 @@ from jaxdsp._filters.biquads import (
     riaa_biquad,
     treble_biquad,
 )
-from jaxdsp._filters.convolution import conv1d, convolve, correlate, fftconvolve
+from jaxdsp._filters.conv1d import conv1d
+from jaxdsp._filters.convolution import convolve, correlate, fftconvolve
 from jaxdsp._filters.dynamics import compressor, envelope
 from jaxdsp._filters.emphasis import deemphasis, preemphasis
 from jaxdsp._filters.lfilter import lfilter
@@ -55,6 +78,7 @@ __all__ = [
     "allpass_biquad",
     "allpole",
     "amplitude_to_db",
+    "augment",
     "band_biquad",
     "bandpass_biquad",
     "bandreject_biquad",
@@ -63,12 +87,14 @@ __all__ = [
     "biquad",
     "bucketed",
     "build_info",
+    "chroma_stft",
     "cmvn",
     "compressor",
     "conv1d",
     "convolve",
     "correlate",
     "count_compilations",
+    "cqt",
     "data",
     "db_to_amplitude",
     "db_to_power",
@@ -90,33 +116,56 @@ __all__ = [
     "highpass_biquad",
     "hilbert",
     "host",
+    "hpss",
+    "hpss_spectrogram",
     "io",
     "istft",
     "lfilter",
     "lfilter_zi",
     "linear_recurrence",
     "losses",
+    "loudness",
     "lowpass_biquad",
     "lpc",
     "mel_filters",
     "melspectrogram",
     "mfcc",
+    "momentary_loudness",
+    "mu_compress",
+    "mu_expand",
+    "normalize_loudness",
+    "onset_strength",
     "overlap_add",
     "pad_to_bucket",
     "pcen",
+    "phase_vocoder",
+    "pitch_shift",
+    "plot",
     "power_to_db",
     "preemphasis",
     "presets",
     "resample",
     "resample_poly",
     "riaa_biquad",
+    "rms",
+    "short_term_loudness",
     "sosfilt",
     "sosfilt_zi",
     "sosfiltfilt",
+    "spectral_bandwidth",
+    "spectral_centroid",
+    "spectral_flatness",
+    "spectral_rolloff",
     "spectrogram",
+    "speed",
     "stft",
     "stream",
     "svf",
+    "time_stretch",
     "treble_biquad",
+    "trim",
+    "true_peak",
     "welch",
+    "yin",
+    "zero_crossing_rate",
 ]

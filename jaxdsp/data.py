@@ -16,9 +16,9 @@ from jaxdsp import host, io
 from jaxdsp._bucketing.batching import checked_clip, pack, rows_per_batch
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets
 from jaxdsp._core import checks
+from jaxdsp._core.fractions import scaled_up
 from jaxdsp._core.padded import Padded
 from jaxdsp._io.discovery import has_suffix, walk
-from jaxdsp._resampling.resample import resampled_length
 
 __all__ = ["AudioSource", "BucketedBatches"]
 
@@ -56,9 +56,7 @@ class AudioSource:
     def lengths(self) -> np.ndarray:
         """Each clip's length, read from the headers on first use."""
         infos = map(io.info, self.paths)
-        return np.array(
-            [resampled_length(i.frames, self.sample_rate, i.sample_rate) for i in infos]
-        )
+        return np.array([scaled_up(i.frames, self.sample_rate, i.sample_rate) for i in infos])
 
     def __len__(self) -> int:
         return len(self.paths)

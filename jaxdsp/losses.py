@@ -13,6 +13,7 @@ import jax.numpy as jnp
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.guarded import raised
 from jaxdsp._core.padded import with_rank
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._spectral.mel import melspectrogram
@@ -170,7 +171,7 @@ def _stft_loss(
         )
         a, b = jnp.maximum(ours.data, eps**0.5), jnp.maximum(wanted.data, eps**0.5)
         error = _average(ours.with_data((a - b) ** 2)) / _average(ours.with_data(b**2))
-        convergence = jnp.where(error == 0, 0, jnp.sqrt(jnp.where(error == 0, 1, error)))
+        convergence = raised(error, 0.5)
         total += weights[0] * convergence + weights[1] * _average(
             ours.with_data(abs(jnp.log(a / b)))
         )

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 
+import jax
 import numpy as np
 import scipy.signal
 from support import noise
@@ -39,6 +40,24 @@ def features(fn, **options):
 
 def against_echo(loss):
     return Case(lambda x: loss(x, dsp.lfilter([1, 0.5], 1, x)))
+
+
+def pooled(y):
+    """Reduces a result whose room may exceed its length, as it does even for a plain clip."""
+    weights = np.cos(np.arange(y.data.shape[-1], dtype=y.data.dtype))
+    return ((y.data * weights).sum(-1) + y.lengths.astype(y.data.dtype) / 8)[..., None]
+
+
+def keyed(fn, *args, core=1, then=lambda y: y, **options):
+    """An augmentation with the same draws for every example, so that they can be compared."""
+
+    def apply(x):
+        data = x.data if isinstance(x, dsp.Padded) else x
+        if getattr(data, "ndim", 0) > core:
+            return jax.vmap(apply)(x)
+        return then(fn(jax.random.key(1), x, *args, **options))
+
+    return apply
 
 
 # A name may be followed by a variant in brackets.
@@ -122,6 +141,39 @@ CASES = {
     "resample": Case(lambda x: dsp.resample(x, 44100, 16000)),
     "resample[coprime]": Case(lambda x: dsp.resample(x, 16000, 16001)),
     "resample[same]": Case(lambda x: dsp.resample(x, 16000, 16000)),
+    "loudness": Case(lambda x: dsp.loudness(x, 1000), core=(2,), size=1100),
+    "momentary_loudness": Case(lambda x: dsp.momentary_loudness(x, 1000), core=(1,), size=1100),
+    "short_term_loudness": Case(lambda x: dsp.short_term_loudness(x, 1000), core=(1,), size=6200),
+    "normalize_loudness": Case(
+        lambda x: dsp.normalize_loudness(x, 1000, max_true_peak=0.0), core=(2,), size=1100
+    ),
+    "true_peak": Case(lambda x: dsp.true_peak(x, 16000), core=(2,)),
+    "rms": Case(lambda x: dsp.rms(x, 40, 16, pad_mode="reflect")),
+    "zero_crossing_rate": Case(lambda x: dsp.zero_crossing_rate(x, 40, 16)),
+    "spectral_centroid": Case(lambda x: dsp.spectral_centroid(x, 16, 32, 16)),
+    "spectral_bandwidth": Case(lambda x: dsp.spectral_bandwidth(x, 16, 32, 16)),
+    "spectral_rolloff": Case(lambda x: dsp.spectral_rolloff(x, 16, 32, 16)),
+    "spectral_flatness": Case(lambda x: dsp.spectral_flatness(x, 32, 16), tolerance=1e-4),
+    "onset_strength": Case(lambda x: dsp.onset_strength(x, 16000, 64, 16, n_mels=8)),
+    "yin": Case(lambda x: dsp.yin(x, 16, 64, fmin=0.5, fmax=4)),
+    "chroma_stft": Case(lambda x: dsp.chroma_stft(x, 8000, 64, 16)),
+    "cqt": Case(lambda x: dsp.cqt(x, 16, 16, fmin=1, n_bins=6, bins_per_octave=3)),
+    "hpss": Case(lambda x: dsp.hpss(x, 32, kernel_size=3)[0], smooth=False),
+    "hpss_spectrogram": features(lambda x: dsp.hpss_spectrogram(x, kernel_size=(5, 3))[1]),
+    "mu_compress": Case(lambda x: dsp.mu_compress(x, mu=7, quantize=False)),
+    "mu_expand": Case(dsp.mu_expand),
+    "trim": Case(lambda x: pooled(dsp.trim(x, 8, 4, top_db=3))),
+    "phase_vocoder": features(lambda x: dsp.phase_vocoder(x, 0.75), values="complex"),
+    "time_stretch": Case(lambda x: dsp.time_stretch(x, 1.25, n_fft=32), tolerance=2e-4),
+    "pitch_shift": Case(lambda x: dsp.pitch_shift(x, 16000, -12, n_fft=32), tolerance=2e-4),
+    "speed": Case(lambda x: dsp.speed(x, 1.1)),
+    "augment.gain": Case(keyed(dsp.augment.gain)),
+    "augment.add_noise": Case(keyed(dsp.augment.add_noise)),
+    "augment.reverb": Case(keyed(dsp.augment.reverb, 200)),
+    "augment.equalize": Case(keyed(dsp.augment.equalize, 16000, bands=2)),
+    "augment.speed": Case(keyed(dsp.augment.speed, then=pooled)),
+    "augment.pitch_shift": Case(keyed(dsp.augment.pitch_shift, 16000, n_fft=32), tolerance=2e-4),
+    "augment.spec_augment": features(keyed(dsp.augment.spec_augment, core=2, freq_width=3)),
 }
 
 # Public names that do not map signals to signals. They have tests of their own.
@@ -130,4 +182,4 @@ OTHERS = {
     *("Sections", "build_info", "fft.next_fast_len", "mel_filters"),
     *("freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi"),
 }
-OTHER_MODULES = {"data", "design", "host", "io", "stream"}
+OTHER_MODULES = {"data", "design", "host", "io", "plot", "stream"}

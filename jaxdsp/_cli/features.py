@@ -15,6 +15,7 @@ from jaxdsp._cli.extraction import Extractor
 from jaxdsp._cli.folder import FeatureFolder, open_folder
 from jaxdsp._cli.jobs import Job, Shard, plan_jobs
 from jaxdsp._cli.settings import Settings
+from jaxdsp._plotting.canvas import require_matplotlib
 
 # Write errors that the next file would only meet again.
 _FATAL = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)
@@ -41,7 +42,7 @@ def extract(inputs: Sequence[Path], out: Path, settings: Settings, plot: bool, s
     """Brings the folder up to date, prints a summary and returns the number of failures."""
     started = time.perf_counter()
     if plot:
-        picture.require_matplotlib()
+        require_matplotlib()
     plan = plan_jobs(inputs, shard)
     tally = _Tally(Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True))
     for error in plan.errors:

@@ -8,13 +8,14 @@ from typing import Any
 
 import click
 
-from jaxdsp._cli import picture
 from jaxdsp._cli.demo import synthesise
 from jaxdsp._cli.features import extract
 from jaxdsp._cli.jobs import Shard
 from jaxdsp._cli.settings import PRESETS, checked_settings
+from jaxdsp._cli.show import show as draw_recording
 from jaxdsp._core.framing import PAD_MODES
 from jaxdsp._kernels.info import build_info
+from jaxdsp._plotting.canvas import require_matplotlib
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -28,7 +29,7 @@ def _reported() -> Iterator[None]:
     """Turns the errors that a user can mend into one line, without a traceback."""
     try:
         yield
-    except (ValueError, RuntimeError, OSError) as error:
+    except (ValueError, RuntimeError, OSError, ImportError) as error:
         raise _Refusal(str(error)) from error
 
 
@@ -91,7 +92,7 @@ def features(inputs: tuple[Path, ...], out: Path, plot: bool, shard: str, **opti
 def demo(out: Path) -> None:
     """Synthesise mixed recordings, make their features and draw them."""
     with _reported():
-        picture.require_matplotlib()
+        require_matplotlib()
         synthesise(out / "audio")
         click.echo(
             f"$ jaxdsp features {out / 'audio'} --out {out / 'features'} --highpass 60 --plot"
@@ -104,6 +105,27 @@ def demo(out: Path) -> None:
             Shard(),
         )
     sys.exit(1 if failures else 0)
+
+
+@main.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--out",
+    metavar="IMAGE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save a PNG, SVG or PDF.",
+)
+@click.option("--y-axis", type=click.Choice(["mel", "hz", "log"]), default="mel", show_default=True)
+@click.option("--offset", metavar="SECONDS", type=float, default=0.0, help="Start here.")
+@click.option("--duration", metavar="SECONDS", type=float, help="Draw this much.")
+def show(file: Path, out: Path | None, y_axis: str, offset: float, duration: float | None) -> None:
+    """Draw a recording's waveform and spectrogram.
+
+    It opens a window. Without a screen it writes <the file's name>.png to the current folder.
+    """
+    with _reported():
+        if written := draw_recording(file, out, y_axis, offset, duration):
+            click.echo(f"Wrote {click.format_filename(written)}")
 
 
 @main.command()

@@ -68,6 +68,17 @@ def positive(name: str, value: Any) -> float:
     return checked
 
 
+def interval(
+    name: str, value: Any, least: float = -math.inf, most: float = math.inf
+) -> tuple[float, float]:
+    """Returns `(low, high)` within [least, most]. One number stands for both ends."""
+    ends = value if isinstance(value, tuple | list) else (value, value)
+    checked = [number(name, end, least, most) for end in ends]
+    if len(checked) != 2 or checked[0] > checked[1]:
+        raise ValueError(f"{name} must be one number or (low, high), got {value!r}")
+    return checked[0], checked[1]
+
+
 def flag(name: str, value: Any) -> bool:
     """Returns `value` as a bool, refusing truthy strangers such as "false"."""
     if isinstance(value, int | np.bool_) and value in (0, 1):

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import resized, take_time
+from jaxdsp._core.track import Track, pad_time, resized, take_time
 
 # The native kernels know these by position.
 PAD_MODES = ("constant", "reflect", "symmetric", "edge")
@@ -84,8 +84,16 @@ class Framing:
         span = (count - 1) * self.hop + (self.size - self.left - self.right)
         return span * ((count > 0) & (span > 0))
 
-    def cut(self, data: Array, lengths: Array, count: int) -> Array:
-        """Returns the first `count` frames, as `(..., count, size)`, of rows of given lengths."""
-        positions = jnp.arange(max(count - 1, 0) * self.hop + self.size, dtype=np.int32) - self.left
-        extended = take_time(data, source_positions(positions, lengths[..., None], self.mode))
-        return cut_frames(extended, self.size, self.hop, count)
+    def extend(self, x: Track, count: int) -> Array:
+        """The samples that the first `count` frames span, and at least one frame's."""
+        span = max(count - 1, 0) * self.hop + self.size
+        if self.mode == "constant":
+            filled = x.filled()[..., max(-self.left, 0) :]
+            return resized(pad_time(filled, max(self.left, 0), 0), span)
+        positions = jnp.arange(span, dtype=np.int32) - self.left
+        lengths = x.per_row(x.lengths)[..., None]
+        return take_time(x.data, source_positions(positions, lengths, self.mode))
+
+    def cut(self, x: Track, count: int) -> Array:
+        """The first `count` frames, as `(..., count, size)`."""
+        return cut_frames(self.extend(x, count), self.size, self.hop, count)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxdsp._core.checks import MAX_SAMPLES
+from jaxdsp._core.checks import MAX_SAMPLES, flag
 from jaxdsp._core.dtypes import Array, as_array, cast, working_dtype
 from jaxdsp._core.padded import Padded, unchecked, valid_steps, with_rank
 from jaxdsp._core.runtime import refuse_stranded_jax, xp
@@ -91,6 +91,17 @@ class Track(NamedTuple):
             return result
         rank = result.stated.ndim and result.stated.ndim + data.ndim - self.data.ndim
         return Track(data, xp.broadcast_to(result.stated, data.shape[:rank]))
+
+    def example_rank(self, channels: bool, core: int = 1) -> int:
+        """How many leading axes count examples: those of the lengths, or all but any channels."""
+        rank = self.data.ndim - core - flag("channels", channels)
+        return max(rank, 0) if self.stated is None else self.stated.ndim
+
+    def padded(self, rank: int) -> "Track":
+        """The same signal, with a stated length for each entry of at least `rank` axes."""
+        rank = max(rank, self.lengths.ndim)
+        lengths = xp.broadcast_to(with_rank(self.lengths, rank), self.data.shape[:rank])
+        return Track(self.data, lengths)
 
     def reversed(self) -> "Track":
         """Each row's valid steps in the opposite order."""

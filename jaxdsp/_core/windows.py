@@ -31,10 +31,17 @@ def checked_framing(
     """Returns the framing, and the window centred in `n_fft` samples."""
     n_fft = checks.integer("n_fft", n_fft, 1, MAX_FFT)
     width = n_fft if win_length is None else checks.integer("win_length", win_length, 1, n_fft)
-    hop = max(width // 4, 1) if hop_length is None else checks.integer("hop_length", hop_length)
-    margin = n_fft // 2 if checks.flag("center", center) else 0
-    framing = Framing(n_fft, hop, margin, margin, checks.choice("pad_mode", pad_mode, PAD_MODES))
+    hop = max(width // 4, 1) if hop_length is None else hop_length
+    framing = checked_frames(n_fft, hop, center, pad_mode)
     return framing, window_values(window, width, n_fft, dtype)
+
+
+def checked_frames(frame_length: int, hop_length: int, center: bool, pad_mode: str) -> Framing:
+    """The framing alone."""
+    size = checks.integer("frame_length", frame_length, 1, MAX_FFT)
+    margin = size // 2 if checks.flag("center", center) else 0
+    mode = checks.choice("pad_mode", pad_mode, PAD_MODES)
+    return Framing(size, checks.integer("hop_length", hop_length), margin, margin, mode)
 
 
 def window_values(window: Window, width: int, size: int, dtype: np.dtype) -> Array:

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 
 from jaxdsp._core.dtypes import Array, complex_dtype
 from jaxdsp._core.framing import PAD_MODES, Framing
+from jaxdsp._core.guarded import raised
 from jaxdsp._core.track import Track, resized
 from jaxdsp._kernels import fft
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
@@ -82,7 +83,7 @@ def _portable(
 ) -> list[Array]:
     count, power = analysis.framing.count(x.shape[-1]), analysis.power
     valid = jnp.arange(count)[:, None] < counts[..., None, None]
-    frames = jnp.where(valid, analysis.framing.cut(x, lengths, count), 0)
+    frames = jnp.where(valid, analysis.framing.cut(Track(x, lengths), count), 0)
     if analysis.remove_mean:
         frames -= frames.mean(-1, keepdims=True)
     energy = (frames**2).sum(-1)[..., None, :]
@@ -95,10 +96,7 @@ def _portable(
         y = y.real**2 + y.imag**2
         if analysis.epsilon:
             y = jnp.where(valid, y + analysis.epsilon, 0)
-        if power != 2:
-            # The derivative at zero is taken as zero, where the formula gives 0 * inf.
-            safe = jnp.where(y == 0, 1, y)
-            y = jnp.where(y == 0, 0, jnp.sqrt(safe) if power == 1 else safe ** (power / 2))
+        y = raised(y, power / 2)
     y = y.swapaxes(-1, -2)
     if filters is not None:
         y = jnp.matmul(filters, y, precision="highest")

@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import coefficients, is_traced
+from jaxdsp._core.fractions import scaled_up
 from jaxdsp._core.framing import source_positions
 from jaxdsp._core.track import Signal, Track, take_time
 from jaxdsp._filters.firwin import firwin
@@ -18,7 +19,7 @@ from jaxdsp._filters.prototypes import cheby1
 from jaxdsp._filters.sosfilt import sosfilt
 from jaxdsp._filters.zero_phase import sosfiltfilt
 from jaxdsp._kernels.polyphase import Polyphase
-from jaxdsp._resampling.resample import MAX_RATIO, apply_polyphase, resampled_length
+from jaxdsp._resampling.resample import MAX_RATIO, apply_polyphase
 
 _MOST_FACTOR = 2**18
 _PADTYPES = ("constant", "mean", "line", "edge", "reflect", "symmetric")
@@ -115,7 +116,7 @@ def _with_ends(x: Track, filter_: Polyphase, padtype: str, cval: float) -> Signa
         extended += (positions - source) * rise / jnp.maximum(lengths - 1, 1)
     y = apply_polyphase(Track(extended, None), filter_)[..., periods * filter_.up :]
     size, counts = (
-        resampled_length(n, filter_.up, filter_.down) for n in (x.size, jnp.asarray(x.lengths))
+        scaled_up(n, filter_.up, filter_.down) for n in (x.size, jnp.asarray(x.lengths))
     )
     return x.with_data(y[..., :size], counts).zeroed()
 

@@ -12,7 +12,7 @@ import scipy.signal
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
 from jaxdsp._core.framing import source_positions
-from jaxdsp._core.runtime import xp
+from jaxdsp._core.guarded import raised
 from jaxdsp._core.track import Signal, Track, take_time
 from jaxdsp._kernels.correlate import correlate
 from jaxdsp._spectral.decibels import power_to_db
@@ -151,8 +151,7 @@ def standardised(x: Track, variance: bool, ddof: int, eps: float) -> Signal:
     if not variance:
         return centred.signal()
     spread = x.with_data(centred.data**2).mean(ddof)
-    deviation = xp.where(spread == 0, 0, xp.sqrt(xp.where(spread == 0, 1, spread)))
-    return x.with_data(centred.data / (deviation + eps)).signal()
+    return x.with_data(centred.data / (raised(spread, 0.5) + eps)).signal()
 
 
 _cmvn = jax.jit(standardised, static_argnums=(1, 2, 3))

@@ -138,7 +138,8 @@ def normalised(y: Array, power: Array, window: Array) -> Array:
     return y * jnp.where(covered, 1 / jnp.where(covered, power, 1), 0)
 
 
-def _invert(X: Track, window: Array, framing: Framing, size: int, lengths: Array) -> Track:
+def invert(X: Track, window: Array, framing: Framing, size: int, lengths: Array) -> Track:
+    """The inverse STFT, as `lengths` valid samples in room for `size`."""
     counts = X.per_row(X.lengths, 2)
     placed = Framing(framing.size, framing.hop, framing.left)
     spectra = cast(X.data, complex_dtype(X.dtype))
@@ -158,9 +159,9 @@ def _istft(
     X: Track, window: Array, lengths: Array | None, framing: Framing, length: int | None
 ) -> Signal:
     if lengths is None:
-        return _invert(X, window, framing, *_extent(X, framing, length)).signal()
+        return invert(X, window, framing, *_extent(X, framing, length)).signal()
     size = framing.span(X.size + 1)  # Room for the longest signal that has so many frames.
-    return _invert(X, window, framing, size, jnp.clip(lengths.astype(np.int32), 0, size)).signal()
+    return invert(X, window, framing, size, jnp.clip(lengths.astype(np.int32), 0, size)).signal()
 
 
 @functools.partial(jax.jit, static_argnums=(3, 4, 5, 6))
@@ -179,7 +180,7 @@ def _griffinlim(
         power = direction.real**2 + direction.imag**2
         audible = power > np.finfo(power.dtype).tiny ** 0.5
         scale = jnp.where(audible, magnitudes * jax.lax.rsqrt(jnp.where(audible, power, 1)), 0)
-        return _invert(S.with_data(direction * scale), window, framing, *extent)
+        return invert(S.with_data(direction * scale), window, framing, *extent)
 
     def project(carry: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], None]:
         direction, previous = carry

@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast, complex_dtype, namespace
+from jaxdsp._core.fractions import scaled_up
 from jaxdsp._core.framing import Framing, cut_frames
 from jaxdsp._core.track import Track, take_time
 from jaxdsp._filters.realisation import realise
@@ -17,7 +18,7 @@ from jaxdsp._filters.sosfilt import run_sections
 from jaxdsp._kernels import resample as kernel
 from jaxdsp._kernels.correlate import convolve as convolve_rows
 from jaxdsp._kernels.fft import transform
-from jaxdsp._resampling.resample import checked_filter, resampled_length
+from jaxdsp._resampling.resample import checked_filter
 from jaxdsp._streaming.protocol import Stream, make_stream
 from jaxdsp._streaming.sliding import Sliding
 
@@ -73,9 +74,7 @@ def resample(orig_sr: int, target_sr: int, *, quality: str = "high") -> Stream:
         return state, outputs(samples, ready * up)
 
     def flush(state: Sliding) -> Track:
-        return outputs(
-            state.drain(framing)[0], resampled_length(-state.start - framing.left, up, down)
-        )
+        return outputs(state.drain(framing)[0], scaled_up(-state.start - framing.left, up, down))
 
     return make_stream(
         lambda shape, dtype: Sliding.at_rest(framing, shape, dtype),

@@ -14,7 +14,8 @@
   X(resample_interpolated)        \
   X(resample_periodic)            \
   X(rising)                       \
-  X(synthesis)
+  X(synthesis)                    \
+  X(vocoder)
 
 namespace jaxdsp::kernels {
 

@@ -1,0 +1,1 @@
+"""Loudness, and descriptions of music and speech."""

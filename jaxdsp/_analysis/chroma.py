@@ -1,0 +1,138 @@
+"""Energy by pitch class, and the tuning that it is measured against."""
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._analysis.yin import vertex
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, cast, coefficients
+from jaxdsp._core.guarded import quotient, raised
+from jaxdsp._core.runtime import matmul
+from jaxdsp._core.track import Signal, Track
+from jaxdsp._spectral.stft import spectrogram
+
+_A0 = 27.5
+# Tuning is read from peaks in this band that reach this share of their frame's highest bin, and is
+# one of this many values.
+_BAND, _PEAK_SHARE, _TUNINGS = (150, 4000), 0.1, 100
+
+
+def chroma_stft(
+    x: Signal,
+    sample_rate: float,
+    n_fft: int = 2048,
+    hop_length: int = 512,
+    *,
+    n_chroma: int = 12,
+    tuning: Any = None,
+    norm: float | None = math.inf,
+    ctroct: float = 5.0,
+    octwidth: float | None = 2.0,
+    base_c: bool = True,
+    **stft_options: Any,
+) -> Signal:
+    """The power spectrogram folded into one octave, with librosa's values.
+
+    Args:
+        x: Shape `(..., samples)`.
+        sample_rate: In Hz.
+        n_chroma: Classes in an octave.
+        tuning: The offset from A = 440 Hz, as a fraction of a class. It may be traced. By default
+            it is estimated for each row.
+        norm: Each frame is divided by this p-norm, unless it is None.
+        ctroct: The octave, counted from 27.5 Hz, that has the most weight.
+        octwidth: The deviation in octaves of that Gaussian weight, or None for equal weights.
+        base_c: Whether the first class is C instead of A.
+        **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
+
+    Returns:
+        Shape `(..., n_chroma, frames)`.
+
+    Example:
+        >>> a4 = np.sin(2 * np.pi * 440 / 22050 * np.arange(4096))
+        >>> int(dsp.chroma_stft(a4, 22050)[:, 4].argmax())
+        9
+    """
+    n_fft = checks.integer("n_fft", n_fft, 4)
+    S = Track.of(spectrogram(x, n_fft, hop_length, **stft_options))
+    width = checks.positive("sample_rate", sample_rate) / n_fft
+    classes = checks.integer("n_chroma", n_chroma, 1, 1200)
+    if tuning is None:
+        tuning = _estimated_tuning(S.data, width, classes, n_fft)
+    elif (tuning := cast(coefficients("tuning", tuning), S.dtype)).ndim:
+        raise ValueError(f"tuning must be one number or None, got shape {tuning.shape}")
+    spread = math.inf if octwidth is None else checks.positive("octwidth", octwidth)
+    first = 3 * (classes // 12) * checks.flag("base_c", base_c)
+    norm = norm if norm in (None, math.inf) else checks.positive("norm", norm)
+    return _fold(S, tuning, width, classes, first, checks.number("ctroct", ctroct), spread, norm)
+
+
+def _upper_median(values: Array) -> Array:
+    """Of the positive values along the last axis. Bisecting their bits is quicker than a sort."""
+    bits = jax.lax.bitcast_convert_type(values.astype(np.float32), np.int32)
+    wanted = ((bits > 0).sum(-1, keepdims=True) + 1) // 2
+
+    def try_bit(found: Array, bit: Array) -> tuple[Array, None]:
+        enough = (bits >= found + bit).sum(-1, keepdims=True) >= wanted
+        return jnp.where(enough, found + bit, found), None
+
+    start = jnp.zeros_like(wanted, np.int32)
+    found, _ = jax.lax.scan(try_bit, start, 2 ** np.arange(30, -1, -1, dtype=np.int32))
+    return jax.lax.bitcast_convert_type(found, np.float32)
+
+
+@jax.jit(static_argnums=(1, 2, 3))
+def _estimated_tuning(S: Array, width: float, classes: int, n_fft: int) -> Array:
+    """The commonest offset from the scale among the stronger half of the spectral peaks."""
+    S, batch = jax.lax.stop_gradient(S), S.shape[:-2]
+    low = math.ceil(_BAND[0] / width)
+    high = min(math.ceil(_BAND[1] / width), n_fft // 2)
+    if low >= high or not S.size:
+        return jnp.zeros(batch, S.dtype)
+    before, at, after = (S[..., low + step : high + step, :] for step in (-1, 0, 1))
+    peak = (at > before) & (at >= after) & (at > _PEAK_SHARE * S.max(-2, keepdims=True))
+    shift = vertex(before, at, after)
+    heights = jnp.where(peak, at + (after - before) * shift / 4, 0).reshape(*batch, -1)
+    hz = width * (np.arange(low, high, dtype=S.dtype)[:, None] + shift)
+    offsets = (classes * jnp.log2(hz / 440) + 0.5) % 1
+    slots = jnp.minimum(offsets * _TUNINGS, _TUNINGS - 1).astype(np.int32).reshape(*batch, -1)
+    strong = (heights.astype(np.float32) >= _upper_median(heights)).astype(np.int32)
+    tally = jnp.vectorize(
+        lambda s, w: jnp.bincount(s, w, length=_TUNINGS), signature="(n),(n)->(k)"
+    )(slots, strong)
+    return jnp.where(tally.any(-1), tally.argmax(-1).astype(S.dtype) / _TUNINGS - 0.5, 0)
+
+
+def _norms(values: Array, p: float) -> Array:
+    peak = values.max(-2, keepdims=True)
+    if p == math.inf:
+        return peak
+    return peak * raised(raised(quotient(values, peak), p).sum(-2, keepdims=True), 1 / p)
+
+
+@jax.jit(static_argnums=(2, 3, 4, 5, 6, 7))
+def _fold(
+    S: Track,
+    tuning: Array,
+    width: float,
+    classes: int,
+    first: int,
+    centre: float,
+    spread: float,
+    norm: float | None,
+) -> Signal:
+    # Each bin's pitch in classes above A0. Bin 0 stands an octave and a half below bin 1.
+    bins = np.arange(S.data.shape[-2] + 1.0).clip(2**-1.5)
+    pitches = classes * np.log2(bins * width / _A0)
+    reach = np.maximum(np.diff(pitches), 1).astype(S.dtype)
+    tuning, half = tuning[..., None, None], round(classes / 2)
+    gaps = (pitches[:-1] - first - np.arange(classes)[:, None] + half) % classes
+    weights = jnp.exp(-2 * (((gaps.astype(S.dtype) - tuning) % classes - half) / reach) ** 2)
+    octaves = (pitches[:-1].astype(S.dtype) - tuning) / classes
+    weights *= jnp.exp(-0.5 * ((octaves - centre) / spread) ** 2) / _norms(weights, 2)
+    folded = matmul(weights, S.data)
+    return S.with_data(folded if norm is None else quotient(folded, _norms(folded, norm))).signal()

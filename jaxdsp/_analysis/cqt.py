@@ -1,0 +1,157 @@
+"""The constant-Q transform, an octave at a time (Schörkhuber and Klapuri, 2010)."""
+
+import dataclasses
+import functools
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.framing import PAD_MODES, Framing
+from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.windows import named_window
+from jaxdsp._filters.conv1d import conv1d
+from jaxdsp._resampling.resample import resample
+
+C1 = 440 * 2 ** (-45 / 12)
+_MOST_WEIGHTS = 2**25
+
+
+@dataclasses.dataclass(frozen=True)
+class _Scale:
+    """The filters. Frequencies are in cycles per sample of the input."""
+
+    lowest: float
+    bins: int
+    per_octave: int
+    Q: float
+    window: Any
+    norm: float | None
+    sparsity: float
+    scale: bool
+
+    def frequencies(self) -> np.ndarray:
+        return self.lowest * 2 ** (np.arange(self.bins) / self.per_octave)
+
+    def cutoff(self) -> float:
+        """Where the highest filter's main lobe ends."""
+        window = named_window(self.window, 1000)
+        bandwidth = len(window) * (window**2).sum() / window.sum() ** 2
+        return self.frequencies()[-1] * (1 + bandwidth / (2 * self.Q))
+
+
+def cqt(
+    x: Signal,
+    sample_rate: float,
+    hop_length: int = 512,
+    *,
+    fmin: float | None = None,
+    n_bins: int = 84,
+    bins_per_octave: int = 12,
+    tuning: float = 0.0,
+    filter_scale: float = 1.0,
+    norm: float | None = 1,
+    sparsity: float = 0.01,
+    window: str | tuple[Any, ...] = "hann",
+    scale: bool = True,
+    pad_mode: str = "constant",
+) -> Signal:
+    """The constant-Q transform, with librosa's values.
+
+    Args:
+        x: Shape `(..., samples)`.
+        sample_rate: In Hz.
+        hop_length: The step between frames. Each factor of 2 in it makes an octave cheaper.
+        fmin: The first bin's frequency in Hz, by default C1, 32.7.
+        n_bins: The number of bins. The last must lie below half the sample rate.
+        bins_per_octave: 12 for semitones.
+        tuning: Raises every frequency by this fraction of a bin.
+        filter_scale: Scales the filters' lengths; below 1 is sharper in time.
+        norm: Each filter is divided by this p-norm, unless it is None.
+        sparsity: The share of each filter's spectrum that is dropped, smallest values first.
+        window: A name or tuple for `scipy.signal.get_window`.
+        scale: Whether to divide each bin by the square root of its filter's length.
+        pad_mode: As for `stft`.
+
+    Returns:
+        Complex, shape `(..., n_bins, 1 + samples // hop_length)`.
+
+    Example:
+        >>> a4 = np.sin(2 * np.pi * 440 / 22050 * np.arange(22050))
+        >>> int(abs(dsp.cqt(a4, 22050))[:, 20].argmax())
+        45
+    """
+    track, rate = Track.of(x), checks.positive("sample_rate", sample_rate)
+    per_octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
+    lowest = C1 if fmin is None else checks.positive("fmin", fmin)
+    if not isinstance(window, str | tuple):
+        raise TypeError(f"window must be a name or a tuple, got {window!r:.80}")
+    filters = _Scale(
+        lowest / rate * 2 ** (checks.number("tuning", tuning, -1200, 1200) / per_octave),
+        checks.integer("n_bins", n_bins, 1, 24 * per_octave),
+        per_octave,
+        checks.positive("filter_scale", filter_scale) / math.tanh(math.log(2) / per_octave),
+        window,
+        norm if norm in (None, math.inf) else checks.positive("norm", norm),
+        checks.number("sparsity", sparsity, 0, 0.99),
+        checks.flag("scale", scale),
+    )
+    if filters.cutoff() > 0.5:
+        raise ValueError(
+            f"n_bins must keep the filters below {rate / 2:g} Hz, got {n_bins}, which from fmin "
+            f"{lowest:g} reach {rate * filters.cutoff():.0f} Hz"
+        )
+    hop = checks.integer("hop_length", hop_length)
+    return _cqt(track, filters, hop, checks.choice("pad_mode", pad_mode, PAD_MODES))
+
+
+@functools.lru_cache(maxsize=8)
+def _octaves(filters: _Scale, hop: int) -> list[tuple[int, np.ndarray]]:
+    """From the top down: how far the signal is decimated, and the filters `(bins, taps)`."""
+    frequencies, step = filters.frequencies(), filters.per_octave
+    octaves = [frequencies[max(top - step, 0) : top] for top in range(filters.bins, 0, -step)]
+    twos = (hop & -hop).bit_length() - 1
+    # Halvings before the first octave leave it at least an octave of room.
+    early = max(min(math.ceil(-math.log2(filters.cutoff())) - 3, twos - len(octaves) + 1), 0)
+    factors = [2 ** min(early + i, twos) for i in range(len(octaves))]
+    return [(k, _kernels(filters, f * k, k)) for k, f in zip(factors, octaves, strict=True)]
+
+
+def _kernels(filters: _Scale, frequencies: np.ndarray, factor: int) -> np.ndarray:
+    lengths = filters.Q / frequencies
+    size = 2 ** max(math.ceil(math.log2(lengths[0])), 1)
+    if size * len(lengths) > _MOST_WEIGHTS:
+        raise ValueError(
+            f"an octave's filters may hold {_MOST_WEIGHTS} values, got {size * len(lengths)}; "
+            "raise fmin, lower filter_scale, or use a hop_length with more factors of 2"
+        )
+    atoms = np.zeros((len(lengths), size), complex)
+    for atom, frequency, length in zip(atoms, frequencies, lengths, strict=True):
+        times = np.arange(math.floor(-length / 2), math.floor(length / 2))
+        wave = np.exp(2j * np.pi * frequency * times) * named_window(filters.window, len(times))
+        total = 1 if filters.norm is None else np.linalg.norm(wave, filters.norm)
+        atom[(size - len(wave)) // 2 :][: len(wave)] = wave / total
+    spectra = np.fft.fft(atoms)[:, : size // 2 + 1]
+    ranked = np.sort(abs(spectra))
+    dropped = ranked.cumsum(-1) < filters.sparsity * ranked.sum(-1, keepdims=True)
+    spectra[abs(spectra) < np.take_along_axis(ranked, dropped.sum(-1, keepdims=True), -1)] = 0
+    # Weighting a frame's spectrum is a product with the transform of the weights, in time.
+    gains = (lengths * factor) ** (0.5 if filters.scale else 1) / size
+    return np.fft.fft(spectra, size) * gains[:, None]
+
+
+@jax.jit(static_argnums=(1, 2, 3))
+def _cqt(x: Track, filters: _Scale, hop: int, mode: str) -> Signal:
+    count, low, done, parts = 1 + x.size // hop, x, 1, []
+    for factor, kernels in _octaves(filters, hop):
+        if factor > done:
+            low, done = Track.of(resample(low.signal(), factor, done)), factor
+        bins, size = kernels.shape
+        extended = Framing(size, hop // factor, size // 2, size // 2, mode).extend(low, count)
+        real = np.concatenate([kernels.real, kernels.imag])[:, None].astype(x.dtype)
+        y = conv1d(extended[..., None, :], real, stride=hop // factor)
+        parts.append(jax.lax.complex(y[..., :bins, :], y[..., bins:, :]))
+    return x.with_data(jnp.concatenate(parts[::-1], -2), 1 + x.lengths // hop).zeroed()

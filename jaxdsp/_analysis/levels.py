@@ -1,0 +1,96 @@
+"""Statistics of each frame's samples."""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.guarded import raised
+from jaxdsp._core.track import Signal, Track, delayed, resized
+from jaxdsp._core.windows import checked_frames
+
+
+def rms(
+    x: Signal,
+    frame_length: int = 2048,
+    hop_length: int = 512,
+    *,
+    center: bool = True,
+    pad_mode: str = "constant",
+) -> Signal:
+    """The root mean square of each frame, with librosa's values.
+
+    Args:
+        x: Shape `(..., samples)`.
+        frame_length: Samples in a frame. The other arguments are as for `stft`.
+
+    Returns:
+        Shape `(..., 1, frames)`.
+
+    Example:
+        >>> dsp.rms(jnp.array([3.0, -3.0, 1.0, 1.0]), 2, 2, center=False)
+        Array([[3., 1.]], dtype=float32)
+    """
+    return _rms(Track.of(x), checked_frames(frame_length, hop_length, center, pad_mode))
+
+
+def zero_crossing_rate(
+    x: Signal,
+    frame_length: int = 2048,
+    hop_length: int = 512,
+    *,
+    center: bool = True,
+    threshold: float = 1e-10,
+) -> Signal:
+    """The changes of sign within each frame, per sample, with librosa's values.
+
+    Args:
+        x: Shape `(..., samples)`.
+        threshold: A sample within this of zero counts as positive. The rest is as for `rms`.
+
+    Returns:
+        Shape `(..., 1, frames)`.
+
+    Example:
+        >>> dsp.zero_crossing_rate(jnp.array([1.0, -1.0, 1.0, 1.0]), 4, center=False)
+        Array([[0.5]], dtype=float32)
+    """
+    framing = checked_frames(frame_length, hop_length, center, "constant")
+    return _crossing_rate(Track.of(x), framing, checks.number("threshold", threshold, 0))
+
+
+def frame_sums(x: Track, framing: Framing) -> Track:
+    """The sum of each frame, `(..., frames)`, without cutting the frames out."""
+    count, piece = framing.count(x.size), math.gcd(framing.size, framing.hop)
+    extended = framing.extend(x, count)
+    # Sums of pieces are shared between frames. A running total would lose the quiet ones.
+    pieces = extended.reshape(*extended.shape[:-1], extended.shape[-1] // piece, piece).sum(-1)
+    size, hop = ((1,) * (pieces.ndim - 1) + (n // piece,) for n in (framing.size, framing.hop))
+    sums = jax.lax.reduce_window(pieces, np.zeros((), x.dtype), jax.lax.add, size, hop, "VALID")
+    return x.with_data(sums[..., :count], framing.count(x.lengths))
+
+
+def frame_power(x: Track, framing: Framing) -> Track:
+    """The mean square of each frame, `(..., frames)`."""
+    sums = frame_sums(x.with_data(x.filled() ** 2), framing)
+    return sums.with_data(sums.data / framing.size)
+
+
+@jax.jit(static_argnums=1)
+def _rms(x: Track, framing: Framing) -> Signal:
+    power = frame_power(x, framing)
+    return power.with_data(raised(power.data, 0.5)[..., None, :]).zeroed()
+
+
+@jax.jit(static_argnums=(1, 2))
+def _crossing_rate(x: Track, framing: Framing, threshold: float) -> Signal:
+    negative = x.data < -threshold
+    changes = (negative != delayed(negative, 1)) & (jnp.arange(x.size) > 0)
+    crossings = x.with_data(changes.astype(x.dtype))
+    sums = frame_sums(crossings, framing)
+    # A change into a frame's first sample lies outside it.
+    entering = resized(framing.extend(crossings, sums.size)[..., :: framing.hop], sums.size)
+    return sums.with_data((sums.data - entering)[..., None, :] / framing.size).zeroed()

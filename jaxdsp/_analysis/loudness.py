@@ -1,0 +1,187 @@
+"""Loudness and true peak, as ITU-R BS.1770 defines them."""
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._analysis.levels import frame_sums
+from jaxdsp._analysis.weighting import checked_weights, k_weighting
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, cast, coefficients
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.padded import with_rank
+from jaxdsp._core.track import Signal, Track
+from jaxdsp._filters.sosfilt import sosfilt
+from jaxdsp._kernels.polyphase import Polyphase
+from jaxdsp._resampling.kaiser import INTERPOLATING, KaiserSinc
+from jaxdsp._resampling.resample import apply_polyphase
+
+_OFFSET = -0.691  # Cancels the weighting's gain at 997 Hz.
+_ABSOLUTE_GATE, _RELATIVE_GATE = 10 ** ((-70 - _OFFSET) / 10), 0.1
+# Block lengths, in steps of 100 ms.
+_MOMENTARY, _SHORT_TERM = 4, 30
+
+
+def loudness(x: Signal, sample_rate: float, *, channel_weights: Any = None) -> jax.Array:
+    """The gated, integrated loudness in LUFS.
+
+    The measurement ends at the multiple of 100 ms nearest to the clip's end, as pyloudnorm's does.
+
+    Args:
+        x: Shape `(..., channels, samples)`, at full scale 1. One clip `(samples,)` is mono, and so
+            is each row of a `Padded` that has a length for every row.
+        sample_rate: In Hz, from 1000.
+        channel_weights: A factor for each channel's power. The defaults are for mono, L R, L R C,
+            L R C Ls Rs and L R C LFE Ls Rs; other counts need it.
+
+    Returns:
+        Shape `(...)`. It is -inf for silence, and for a clip of 350 ms or less.
+
+    Example:
+        >>> sine = np.sin(2 * np.pi * 997 / 48000 * np.arange(48000))
+        >>> round(float(dsp.loudness(sine, 48000)), 2)
+        -3.01
+    """
+    return _integrated(*_checked(x, sample_rate, channel_weights))
+
+
+def momentary_loudness(x: Signal, sample_rate: float, *, channel_weights: Any = None) -> Signal:
+    """The ungated loudness of each whole 400 ms, every 100 ms. Arguments are as for `loudness`.
+
+    Returns:
+        LUFS, shape `(..., blocks)`. Block `i` starts at `i / 10` seconds.
+
+    Example:
+        >>> dsp.momentary_loudness(jnp.ones((2, 16000)), 16000).shape
+        (7,)
+    """
+    return _ungated(*_checked(x, sample_rate, channel_weights), _MOMENTARY)
+
+
+def short_term_loudness(x: Signal, sample_rate: float, *, channel_weights: Any = None) -> Signal:
+    """`momentary_loudness` with blocks of 3 seconds.
+
+    Example:
+        >>> dsp.short_term_loudness(jnp.ones((2, 64000)), 16000).shape
+        (11,)
+    """
+    return _ungated(*_checked(x, sample_rate, channel_weights), _SHORT_TERM)
+
+
+def true_peak(x: Signal, sample_rate: float) -> jax.Array:
+    """The highest peak of any channel, between samples too, in dB of full scale.
+
+    The signal is oversampled four times, or twice from 96 kHz, or not at all from 192 kHz.
+
+    Args:
+        x: Shape `(..., channels, samples)`, as for `loudness`.
+        sample_rate: In Hz.
+
+    Returns:
+        Shape `(...)`. It is -inf for silence.
+
+    Example:
+        >>> x = np.hanning(400) * np.tile([1, 1, -1, -1], 100)
+        >>> round(float(dsp.true_peak(x, 48000)), 1)
+        3.0
+    """
+    return _true_peak(_with_channels(Track.of(x)), checks.positive("sample_rate", sample_rate))
+
+
+def normalize_loudness(
+    x: Signal,
+    sample_rate: float,
+    target: Any = -23.0,
+    *,
+    max_true_peak: float | None = None,
+    channel_weights: Any = None,
+) -> Signal:
+    """Scales each clip to a loudness. A clip whose `loudness` is -inf gets no such gain.
+
+    Args:
+        x: Shape `(..., channels, samples)`. It and `channel_weights` are as for `loudness`.
+        sample_rate: In Hz.
+        target: In LUFS. It may be traced, and may be an array that broadcasts to `(...)`.
+        max_true_peak: In dB. If given, the gain is lowered to keep `true_peak` within it.
+
+    Returns:
+        The shape of `x`. Nothing is clipped.
+
+    Example:
+        >>> y = dsp.normalize_loudness(jnp.sin(jnp.arange(16000.0)), 16000, -16.0)
+        >>> round(float(dsp.loudness(y, 16000)), 2)
+        -16.0
+    """
+    track, weights, rate = _checked(x, sample_rate, channel_weights)
+    target, clips = cast(coefficients("target", target), track.dtype), track.data.shape[:-2]
+    if checks.broadcast(target=target.shape, x=clips) != clips:
+        raise ValueError(f"target must broadcast to shape {clips}, got {target.shape}")
+    ceiling = None if max_true_peak is None else checks.number("max_true_peak", max_true_peak)
+    return _normalized(Track.of(x), weights, rate, target, ceiling)
+
+
+def _with_channels(x: Track) -> Track:
+    mono = x.data.ndim == 1 + (0 if x.stated is None else x.stated.ndim)
+    return x._replace(data=x.data[..., None, :]) if mono else x
+
+
+def _checked(x: Signal, sample_rate: float, weights: Any) -> tuple[Track, Array, float]:
+    track = _with_channels(Track.of(x))
+    rate = checks.number("sample_rate", sample_rate, 1000, 10**7)
+    return track, cast(checked_weights(weights, track.data.shape[-2]), track.dtype), rate
+
+
+def _block_power(x: Track, weights: Array, rate: float, steps: int, nearest: bool = False) -> Track:
+    """With `nearest`, silence completes a last block that lacks under half a step."""
+    step = round(rate / 10)
+    weighted = Track.of(sosfilt(k_weighting(rate), x.signal()))
+    sums = frame_sums(
+        weighted.with_data(weighted.data**2),
+        Framing(steps * step, step, right=nearest * (step - 1) // 2),
+    )
+    return sums.with_data((sums.data * weights[:, None]).sum(-2) / (steps * step))
+
+
+def _decibels(power: Array) -> Array:
+    return jnp.where(power == 0, -np.inf, 10 * jnp.log10(jnp.where(power == 0, 1, power)))
+
+
+@jax.jit(static_argnums=2)
+def _integrated(x: Track, weights: Array, rate: float) -> Array:
+    power = _block_power(x, weights, rate, _MOMENTARY, nearest=True).filled()
+
+    def mean_above(gate: Array) -> Array:
+        kept = ~(power <= gate)  # A NaN passes, and so shows in the result.
+        count = jnp.maximum(kept.sum(-1, keepdims=True), 1).astype(power.dtype)
+        return jnp.where(kept, power, 0).sum(-1, keepdims=True) / count
+
+    gate = jnp.maximum(_RELATIVE_GATE * mean_above(_ABSOLUTE_GATE), _ABSOLUTE_GATE)
+    return _OFFSET + _decibels(mean_above(gate)[..., 0])
+
+
+@jax.jit(static_argnums=(2, 3))
+def _ungated(x: Track, weights: Array, rate: float, steps: int) -> Signal:
+    power = _block_power(x, weights, rate, steps)
+    return power.with_data(_OFFSET + _decibels(power.data)).zeroed()
+
+
+@jax.jit(static_argnums=1)
+def _true_peak(x: Track, rate: float) -> Array:
+    up = 4 if rate < 96000 else 2 if rate < 192000 else 1
+    fine = Track.of(apply_polyphase(x, Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))))
+    return 2 * _decibels(abs(fine.data).max((-2, -1), initial=0))
+
+
+@jax.jit(static_argnums=(2, 4))
+def _normalized(
+    x: Track, weights: Array, rate: float, target: Array, ceiling: float | None
+) -> Signal:
+    level = _integrated(_with_channels(x), weights, rate)
+    gain = jnp.where(level == -np.inf, 0, target - level)
+    if ceiling is not None:
+        gain = jnp.minimum(gain, ceiling - _true_peak(_with_channels(x), rate))
+    factor = jnp.exp(math.log(10) / 20 * with_rank(gain, x.data.ndim))
+    return x.with_data(x.filled() * factor).zeroed()

@@ -1,0 +1,59 @@
+"""The frequency and channel weights of ITU-R BS.1770."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import scipy.optimize
+
+from jaxdsp._core.dtypes import Array, coefficients
+from jaxdsp._filters.response import freqz_sos
+from jaxdsp._filters.sections import Sections
+
+# Tables 1 and 2 of the recommendation: a shelf for the head, and a high-pass.
+_RATE = 48000
+_SHELF = 1.53512485958697, -2.69169618940638, 1.19839281085285
+_SHELF_POLES = 1.0, -1.69065929318241, 0.73248077421585
+_HIGHPASS = 1.0, -2.0, 1.0, 1.0, -1.99004745483398, 0.99007225036621
+
+# Mono; L R; L R C; L R C Ls Rs; L R C LFE Ls Rs. Other counts have no one usual order.
+_LAYOUTS = {
+    1: (1,),
+    2: (1, 1),
+    3: (1, 1, 1),
+    5: (1, 1, 1, 1.41, 1.41),
+    6: (1, 1, 1, 0, 1.41, 1.41),
+}
+
+
+@functools.lru_cache(maxsize=16)
+def k_weighting(sample_rate: float) -> Sections:
+    """Two sections with the response that the recommendation gives at 48 kHz."""
+    standard = Sections.from_sos([_SHELF + _SHELF_POLES, _HIGHPASS])
+    shelf, highpass = standard.analog * np.tile((sample_rate / _RATE) ** np.arange(2, -1, -1), 2)
+    # At low rates the shelf is near Nyquist, where rescaling alone would bend it; so it is fitted.
+    hz = np.geomspace(20, 0.49 * min(sample_rate, _RATE), 200)
+    wanted = abs(freqz_sos(standard, hz, fs=_RATE)[1])
+
+    def cascade(changes: np.ndarray) -> Sections:
+        return Sections(np.stack([shelf * np.exp(np.insert(changes, [2, 4], 0)), highpass]))
+
+    def errors(changes: np.ndarray) -> np.ndarray:
+        return np.log(abs(freqz_sos(cascade(changes), hz, fs=sample_rate)[1]) / wanted)
+
+    return cascade(scipy.optimize.least_squares(errors, np.zeros(4), bounds=(-2, 2)).x)
+
+
+def checked_weights(weights: Any, channels: int) -> Array:
+    """One weight for each channel's power."""
+    if weights is None and channels not in _LAYOUTS:
+        raise ValueError(
+            f"channel_weights must be given for {channels} channels; there are defaults for "
+            f"{list(_LAYOUTS)}. A batch of mono clips has shape (batch, 1, samples)"
+        )
+    values = coefficients("channel_weights", _LAYOUTS[channels] if weights is None else weights)
+    if values.shape != (channels,):
+        raise ValueError(f"channel_weights must have shape ({channels},), got {values.shape}")
+    if isinstance(values, np.ndarray) and (values < 0).any():
+        raise ValueError(f"channel_weights must be at least 0, got {values.min():g}")
+    return values

@@ -1,0 +1,94 @@
+"""Pitch by YIN (de Cheveigné and Kawahara, 2002)."""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.fft
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.guarded import quotient
+from jaxdsp._core.track import Signal, Track, delayed, resized, take_time
+from jaxdsp._core.windows import checked_frames
+from jaxdsp._kernels.fft import transform
+
+
+def yin(
+    x: Signal,
+    sample_rate: float,
+    frame_length: int = 2048,
+    hop_length: int | None = None,
+    *,
+    fmin: float,
+    fmax: float,
+    trough_threshold: float = 0.1,
+    center: bool = True,
+    pad_mode: str = "constant",
+) -> Signal:
+    """The fundamental frequency of each frame in Hz, with librosa's values.
+
+    Every frame gets an estimate, voiced or not.
+
+    Args:
+        x: Shape `(..., samples)`.
+        sample_rate: In Hz.
+        frame_length: Samples in a frame; best two periods of `fmin` or more.
+        hop_length: By default a quarter of a frame. `center` and `pad_mode` are as for `stft`.
+        fmin: The lowest pitch, in Hz. Its period must fit in a frame.
+        fmax: The highest, at most half the sample rate.
+        trough_threshold: The first dip of the normalised difference below this is the period.
+            Failing that, the deepest is.
+
+    Returns:
+        Shape `(..., frames)`.
+
+    Example:
+        >>> tone = np.sin(2 * np.pi * 200 / 16000 * np.arange(2048))
+        >>> dsp.yin(tone, 16000, fmin=80, fmax=800, center=False).round()
+        Array([200.], dtype=float32)
+    """
+    track, rate = Track.of(x), checks.positive("sample_rate", sample_rate)
+    size = checks.integer("frame_length", frame_length, 4)
+    framing = checked_frames(
+        size, size // 4 if hop_length is None else hop_length, center, pad_mode
+    )
+    fmin, fmax = checks.positive("fmin", fmin), checks.number("fmax", fmax, 0, rate / 2)
+    if not rate / (size - 1) < fmin < fmax:
+        raise ValueError(
+            f"fmin must be above {rate / (size - 1):g}, for a period to fit in frame_length, and "
+            f"below fmax ({fmax:g}); got {fmin:g}"
+        )
+    threshold = checks.number("trough_threshold", trough_threshold, 0)
+    return _yin(track, framing, rate, math.floor(rate / fmax), math.ceil(rate / fmin), threshold)
+
+
+def vertex(before: Array, at: Array, after: Array) -> Array:
+    """How far from the middle point the parabola through three turns; 0 if beyond the others."""
+    slope, bend = (after - before) / 2, after + before - 2 * at
+    return quotient(-slope, jnp.where(abs(slope) < abs(bend), bend, 0))
+
+
+def _normalised_difference(frames: Array, longest: int) -> Array:
+    """For lags from 1: d(k) = sum_n (x[n] - x[n + k])², divided by its mean up to k."""
+    n = 2 * scipy.fft.next_fast_len(math.ceil((frames.shape[-1] + longest) / 2), real=True)
+    spectra = transform(resized(frames, n), "rfft", n)
+    r = transform(spectra * spectra.conj(), "irfft", n, 1 / n)
+    d = 2 * (r[..., :1] - r[..., 1 : longest + 1]) - jnp.cumsum(frames[..., :longest] ** 2, -1)
+    return quotient(d * np.arange(1, longest + 1, dtype=d.dtype), jnp.cumsum(d, -1))
+
+
+@jax.jit(static_argnums=(1, 2, 3, 4, 5))
+def _yin(
+    x: Track, framing: Framing, rate: float, shortest: int, longest: int, threshold: float
+) -> Signal:
+    frames = framing.cut(x, framing.count(x.size))
+    d = _normalised_difference(frames, longest)[..., shortest - 1 :]
+    lags, before, after = np.arange(d.shape[-1]), delayed(d, 1), delayed(d, -1)
+    trough = jnp.where(lags == 0, d < after, (d < before) & ((d <= after) | (lags == lags[-1])))
+    best = jnp.where(trough & (d < threshold), -np.inf, d).argmin(-1, keepdims=True)
+    shift = vertex(*(take_time(d, best + step) for step in (-1, 0, 1)))
+    period = shortest + best.astype(x.dtype) + jnp.where((best > 0) & (best < lags[-1]), shift, 0)
+    return x.with_data(rate / period[..., 0], framing.count(x.lengths)).zeroed()

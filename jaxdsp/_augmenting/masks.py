@@ -1,0 +1,90 @@
+"""SpecAugment's masks (Park and others, 2019)."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._augmenting.draws import Draws, augmentation
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.track import Signal, Track
+
+_MOST_MASKS = 256
+
+
+def spec_augment(
+    key: jax.Array,
+    S: Signal,
+    *,
+    freq_masks: int = 2,
+    freq_width: int = 27,
+    time_masks: int = 2,
+    time_width: int = 100,
+    time_fraction: float = 0.2,
+    fill: float | str = "mean",
+    p: float = 1.0,
+    channels: bool = False,
+) -> Signal:
+    """Hides random runs of bins and of frames, within each example's valid frames.
+
+    Args:
+        S: Shape `(..., bins, frames)`. `key`, `p` and `channels` are as for `gain`.
+        freq_masks: How many runs of bins.
+        freq_width: Each is from 0 to this many bins wide.
+        time_masks: How many runs of frames.
+        time_width: Each is from 0 to this many frames wide.
+        time_fraction: And at most this share of its clip.
+        fill: What they hold: a number, or "mean" for the mean of the valid values.
+
+    Returns:
+        The shape of `S`.
+
+    Example:
+        >>> y = dsp.augment.spec_augment(jax.random.key(0), jnp.ones((80, 300)), fill=0.0)
+        >>> bool(0.3 < y.mean() < 1)
+        True
+    """
+    track = Track.of(S, "S", rank=2)
+    if isinstance(fill, str) and fill != "mean":
+        raise ValueError(f"fill must be a number or 'mean', got {fill!r}")
+    counts = {"freq_masks": freq_masks, "time_masks": time_masks}
+    widths = {"freq_width": freq_width, "time_width": time_width}
+    return _masked(
+        key,
+        track,
+        p,
+        track.example_rank(channels, 2),
+        counts=tuple(checks.integer(name, n, 0, _MOST_MASKS) for name, n in counts.items()),
+        widths=tuple(checks.integer(name, n, 0) for name, n in widths.items()),
+        share=checks.number("time_fraction", time_fraction, 0, 1),
+        fill=None if isinstance(fill, str) else checks.number("fill", fill),
+    )
+
+
+def _runs(draws: Draws, stream: int, count: int, widest: Array, valid: Array, size: int) -> Array:
+    """True on `count` runs within `valid` of `size` steps: `(*examples, size)`."""
+    width = draws.below(stream, widest + 1, count)
+    start = draws.below(stream + 1, valid - width + 1, count)[..., None]
+    steps = jnp.arange(size, dtype=np.int32)
+    return ((steps >= start) & (steps < start + width[..., None])).any(-2)
+
+
+@augmentation
+def _masked(
+    draws: Draws,
+    S: Track,
+    *,
+    counts: tuple[int, int],
+    widths: tuple[int, int],
+    share: float,
+    fill: float | None,
+) -> Signal:
+    bins, lengths = S.data.shape[-2], jnp.asarray(S.lengths)[..., None]
+    longest = jnp.minimum((lengths * share).astype(np.int32), widths[1])
+    hidden = (
+        _runs(draws, 0, counts[0], min(widths[0], bins), bins, bins)[..., None]
+        | _runs(draws, 2, counts[1], longest, lengths, S.size)[..., None, :]
+    )
+    hidden = jnp.expand_dims(hidden, range(len(draws.shape), S.data.ndim - 2))
+    value = S.mean().mean(-2, keepdims=True) if fill is None else fill
+    return S.with_data(jnp.where(hidden, value, S.data)).zeroed()

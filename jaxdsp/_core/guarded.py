@@ -1,0 +1,25 @@
+"""Roots and quotients that are zero, with a zero gradient, where the formula gives 0 * inf."""
+
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.runtime import xp
+
+
+def raised(x: Array, exponent: float) -> Array:
+    """`x ** exponent` for `x` of at least zero and a positive exponent."""
+    if exponent in (1, 2):
+        return x if exponent == 1 else x * x
+    safe = xp.where(x == 0, 1, x)
+    return xp.where(x == 0, 0, xp.sqrt(safe) if exponent == 0.5 else safe**exponent)
+
+
+def magnitude(z: Array) -> Array:
+    """The absolute value of real or complex numbers."""
+    return raised(z.real**2 + z.imag**2, 0.5) if z.dtype.kind == "c" else abs(z)
+
+
+def quotient(top: Array, bottom: Array) -> Array:
+    """`top / bottom`, or zero where `bottom` is so small that a derivative would overflow."""
+    vanishing = abs(bottom) < np.finfo(bottom.dtype).tiny ** 0.5
+    return xp.where(vanishing, 0, top / xp.where(vanishing, 1, bottom))

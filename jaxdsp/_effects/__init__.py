@@ -1,0 +1,1 @@
+"""Audio in, audio out: changes of speed and pitch, separation, trimming and companding."""

@@ -1,0 +1,83 @@
+"""A rate of playback as an exact fraction, whether it is known or traced."""
+
+import dataclasses
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, coefficients, is_traced
+from jaxdsp._core.padded import with_rank
+from jaxdsp._core.track import Track
+
+_FASTEST = 16
+_UNIT = 2**20
+_STATIC = {"static": True}
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Rate:
+    """`steps / unit` input steps for each output step, or the reciprocal if `inverted`.
+
+    Attributes:
+        steps: An int32 for each entry of some leading axes; None where it is always `least`.
+        least: The smallest value of `steps`.
+        most: The largest.
+    """
+
+    steps: Array | None
+    least: int = dataclasses.field(metadata=_STATIC)
+    most: int = dataclasses.field(metadata=_STATIC)
+    unit: int = dataclasses.field(metadata=_STATIC)
+    inverted: bool = dataclasses.field(default=False, metadata=_STATIC)
+
+    def terms(self, rank: int) -> tuple[Array, Array]:
+        """The numerator and the denominator, for use with arrays of `rank` axes."""
+        steps = self.least if self.steps is None else with_rank(self.steps, rank)
+        return (self.unit, steps) if self.inverted else (steps, self.unit)
+
+    def applied_to(self, x: Track) -> Track:
+        """Rows at different rates get different lengths, so `x` needs one for each."""
+        return x if self.steps is None else x.padded(self.steps.ndim)
+
+    def lengths(self, x: Track, rounding: Callable[..., Array]) -> tuple[int, Array]:
+        """The room for `x` played at this rate, and each clip's length."""
+        longest = (self.most, self.unit) if self.inverted else (self.unit, self.least)
+        size = checks.integer("the result's length", rounding(x.size, *longest), 0)
+        top, bottom = self.terms(x.lengths.ndim)
+        return size, rounding(jnp.asarray(x.lengths), bottom, top)
+
+
+def checked_rate(
+    name: str,
+    value: Any,
+    bounds: Any,
+    clips: tuple[int, ...],
+    limits: tuple[float, float] = (1 / _FASTEST, _FASTEST),
+    convert: Callable[[Array], Array] = lambda value: value,
+) -> Rate:
+    """Checks an argument, in a unit that `convert` turns into a rate, for leading axes `clips`."""
+    values = coefficients(name, value)
+    if bounds is None:
+        if is_traced(values) or values.ndim:
+            raise TypeError(
+                f"{name} must be one known number, got a traced value or an array; for those, "
+                "pass bounds=(least, most)"
+            )
+        exact = Fraction(convert(checks.number(name, values, *limits)))
+        top, bottom = exact.limit_denominator(_UNIT).as_integer_ratio()
+        return Rate(None, top, top, bottom)
+    low, high = checks.interval("bounds", bounds, *limits)
+    if values.shape != clips[: values.ndim]:
+        raise ValueError(f"{name} must have the shape of some of {clips}, got {values.shape}")
+    # Rounding to float32 may have carried a value just past its bound.
+    if not is_traced(values) and (outside := abs(values.clip(low, high) - values) > 1e-6).any():
+        raise ValueError(f"{name} must be from {low:g} to {high:g}, got {values[outside][0]:g}")
+    least, most = sorted(round(convert(end) * _UNIT) for end in (low, high))
+    steps = jnp.clip(jnp.round(convert(values) * _UNIT).astype(np.int32), least, most)
+    return Rate(steps, least, most, _UNIT)

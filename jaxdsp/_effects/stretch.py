@@ -1,0 +1,181 @@
+"""Changes of speed, of duration alone, and of pitch alone."""
+
+import dataclasses
+from fractions import Fraction
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, cast, complex_dtype, real_dtype
+from jaxdsp._core.fractions import scaled, scaled_nearest, scaled_up
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.track import Signal, Track, resized
+from jaxdsp._core.windows import Window, checked_framing
+from jaxdsp._effects.rate import Rate, checked_rate
+from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._kernels.vocoder import vocoder
+from jaxdsp._resampling.resample import resample
+from jaxdsp._resampling.varispeed import read_at_speed
+from jaxdsp._spectral.inverse import invert
+
+Bounds = tuple[float, float] | None
+
+# A known ratio is resampled by a fraction with terms this small, which is several times quicker,
+# if that is within a part in a million.
+_SMALL_TERMS = 4096
+
+
+def phase_vocoder(X: Signal, rate: Any, *, bounds: Bounds = None) -> Signal:
+    """Stretches an STFT in time, with librosa's values. Rounding does not build up in the phase.
+
+    Args:
+        X: Complex, shape `(..., bins, frames)`.
+        rate: Above 1 is faster. It and `bounds` are as for `time_stretch`.
+
+    Returns:
+        Shape `(..., bins, ceil(frames / rate))`; with `bounds`, a `Padded`.
+
+    Example:
+        >>> dsp.phase_vocoder(jnp.array([[1, 1j, -1, -1j]]), 2.0).round()
+        Array([[1.+0.j, 0.+1.j]], dtype=complex64)
+    """
+    track = Track.of(X, "X", rank=2, complex_ok=True)
+    return _vocode(track, checked_rate("rate", rate, bounds, track.data.shape[:-2])).signal()
+
+
+def time_stretch(
+    x: Signal,
+    rate: Any,
+    *,
+    bounds: Bounds = None,
+    n_fft: int = 2048,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    window: Window = "hann",
+    center: bool = True,
+    pad_mode: str = "constant",
+) -> Signal:
+    """Changes duration but not pitch, with librosa's values.
+
+    Args:
+        x: Shape `(..., samples)`.
+        rate: From 1/16 to 16; above 1 is faster. Each known rate compiles anew.
+        bounds: The least and the greatest rate. With them, `rate` may be traced, and may be an
+            array for some leading axes of `x`, as a `Padded`'s lengths are. It is then clamped to
+            the bounds and rounded to a multiple of 2**-20, and has no gradient.
+        n_fft: This and the other arguments are as for `stft`.
+
+    Returns:
+        Shape `(..., round(samples / rate))`. With `bounds`, a `Padded` with room for the slowest.
+
+    Example:
+        >>> dsp.time_stretch(jnp.ones((2, 9000)), [1.0, 1.5], bounds=(0.9, 1.5)).lengths
+        Array([9000, 6000], dtype=int32)
+    """
+    track = Track.of(x)
+    framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
+    checked = checked_rate("rate", rate, bounds, track.data.shape[:-1])
+    return _stretch(track, *framing, checked).signal()
+
+
+def speed(x: Signal, factor: Any, *, bounds: Bounds = None) -> Signal:
+    """Plays faster or slower, which changes duration and pitch together.
+
+    Args:
+        x: Shape `(..., samples)`.
+        factor: Above 1 is faster. It and `bounds` are as `rate` is for `time_stretch`. The quality
+            is `resample`'s "high", or with `bounds` its "medium".
+
+    Returns:
+        Shape `(..., ceil(samples / factor))`; with `bounds`, a `Padded`.
+
+    Example:
+        >>> dsp.speed(jnp.ones(1100), 1.1).shape
+        (1000,)
+    """
+    track = Track.of(x)
+    return _speed(track, checked_rate("factor", factor, bounds, track.data.shape[:-1]))
+
+
+def pitch_shift(
+    x: Signal,
+    sample_rate: float,
+    n_steps: Any,
+    *,
+    bounds: Bounds = None,
+    bins_per_octave: int = 12,
+    n_fft: int = 2048,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    window: Window = "hann",
+    center: bool = True,
+    pad_mode: str = "constant",
+) -> Signal:
+    """Changes pitch but not duration, with librosa's values: `time_stretch`, then `speed`.
+
+    Args:
+        x: Shape `(..., samples)`.
+        sample_rate: In Hz. The result does not depend on it.
+        n_steps: How far up, within four octaves; it may be fractional or negative.
+        bounds: The least and the greatest `n_steps`, which may then vary as in `time_stretch`.
+        bins_per_octave: Steps in an octave. The other arguments are as for `stft`.
+
+    Returns:
+        The shape and the kind of `x`.
+
+    Example:
+        >>> a3 = np.sin(2 * np.pi * 220 / 8000 * np.arange(8000))
+        >>> int(abs(dsp.fft.rfft(dsp.pitch_shift(a3, 8000, 12))).argmax())
+        440
+    """
+    track = Track.of(x)
+    checks.positive("sample_rate", sample_rate)
+    framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
+    octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
+    given = "n_steps", n_steps, bounds, track.data.shape[:-1], (-4 * octave, 4 * octave)
+    faster = checked_rate(*given, lambda steps: 2 ** (steps / octave))
+    return _shift(track, *framing, faster)
+
+
+@jax.jit
+def _vocode(X: Track, rate: Rate) -> Track:
+    X = rate.applied_to(X)
+    size, counts = rate.lengths(X, scaled_up)
+    top, bottom = rate.terms(X.data.ndim - 1)
+    frames, remainders = scaled(jnp.arange(size, dtype=np.int32), top, bottom)
+    shares = remainders.astype(real_dtype(X.dtype)) / bottom
+    spectra = cast(X.data, complex_dtype(X.dtype))
+    y = vocoder(spectra, X.per_row(X.lengths, 2), X.per_row(counts, 2), frames, shares)
+    return X.with_data(y, counts)
+
+
+@jax.jit(static_argnums=1)
+def _stretch(x: Track, framing: Framing, window: Array, rate: Rate) -> Track:
+    x = rate.applied_to(x)
+    spectra = _vocode(framed(x, Analysis(framing, None), window), rate)
+    return invert(spectra, window, framing, *rate.lengths(x, scaled_nearest))
+
+
+@jax.jit
+def _speed(x: Track, rate: Rate) -> Signal:
+    x = rate.applied_to(x)
+    size, lengths = rate.lengths(x, scaled_up)
+    if rate.steps is None:
+        exact = Fraction(rate.least, rate.unit)
+        near = exact.limit_denominator(_SMALL_TERMS)
+        ratio = near if abs(near / exact - 1) < 1e-6 else exact.limit_denominator(2**18)
+        # The zeros let a clip run to the exact fraction's length.
+        y = resample(resized(x.filled(), x.size + x.size // 2**16 + 1), *ratio.as_integer_ratio())
+    else:
+        steps = x.per_row(rate.steps)
+        y = read_at_speed(x.filled(), steps, rate.unit, rate.most / rate.unit, size)
+    return x.with_data(resized(y, size), lengths).zeroed()
+
+
+@jax.jit(static_argnums=1)
+def _shift(x: Track, framing: Framing, window: Array, faster: Rate) -> Signal:
+    slowed = _stretch(x, framing, window, dataclasses.replace(faster, inverted=True))
+    return x.with_data(resized(Track.of(_speed(slowed, faster)).data, x.size)).zeroed()

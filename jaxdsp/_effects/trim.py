@@ -1,0 +1,67 @@
+"""Removing silence from both ends of a clip."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._analysis.levels import frame_power
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.track import Signal, Track, take_time
+from jaxdsp._core.windows import checked_frames
+
+_LEAST_POWER = 1e-10
+
+
+def trim(
+    x: Signal,
+    frame_length: int = 2048,
+    hop_length: int = 512,
+    *,
+    top_db: float = 60.0,
+    ref: float | None = None,
+    channels: bool = False,
+    return_index: bool = False,
+) -> Any:
+    """Removes leading and trailing silence, at librosa's positions.
+
+    Args:
+        x: Shape `(..., samples)`. Rows that share a length in a `Padded` are cut together.
+        frame_length: This and `hop_length` are as for `rms`.
+        top_db: A frame this far below `ref` is silent.
+        ref: An amplitude; by default the clip's highest `rms`, so that a clip of zeros is kept.
+        channels: Whether a plain array is `(..., channels, samples)`, and they are cut together.
+        return_index: Whether also to return where each clip started and ended, `(..., 2)`.
+
+    Returns:
+        A `Padded` with the shape of `x`, so that it can be jitted.
+
+    Example:
+        >>> dsp.trim(jnp.array([0, 0, 0, 3, 4, 0]), 1, 1).unpad()
+        [array([3., 4.], dtype=float32)]
+    """
+    track = Track.of(x)
+    framing = checked_frames(frame_length, hop_length, True, "constant")
+    ratio = 10 ** (-checks.number("top_db", top_db, 0) / 10)
+    level = None if ref is None else checks.positive("ref", ref) ** 2
+    y, index = _trim(track, framing, track.example_rank(channels), ratio, level)
+    return (y, index) if checks.flag("return_index", return_index) else y
+
+
+@jax.jit(static_argnums=(1, 2, 3, 4))
+def _trim(
+    x: Track, framing: Framing, rank: int, ratio: float, level: float | None
+) -> tuple[Signal, Array]:
+    x = x.padded(rank)
+    frames = frame_power(x._replace(data=jax.lax.stop_gradient(x.data)), framing)
+    power = frames.filled().max(tuple(range(rank, x.data.ndim - 1)), initial=_LEAST_POWER)
+    peak = power.max(-1, keepdims=True, initial=0) if level is None else max(level, _LEAST_POWER)
+    heard = ~(power <= ratio * peak) & frames.with_data(power).mask
+    starts = framing.hop * jnp.arange(frames.size, dtype=np.int32)
+    end = jnp.minimum(jnp.where(heard, starts + framing.hop, 0).max(-1, initial=0), x.lengths)
+    start = jnp.minimum(jnp.where(heard, starts, x.size).min(-1, initial=x.size), end)
+    y = take_time(x.data, x.per_row(start)[..., None] + jnp.arange(x.size, dtype=np.int32))
+    return x.with_data(y, end - start).zeroed(), jnp.stack([start, end], -1)

@@ -1,0 +1,57 @@
+"""The Kaiser-windowed sinc that resampling interpolates with."""
+
+import dataclasses
+from typing import NamedTuple
+
+import jax.scipy.special
+import numpy as np
+import scipy.special
+
+from jaxdsp._core.dtypes import Array, is_traced, namespace
+
+
+class Quality(NamedTuple):
+    """A low-pass design."""
+
+    half_width: int  # In samples at the lower rate.
+    cutoff: float  # As a fraction of the lower Nyquist frequency.
+    beta: float
+
+    def __call__(self, times: Array) -> Array:
+        """The impulse response, at times in samples of the lower rate."""
+        xp, i0 = namespace(times), (jax.scipy if is_traced(times) else scipy).special.i0
+        bessel = i0(self.beta * xp.sqrt(xp.maximum(1 - (times / self.half_width) ** 2, 0)))
+        # Without its pedestal the window is continuous, so tables can interpolate its ends.
+        window = (bessel - 1) / float(scipy.special.i0(self.beta) - 1)
+        return self.cutoff * xp.sinc(self.cutoff * times) * window
+
+
+# The shortest designs that are flat within 0.01 dB to 75%, 85% and 90% of the lower Nyquist
+# frequency, and down by 62, 92 and 123.5 dB from that frequency on.
+QUALITIES = {
+    "low": Quality(17, 0.8642, 6.3),
+    "medium": Quality(39, 0.9218, 9.5),
+    "high": Quality(76, 0.9435, 12.8),
+}
+# Passes through the samples themselves, and is flat within 0.01 dB to 85% of Nyquist.
+INTERPOLATING = Quality(16, 1.0, 6.5)
+
+
+@dataclasses.dataclass(frozen=True)
+class KaiserSinc:
+    """A design as the `Response` for resampling by `up / down`."""
+
+    up: int
+    down: int
+    quality: Quality
+    smooth = True
+
+    @property
+    def reach(self) -> int:
+        """The half width in ticks."""
+        return self.quality.half_width * max(self.up, self.down)
+
+    def __call__(self, ticks: np.ndarray) -> np.ndarray:
+        """Evaluates the response."""
+        period = max(self.up, self.down)
+        return self.up / period * self.quality(ticks / period)

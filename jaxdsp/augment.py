@@ -1,0 +1,10 @@
+"""Random changes for training. Each takes one key, and makes a different draw for each example.
+
+Ranges are static and draws are traced, so a new key never compiles.
+"""
+
+from jaxdsp._augmenting.acoustics import add_noise, equalize, gain, reverb
+from jaxdsp._augmenting.masks import spec_augment
+from jaxdsp._augmenting.playback import pitch_shift, speed
+
+__all__ = ["add_noise", "equalize", "gain", "pitch_shift", "reverb", "spec_augment", "speed"]

@@ -1,0 +1,99 @@
+import jax
+import numpy as np
+import pyloudnorm
+import pytest
+import scipy.signal
+from support import nan_padded, noise, tone
+
+import jaxdsp as dsp
+
+
+def stereo(*parts, rate=48000):
+    """A 1 kHz sine in both channels, from (dBFS, seconds) pairs."""
+    level = np.concatenate([np.full(round(s * rate), 10 ** (db / 20)) for db, s in parts])
+    return np.tile(level * tone(1000, 1, len(level), rate), (2, 1)).astype(np.float32)
+
+
+def test_recordings_match_pyloudnorm(data, path):
+    for file in sorted([*(data / "speech").iterdir(), *(data / "music").iterdir()]):
+        x, rate = dsp.io.load(file)
+        expected = pyloudnorm.Meter(rate).integrated_loudness(x.T.astype(float))
+        assert dsp.loudness(x, rate) == pytest.approx(expected, abs=0.1), file.name
+
+
+@pytest.mark.parametrize("rate", [8000, 11025, 16000, 22050, 44100, 48000, 96000, 192000])
+def test_the_reference_sine_reads_minus_23_at_any_rate(rate):
+    x = stereo((-23, 4), rate=rate)
+    for meter in (dsp.loudness, dsp.momentary_loudness, dsp.short_term_loudness):
+        np.testing.assert_allclose(meter(x, rate), -23, atol=0.03)
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 44100, 96000])
+def test_the_weighting_is_the_recommendations_at_any_rate(rate):
+    hz = np.array([30, 100, 500, 1500, 2500, 3500])
+    shelf = [1.53512486, -2.69169619, 1.19839281, 1, -1.69065929, 0.73248077]
+    response = scipy.signal.freqz_sos(
+        [shelf, [1, -2, 1, 1, -1.99004745483, 0.99007225037]], hz, fs=48000
+    )
+    sines = tone(hz[:, None, None], 2**0.5, 2 * rate, rate)
+    expected = 20 * np.log10(abs(response[1])) - 0.691
+    np.testing.assert_allclose(dsp.momentary_loudness(sines, rate)[:, -1], expected, atol=0.03)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [  # Cases 3, 4 and 5 of EBU Tech 3341.
+        [(-36, 10), (-23, 60), (-36, 10)],
+        [(-72, 10), (-36, 10), (-23, 60), (-36, 10), (-72, 10)],
+        [(-26, 20), (-20, 20.1), (-26, 20)],
+    ],
+)
+def test_gating(parts):
+    assert dsp.loudness(stereo(*parts, rate=16000), 16000) == pytest.approx(-23, abs=0.1)
+
+
+def test_surround_weights():
+    levels = 10 ** (np.array([-28, -28, -24, -30, -30]) / 20)  # Case 6 of EBU Tech 3341.
+    x = levels[:, None] * tone(1000, 1, 48000, 48000)
+    assert dsp.loudness(x, 48000) == pytest.approx(-23, abs=0.1)
+    assert dsp.loudness(np.insert(x, 3, 5 * x[0], 0), 48000) == pytest.approx(-23, abs=0.1)
+    assert dsp.loudness(x[:4], 48000, channel_weights=[0, 0, 2, 0]) == pytest.approx(-24, abs=0.02)
+    with pytest.raises(ValueError, match=r"channel_weights must be given for 4 channels"):
+        dsp.loudness(x[:4], 48000)
+
+
+def test_blocks_are_where_the_docs_say():
+    levels = np.asarray(dsp.momentary_loudness(stereo((-40, 1), (-20, 1)), 48000))
+    share = np.clip((np.arange(17) - 6) / 4, 0, 1)
+    np.testing.assert_allclose(levels, 10 * np.log10(share * 1e-2 + (1 - share) * 1e-4), atol=0.03)
+
+
+def test_silence_short_clips_and_nan(path):
+    x = np.zeros((2, 1, 16000), np.float32)
+    x[1, 0, 9000] = np.nan
+    np.testing.assert_array_equal(dsp.loudness(x, 16000), [-np.inf, np.nan])
+    assert dsp.loudness(noise(5600), 16000) == dsp.true_peak(x[0], 16000) == -np.inf
+    np.testing.assert_array_equal(dsp.normalize_loudness(x[0], 16000, max_true_peak=-1), x[0])
+
+
+@pytest.mark.parametrize(("divisor", "degrees"), [(4, 0), (4, 45), (6, 60), (8, 67.5)])
+def test_true_peak_lies_between_samples(divisor, degrees):
+    n = np.arange(4800)
+    x = (
+        0.5
+        * np.sin(2 * np.pi * n / divisor + np.radians(degrees))
+        * scipy.signal.windows.tukey(4800)
+    )
+    assert dsp.true_peak(np.stack([x, x / 2]), 48000) == pytest.approx(-6.02, abs=0.03)
+
+
+def test_normalising_a_padded_batch_of_mono_clips(recordings):
+    clips = [
+        x[: 16000 * (3 + i)] for i, (x, rate) in enumerate(recordings.values()) if rate == 16000
+    ]
+    batch, targets = dsp.Padded(*nan_padded(clips, 200_000)), -16.0 - np.arange(len(clips))
+    y = jax.jit(lambda x, target: dsp.normalize_loudness(x, 16000, target))(batch, targets)
+    measured = [pyloudnorm.Meter(16000).integrated_loudness(clip) for clip in y.unpad()]
+    np.testing.assert_allclose(measured, targets, atol=0.2)
+    limited = dsp.normalize_loudness(batch, 16000, -3.0, max_true_peak=-1.0)
+    np.testing.assert_allclose(dsp.true_peak(limited, 16000), -1, atol=1e-3)
