@@ -6,6 +6,7 @@ CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.h')
 BUILD_INPUTS := pyproject.toml CMakeLists.txt xla_ffi/CMakeLists.txt $(wildcard xla_ffi/cmake/*) $(CXX_SOURCES)
 
 .PHONY: demo test test-originals test-cross test-aarch64 test-ppc64le test-wide
+.PHONY: test-sanitizers test-address test-thread notebooks reference bench-torch
 .PHONY: bench lint format wheel
 
 demo: $(VENV)/.plot
@@ -33,14 +34,33 @@ test-wide: $(BIN)/pip
 	$(call build_test,wide,-DVECTOR_BYTES=64 -DCMAKE_CXX_FLAGS_RELEASE=-O0)
 	build/wide/kernels_test
 
+# The same test under the address and undefined-behaviour sanitizers, and under the thread sanitizer.
+test-sanitizers: test-address test-thread
+
+test-address: SANITIZERS = address,undefined
+test-thread: SANITIZERS = thread
+test-address test-thread: test-%: $(BIN)/pip
+	$(call build_test,$*,-DCMAKE_CXX_FLAGS_RELEASE=-Og \
+	  -DCMAKE_CXX_FLAGS="-g1 -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all")
+	build/$*/kernels_test
+
 define build_test
 	cmake -S xla_ffi/tests -B build/$(1) -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
 	  -DPython_EXECUTABLE=$(abspath $(BIN)/python) $(2)
 	cmake --build build/$(1) --parallel $(shell getconf _NPROCESSORS_ONLN)
 endef
 
-bench: $(VENV)/.test
+bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# With PyTorch and torchaudio among the peers.
+bench-torch: $(VENV)/.torch bench
+
+notebooks: $(VENV)/.test
+	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
+
+reference: $(VENV)/.test
+	$(BIN)/python -m tools.reference
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -1,25 +1,60 @@
-"""Prints a Markdown table. Arguments choose the benchmarks whose names contain them."""
+"""Prints a Markdown table, for AVX2 as well on a processor that has AVX-512."""
 
+import argparse
+import os
+import subprocess
 import sys
 
+import jax
+
 import jaxdsp as dsp
-from benchmarks import filters, resampling, spectra, training, workers
+from benchmarks import (
+    accelerator,
+    analysis,
+    command_line,
+    filters,
+    report,
+    resampling,
+    small_calls,
+    spectra,
+    training,
+    transforms,
+    workers,
+)
 
-_MODULES = (spectra, filters, resampling, training, workers)
+_MODULES = (
+    *(spectra, transforms, filters, resampling, training),
+    *(analysis, small_calls, workers, command_line, accelerator),
+)
 
 
-def main(words: list[str]) -> None:
+def main() -> None:
     """Runs the chosen benchmarks."""
-    print(", ".join(f"{name} {value}" for name, value in dsp.build_info().items()), end="\n\n")
-    print("| work | jaxdsp | peer | peer's cost | ratio | target |\n|---|--:|---|--:|--:|--:|")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run the benchmarks whose names contain these")
+    parser.add_argument("--publish", action="store_true", help="rewrite docs/benchmarks.md")
+    jax.config.update("jax_default_device", jax.devices("cpu")[0])
+    options, info = parser.parse_args(), dsp.build_info()
+    lines = [", ".join(f"{name} {value}" for name, value in info.items()), "", report.HEADER]
+    print(*lines, sep="\n")
+    rows = []
     for benchmark in (b for module in _MODULES for b in module.BENCHMARKS):
         name = f"{benchmark.__module__}.{benchmark.__name__}"
-        if not words or any(word in name for word in words):
+        if not options.words or any(word in name for word in options.words):
             for row in benchmark():
-                target = f"{row.target:.3g}" if row.target else ""
-                target += " (missed)" if row.ratio < row.target else ""
-                print("|", " | ".join([*row[:4], f"{row.ratio:.2f}", target]), "|", flush=True)
+                rows.append(row)
+                lines.append(report.line(row))
+                print(lines[-1], flush=True)
+    if info["isa"] == "avx512" and "JAXDSP_ISA" not in os.environ:
+        command = [sys.executable, "-m", "benchmarks", *options.words]
+        narrower = subprocess.check_output(
+            command, env=os.environ | {"JAXDSP_ISA": "avx2"}, text=True
+        )
+        lines += ["", narrower.rstrip()]
+        print("", narrower, sep="\n", end="")
+    if options.publish:
+        report.publish("\n".join(lines), rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -9,35 +9,61 @@ from unittest import mock
 import jax
 import numpy as np
 import scipy.signal
+from korvax.filter import lti
 
 import jaxdsp as dsp
 from benchmarks import plain_jax
-from benchmarks.harness import Peer, Row, compare, noise, seconds, timed_row
+from benchmarks.harness import Peer, Row, compare, jitted, noise, seconds
 from benchmarks.spectra import SPEECH
+from benchmarks.torch_peers import torch_peer
 
 BUTTERWORTH_8 = scipy.signal.butter(8, 1000, fs=16000, output="sos")
+
+
+def _filter_peers(sos: np.ndarray, x: np.ndarray, target: float) -> list[Peer | None]:
+    sos, rows = sos.astype(np.float32), np.atleast_2d(x)
+    a, b = jax.device_put((sos[:, 4:], sos[:, :3]))
+
+    def in_torch(torch: Any, audio: Any) -> Callable[[Any], Any]:
+        def section(y: Any, row: Any) -> Any:
+            return audio.functional.lfilter(y, row[3:], row[:3], clamp=False)
+
+        return functools.partial(functools.reduce, section, torch.tensor(sos))
+
+    in_korvax = jax.vmap(lambda row: lti.sosfilt(row, a=a, b=b))
+    return [
+        Peer("scipy", lambda: scipy.signal.sosfilt(sos, x), target),
+        Peer("korvax", jitted(lambda rows: in_korvax(rows).reshape(x.shape), rows)),
+        torch_peer("torchaudio", in_torch, x),
+    ]
 
 
 def biquad() -> Iterator[Row]:
     """Not jitted, as a newcomer would call it."""
     x = noise(441000)
-    on_device, sos = jax.device_put(x), dsp.design.lowpass(44100, 1000, 0.7).sos.astype(np.float32)
-    yield from compare(
-        "lowpass_biquad, 441000 samples",
+    on_device = jax.device_put(x)
+    yield compare(
+        "un-jitted `lowpass_biquad`, 441000 samples",
+        x,
         lambda: dsp.lowpass_biquad(on_device, 44100, 1000, 0.7),
-        Peer("scipy", lambda: scipy.signal.sosfilt(sos, x), 4),
+        *_filter_peers(dsp.design.lowpass(44100, 1000, 0.7).sos, x, 7),
     )
 
 
 def butterworth() -> Iterator[Row]:
-    """Four sections on a batch."""
-    x = noise(32, 160000)
-    on_device, sos = jax.device_put(x), BUTTERWORTH_8.astype(np.float32)
-    yield from compare(
-        "sosfilt, Butterworth 8, 32 x 160000",
-        lambda: dsp.sosfilt(BUTTERWORTH_8, on_device),
-        Peer("scipy", lambda: scipy.signal.sosfilt(sos, x), 3),
-    )
+    """Four sections."""
+    for shape, target in (((1, 441000), 3), ((32, 160000), 4)):
+        x = noise(*shape)
+        ours = jitted(functools.partial(dsp.sosfilt, BUTTERWORTH_8), x)
+        work = "Butterworth 8, {} x {}".format(*shape)
+        yield compare(work, x, ours, *_filter_peers(BUTTERWORTH_8, x, target))
+
+
+def follower() -> Iterator[Row]:
+    """Attack and release."""
+    x = noise(8, 160000)
+    scan = Peer("`lax.scan`", jitted(lambda x: plain_jax.envelope(x, 80, 800), x))
+    yield compare("`envelope`, 8 x 160000", x, jitted(lambda x: dsp.envelope(x, 16000), x), scan)
 
 
 def subnormal_tail() -> Iterator[Row]:
@@ -46,16 +72,19 @@ def subnormal_tail() -> Iterator[Row]:
     impulse, hiss = jax.device_put(
         [scipy.signal.unit_impulse(48000, dtype=np.float32), noise(48000)]
     )
-    peer = Peer("jaxdsp on noise", lambda: run(hiss), 0.95, tolerance=np.inf)
-    yield from compare("resonator on an impulse, 48000 samples", lambda: run(impulse), peer)
+    peer = Peer("own, on noise", lambda: run(hiss), 0.95, tolerance=np.inf)
+    yield compare(
+        "resonator on an impulse, 48000 samples", noise(48000), lambda: run(impulse), peer
+    )
 
 
 def zero_phase() -> Iterator[Row]:
     """Forwards and backwards."""
     x = noise(32, 160000)
     on_device, sos = jax.device_put(x), BUTTERWORTH_8.astype(np.float32)
-    yield from compare(
-        "sosfiltfilt, Butterworth 8, 32 x 160000",
+    yield compare(
+        "`sosfiltfilt`, Butterworth 8, 32 x 160000",
+        x,
         lambda: dsp.sosfiltfilt(BUTTERWORTH_8, on_device),
         Peer("scipy", lambda: scipy.signal.sosfiltfilt(sos, x), 3),
     )
@@ -64,14 +93,13 @@ def zero_phase() -> Iterator[Row]:
 def _gradient_rows(
     work: str, fns: tuple[Callable[..., Any], ...], target: float, *args: np.ndarray
 ) -> Iterator[Row]:
-    on_device = jax.device_put([arg.astype(np.float32) for arg in args])
+    arrays = [arg.astype(np.float32) for arg in args]
     ours, scan = (
-        functools.partial(
-            jax.jit(jax.value_and_grad(lambda *a, f=f: (f(*a) ** 2).mean(), (0, 1))), *on_device
-        )
+        jitted(jax.value_and_grad(lambda *a, f=f: (f(*a) ** 2).mean(), (0, 1)), *arrays)
         for f in fns
     )
-    yield from compare(f"value and gradient, {work}", ours, Peer("lax.scan", scan, target, 2e-3))
+    peer = Peer("`lax.scan`", scan, target, 2e-3)
+    yield compare(f"value and gradient, {work}", arrays[1], ours, peer)
 
 
 def gradients() -> Iterator[Row]:
@@ -96,25 +124,29 @@ def portable_first_call() -> Iterator[Row]:
         plain, *ours = np.median([list(map(first_call, fns)) for _ in range(5)], axis=0)
     jax.clear_caches()
     for sections, taken in zip(("1 section", "8 sections"), ours, strict=True):
-        work = f"portable sosfilt, first call, 441000 samples, {sections}"
-        yield timed_row(work, taken, "plain JAX log-mel", plain, 1 / 5)
+        work = f"portable `sosfilt`, 441000 samples, {sections}"
+        yield Row(work, [("own measure, a plain JAX log-mel", plain / taken, 1 / 5)], first=taken)
 
 
 def portable_envelope() -> Iterator[Row]:
     """What finding the decisions by repeated scans costs, on bursts of noise."""
-    x = jax.device_put(noise(160000) * np.sin(np.arange(160000, dtype=np.float32) / 2000) ** 4)
+    x = noise(160000) * np.sin(np.arange(160000, dtype=np.float32) / 2000) ** 4
+    scan = jitted(lambda x: dsp.linear_recurrence(0.9 + 0.01 * x, x), x)
     with mock.patch.dict(os.environ, JAXDSP_BACKEND="portable"):
-        jax.clear_caches()
-        follow = jax.jit(lambda x: dsp.envelope(x, 16000)).lower(x).compile()
-        scan = jax.jit(lambda x: dsp.linear_recurrence(0.9 + 0.01 * x, x)).lower(x).compile()
+        row = compare(
+            "portable `envelope`, 160000 samples",
+            x,
+            jitted(lambda x: dsp.envelope(x, 16000), x),
+            Peer("own `linear_recurrence`", scan, 0, np.inf),
+        )
     jax.clear_caches()
-    peer = Peer("one portable linear_recurrence", lambda: scan(x), 0, np.inf)
-    yield from compare("portable envelope, 160000 samples", lambda: follow(x), peer)
+    yield row
 
 
 BENCHMARKS = [
     biquad,
     butterworth,
+    follower,
     subnormal_tail,
     zero_phase,
     gradients,

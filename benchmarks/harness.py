@@ -1,26 +1,26 @@
 """Checks that contenders agree, then times them warm and interleaved."""
 
+import contextlib
+import ctypes
 import dataclasses
+import gc
+import re
 import time
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
 
+import jaxdsp as dsp
+
+THREADS = int(dsp.build_info()["threads"] or 1)
+
 _ROUNDS = 7
-_SECONDS_PER_TURN = 0.08
-
-
-class Row(NamedTuple):
-    """One line of the report. `ratio` is the peer's cost over ours."""
-
-    work: str
-    ours: str
-    peer: str
-    theirs: str
-    ratio: float
-    target: float
+_SECONDS_PER_TURN = 0.06
+# A contender that takes longer than this gets three turns, of one call each.
+_SLOW = 0.3
 
 
 @dataclasses.dataclass
@@ -29,8 +29,21 @@ class Peer:
 
     name: str
     run: Callable[[], Any]
-    target: float
+    target: float = 0
     tolerance: float = 1e-4  # On the error's norm, relative to the result's.
+    same: Callable[[np.ndarray], np.ndarray] = np.asarray  # Picks what is compared, from both.
+
+
+@dataclasses.dataclass
+class Row:
+    """One piece of work. Each rival is a name, its cost over ours, and the target for that."""
+
+    work: str
+    rivals: list[tuple[str, float, float]]
+    warm: float | None = None
+    first: float | None = None
+    memory: int | None = None
+    copies: float | None = None
 
 
 def noise(*shape: int, seed: int = 0) -> np.ndarray:
@@ -38,51 +51,85 @@ def noise(*shape: int, seed: int = 0) -> np.ndarray:
     return np.random.default_rng(seed).standard_normal(shape, np.float32)
 
 
+def jitted(fn: Callable[..., Any], *arrays: Any, device: Any = None) -> Callable[[], Any]:
+    """A compiled call on arrays that are already on the device."""
+    run, on_device = jax.jit(fn), jax.device_put(arrays, device)
+    return lambda: run(*on_device)
+
+
 def seconds(run: Callable[[], Any]) -> float:
     """Times one call, until its result is ready."""
     start = time.perf_counter()
-    jax.block_until_ready(run())
+    result = run()
+    result.block_until_ready() if isinstance(result, jax.Array) else jax.block_until_ready(result)
     return time.perf_counter() - start
 
 
 def check_agreement(work: str, ours: Any, peer: Peer) -> None:
     """Raises unless the peer computes what we do."""
-    for a, b in zip(jax.tree.leaves(ours), jax.tree.leaves(peer.run()), strict=True):
-        a, b = np.asarray(a), np.asarray(b)
+    theirs = peer.run()
+    if peer.tolerance == np.inf:
+        return
+    for a, b in zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
+        a, b = peer.same(np.asarray(a)), peer.same(np.asarray(b))
         error = np.linalg.norm(a - b) / np.linalg.norm(b) if a.shape == b.shape else np.inf
         if not error <= peer.tolerance:
             raise AssertionError(f"{work}: {peer.name} differs by {error:.1e} ({b.shape})")
 
 
-def compare(work: str, ours: Callable[[], Any], *peers: Peer) -> Iterator[Row]:
-    """Gives each contender a short turn in every round, and reports medians."""
-    for peer in peers:
+def compare(work: str, x: np.ndarray, ours: Callable[[], Any], *peers: Peer | None) -> Row:
+    """Measures `ours`, whose input is `x`, against the peers that are installed."""
+    present = [peer for peer in peers if peer]
+    jax.clear_caches()
+    first = seconds(ours)
+    for peer in present:
         check_agreement(work, ours(), peer)
-    runs = [ours, *(peer.run for peer in peers)]
+    spare = np.empty_like(x)
+    mine, copy, *others = _medians([ours, lambda: np.copyto(spare, x), *(p.run for p in present)])
+    rivals = [(p.name, theirs / mine, p.target) for p, theirs in zip(present, others, strict=True)]
+    return Row(work, rivals, mine, first, _peak_growth(ours), mine / copy)
+
+
+def _medians(runs: list[Callable[[], Any]]) -> list[float]:
     times: list[list[float]] = [[] for _ in runs]
-    for _ in range(_ROUNDS):
+    for number in range(_ROUNDS):
         for run, taken in zip(runs, times, strict=True):
-            # BLAS threads spin for a while after use, which would tax whoever comes next.
-            time.sleep(0.12)
-            seconds(run)
+            if number > 2 and taken[0] > _SLOW:
+                continue
+            _wait_for_quiet()
+            if (warming := seconds(run)) > _SLOW:
+                taken.append(warming)
+                continue
             end = time.perf_counter() + _SECONDS_PER_TURN
             taken.append(seconds(run))
             while time.perf_counter() < end:
                 taken.append(seconds(run))
-    mine, *others = (float(np.median(taken)) for taken in times)
-    for peer, theirs in zip(peers, others, strict=True):
-        yield timed_row(work, mine, peer.name, theirs, peer.target)
+    return [float(np.median(taken)) for taken in times]
 
 
-def timed_row(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
-    """A row from two times in seconds."""
-    return Row(work, _duration(ours), peer, _duration(theirs), theirs / ours, target)
+def _wait_for_quiet() -> None:
+    """BLAS and OpenMP threads spin for a while after use, which would tax whoever comes next."""
+    for _ in range(30):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.002:
+            return
 
 
-def sized_row(work: str, ours: int, peer: str, theirs: int, target: float) -> Row:
-    """A row from two sizes in bytes."""
-    return Row(work, f"{ours / 1e6:.1f} MB", peer, f"{theirs / 1e6:.1f} MB", theirs / ours, target)
+def _peak_growth(run: Callable[[], Any]) -> int | None:
+    """How far one call raises resident memory, in bytes. It needs Linux and glibc."""
 
+    def status(field: str) -> int:
+        return 1024 * int(
+            re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+        )
 
-def _duration(value: float) -> str:
-    return f"{value:.1f} s" if value >= 1 else f"{value * 1e3:.3g} ms"
+    with contextlib.suppress(OSError, AttributeError):
+        # JAX releases earlier results lazily.
+        _wait_for_quiet()
+        gc.collect()
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")
+        before, _held = status("VmRSS"), jax.block_until_ready(run())
+        return max(status("VmHWM") - before, 0)
+    return None

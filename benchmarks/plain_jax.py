@@ -66,3 +66,13 @@ def allpole(a: jax.Array, x: jax.Array) -> jax.Array:
         return jnp.concatenate([y[None], recent[:-1]]), y
 
     return jax.lax.scan(step, jnp.zeros(a.shape[1::-1]), (a.T, x.T))[1].T
+
+
+def envelope(x: jax.Array, attack: float, release: float) -> jax.Array:
+    """A follower over `(batch, samples)`, with time constants in samples."""
+
+    def step(y: jax.Array, level: jax.Array) -> tuple[jax.Array, jax.Array]:
+        y = level + jnp.where(level > y, np.exp(-1 / attack), np.exp(-1 / release)) * (y - level)
+        return y, y
+
+    return jax.lax.scan(step, jnp.zeros(len(x)), abs(x).T)[1].T

@@ -1,33 +1,49 @@
 """Resampling."""
 
+import functools
 from collections.abc import Iterator
+from typing import Any
 
-import jax
+import korvax
 import numpy as np
 import scipy.signal
 import soxr
 
 import jaxdsp as dsp
-from benchmarks.harness import Peer, Row, compare, noise
+from benchmarks.harness import Peer, Row, compare, jitted, noise
+from benchmarks.torch_peers import torch_peer
+
+# The filter of our "high" quality, for the peers that let one choose.
+_KAISER: dict[str, Any] = {
+    "lowpass_filter_width": 72,
+    "rolloff": 0.9435,
+    "resampling_method": "sinc_interp_kaiser",
+    "beta": 12.8,
+}
 
 
-def _rows(rate: int) -> Iterator[Row]:
-    # The two filters have different transition bands, so the signal leaves those empty.
-    sos = scipy.signal.butter(20, 5000, fs=rate, output="sos")
-    x = scipy.signal.sosfilt(sos, noise(10 * rate)) * scipy.signal.windows.tukey(10 * rate, 0.01)
-    x = x.astype(np.float32)
-    on_device = jax.device_put(x)
-    yield from compare(
-        f"resample 10 s, {rate} to 16000 Hz",
-        lambda: dsp.resample(on_device, rate, 16000),
-        Peer("soxr HQ", lambda: soxr.resample(x, rate, 16000, "HQ"), 1),
-    )
+def band_limited(rate: int, *shape: int) -> np.ndarray:
+    """Noise below 5 kHz that fades in and out, on which different good resamplers agree."""
+    x = scipy.signal.sosfilt(scipy.signal.butter(20, 5000, fs=rate, output="sos"), noise(*shape))
+    return (x * scipy.signal.windows.tukey(shape[-1], 0.01)).astype(np.float32)
+
+
+def _row(rate: int, common: bool) -> Row:
+    x = band_limited(rate, 10 * rate)
+    peers: list[Peer | None] = [Peer("soxr HQ", lambda: soxr.resample(x, rate, 16000), 2 * common)]
+    if common:
+        rates: dict[str, Any] = {"orig_sr": rate, "target_sr": 16000}
+        peers += [
+            Peer("korvax", jitted(functools.partial(korvax.resample, **rates, **_KAISER), x)),
+            torch_peer("torchaudio", lambda _, a: a.transforms.Resample(rate, 16000, **_KAISER), x),
+        ]
+    ours = jitted(lambda x: dsp.resample(x, rate, 16000), x)
+    return compare(f"resample 10 s, {rate} to 16000 Hz", x, ours, *peers)
 
 
 def resampling() -> Iterator[Row]:
-    """Two common ratios, and a nearly coprime one."""
-    for rate in (44100, 48000, 44101):
-        yield from _rows(rate)
+    """Two common ratios, and a nearly coprime one, whose table the other peers cannot hold."""
+    yield from (_row(44100, True), _row(48000, True), _row(44101, False))
 
 
 BENCHMARKS = [resampling]

@@ -7,33 +7,30 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import kaldi_native_fbank as knf
+import korvax
 import librosa
 import numpy as np
 import scipy.signal
 
 import jaxdsp as dsp
 from benchmarks import plain_jax
-from benchmarks.harness import Peer, Row, compare, noise, sized_row
+from benchmarks.harness import Peer, Row, compare, jitted, noise
 from benchmarks.spectra import SPEECH, log_mel
+from benchmarks.torch_peers import torch_peer
 
 
 def log_mel_gradient() -> Iterator[Row]:
     """The mean of squares, differentiated with respect to the audio."""
-    x = jax.device_put(noise(16, 480000))
+    x = noise(16, 480000)
     ours, plain = (
-        jax.jit(jax.value_and_grad(lambda x, f=f: jnp.mean(f(x, **SPEECH) ** 2))).lower(x).compile()
+        jax.value_and_grad(lambda x, f=f: jnp.mean(f(x, **SPEECH) ** 2))
         for f in (log_mel, plain_jax.log_mel)
     )
     work = "value and gradient of log-mel 400/160/80, 16 x 30 s"
-    yield from compare(work, lambda: ours(x), Peer("plain JAX", lambda: plain(x), 4))
-    usage: list[Any] = [program.memory_analysis() for program in (ours, plain)]
-    yield sized_row(
-        f"{work}: temporaries",
-        usage[0].temp_size_in_bytes,
-        "plain JAX",
-        usage[1].temp_size_in_bytes,
-        4,
-    )
+    yield compare(work, x, jitted(ours, x), Peer("plain JAX", jitted(plain, x), 4))
+    usage: list[Any] = [jax.jit(f).lower(x).compile().memory_analysis() for f in (ours, plain)]
+    mine, theirs = (account.temp_size_in_bytes for account in usage)
+    yield Row("the memory of its temporaries", [("plain JAX", theirs / mine, 4)], memory=mine)
 
 
 def stft_loss() -> Iterator[Row]:
@@ -44,7 +41,9 @@ def stft_loss() -> Iterator[Row]:
         for f in (dsp.losses.multi_resolution_stft, plain_jax.multi_resolution_stft)
     )
     work = "value and gradient of the multi-resolution STFT loss, 16 x 1 s"
-    yield from compare(work, lambda: ours(x, y), Peer("plain JAX", lambda: plain(x, y), 2, 1e-2))
+    yield compare(
+        work, np.asarray(x), lambda: ours(x, y), Peer("plain JAX", lambda: plain(x, y), 2, 1e-2)
+    )
 
 
 def inverse() -> Iterator[Row]:
@@ -52,11 +51,16 @@ def inverse() -> Iterator[Row]:
     X = dsp.stft(noise(8, 220416), 1024, 256)
     on_host, scaled = np.asfortranarray(X), X / 512
     theirs = jax.jit(lambda X: jax.scipy.signal.istft(X, nperseg=1024, noverlap=768)[1])
-    yield from compare(
-        "istft 1024/256, 8 x 10 s",
+    yield compare(
+        "`istft` 1024/256, 8 x 10 s",
+        on_host,
         lambda: dsp.istft(X, 1024, 256),
         Peer("jax.scipy", lambda: theirs(scaled), 3),
         Peer("librosa", lambda: librosa.istft(on_host, hop_length=256), 3),
+        Peer("korvax", jitted(lambda X: korvax.istft(X, n_fft=1024, hop_length=256), X)),
+        torch_peer(
+            "torchaudio", lambda _, a: a.transforms.InverseSpectrogram(1024, None, 256), on_host
+        ),
     )
 
 
@@ -71,10 +75,16 @@ def kaldi() -> Iterator[Row]:
         online.accept_waveform(16000, samples)
         return np.array([online.get_frame(i) for i in range(online.num_frames_ready)]).T
 
-    yield from compare(
-        "kaldi_fbank, 80 bins, 16 x 30 s",
+    def in_torch(torch: Any, audio: Any) -> Any:
+        fbank = functools.partial(audio.compliance.kaldi.fbank, num_mel_bins=80)
+        return lambda x: torch.stack([fbank(clip[None]).T for clip in x])
+
+    yield compare(
+        "`kaldi_fbank`, 80 bins, 16 x 30 s",
+        x,
         lambda: dsp.presets.kaldi_fbank(on_device, num_mel_bins=80),
         Peer("kaldi-native-fbank", lambda: np.stack([theirs(row) for row in lists]), 8),
+        torch_peer("torchaudio", in_torch, 32768 * x),
     )
 
 
@@ -82,11 +92,24 @@ def convolution() -> Iterator[Row]:
     """Against both of scipy's FFT methods."""
     x, h = noise(441000), noise(44100, seed=1)
     on_device = jax.device_put((x, h))
-    yield from compare(
-        "convolve 441000 samples with 44100 taps",
+    yield compare(
+        "`convolve` 441000 samples with 44100 taps",
+        x,
         lambda: dsp.convolve(*on_device),
         Peer("scipy fftconvolve", lambda: scipy.signal.fftconvolve(x, h), 1.5),
         Peer("scipy oaconvolve", lambda: scipy.signal.oaconvolve(x, h), 1.5),
+        torch_peer(
+            "torchaudio", lambda t, a: lambda x: a.functional.fftconvolve(x, t.tensor(h)), x
+        ),
+    )
+    short = h[:32]
+    yield compare(
+        "`convolve` 441000 samples with 32 taps",
+        x,
+        jitted(dsp.convolve, x, short),
+        Peer("NumPy", lambda: np.convolve(x, short)),
+        Peer("scipy oaconvolve", lambda: scipy.signal.oaconvolve(x, short)),
+        Peer("plain JAX", jitted(jnp.convolve, x, short)),
     )
 
 
@@ -102,23 +125,17 @@ def convolution_methods() -> Iterator[Row]:
         x, h = jax.device_put((noise(samples), noise(taps, seed=1)))
         run = functools.partial(dsp.convolve, x, h, "full")
         methods = ["fft", "overlap-add", "direct"][: 2 + (taps < 8000)]
-        peers = (Peer(method, functools.partial(run, method), 0.8) for method in methods)
-        yield min(
-            compare(f"convolve {samples} x {taps}, auto", run, *peers), key=lambda row: row.ratio
-        )
+        peers = (Peer(f"own {m}", functools.partial(run, m), 0.8) for m in methods)
+        yield compare(f"`convolve` {samples} x {taps}, auto", np.asarray(x), run, *peers)
 
 
 def unseen_conv1d() -> Iterator[Row]:
     """Each of our calls has a length that the function has not had before."""
     x, kernels = noise(10, 1, 12000), jax.device_put(noise(100, 1, 10))
     run, lengths = dsp.bucketed(dsp.conv1d), iter(range(10001, 11000))
-    run(list(x[..., :10000]), kernels)
-    with dsp.count_compilations() as compilations:
-        seen = Peer("a seen length", lambda: len(run(list(x[..., :10000]), kernels)), 1 / 1.1)
-        (row,) = compare("", lambda: len(run(list(x[..., : next(lengths)]), kernels)), seen)
-    yield row._replace(
-        work=f"bucketed conv1d, 10 clips, unseen length ({compilations.count} compilations)"
-    )
+    seen = Peer("own, a seen length", lambda: len(run(list(x[..., :10000]), kernels)), 1 / 1.1)
+    work = "bucketed `conv1d`, 10 clips, unseen length"
+    yield compare(work, x, lambda: len(run(list(x[..., : next(lengths)]), kernels)), seen)
 
 
 BENCHMARKS = [

@@ -12,7 +12,7 @@ import numpy as np
 import threadpoolctl
 
 import jaxdsp as dsp
-from benchmarks.harness import Peer, Row, compare, noise, seconds, timed_row
+from benchmarks.harness import Peer, Row, compare, noise, seconds
 
 
 def _spectrogram_seconds(x: np.ndarray) -> float:
@@ -29,9 +29,8 @@ def forked_worker() -> Iterator[Row]:
     ):
         turns = [(pool.apply(_spectrogram_seconds, [x]), _spectrogram_seconds(x)) for _ in range(9)]
     child, parent = np.median(turns, axis=0)
-    yield timed_row(
-        "host.spectrogram, 30 s, in a forked worker", child, "the parent", parent, 1 / 1.1
-    )
+    work = "`host.spectrogram`, 30 s, in a forked worker"
+    yield Row(work, [("own, in the parent", parent / child, 1 / 1.1)], child)
 
 
 def host_mel() -> Iterator[Row]:
@@ -40,13 +39,14 @@ def host_mel() -> Iterator[Row]:
     ours = functools.partial(dsp.host.melspectrogram, sample_rate=16000, **options)
     peer = Peer("librosa", lambda: librosa.feature.melspectrogram(y=x, sr=16000, **options), 8)
     with threadpoolctl.threadpool_limits(1):
-        yield from compare(
-            "host.melspectrogram 400/160/80, 30 s, one thread", lambda: ours(x), peer
+        yield compare(
+            "`host.melspectrogram` 400/160/80, 30 s, one thread", x, lambda: ours(x), peer
         )
-    lengths, repeat = itertools.count(479999, -1), Peer("a repeat", lambda: len(ours(x)), 1 / 1.1)
-    yield from compare(
-        "the same at an unseen length", lambda: len(ours(x[: next(lengths)])), repeat
+    lengths, repeat = (
+        itertools.count(479999, -1),
+        Peer("own, a repeat", lambda: len(ours(x)), 1 / 1.1),
     )
+    yield compare("the same at an unseen length", x, lambda: len(ours(x[: next(lengths)])), repeat)
 
 
 def live_stream() -> Iterator[Row]:
@@ -72,9 +72,8 @@ def live_stream() -> Iterator[Row]:
     }
     for name, run in runs.items():
         taken = float(np.median([seconds(run) for _ in range(15)]))
-        yield timed_row(
-            f"resample, filter and mel, 10 s in 10 ms chunks: {name}", taken, "real time", 10, 100
-        )
+        work = f"resample, filter and mel, 10 s in 10 ms chunks: {name}"
+        yield Row(work, [("real time", 10 / taken, 100)], taken)
 
 
 BENCHMARKS = [forked_worker, host_mel, live_stream]

@@ -1,6 +1,6 @@
 """Runs the command line as `python -m jaxdsp`."""
 
-from jaxdsp._cli.main import main
+from jaxdsp._cli.main import run
 
 if __name__ == "__main__":
-    main(prog_name="jaxdsp")
+    run()

@@ -9,7 +9,7 @@ import functools
 
 import jax
 import jax.numpy as jnp
-import scipy.fft
+import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import cast, complex_dtype

@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 import numpy as np
-import scipy.optimize
+import scipy
 
 from jaxdsp._core.dtypes import Array, coefficients
 from jaxdsp._filters.response import freqz_sos

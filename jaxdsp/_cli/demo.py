@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-import scipy.signal
+import scipy
 
 from jaxdsp import io
 

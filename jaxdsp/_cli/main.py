@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import contextlib
+import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -134,3 +135,10 @@ def info() -> None:
     with _reported():
         for name, value in build_info().items():
             click.echo(f"{name:<10} {'-' if value is None else value}")
+
+
+def run() -> None:
+    """The entry point."""
+    # The collector would otherwise walk all of JAX's objects, on the way out too.
+    gc.freeze()
+    main(prog_name="jaxdsp")

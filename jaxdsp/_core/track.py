@@ -127,8 +127,10 @@ def resized(data: Array, size: int) -> Array:
 
 
 def pad_time(data: Array, before: int, after: int) -> Array:
-    """Adds zeros at both ends of the last axis."""
-    return xp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
+    """Adds zeros at both ends of the last axis. A NumPy array stays one, and keeps its type."""
+    return (np if isinstance(data, np.ndarray) else xp).pad(
+        data, [(0, 0)] * (data.ndim - 1) + [(before, after)]
+    )
 
 
 def delayed(data: Array, steps: int) -> Array:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy.signal
+import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast, coefficients, namespace
+from jaxdsp._core.dtypes import Array, cast, coefficients
 from jaxdsp._core.framing import PAD_MODES, Framing
+from jaxdsp._core.track import pad_time
 
 MAX_FFT = 2**22
 
@@ -59,6 +60,9 @@ def window_values(window: Window, width: int, size: int, dtype: np.dtype) -> Arr
 
 def named_window(window: Any, width: int, periodic: bool = True) -> np.ndarray:
     """`scipy.signal.get_window`, with an error that names the argument."""
+    if window == "hann" and width > 1:
+        # The usual case, without the second that scipy.signal takes to import.
+        return np.hanning(width + periodic)[:width]
     try:
         return scipy.signal.get_window(window, width, periodic)
     except (ValueError, TypeError) as error:
@@ -74,4 +78,4 @@ def _named(window: Any, width: int, size: int, dtype: np.dtype) -> np.ndarray:
 
 def _centred(values: Array, size: int, dtype: np.dtype) -> Array:
     spare = size - len(values)
-    return cast(namespace(values).pad(values, (spare // 2, spare - spare // 2)), dtype)
+    return cast(pad_time(values, spare // 2, spare - spare // 2), dtype)

@@ -4,6 +4,8 @@ All take `x` of shape `(..., samples)` and return that shape. Frequencies are in
 Frequency, gain and Q may be traced, and may be arrays that broadcast with the leading axes of `x`.
 """
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -58,7 +60,7 @@ def lowpass_biquad(x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.7
         >>> round(float(dsp.lowpass_biquad(jnp.ones(1000), 16000, 1000.0)[-1]), 4)
         1.0
     """
-    return sosfilt(cookbook.lowpass(sample_rate, cutoff_freq, Q), x)
+    return _designed(x, cookbook.lowpass, sample_rate, cutoff_freq, Q)
 
 
 def highpass_biquad(x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Signal:
@@ -68,7 +70,7 @@ def highpass_biquad(x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.
         >>> bool(abs(dsp.highpass_biquad(jnp.ones(4000), 16000, 60.0)[-1]) < 1e-5)
         True
     """
-    return sosfilt(cookbook.highpass(sample_rate, cutoff_freq, Q), x)
+    return _designed(x, cookbook.highpass, sample_rate, cutoff_freq, Q)
 
 
 def bandpass_biquad(
@@ -82,7 +84,7 @@ def bandpass_biquad(
         >>> dsp.bandpass_biquad(jnp.ones(100), 16000, jnp.array([500.0, 1000.0, 2000.0])).shape
         (3, 100)
     """
-    return sosfilt(cookbook.bandpass(sample_rate, central_freq, Q, const_skirt_gain), x)
+    return _designed(x, cookbook.bandpass, sample_rate, central_freq, Q, const_skirt_gain)
 
 
 def bandreject_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Signal:
@@ -93,7 +95,7 @@ def bandreject_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any =
         >>> bool(abs(dsp.bandreject_biquad(hum, 8000, 50.0)[4000:]).max() < 1e-3)
         True
     """
-    return sosfilt(cookbook.notch(sample_rate, central_freq, Q), x)
+    return _designed(x, cookbook.notch, sample_rate, central_freq, Q)
 
 
 def allpass_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Signal:
@@ -104,7 +106,7 @@ def allpass_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.
         >>> round(float((dsp.allpass_biquad(impulse, 16000, 1000.0) ** 2).sum()), 4)
         1.0
     """
-    return sosfilt(cookbook.allpass(sample_rate, central_freq, Q), x)
+    return _designed(x, cookbook.allpass, sample_rate, central_freq, Q)
 
 
 def equalizer_biquad(
@@ -116,7 +118,7 @@ def equalizer_biquad(
         >>> dsp.equalizer_biquad(jnp.ones((2, 100)), 16000, 1000.0, jnp.array([-6.0, 6.0])).shape
         (2, 100)
     """
-    return sosfilt(cookbook.peaking(sample_rate, center_freq, gain, Q), x)
+    return _designed(x, cookbook.peaking, sample_rate, center_freq, gain, Q)
 
 
 def bass_biquad(
@@ -128,7 +130,7 @@ def bass_biquad(
         >>> round(float(dsp.bass_biquad(jnp.ones(4000), 16000, 20.0)[-1]), 3)
         10.0
     """
-    return sosfilt(cookbook.lowshelf(sample_rate, central_freq, gain, Q), x)
+    return _designed(x, cookbook.lowshelf, sample_rate, central_freq, gain, Q)
 
 
 def treble_biquad(
@@ -140,7 +142,7 @@ def treble_biquad(
         >>> round(float(dsp.treble_biquad(jnp.ones(1000), 16000, 20.0)[-1]), 3)
         1.0
     """
-    return sosfilt(cookbook.highshelf(sample_rate, central_freq, gain, Q), x)
+    return _designed(x, cookbook.highshelf, sample_rate, central_freq, gain, Q)
 
 
 def band_biquad(
@@ -178,7 +180,7 @@ def deemph_biquad(x: Signal, sample_rate: int) -> Signal:
     frequency, gain, slope = _DEEMPHASIS[rate]
     A = 10 ** (gain / 40)
     Q = ((A + 1 / A) * (1 / slope - 1) + 2) ** -0.5
-    return sosfilt(cookbook.highshelf(rate, frequency, gain, Q), x)
+    return _designed(x, cookbook.highshelf, rate, frequency, gain, Q)
 
 
 def riaa_biquad(x: Signal, sample_rate: int) -> Signal:
@@ -194,3 +196,13 @@ def riaa_biquad(x: Signal, sample_rate: int) -> Signal:
     b, a = map(np.poly, _RIAA[rate])
     z = np.exp(2j * np.pi * 1000 / rate)
     return sosfilt(np.concatenate([b * abs(np.polyval(a, z) / np.polyval(b, z)), a]), x)
+
+
+def _designed(x: Signal, design: Callable[..., Sections], *args: Any) -> Signal:
+    plain = all(isinstance(arg, int | float) for arg in args)
+    return sosfilt(_remembered(design, *args) if plain else design(*args), x)
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _remembered(design: Callable[..., Sections], *args: float) -> Sections:
+    return design(*args)

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy.fft
+import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast

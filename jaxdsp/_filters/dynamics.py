@@ -10,7 +10,7 @@ import numpy as np
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast, coefficients, is_traced
 from jaxdsp._core.track import Signal, Track
-from jaxdsp._kernels.rising import follow
+from jaxdsp._kernels.follow import follow
 
 _DB_PER_NEPER = 20 / math.log(10)
 

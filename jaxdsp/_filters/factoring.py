@@ -8,7 +8,7 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-import scipy.signal
+import scipy
 
 from jaxdsp._core import checks
 

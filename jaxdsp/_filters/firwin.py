@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-import scipy.signal
+import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, is_traced, namespace

@@ -10,9 +10,8 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, as_array, cast, coefficients, is_traced, namespace
 from jaxdsp._core.track import Signal, Track, resized, take_time
 from jaxdsp._filters.factoring import factor
-from jaxdsp._filters.realisation import Realisation, realise
-from jaxdsp._filters.sections import as_cascade
-from jaxdsp._filters.sosfilt import run_sections, run_with_scipy_state
+from jaxdsp._filters.realisation import Realisation
+from jaxdsp._filters.sosfilt import realised, run_sections, run_with_scipy_state
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.correlate import convolve
 
@@ -69,7 +68,7 @@ def as_sections(b: Array, a: Array) -> Array | None:
         return None
     if max(b.shape[-1], a.shape[-1]) <= 3:
         xp = namespace(b, a)
-        halves = [xp.pad(c, [(0, 0)] * (c.ndim - 1) + [(0, 3 - c.shape[-1])]) for c in (b, a)]
+        halves = [resized(c, 3) for c in (b, a)]
         return xp.concatenate(xp.broadcast_arrays(*halves), axis=-1)[..., None, :]
     factors = None if is_traced(b, a) else factor(b, a)
     return None if factors is None else factors.sos
@@ -87,21 +86,18 @@ def _checked_state(zi: Any, shape: tuple[int, ...]) -> Array:
 
 
 def _filter(b: Array, a: Array, x: Track, zi: Array | None) -> tuple[Signal, Array | None]:
-    def realised(sos: Array) -> Realisation:
-        return realise(as_cascade(sos).analog, x.dtype)
-
     rounded = cast(b, x.dtype), cast(a, x.dtype), None if zi is None else cast(zi, x.dtype)
     sos = as_sections(b, a)
     if sos is None:
         poles = as_sections(np.ones(1), a)
-        return _in_two_steps(None if poles is None else realised(poles), x, *rounded)
+        return _in_two_steps(None if poles is None else realised(poles, x), x, *rounded)
     if zi is None or sos.shape[-2] == 1:
-        return _in_sections(realised(sos), x, rounded[2])
+        return _in_sections(realised(sos, x), x, rounded[2])
     _, decay, state_map = factor(b, a)  # type: ignore[misc]
     states = (zi[..., None] * state_map).sum(-2)
-    free = realised(decay)
+    free = realised(decay, x)
     start = free.from_scipy(states.reshape(*states.shape[:-1], free.sections, 2))
-    return _with_free_response(realised(sos), free, start, x, *rounded)
+    return _with_free_response(realised(sos, x), free, start, x, *rounded)
 
 
 @jax.jit

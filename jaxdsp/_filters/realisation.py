@@ -9,7 +9,6 @@ ones. The realisation is the transposed direct form in w:
 Its state is s = (z1, z2 + pivot z1) in terms of scipy's.
 """
 
-import functools
 from typing import NamedTuple
 
 import jax
@@ -20,7 +19,6 @@ from jaxdsp._core.dtypes import Array, cast, namespace
 
 # scipy puts a design's whole gain in its first section. Below this it risks underflow in float32.
 _TINY_GAIN = 1e-12
-_LARGEST_CACHED = 4096
 
 
 class Realisation(NamedTuple):
@@ -72,14 +70,7 @@ def realise(analog: Array, dtype: np.dtype) -> Realisation:
     if isinstance(analog, jax.core.Tracer):
         systems, pivots = _traced_systems(analog, dtype)
         return Realisation(systems, pivots, None)
-    if analog.size > _LARGEST_CACHED:
-        return _known(analog, dtype)
-    return _cached(analog.tobytes(), analog.shape, dtype)
-
-
-@functools.lru_cache(maxsize=256)
-def _cached(raw: bytes, shape: tuple[int, ...], dtype: np.dtype) -> Realisation:
-    return _known(np.frombuffer(raw).reshape(shape), dtype)
+    return _known(analog, dtype)
 
 
 def _known(analog: np.ndarray, dtype: np.dtype) -> Realisation:

@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, coefficients, is_traced, namespace
+from jaxdsp._core.track import resized
 from jaxdsp._filters.lfilter import normalised
 from jaxdsp._filters.sections import Sections, as_cascade
 
@@ -120,7 +121,7 @@ def _evaluate(c: Array, angles: Array, period: int | None) -> Array:
         delay = xp.exp(-1j * _like(angles, c))
         return xp.polyval(xp.moveaxis(c[..., ::-1], -1, 0)[..., None], delay)
     laps = -(-c.shape[-1] // period)
-    c = xp.pad(c, [(0, 0)] * (c.ndim - 1) + [(0, laps * period - c.shape[-1])])
+    c = resized(c, laps * period)
     return xp.fft.fft(c.reshape(*c.shape[:-1], laps, period).sum(-2))[..., : len(angles)]
 
 

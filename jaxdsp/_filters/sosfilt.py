@@ -1,6 +1,9 @@
 """Filtering by second-order sections."""
 
+import functools
 from typing import Any
+
+import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
@@ -28,11 +31,11 @@ def sosfilt(sos: Sections | Any, x: Signal, *, zi: Any = None) -> Any:
         valid sample.
 
     Example:
-        >>> dsp.sosfilt([[1, 0, 0, 1, -0.5, 0]], xp.ones(4))
+        >>> dsp.sosfilt([[1, 0, 0, 1, -0.5, 0]], jnp.ones(4))
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
     track = Track.of(x)
-    filter_ = checked_realisation(as_cascade(sos).analog, track, "sos")
+    filter_ = realised(sos, track)
     if zi is None:
         return _from_rest(filter_, track)
     state = Track.of(zi, "zi", rank=0).data
@@ -40,6 +43,22 @@ def sosfilt(sos: Sections | Any, x: Signal, *, zi: Any = None) -> Any:
     if state.shape != (expected := (filter_.sections, *batch, 2)):
         raise ValueError(f"zi must have shape {expected}, got {state.shape}")
     return _from_state(filter_, track, cast(state, track.dtype))
+
+
+def realised(sos: Any, x: Track) -> Realisation:
+    """A checked `sos` argument. One known cascade is cached, as it costs more than a short call."""
+    rows = sos.analog if isinstance(sos, Sections) else sos
+    if type(rows) is np.ndarray and rows.ndim == 2 and rows.dtype.kind == "f" and rows.size < 1024:
+        return _known(rows.tobytes(), rows.shape, rows.dtype, rows is sos, x.dtype)
+    return checked_realisation(as_cascade(sos).analog, x, "sos")
+
+
+@functools.lru_cache(maxsize=256)
+def _known(
+    raw: bytes, shape: tuple[int, ...], given: np.dtype, digital: bool, dtype: np.dtype
+) -> Realisation:
+    rows = np.frombuffer(raw, given).reshape(shape)
+    return realise(as_cascade(rows if digital else Sections(rows)).analog, dtype)
 
 
 def checked_realisation(analog: Array, x: Track, name: str) -> Realisation:

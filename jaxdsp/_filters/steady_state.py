@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, is_traced, namespace
+from jaxdsp._core.track import resized
 from jaxdsp._filters.lfilter import normalised
 from jaxdsp._filters.sections import Sections, as_cascade
 
@@ -24,8 +25,8 @@ def lfilter_zi(b: Any, a: Any) -> Array:
         array([0.5])
     """
     b, a = normalised(b, a)
-    xp, taps = namespace(b, a), max(b.shape[-1], a.shape[-1])
-    b, a = (xp.pad(c, [(0, 0)] * (c.ndim - 1) + [(0, taps - c.shape[-1])]) for c in (b, a))
+    taps = max(b.shape[-1], a.shape[-1])
+    b, a = (resized(c, taps) for c in (b, a))
     return _state(b, a, dc_gain(b, a))
 
 

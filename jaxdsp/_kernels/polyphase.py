@@ -10,6 +10,7 @@ import math
 from typing import Protocol
 
 import numpy as np
+import scipy
 
 PANEL = 16  # As in resample.cc.
 
@@ -17,6 +18,8 @@ PANEL = 16  # As in resample.cc.
 _LARGEST_TABLE = 2**21
 # Cubic pieces of 1/128 of a sample at the lower rate are good to about 1e-8.
 _PIECES = 128
+# A vector of longer blocks would not fit the cache.
+_LONGEST_BLOCK = 8192
 
 
 class Response(Protocol):
@@ -29,6 +32,10 @@ class Response(Protocol):
     @property
     def smooth(self) -> bool:
         """Whether it is defined between ticks, and band-limited to the lower rate."""
+
+    @property
+    def sharp(self) -> bool:
+        """Whether what it passes above the lower Nyquist frequency is lost in float32 rounding."""
 
     def __call__(self, ticks: np.ndarray) -> np.ndarray:
         """Evaluates the response."""
@@ -75,6 +82,15 @@ class Polyphase:
             repeats += 1
         return repeats * self.down, repeats * self.up
 
+    @property
+    def blocks(self) -> tuple[int, int] | None:
+        """For overlap-save, the runs of `down` inputs in a block and in a hop, if it suits."""
+        overlap = math.ceil(self.taps / self.down)
+        size = 2 ** math.ceil(math.log2(6 * overlap))
+        fast = all(n == scipy.fft.next_fast_len(n) for n in (self.up, self.down))
+        suits = self.response.sharp and fast and size * max(self.up, self.down) <= _LONGEST_BLOCK
+        return (size, size - overlap) if suits else None
+
 
 @functools.lru_cache(maxsize=16)
 def panels(filter_: Polyphase, width: int, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
@@ -96,3 +112,13 @@ def cubic_table(filter_: Polyphase, dtype: np.dtype) -> np.ndarray:
     offsets = (np.arange(phases)[:, None] + nodes) / phases
     values = filter_.at((offsets[:, :, None] + lags) * filter_.up)
     return np.linalg.solve(np.vander(nodes, increasing=True), values).astype(dtype)
+
+
+@functools.lru_cache(maxsize=16)
+def block_gains(filter_: Polyphase, size: int) -> np.ndarray:
+    """The response at the bins of a block of `size` runs that starts `left` inputs early."""
+    period, reach = size * filter_.down * filter_.up, filter_.response.reach
+    ticks, circle = np.arange(-reach, reach + 1), np.zeros(period)
+    circle[(ticks - filter_.left * filter_.up) % period] = filter_.at(ticks)
+    bins = size * min(filter_.up, filter_.down) // 2
+    return (scipy.fft.rfft(circle)[:bins] / period).astype(np.complex64)

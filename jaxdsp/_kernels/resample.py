@@ -1,4 +1,4 @@
-"""Rational resampling, as a matrix product or from an interpolated table."""
+"""Rational resampling, as a matrix product, by overlap-save or from an interpolated table."""
 
 import math
 from collections.abc import Sequence
@@ -12,12 +12,13 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import cut_frames
 from jaxdsp._core.track import pad_time, resized
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
-from jaxdsp._kernels.polyphase import PANEL, Polyphase, cubic_table, panels
+from jaxdsp._kernels.polyphase import PANEL, Polyphase, block_gains, cubic_table, panels
 
 # The twin works through the taps of an interpolated filter in this many groups, to bound memory.
 _TAP_GROUPS = PANEL
 # The twin multiplies by one dense matrix for a whole period while that stays below this size.
 _LARGEST_DENSE = 2**21
+_FEWEST_BLOCKS = 6
 
 
 def resample(x: Array, lengths: Array, counts: Array, filter_: Polyphase, size: int) -> Array:
@@ -75,8 +76,19 @@ def _interpolated(x: Array, filter_: Polyphase, size: int) -> Array:
 
 
 def _native(x: Any, *_: Any, filter_: Polyphase, size: int) -> NativeCall:
+    options: dict[str, float]
+    runs, hop = filter_.blocks or (0, 0)
+    # A vector of blocks costs the same however few of them are needed.
+    if runs and x.dtype == np.float32 and size >= _FEWEST_BLOCKS * hop * filter_.up:
+        options = {
+            "in_size": runs * filter_.down,
+            "in_hop": hop * filter_.down,
+            "left": filter_.left,
+        }
+        options |= {"out_size": runs * filter_.up, "out_hop": hop * filter_.up}
+        return NativeCall("resample_spectral", options, [block_gains(filter_, runs)])
     if filter_.interpolated:
-        options: dict[str, float] = {"up": filter_.up, "down": filter_.down, "left": filter_.left}
+        options = {"up": filter_.up, "down": filter_.down, "left": filter_.left}
         return NativeCall("resample_interpolated", options, [cubic_table(filter_, x.dtype)])
     options = dict(zip(("in_period", "out_period"), filter_.periods, strict=True))
     return NativeCall("resample_periodic", options, panels(filter_, PANEL, x.dtype))

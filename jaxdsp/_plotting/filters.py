@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.track import resized
 from jaxdsp._filters.lfilter import normalised
 from jaxdsp._filters.response import freqz, freqz_sos
 from jaxdsp._filters.sections import Sections, as_cascade
@@ -82,7 +83,7 @@ def poles_zeros(
         # Both become polynomials in z of the section's true order.
         size = max(len(np.trim_zeros(c, "b")) for c in section)
         for roots, c in zip(found, section, strict=True):
-            roots.extend(np.roots(np.pad(c, (0, size))[:size]))
+            roots.extend(np.roots(resized(c, size)))
     while all(0 in roots for roots in found):  # An odd order leaves a pair that cancels.
         for roots in found:
             roots.remove(0)

@@ -1,6 +1,7 @@
 """The log-mel front ends of Whisper, NeMo and HiFi-GAN."""
 
 import dataclasses
+import math
 
 import numpy as np
 
@@ -101,7 +102,9 @@ def whisper_recipe(n_mels: int = 80) -> Recipe:
     """See `whisper`."""
 
     def finish(mel: Track) -> Signal:
-        return mel.with_data(xp.log10(floored(mel, 1e-10, 1e-8, (-2, -1))) / 4 + 1).zeroed()
+        # NumPy's log10 is several times slower than its log.
+        logs = xp.log(floored(mel, 1e-10, 1e-8, (-2, -1)))
+        return mel.with_data(logs * (0.25 / math.log(10)) + 1).zeroed()
 
     # Centred frames without the last one: one hop less of padding on the right.
     framing = Framing(400, 160, left=200, right=40, mode="reflect")

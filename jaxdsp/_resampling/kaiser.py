@@ -1,16 +1,16 @@
 """The Kaiser-windowed sinc that resampling interpolates with."""
 
 import dataclasses
-from typing import NamedTuple
 
-import jax.scipy.special
+import jax
 import numpy as np
-import scipy.special
+import scipy
 
 from jaxdsp._core.dtypes import Array, is_traced, namespace
 
 
-class Quality(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Quality:
     """A low-pass design."""
 
     half_width: int  # In samples at the lower rate.
@@ -45,6 +45,11 @@ class KaiserSinc:
     down: int
     quality: Quality
     smooth = True
+
+    @property
+    def sharp(self) -> bool:
+        """Whether its stop band is below float32 rounding."""
+        return self.quality == QUALITIES["high"]
 
     @property
     def reach(self) -> int:

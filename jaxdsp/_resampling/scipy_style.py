@@ -31,7 +31,7 @@ class _Taps:
 
     raw: bytes = dataclasses.field(repr=False)
     centre: int
-    smooth = False
+    smooth = sharp = False
 
     @property
     def reach(self) -> int:

@@ -11,7 +11,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast, complex_dtype, namespace
 from jaxdsp._core.fractions import scaled_up
 from jaxdsp._core.framing import Framing, cut_frames
-from jaxdsp._core.track import Track, take_time
+from jaxdsp._core.track import Track, resized, take_time
 from jaxdsp._filters.realisation import realise
 from jaxdsp._filters.sections import Sections, as_cascade
 from jaxdsp._filters.sosfilt import run_sections
@@ -99,8 +99,7 @@ def convolve(h: Any, *, block_size: int = 512) -> Stream:
     response, block = Track.of(h, "h").data, checks.integer("block_size", block_size, 1, 2**20)
     taps = checks.integer("the length of h", response.shape[-1])
     parts, framing = math.ceil(taps / block), Framing(2 * block, block, block)
-    zeros = [(0, 0)] * (response.ndim - 1) + [(0, parts * block - taps)]
-    pieces = namespace(response).pad(response, zeros).reshape(*response.shape[:-1], parts, block)
+    pieces = resized(response, parts * block).reshape(*response.shape[:-1], parts, block)
     spectra = namespace(pieces).fft.rfft(pieces, 2 * block).swapaxes(-1, -2)
 
     def init(shape: tuple[int, ...], dtype: np.dtype) -> Any:

@@ -11,15 +11,35 @@ constexpr Index kOutputs = 2048;  // For each task.
 constexpr Index kTaps = 512;      // For each partial sum; partial sums are added in double.
 constexpr int kUnroll = 8;
 
+// Adds runs of Shared vectors of taps from `k` on. Taps that are a vector apart read the same
+// inputs for neighbouring outputs, which saves most of the unaligned loads.
+template <int Shared, int Count, class T>
+JAXDSP_INLINE void add_taps(const T* x, const T* h, Index taps, Index& k,
+                            Vector<T> (&sums)[Count]) {
+  constexpr int kWidth = kLanes<T>, kRun = Shared == 1 ? 1 : kWidth;
+  for (; k + Shared * kRun <= taps; k += (Shared - 1) * kRun) {
+    for (const Index end = k + kRun; k < end; ++k) {
+      JAXDSP_UNROLL
+      for (int i = 0; i < Count + Shared - 1; ++i) {
+        const auto input = Vector<T>::load(x + k + i * kWidth);
+        JAXDSP_UNROLL
+        for (int j = 0; j < Shared; ++j) {
+          if (i >= j && i - j < Count) sums[i - j] += h[k + j * kWidth] * input;
+        }
+      }
+    }
+  }
+}
+
 // Computes Count vectors of outputs.
 template <int Count, class T>
 JAXDSP_INLINE void correlate_vectors(const T* x, const T* h, Index taps, T* y) {
   using V = Vector<T>;
   V sums[Count] = {};
-  for (Index k = 0; k < taps; ++k) {
-    JAXDSP_UNROLL
-    for (int i = 0; i < Count; ++i) sums[i] += h[k] * V::load(x + k + i * V::size());
-  }
+  Index k = 0;
+  add_taps<4>(x, h, taps, k, sums);
+  add_taps<2>(x, h, taps, k, sums);
+  add_taps<1>(x, h, taps, k, sums);
   JAXDSP_UNROLL
   for (int i = 0; i < Count; ++i) sums[i].store(y + i * V::size());
 }

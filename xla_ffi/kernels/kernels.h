@@ -9,11 +9,13 @@
   X(cascade_gradient)             \
   X(correlate)                    \
   X(fft)                          \
+  X(follow)                       \
   X(framed)                       \
   X(framed_adjoint)               \
+  X(interpolate)                  \
   X(resample_interpolated)        \
   X(resample_periodic)            \
-  X(rising)                       \
+  X(resample_spectral)            \
   X(synthesis)                    \
   X(vocoder)
 

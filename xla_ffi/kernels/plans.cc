@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "ducc0_simd.h"
+#include "split_transform.h"
 
 #include "ducc0/fft/fft1d_impl.h"
 
@@ -78,6 +79,10 @@ class Ducc0Transform final : public Transform<V> {
 
 template <class V>
 std::shared_ptr<const Transform<V>> Transform<V>::complex(Index n) {
+  if constexpr (V::size() == 1) {
+    using Split = SplitTransform<typename V::Scalar>;
+    if (Split::rows_for(n)) return cached<Split>(n);
+  }
   return cached<Ducc0Transform<V, true>>(n);
 }
 

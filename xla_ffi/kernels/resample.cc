@@ -1,7 +1,6 @@
-// The two resampling kernels. Both take x (samples), lengths () and counts () first, treat x as
-// zero outside [0, length), and give y (size), which is zero from a row's count on.
+// The two resampling kernels that work in the time domain. See resampling.h for their arrays.
 #include "kernels.h"
-#include "scratch.h"
+#include "resampling.h"
 
 namespace jaxdsp {
 namespace {
@@ -10,45 +9,6 @@ namespace {
 constexpr int kPanel = 16;
 // Terms in a partial sum. One long float32 sum would put its rounding above the stop band.
 constexpr Index kTerms = 512;
-
-template <class T>
-struct Signals {
-  Batch batch;
-  Index samples, size;
-  Rows<const T> x;
-  Lengths lengths, counts;
-  Rows<T> y;
-
-  explicit Signals(const Call& call)
-      : batch(call, 1),
-        samples(call.operands.at(0).extent(0)),
-        size(call.results[0].extent(0)),
-        x(batch.operand<T>(0, {samples})),
-        lengths(batch.lengths(1, samples)),
-        counts(batch.lengths(2, size)),
-        y(batch.result<T>(0, {size})) {}
-
-  // Cuts every row into blocks of outputs and calls fill(input, first, count, output) on their
-  // valid parts. `input` holds the `reach` samples from start(first) on.
-  template <class Start, class Fill>
-  void for_each_block(Call& call, Index block, Index reach, double cycles_per_output, Start start,
-                      Fill fill) const {
-    const Index blocks = ceil_div(size, block);
-    share(call, batch.rows() * blocks, cycles_per_output * batch.rows() * size, [&](Tasks& tasks) {
-      const Scratch<T> spare(reach);
-      for (Index task; tasks.take(task);) {
-        const Index row = task / blocks, first = task % blocks * block;
-        const Index last = std::min(first + block, size);
-        const Index valid = std::clamp(counts[row], first, last);
-        if (valid > first) {
-          const T* input = zero_extended(x[row], lengths[row], start(first), reach, spare.data());
-          fill(input, first, valid - first, y[row] + first);
-        }
-        std::fill(y[row] + valid, y[row] + last, T(0));
-      }
-    });
-  }
-};
 
 // Twelve accumulators keep both multiply-add units busy and still fit sixteen registers.
 template <class T>
@@ -105,9 +65,9 @@ void periodic(Call& call) {
   // A block is long enough to reuse a panel's weights from the cache.
   const Index periods = kPeriods<T> * ceil_div(3072, kPeriods<T> * out_period);
   signals.for_each_block(
-      call, periods * out_period, (periods - 1) * in_period + highest - lowest + span,
+      call, periods * out_period, (periods - 1) * in_period + highest - lowest + span, 0,
       0.5 * span / kLanes<T>, [&](Index first) { return first / out_period * in_period + lowest; },
-      [&](const T* x, Index, Index count, T* y) {
+      [&](const T* x, Index, Index count, T* y, Vector<T>*) {
         for (Index panel = 0; panel < panels; ++panel) {
           for (Index p = 0; p * out_period + panel * kPanel < count; p += kPeriods<T>) {
             multiply_panel(x + (p * in_period + starts[panel] - lowest), in_period,
@@ -138,9 +98,9 @@ void interpolated(Call& call) {
 
   const Index block = std::clamp<Index>(65536 * up / down, 1, 2048);
   signals.for_each_block(
-      call, block, ceil_div(block * down, up) + taps, 3.0 * taps / V::size(),
+      call, block, ceil_div(block * down, up) + taps, 0, 3.0 * taps / V::size(),
       [&](Index first) { return first * down / up - left; },
-      [&](const T* x, Index first, Index count, T* y) {
+      [&](const T* x, Index first, Index count, T* y, Vector<T>*) {
         const Index stride = down / up, excess = down % up;
         const double phases_per_unit = static_cast<double>(phases) / up;
         Index remainder = first * down % up;

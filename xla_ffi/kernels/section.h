@@ -95,6 +95,15 @@ class Section {
     }
   }
 
+  // The samples in which the slower pole falls below rounding; infinite if it does not fall.
+  double memory() const {
+    const double mean = (m_[0][0] + m_[1][1]) / 2, gap = (m_[0][0] - m_[1][1]) / 2;
+    const double spread = gap * gap + m_[0][1] * m_[1][0];
+    const double radius =
+        spread < 0 ? std::sqrt(mean * mean - spread) : std::abs(mean) + std::sqrt(spread);
+    return radius < 1 ? 2 - 40 / std::log(radius) : HUGE_VAL;
+  }
+
   // Advances by one sample, or by one in each lane.
   template <class V>
   JAXDSP_INLINE V step(std::array<V, 2>& s, const V& u) const {

@@ -25,8 +25,19 @@ JAXDSP_INLINE void prefetch(const T* base, Index offset) {
 }
 
 template <class T, int N>
-struct Simd {
+struct Register {
   typedef T Raw __attribute__((vector_size(N * sizeof(T))));
+};
+
+// GCC would keep a vector of one lane in memory or in an integer register.
+template <class T>
+struct Register<T, 1> {
+  using Raw = T;
+};
+
+template <class T, int N>
+struct Simd {
+  using Raw = typename Register<T, N>::Raw;
   using Scalar = T;
   Raw raw;
 
@@ -78,10 +89,16 @@ struct Simd {
   // Stores the first `count` lanes.
   JAXDSP_INLINE void store(T* target, Index count) const {
     if (count >= N) return store(target);
-    for (int lane = 0; lane < count; ++lane) target[lane] = raw[lane];
+    for (int lane = 0; lane < count; ++lane) target[lane] = (*this)[lane];
   }
 
-  JAXDSP_INLINE T operator[](std::size_t lane) const { return raw[lane]; }
+  JAXDSP_INLINE T operator[](std::size_t lane) const {
+    if constexpr (N == 1) {
+      return raw;
+    } else {
+      return raw[lane];
+    }
+  }
   JAXDSP_INLINE T& operator[](std::size_t lane) { return reinterpret_cast<T*>(&raw)[lane]; }
 
   JAXDSP_INLINE Simd operator-() const { return wrap(-raw); }
@@ -101,11 +118,11 @@ struct Simd {
     return load(values);
   }
   JAXDSP_INLINE Simd where_nonzero(const Simd& test) const {
-    return wrap((Raw)((decltype(raw != raw))raw & (test.raw != Raw{})));
+    return wrap(test.raw != Raw{} ? raw : Raw{});
   }
   JAXDSP_INLINE T sum() const {
     T total = 0;
-    for (int lane = 0; lane < N; ++lane) total += raw[lane];
+    for (int lane = 0; lane < N; ++lane) total += (*this)[lane];
     return total;
   }
 };

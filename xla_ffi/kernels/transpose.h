@@ -95,9 +95,13 @@ JAXDSP_INLINE std::pair<V, V> zip(const V& a, const V& b) {
 // The inverse of `zip`.
 template <class V>
 JAXDSP_INLINE std::pair<V, V> unzip(const V& low, const V& high) {
-  constexpr auto lanes = std::make_integer_sequence<int, V::size()>();
-  return {detail::shuffle<detail::EverySecond<0>>(low, high, lanes),
-          detail::shuffle<detail::EverySecond<1>>(low, high, lanes)};
+  if constexpr (V::size() == 1) {
+    return {low, high};
+  } else {
+    constexpr auto lanes = std::make_integer_sequence<int, V::size()>();
+    return {detail::shuffle<detail::EverySecond<0>>(low, high, lanes),
+            detail::shuffle<detail::EverySecond<1>>(low, high, lanes)};
+  }
 }
 
 // Calls put(i, v) for i < count, where lane l of v is rows[l][i].

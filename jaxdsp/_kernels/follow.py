@@ -1,9 +1,10 @@
-"""Finds where an attack/release follower is in its attack.
+"""An attack/release follower.
 
 The follower is y[n] = p y[n-1] + (1 - p) x[n], with p = attack where x[n] > y[n-1] and p = release
 elsewhere. Once those decisions are known it is a linear recurrence, which carries its derivatives.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -14,12 +15,12 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.track import delayed
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.pullback import Tangents, jvp_of
 
 
 def follow(x: Array, attack: Array, release: Array) -> Array:
     """Runs the follower from zero. The poles' shapes broadcast with the leading axes of `x`."""
-    (rising,) = _KERNEL(*jax.lax.stop_gradient((x, attack, release)))
-    return _follow_decided(x, rising > 0, attack, release)
+    return _KERNEL(x, attack, release)[0]
 
 
 def _follow_decided(x: Array, rising: Array, attack: Array, release: Array) -> Array:
@@ -53,7 +54,13 @@ def _results(x: Any, *_: Any) -> Results:
 
 
 def _portable(x: Array, attack: Array, release: Array) -> list[Array]:
-    return [policy_iteration(x, attack, release)[0].astype(x.dtype)]
+    return [_follow_decided(x, policy_iteration(x, attack, release)[0], attack, release)]
 
 
-_KERNEL = Kernel("rising", (1, 0, 0), _results, _portable, lambda *_: NativeCall("rising", {}))
+def _tangents(operands: Sequence[Array], tangents: Tangents, results: Sequence[Array]) -> Any:
+    rising = operands[0] > delayed(results[0], 1)
+    return jvp_of(lambda x, *poles: [_follow_decided(x, rising, *poles)])(operands, tangents)
+
+
+_KERNEL = Kernel("follow", (1, 0, 0), _results, _portable, lambda *_: NativeCall("follow", {}))
+_KERNEL.def_tangents(_tangents)

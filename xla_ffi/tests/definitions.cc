@@ -1,24 +1,13 @@
-// Checks every kernel against its definition, computed plainly in double precision. It needs no
-// Python, so it runs under emulators.
+// Checks every kernel against its definition, computed plainly in double precision.
 #include <array>
-#include <cstdio>
-#include <map>
-#include <random>
-#include <string>
 
-#include "../host.h"
+#include "harness.h"
 
 namespace {
 
-using jaxdsp::Index;
 using Complex = std::complex<double>;
-using Options = std::map<std::string, double>;
 
 constexpr double kPi = 3.14159265358979323846;
-int passed = 0, failed = 0;
-std::mt19937 generator(1);
-
-Index pick(Index least, Index most) { return least + generator() % (most - least + 1); }
 
 template <class T>
 struct Tensor {
@@ -46,18 +35,8 @@ Tensor<std::int32_t> integers(std::initializer_list<std::int32_t> values) {
 
 void run(const char* kernel, std::vector<jaxdsp::Array> arrays, int results,
          const Options& options) {
-  std::vector<const char*> names;
-  std::vector<double> values;
-  for (const auto& [name, value] : options) {
-    names.push_back(name.c_str());
-    values.push_back(value);
-  }
-  char error[200];
-  if (jaxdsp_run(kernel, arrays.data(), arrays.size() - results, results, names.data(),
-                 values.data(), names.size(), /*threads=*/3, error, sizeof error)) {
-    std::printf("FAILED %s: %s\n", kernel, error);
-    ++failed;
-  }
+  const std::string error = attempt(kernel, arrays, results, options);
+  if (!error.empty()) expect(false, kernel + (": " + error));
 }
 
 // Gathers differences, and judges their norm against the expected values' when it ends.
@@ -71,8 +50,7 @@ class Check {
   }
   ~Check() {
     const bool good = std::sqrt(error_) <= (sizeof(T) == 4 ? 2e-5 : 1e-10) * (1 + std::sqrt(norm_));
-    ++(good ? passed : failed);
-    if (!good) std::printf("FAILED %s, size %ld, %zu bytes\n", name_, long(size_), sizeof(T));
+    expect(good, name_ + (", size " + std::to_string(size_)) + (sizeof(T) == 4 ? "" : ", double"));
   }
 
  private:
@@ -200,11 +178,11 @@ void test_cascade(Index samples, Index count, bool backwards) {
 template <class T>
 void test_recurrences(Index samples, Index order) {
   Tensor<T> x({1, samples}), a({1, order, samples}, 0.9 / order), y({1, samples}), z({1, samples});
-  Tensor<T> attack({1}), release({1}), rising({1, samples});
+  Tensor<T> attack({1}), release({1}), followed({1, samples});
   attack[0] = 0.5, release[0] = 0.9;
   run("allpole", {x, a, y}, 1, {{"transposed", 0}});
   run("allpole", {x, a, z}, 1, {{"transposed", 1}});
-  run("rising", {x, attack, release, rising}, 1, {});
+  run("follow", {x, attack, release, followed}, 1, {});
   Check<T> check("recurrences", samples);
   double level = 0;
   for (Index n = 0; n < samples; ++n) {
@@ -215,8 +193,8 @@ void test_recurrences(Index samples, Index order) {
     }
     check(lower, x[n]);
     check(upper, x[n]);
-    check(rising[n], x[n] > level);
     level += (1.0 - (x[n] > level ? attack[0] : release[0])) * (x[n] - level);
+    check(followed[n], level);
   }
 }
 
@@ -256,28 +234,88 @@ void test_finite_filters(Index samples, Index size, Index taps, Index up, Index 
   }
 }
 
+// A block of a signal with few enough harmonics comes out as the same harmonics at the new rate.
+template <class T>
+void test_spectral(Index n, Index m) {
+  const Index blocks = pick(1, 40), bins = std::min(n, m) / 2, k = pick(0, bins - 1);
+  Tensor<T> x({1, blocks * n}), y({1, blocks * m});
+  Tensor<std::complex<T>> gains({bins}, 1.0 / n);
+  gains[k] *= std::complex<T>(root(k, 7));
+  for (Index i = 0; i < blocks * n; ++i) x[i] = (1 + i / n) * root(i * k, n).real();
+  auto lengths = integers({INT32_MAX}), counts = integers({std::int32_t(pick(0, blocks * m))});
+  run("resample_spectral", {x, lengths, counts, gains, y}, 1,
+      {{"in_size", n}, {"in_hop", n}, {"out_size", m}, {"out_hop", m}, {"left", 0}});
+  Check<T> check("resample_spectral", n);
+  for (Index i = 0; i < blocks * m; ++i) {
+    const Complex wave = Complex(gains[k]) * std::conj(root(i * k, m));
+    check(y[i], i < counts[0] ? n * (1 + i / m) * wave.real() : 0);
+  }
+}
+
+template <class T>
+void test_interpolate(Index samples, Index size) {
+  Tensor<T> halves({1, 2, samples}), table({8, 2, 8}), y({1, size});
+  auto step = integers({std::int32_t(pick(0, 5000))});
+  run("interpolate", {halves, step, table, y}, 1, {{"bits", 10}});
+  Check<T> check("interpolate", size);
+  for (Index m = 0; m < size; ++m) {
+    const double u = m * step[0] % 1024 / 1024.0 - 0.5;
+    double sum = 0;
+    for (Index t = 0, n = m * step[0] / 1024; t < 16 && n < 2 * samples; ++t, ++n) {
+      for (int d = 0; d < 8; ++d) {
+        sum += halves[n % 2 * samples + n / 2] * table[16 * d + t % 2 * 8 + t / 2] *
+               std::pow(u, 7 - d);
+      }
+    }
+    check(y[m], sum);
+  }
+}
+
+template <class T>
+void test_vocoder(Index time, Index size) {
+  Tensor<std::complex<T>> x({1, 1, time}), y({1, 1, size});
+  Tensor<T> shares({1, size});
+  Tensor<std::int32_t> frames({1, size});
+  for (auto& value : x.values) value *= std::complex<T>(root(pick(0, 99), 100));
+  for (auto& frame : frames.values) frame = pick(0, time);
+  auto lengths = integers({std::int32_t(pick(0, time))}),
+       counts = integers({std::int32_t(pick(0, size))});
+  run("vocoder", {x, lengths, counts, frames, shares, y}, 1, {});
+  Check<T> check("vocoder", size);
+  const auto at = [&](Index n) { return n < lengths[0] ? Complex(x[n]) : 0; };
+  double phase = std::arg(at(0));
+  for (Index t = 0; t < size; ++t) {
+    const Complex a = at(frames[t]), b = at(frames[t] + 1);
+    const double magnitude = std::abs(a) + shares[t] * (std::abs(b) - std::abs(a));
+    check(y[t], t < counts[0] ? magnitude * std::polar(1.0, phase) : 0);
+    phase += std::arg(b) - std::arg(a);
+  }
+}
+
 template <class T>
 void test_all() {
-  for (const Index n : {1, 2, 400, 441, 16000, 44100, 10007}) {
+  for (const Index n : {1, 2, 400, 441, 874, 16000, 44100, 10007}) {
     for (const Index rows : {0, 1, 9}) test_fft<T>(rows, n);
   }
   test_framed<T>(400, 160, 48000, true);
   test_framed<T>(44100, 30000, 50000, false);
+  for (const bool backwards : {false, true}) test_cascade<T>(200000, 2, backwards);
   for (int trial = 0; trial < 30; ++trial) {
     const Index samples = trial < 3 ? trial : pick(0, 3000);
     test_framed<T>(pick(1, 70), pick(1, 100), samples, trial % 2);
     test_cascade<T>(2 * samples, pick(1, 4), trial % 2);
     test_recurrences<T>(samples, pick(1, 20));
-    test_finite_filters<T>(samples, pick(0, 1) * pick(0, 2200), trial == 9 ? 600 : pick(0, 40),
+    test_finite_filters<T>(samples, pick(0, 1) * pick(0, 2200), trial == 9 ? 600 : pick(0, 100),
                            pick(1, 50), pick(1, 50));
+    test_spectral<T>(pick(2, 300), pick(2, 300));
+    test_interpolate<T>(samples, pick(0, 900));
+    test_vocoder<T>(samples / 10, pick(0, 300));
   }
 }
 
 }  // namespace
 
-int main() {
+void test_definitions() {
   test_all<float>();
   test_all<double>();
-  std::printf("%d passed, %d failed\n", passed, failed);
-  return failed != 0;
 }

@@ -1,7 +1,7 @@
-// rising: where an attack/release follower is in its attack. The follower starts at zero and obeys
+// follow: an attack/release follower. It starts at zero and obeys
 // y[n] = p y[n-1] + (1 - p) x[n], with p = attack where x[n] > y[n-1] and p = release elsewhere.
 //
-// Operands: x (samples), attack (), release (). Result: 1 or 0 (samples).
+// Operands: x (samples), attack (), release (). Result: y (samples).
 #include "kernels.h"
 
 namespace jaxdsp {
@@ -13,19 +13,19 @@ void run(Call& call) {
   const Index samples = call.results[0].extent(0);
   const auto x = batch.operand<T>(0, {samples});
   const auto attack = batch.operand<T>(1, {}), release = batch.operand<T>(2, {});
-  const auto rising = batch.result<T>(0, {samples});
+  const auto followed = batch.result<T>(0, {samples});
 
   share(call, batch.rows(), 6.0 * batch.rows() * samples, [&](Tasks& tasks) {
     for (Index row; tasks.take(row);) {
       const double up = *attack[row], down = *release[row];
       const T* in = x[row];
-      T* out = rising[row];
+      T* out = followed[row];
       double y = 0;
       for (Index n = 0; n < samples; ++n) {
-        out[n] = in[n] > y;
         // The faster of the two wins upwards and loses downwards, so no branch depends on x.
         const double a = up * y + (1 - up) * in[n], b = down * y + (1 - down) * in[n];
         y = up <= down ? std::max(a, b) : std::min(a, b);
+        out[n] = static_cast<T>(y);
       }
     }
   });
@@ -33,6 +33,6 @@ void run(Call& call) {
 
 }  // namespace
 
-JAXDSP_DEFINE_KERNEL(rising, run)
+JAXDSP_DEFINE_KERNEL(follow, run)
 
 }  // namespace jaxdsp

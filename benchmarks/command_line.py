@@ -1,0 +1,63 @@
+"""The main job, as a user runs it, against only decoding the same files."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import scipy.signal
+import soundfile
+
+from benchmarks.harness import THREADS, Row, noise, seconds
+
+_FILES = 1000
+_DECODE = """
+import concurrent.futures, pathlib, sys, soundfile
+with concurrent.futures.ThreadPoolExecutor(int(sys.argv[2])) as pool:
+    files = pathlib.Path(sys.argv[1]).iterdir()
+    list(pool.map(lambda file: len(soundfile.read(file, dtype="float32")[0]), files))
+"""
+
+
+def _row(folder: Path, rate: int, channels: int) -> Row:
+    audio, out = folder / "audio", folder / "out"
+    audio.mkdir()
+    # Noise that falls with frequency as recordings do, so that the encoder uses its predictor.
+    x = 0.005 * scipy.signal.lfilter([1], [1, -1.3, 0.4], noise(channels, 30 * rate)).T
+    lengths = np.random.default_rng(0).integers(rate, 30 * rate, _FILES)
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(
+            pool.map(
+                lambda i: soundfile.write(audio / f"{i}.flac", x[: lengths[i]], rate), range(_FILES)
+            )
+        )
+
+    def timed(*arguments: object) -> float:
+        shutil.rmtree(out, ignore_errors=True)
+        command = [sys.executable, *map(str, arguments)]
+        return seconds(lambda: subprocess.run(command, capture_output=True, check=True).returncode)
+
+    turns = [
+        (
+            timed("-m", "jaxdsp", "features", audio, "--out", out),
+            timed("-c", _DECODE, audio, THREADS),
+        )
+        for _ in range(3)
+    ]
+    ours, decoding = np.median(turns, axis=0)
+    work = f"`jaxdsp features`, {_FILES} FLAC files, {rate} Hz {('mono', 'stereo')[channels - 1]}"
+    return Row(work, [("decoding alone", decoding / ours, 1 / 1.5)], first=ours)
+
+
+def feature_folder() -> Iterator[Row]:
+    """Files of 1 to 30 seconds. Both are whole processes, with their start-up."""
+    for rate, channels in ((16000, 1), (44100, 2)):
+        with tempfile.TemporaryDirectory() as folder:
+            yield _row(Path(folder), rate, channels)
+
+
+BENCHMARKS = [feature_folder]

@@ -1,0 +1,28 @@
+"""PyTorch and torchaudio, which take part if they are installed."""
+
+import importlib.util
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from benchmarks.harness import Peer
+
+INSTALLED = importlib.util.find_spec("torchaudio") is not None
+
+if INSTALLED:
+    import torch
+    import torchaudio
+
+    if not hasattr(torch.ops.torchaudio, "_lfilter_core_loop"):
+        raise RuntimeError("torchaudio's C++ lfilter is not loaded, so it would be an unfair peer")
+
+
+def torch_peer(
+    name: str, build: Callable[[Any, Any], Callable[[Any], Any]], x: np.ndarray, *args: Any
+) -> Peer | None:
+    """`build(torch, torchaudio)` does any set-up, and returns a function of the tensor `x`."""
+    if not INSTALLED:
+        return None
+    run, tensor = torch.inference_mode()(build(torch, torchaudio)), torch.from_numpy(np.array(x))
+    return Peer(name, lambda: run(tensor), *args)

@@ -1,0 +1,68 @@
+"""Reads a signal between its samples, by taps that are polynomials in the position."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.fractions import scaled
+from jaxdsp._core.track import pad_time, resized
+from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.pullback import jvp_of
+
+_TERMS, _TAPS = 8, 8  # As in interpolate.cc.
+
+Response = Callable[[Array], Array]
+
+
+def interpolate(
+    halves: Array, step: Array, bits: int, size: int, response: Response, reach: int
+) -> Array:
+    """y[m] = sum_n response(m step / 2**bits + reach - 1 - n) x[n], with x zero beyond its end.
+
+    Args:
+        halves: The even and the odd samples of x, shape `(..., 2, samples)`.
+        step: int32, shape `(...)`, from 0 to 2**24.
+        bits: At most 24.
+        size: The number of outputs.
+        response: Hashable and smooth.
+        reach: How far the response extends to each side; at most 8.
+    """
+    return _KERNEL(halves, step, bits=bits, size=size, response=response, reach=reach)[0]
+
+
+@functools.lru_cache(maxsize=4)
+def _table(response: Response, reach: int) -> np.ndarray:
+    """Shape `(terms, taps)`, highest power first."""
+    nodes = np.cos(np.pi * (np.arange(32) + 0.5) / 32) / 2
+    weights = response(nodes[:, None] + (reach - 0.5) - np.arange(2 * reach))
+    return np.polyfit(nodes, weights, _TERMS - 1)
+
+
+def _results(halves: Any, step: Any, *, size: int, **_: Any) -> Results:
+    return [((size,), halves.dtype)]
+
+
+def _portable(halves: Array, step: Array, *, bits: int, size: int, **filter_: Any) -> list[Array]:
+    x = halves.swapaxes(-1, -2).reshape(*halves.shape[:-2], 2 * halves.shape[-1])
+    x = pad_time(x, 0, 1)  # Positions past the end are clipped onto this zero.
+    first, remainder = scaled(jnp.arange(size, dtype=np.int32), step[..., None], 2**bits)
+    u = remainder.astype(x.dtype) / 2**bits - 0.5
+    terms = [
+        functools.reduce(lambda total, c: total * u + c, polynomial)
+        * jnp.take_along_axis(x, first + tap, -1, mode="clip")
+        for tap, polynomial in enumerate(_table(**filter_).T.tolist())
+    ]
+    return [sum(terms[1:], terms[0])]
+
+
+def _native(halves: Any, step: Any, *, bits: int, size: int, **filter_: Any) -> NativeCall:
+    table = resized(_table(**filter_), 2 * _TAPS).reshape(_TERMS, _TAPS, 2).swapaxes(1, 2)
+    return NativeCall("interpolate", {"bits": bits}, [np.ascontiguousarray(table, halves.dtype)])
+
+
+_KERNEL = Kernel("interpolate", (2, 0), _results, _portable, _native)
+_KERNEL.def_tangents(jvp_of(_portable))

@@ -1,0 +1,8 @@
+#include "harness.h"
+
+int main() {
+  test_definitions();
+  test_random_calls();
+  std::printf("%d passed, %d failed\n", passed.load(), failed.load());
+  return failed != 0;
+}
