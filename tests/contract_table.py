@@ -162,7 +162,7 @@ CASES = {
     "hpss_spectrogram": features(lambda x: dsp.hpss_spectrogram(x, kernel_size=(5, 3))[1]),
     "mu_compress": Case(lambda x: dsp.mu_compress(x, mu=7, quantize=False)),
     "mu_expand": Case(dsp.mu_expand),
-    "trim": Case(lambda x: pooled(dsp.trim(x, 8, 4, top_db=3))),
+    "trim": Case(lambda x: pooled(dsp.trim(x, top_db=3, frame_length=8, hop_length=4))),
     "phase_vocoder": features(lambda x: dsp.phase_vocoder(x, 0.75), values="complex"),
     "time_stretch": Case(lambda x: dsp.time_stretch(x, 1.25, n_fft=32), tolerance=2e-4),
     "pitch_shift": Case(lambda x: dsp.pitch_shift(x, 16000, -12, n_fft=32), tolerance=2e-4),

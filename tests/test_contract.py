@@ -14,6 +14,14 @@ from support import assert_close, nan_padded, run_python
 import jaxdsp as dsp
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _quick_compilation():
+    # This module is nearly all compiling. The tests of values run with every optimisation.
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
+
+
 @pytest.fixture(params=CASES)
 def case(request):
     return CASES[request.param]

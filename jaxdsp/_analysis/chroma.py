@@ -13,9 +13,11 @@ from jaxdsp._core.dtypes import Array, cast, coefficients
 from jaxdsp._core.guarded import quotient, raised
 from jaxdsp._core.runtime import matmul
 from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.windows import MAX_FFT
 from jaxdsp._spectral.stft import spectrogram
 
 _A0 = 27.5
+_MOST_WEIGHTS = 2**26
 # Tuning is read from peaks in this band that reach this share of their frame's highest bin, and is
 # one of this many values.
 _BAND, _PEAK_SHARE, _TUNINGS = (150, 4000), 0.1, 100
@@ -57,10 +59,10 @@ def chroma_stft(
         >>> int(dsp.chroma_stft(a4, 22050)[:, 4].argmax())
         9
     """
-    n_fft = checks.integer("n_fft", n_fft, 4)
-    S = Track.of(spectrogram(x, n_fft, hop_length, **stft_options))
+    n_fft = checks.integer("n_fft", n_fft, 4, MAX_FFT)
+    classes = checks.integer("n_chroma", n_chroma, 1, min(1200, _MOST_WEIGHTS // n_fft))
+    S = Track.of(spectrogram(x, n_fft, hop_length, power=2.0, **stft_options))
     width = checks.positive("sample_rate", sample_rate) / n_fft
-    classes = checks.integer("n_chroma", n_chroma, 1, 1200)
     if tuning is None:
         tuning = _estimated_tuning(S.data, width, classes, n_fft)
     elif (tuning := cast(coefficients("tuning", tuning), S.dtype)).ndim:

@@ -18,15 +18,14 @@ FORMAT_VERSION = 1
 MANIFEST, SETTINGS = "manifest.jsonl", "settings.json"
 _WORK = ".jaxdsp"  # Locks, and outputs that are still being written.
 _FIELDS = {
-    "format_version",
-    "source",
-    "output",
-    "frames",
-    "seconds",
-    "settings",
-    "source_bytes",
-    "source_mtime_ns",
-    "output_bytes",
+    "source": str,
+    "output": str,
+    "frames": int,
+    "seconds": int | float,
+    "settings": dict,
+    "source_bytes": int,
+    "source_mtime_ns": int,
+    "output_bytes": int,
 }
 
 Record = dict[str, Any]
@@ -154,7 +153,7 @@ class FeatureFolder:
                 described = json.loads(path.read_bytes())
             except ValueError:
                 described = None
-            earlier.append(_checked(described, {"settings"}, str(path))["settings"])
+            earlier.append(_checked(described, {"settings": dict}, str(path))["settings"])
         other = next((settings for settings in earlier if settings != self.settings), None)
         if other is not None and (any(self.root.rglob("*.npy")) or self._others_running()):
             names = (
@@ -191,17 +190,16 @@ def open_folder(
         folder.compact()
 
 
-def _checked(record: Any, fields: set[str], where: str) -> Record:
+def _checked(record: Any, fields: dict[str, Any], where: str) -> Record:
     version = record.get("format_version") if isinstance(record, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ValueError(
             f"{where} has format version {version}, and this jaxdsp knows up to {FORMAT_VERSION}; "
             "upgrade jaxdsp"
         )
-    if (
-        version != FORMAT_VERSION
-        or not fields <= record.keys()
-        or not isinstance(record["settings"], dict)
+    if version != FORMAT_VERSION or not all(
+        isinstance(record.get(name), kind)
+        for name, kind in fields.items()
     ):
         raise ValueError(f"{where} is damaged or is not jaxdsp's; remove it, or use another --out")
     return record

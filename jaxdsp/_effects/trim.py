@@ -18,11 +18,11 @@ _LEAST_POWER = 1e-10
 
 def trim(
     x: Signal,
-    frame_length: int = 2048,
-    hop_length: int = 512,
     *,
     top_db: float = 60.0,
     ref: float | None = None,
+    frame_length: int = 2048,
+    hop_length: int = 512,
     channels: bool = False,
     return_index: bool = False,
 ) -> Any:
@@ -30,9 +30,9 @@ def trim(
 
     Args:
         x: Shape `(..., samples)`. Rows that share a length in a `Padded` are cut together.
-        frame_length: This and `hop_length` are as for `rms`.
         top_db: A frame this far below `ref` is silent.
         ref: An amplitude; by default the clip's highest `rms`, so that a clip of zeros is kept.
+        frame_length: This and `hop_length` are as for `rms`.
         channels: Whether a plain array is `(..., channels, samples)`, and they are cut together.
         return_index: Whether also to return where each clip started and ended, `(..., 2)`.
 
@@ -40,7 +40,7 @@ def trim(
         A `Padded` with the shape of `x`, so that it can be jitted.
 
     Example:
-        >>> dsp.trim(jnp.array([0, 0, 0, 3, 4, 0]), 1, 1).unpad()
+        >>> dsp.trim(jnp.array([0, 0, 0, 3, 4, 0]), frame_length=1, hop_length=1).unpad()
         [array([3., 4.], dtype=float32)]
     """
     track = Track.of(x)

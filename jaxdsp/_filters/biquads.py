@@ -118,6 +118,7 @@ def equalizer_biquad(
         >>> dsp.equalizer_biquad(jnp.ones((2, 100)), 16000, 1000.0, jnp.array([-6.0, 6.0])).shape
         (2, 100)
     """
+    cookbook.half_angle(sample_rate, center_freq, "center_freq")  # For an error under this name.
     return _designed(x, cookbook.peaking, sample_rate, center_freq, gain, Q)
 
 

@@ -120,8 +120,8 @@ def allpass(sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Sections:
     return Sections(warped(half, (1, -k, 1), (1, k, 1)))
 
 
-def peaking(sample_rate: float, center_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
-    """A bell that changes `center_freq` by `gain` dB.
+def peaking(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
+    """A bell that changes `central_freq` by `gain` dB.
 
     Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
 
@@ -130,7 +130,7 @@ def peaking(sample_rate: float, center_freq: Any, gain: Any, Q: Any = 0.707) -> 
         >>> abs(dsp.freqz_sos(section, [1000.0], fs=16000)[1]).round(3)
         array([10.])
     """
-    half, k, A = checked_terms(sample_rate, "center_freq", center_freq, Q, gain)
+    half, k, A = checked_terms(sample_rate, "central_freq", central_freq, Q, gain)
     return Sections(warped(half, (1, k * A, 1), (1, k / A, 1)))
 
 

@@ -277,3 +277,34 @@ def test_a_full_disk_stops_the_run_and_leaves_no_partial_file(monkeypatch, audio
     monkeypatch.setattr(np.lib.format, "write_array_header_1_0", full)
     assert "No space left on device" in run(status=2)
     assert not [*(audio.parent / "out").rglob("*.npy"), *(audio.parent / "out").rglob("*.partial")]
+
+
+def test_a_write_that_the_system_cuts_short_leaves_only_whole_files(audio):
+    soundfile.write("in/long.wav", 0.1 * noise(160_000), 16000)
+    script = """
+import resource
+from jaxdsp._cli.main import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+main(["features", "in", "--out", "out"])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert done.returncode == 1
+    assert b"long.wav: File too large" in done.stderr
+    assert [np.load(file).shape for file in (audio.parent / "out").rglob("*.npy")] == [(80, 50)] * 4
+    assert not list((audio.parent / "out").rglob("*.partial"))
+    assert "1 file written to out, 4 up to date" in run()
+
+
+def test_a_mutated_manifest_is_read_or_refused_cleanly(audio):
+    run()
+    rng, path = np.random.default_rng(0), audio.parent / "out/manifest.jsonl"
+    records, statuses = [json.loads(line) for line in path.read_text().splitlines()], set()
+    strangers = [None, -1, 1.5, True, "", "\0", [], {}, "../x"]
+    for field in records[0]:
+        for stranger in strangers:
+            lines = [records[0] | {field: stranger}, *records[1:]]
+            content = "".join(json.dumps(line) + "\n" for line in lines).encode()
+            path.write_bytes(content[: rng.choice([len(content), rng.integers(len(content))])])
+            arguments = ["features", "in", "--out", "out"]
+            statuses.add(CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code)
+    assert statuses == {0, 2}

@@ -129,3 +129,19 @@ def test_shared_coefficients_get_the_whole_gradient_under_shard_map(path):
 def test_bad_sections(sos, message):
     with pytest.raises(ValueError, match=message):
         dsp.sosfilt(sos, noise(2, 10))
+
+
+@pytest.mark.parametrize("kind", ["noise", "silence after a burst", "nan"])
+@pytest.mark.parametrize("cutoff", [0.2, 1e-3, 1e-5])
+def test_a_row_shared_between_threads_is_the_same_row(kind, cutoff):
+    sos, x = ss.butter(4, cutoff, output="sos"), noise(400_001, dtype=np.float64)
+    if kind != "noise":
+        x[100_000:] *= 1e-30
+        x[50_000] = np.nan if kind == "nan" else 1e6
+    zi = noise(2, 2, dtype=np.float64) * 1e-6
+    y, zf = dsp.host.sosfilt(sos, x, zi=zi, threads=4)
+    expected, final = ss.sosfilt(sos, x, zi=zi)
+    for part in np.array_split(np.arange(len(x)), 9):
+        size = np.nan_to_num(abs(expected[part])).max()
+        np.testing.assert_allclose(y[part][64:], expected[part][64:], rtol=0, atol=1e-5 * size)
+    np.testing.assert_allclose(zf, final, rtol=1e-4)

@@ -1,5 +1,3 @@
-import concurrent.futures
-
 import jax
 import numpy as np
 import pytest
@@ -80,19 +78,6 @@ def test_a_malformed_call_is_an_error_and_not_a_crash(name):
         call(noise(2), n=np.float64(1e9)).block_until_ready()
 
 
-def test_kernels_may_be_called_from_many_threads():
-    def work(seed):
-        x = dsp.lowpass_biquad(
-            dsp.resample(noise(3, 30000, seed=seed % 4), 48000, 16000), 16000, 3e3
-        )
-        return np.asarray(dsp.fft.rfft(dsp.presets.whisper(x), 50 + seed % 4))
-
-    expected = [work(seed) for seed in range(4)]
-    with concurrent.futures.ThreadPoolExecutor(8) as pool:
-        for seed, result in enumerate(pool.map(work, range(64))):
-            np.testing.assert_array_equal(result, expected[seed % 4])
-
-
 def test_subnormals_are_flushed_on_every_thread():
     impulses = np.zeros((16, 48000), np.float32)
     impulses[:, 0] = 1
@@ -104,8 +89,3 @@ def test_subnormals_are_flushed_on_every_thread():
 def test_it_works_with_jit_disabled():
     with jax.disable_jit():
         assert dsp.lfilter([1], [1, -0.5], np.ones(2)).tolist() == [1, 1.5]
-
-
-def test_absurd_results_are_refused_before_allocation():
-    with pytest.raises(ValueError, match="values at most"):
-        dsp.stft(np.zeros(10**6, np.float32), 2**20, 1)

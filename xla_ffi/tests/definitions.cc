@@ -89,6 +89,7 @@ void test_framed(Index n, Index hop, Index samples, bool reflect) {
   Tensor<T> x({2, samples}), window({1, n}), pulled({2, samples}), made({2, samples});
   Tensor<T> power({2, bins, frames}), bands({2, 3, frames}), filters({1, 3, bins});
   Tensor<std::complex<T>> y({2, bins, frames}), g({2, bins, frames});
+  for (T& weight : filters.values) weight = std::abs(weight);  // A sum that cancels is inexact.
   auto lengths = integers({length, INT32_MAX}), counts = integers({count, -7});
   Options options{{"hop", hop},  {"left", left}, {"mode", reflect},  {"n_fft", n},
                   {"power", 0},  {"epsilon", 0}, {"preemphasis", 0}, {"remove_mean", 0},
