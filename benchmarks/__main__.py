@@ -15,6 +15,7 @@ from benchmarks import (
     filters,
     report,
     resampling,
+    scaling,
     small_calls,
     spectra,
     training,
@@ -24,7 +25,7 @@ from benchmarks import (
 
 _MODULES = (
     *(spectra, transforms, filters, resampling, training),
-    *(analysis, small_calls, workers, command_line, accelerator),
+    *(analysis, small_calls, scaling, workers, command_line, accelerator),
 )
 
 

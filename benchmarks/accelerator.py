@@ -22,7 +22,7 @@ def _row(work: str, x: np.ndarray, fn: Callable[..., Any], **peers: Callable[...
     others = [Peer(name, jitted(f, x, device=device), 0, 5e-3) for name, f in peers.items()]
     native = Peer("own, on the host", jitted(fn, x), 0, 5e-3)
     row = compare(f"{device.device_kind}: {work}", x, jitted(fn, x, device=device), native, *others)
-    return dataclasses.replace(row, memory=None, copies=None)
+    return dataclasses.replace(row, copies=None)
 
 
 def portable() -> Iterator[Row]:

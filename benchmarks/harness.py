@@ -1,13 +1,9 @@
 """Checks that contenders agree, then times them warm and interleaved."""
 
-import contextlib
-import ctypes
 import dataclasses
-import gc
-import re
 import time
+import tracemalloc
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -87,7 +83,7 @@ def compare(work: str, x: np.ndarray, ours: Callable[[], Any], *peers: Peer | No
     spare = np.empty_like(x)
     mine, copy, *others = _medians([ours, lambda: np.copyto(spare, x), *(p.run for p in present)])
     rivals = [(p.name, theirs / mine, p.target) for p, theirs in zip(present, others, strict=True)]
-    return Row(work, rivals, mine, first, _peak_growth(ours), mine / copy)
+    return Row(work, rivals, mine, first, _memory(ours), mine / copy)
 
 
 def _medians(runs: list[Callable[[], Any]]) -> list[float]:
@@ -116,20 +112,15 @@ def _wait_for_quiet() -> None:
             return
 
 
-def _peak_growth(run: Callable[[], Any]) -> int | None:
-    """How far one call raises resident memory, in bytes. It needs Linux and glibc."""
-
-    def status(field: str) -> int:
-        return 1024 * int(
-            re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-        )
-
-    with contextlib.suppress(OSError, AttributeError):
-        # JAX releases earlier results lazily.
-        _wait_for_quiet()
-        gc.collect()
-        ctypes.CDLL(None).malloc_trim(0)
-        Path("/proc/self/clear_refs").write_text("5")
-        before, _held = status("VmRSS"), jax.block_until_ready(run())
-        return max(status("VmHWM") - before, 0)
-    return None
+def _memory(run: Callable[[], Any]) -> int:
+    """Bytes of temporaries and output: by XLA's account, or else by NumPy's."""
+    tracemalloc.start()
+    result, peak = run(), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    if not isinstance(jax.tree.leaves(result)[0], jax.Array):
+        return peak
+    program = jax.make_jaxpr(run)()
+    # The inputs become arguments again, so that XLA cannot fold them.
+    reopened = jax.jit(lambda inputs: jax.core.eval_jaxpr(program.jaxpr, inputs))
+    account: Any = reopened.lower(program.consts).compile().memory_analysis()
+    return account.temp_size_in_bytes + account.output_size_in_bytes

@@ -35,6 +35,7 @@ def every_kernel(x):
         ],
         dsp.pitch_shift(x, 16000, 1.0, bounds=(-1, 1), n_fft=256),
         dsp.fft.rfft(dsp.deemphasis(dsp.envelope(x, 16000))),
+        dsp.hpss(x, 64, kernel_size=3),
         dsp.linear_recurrence(0.5 + 0 * x, x),
     )
 

@@ -198,8 +198,7 @@ def _checked(record: Any, fields: dict[str, Any], where: str) -> Record:
             "upgrade jaxdsp"
         )
     if version != FORMAT_VERSION or not all(
-        isinstance(record.get(name), kind)
-        for name, kind in fields.items()
+        isinstance(record.get(name), kind) for name, kind in fields.items()
     ):
         raise ValueError(f"{where} is damaged or is not jaxdsp's; remove it, or use another --out")
     return record

@@ -14,8 +14,8 @@ from jaxdsp._core.framing import Framing, source_positions
 from jaxdsp._core.guarded import magnitude, quotient, raised
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._core.windows import Window, checked_framing
-from jaxdsp._effects.median import running_median
 from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._kernels.median import running_median
 from jaxdsp._spectral.inverse import invert
 
 _LARGEST_KERNEL = 127
@@ -115,9 +115,8 @@ def _split(S: Track, options: tuple[Any, ...], masks_only: bool) -> list[Track]:
     along = Framing(frames, 1, frames // 2, mode="symmetric").extend(sizes, S.size)
     places = np.arange(values.shape[-2] + bins - 1, dtype=np.int32) - bins // 2
     across = sizes.data[..., source_positions(places, np.int32(values.shape[-2]), "symmetric"), :]
-    # Without a barrier XLA would repeat the gathers for every neighbour.
-    along, across = jax.lax.optimization_barrier((along, across))
-    steady, sudden = running_median(along, frames, -1), running_median(across, bins, -2)
+    steady = running_median(along, frames)
+    sudden = running_median(jax.lax.collapse(across, -2), bins, S.size).reshape(values.shape)
     tie = 0.5 if margins == (1, 1) else 0.0
     masks = [
         _mask(steady, margins[0] * sudden, power, tie),

@@ -19,6 +19,7 @@ from jaxdsp._core.dtypes import cast, complex_dtype, working_dtype
 from jaxdsp._core.padded import Padded, unchecked
 from jaxdsp._core.runtime import refuse_stranded_jax
 from jaxdsp._core.track import Track, resized, take_time
+from jaxdsp._streaming.packing import Packed
 
 _STEPS_PER_CALL, _CHUNKS_PER_CALL = 2**14, 32
 
@@ -120,24 +121,25 @@ def chain(*streams: Stream) -> Stream:
     if not streams or not all(isinstance(s, Stream) for s in streams):
         raise TypeError(f"streams must be one or more Streams, got {streams!r:.80}")
 
-    def init(shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> tuple[Any, ...]:
+    def init(shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> Packed:
         states = []
         for s in streams:
             states.append(s.init(shape, dtype))
             output = jax.eval_shape(s.flush, states[-1]).data
             shape, dtype = output.shape[:-1], output.dtype
-        return tuple(states)
+        return Packed.of(states)
 
     @jax.jit
-    def step(states: tuple[Any, ...], chunk: Any) -> tuple[tuple[Any, ...], Padded]:
+    def step(states: Packed, chunk: Any) -> tuple[Packed, Padded]:
         following = []
-        for s, state in zip(streams, states, strict=True):
+        for s, state in zip(streams, states.unpacked(), strict=True):
             state, chunk = s.step(state, chunk)
             following.append(state)
-        return tuple(following), chunk
+        return Packed.of(following), chunk
 
     @jax.jit
-    def flush(states: tuple[Any, ...]) -> Padded:
+    def flush(packed: Packed) -> Padded:
+        states = packed.unpacked()
         rest = streams[0].flush(states[0])
         for s, state in zip(streams[1:], states[1:], strict=True):
             state, output = s.step(state, rest)

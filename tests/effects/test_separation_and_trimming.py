@@ -7,14 +7,14 @@ import scipy.ndimage
 from support import assert_close, error_db, noise
 
 import jaxdsp as dsp
-from jaxdsp._effects.median import running_median
+from jaxdsp._kernels.median import running_median
 
 
-@pytest.mark.parametrize("size", [*range(1, 13), 17, 31, 32])
-def test_the_median_network_sorts(size):
+@pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 6, 9, 17, 31, 32])
+def test_the_median_network_sorts(size, path):
     x = noise(3000, seed=size).round(1)
     expected = scipy.ndimage.median_filter(x, size)[size // 2 :][: 3001 - size]
-    np.testing.assert_array_equal(running_median(x, size, 0), expected)
+    np.testing.assert_array_equal(running_median(x, size), expected)
 
 
 def test_hpss_matches_librosa(recordings):

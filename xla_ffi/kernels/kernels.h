@@ -13,6 +13,7 @@
   X(framed)                       \
   X(framed_adjoint)               \
   X(interpolate)                  \
+  X(median)                       \
   X(resample_interpolated)        \
   X(resample_periodic)            \
   X(resample_spectral)            \

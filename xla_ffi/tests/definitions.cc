@@ -294,6 +294,21 @@ void test_vocoder(Index time, Index size) {
 }
 
 template <class T>
+void test_median(Index count, Index size, Index stride) {
+  Tensor<T> x({1, count + (size - 1) * stride}), y({1, count});
+  Tensor<std::int32_t> pairs({size * (size - 1), 2});  // A bubble sort.
+  for (Index i = 0; i < 2 * size * (size - 1); ++i) pairs[i] = i / 2 % (size - 1) + i % 2;
+  run("median", {x, pairs, y}, 1, {{"size", size}, {"stride", stride}});
+  Check<T> check("median", size);
+  for (Index n = 0; n < count; ++n) {
+    std::vector<T> near;
+    for (Index k = 0; k < size; ++k) near.push_back(x[n + k * stride]);
+    std::sort(near.begin(), near.end());
+    check(y[n], near[size / 2]);
+  }
+}
+
+template <class T>
 void test_all() {
   for (const Index n : {1, 2, 400, 441, 874, 16000, 44100, 10007}) {
     for (const Index rows : {0, 1, 9}) test_fft<T>(rows, n);
@@ -310,6 +325,7 @@ void test_all() {
                            pick(1, 50), pick(1, 50));
     test_spectral<T>(pick(2, 300), pick(2, 300));
     test_interpolate<T>(samples, pick(0, 900));
+    test_median<T>(samples / 3, pick(1, 9), pick(1, 20));
     test_vocoder<T>(samples / 10, pick(0, 300));
   }
 }
