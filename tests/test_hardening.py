@@ -1,8 +1,8 @@
 """Threads, memory over time and with size, and sizes that must be refused."""
 
 import concurrent.futures
+import ctypes
 import re
-import sys
 import threading
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from support import noise, run_python
 
 import jaxdsp as dsp
 
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+on_linux = pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="it needs glibc")
 
 STATUS = """
 import re, numpy as np, jax, jaxdsp as dsp
@@ -71,16 +71,22 @@ def test_every_kernel_from_eight_threads_at_once():
 )
 def test_memory_is_flat_over_10000_calls_at_changing_sizes(call):
     script = f"""
+import ctypes
+class Heap(ctypes.Structure):
+    _fields_ = [("counts", ctypes.c_size_t * 10)]
+heap = ctypes.CDLL(None).mallinfo2
+heap.restype = Heap
 x = np.ones(20_000, np.float32)
 frontend = lambda x: dsp.presets.whisper(dsp.lowpass_biquad(x, 16000, 1e3))
 bucketed = dsp.bucketed(frontend, [8000, 20000])
 for i, n in enumerate(np.random.default_rng(0).integers(1, len(x), 10_000).tolist()):
     {call}
     if i in (1000, 9999):
-        print(megabytes("VmRSS"))
+        print(sum(heap().counts[field] for field in (4, 7)) / 2**20, megabytes("VmRSS"))
 """
-    early, late = map(float, run_python(STATUS + script).split())
-    assert late - early < 5
+    early, late = np.array(run_python(STATUS + script).split(), float).reshape(2, 2)
+    # Bytes in use must not grow. Resident memory also holds freed blocks, which come and go.
+    assert (late - early < [1.5, 30]).all()
 
 
 @pytest.mark.parametrize(

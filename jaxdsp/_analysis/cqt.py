@@ -116,7 +116,11 @@ def _octaves(filters: _Scale, hop: int) -> list[tuple[int, np.ndarray]]:
     twos = (hop & -hop).bit_length() - 1
     # Halvings before the first octave leave it at least an octave of room.
     early = max(min(math.ceil(-math.log2(filters.cutoff())) - 3, twos - len(octaves) + 1), 0)
-    factors = [2 ** min(early + i, twos) for i in range(len(octaves))]
+    factors = [2**early]
+    for lower in octaves[1:]:
+        # An octave that would come too near the new Nyquist frequency waits for the next halving.
+        halves = hop % (2 * factors[-1]) == 0 and lower[-1] * factors[-1] <= 0.2
+        factors.append(factors[-1] * (2 if halves else 1))
     return [(k, _kernels(filters, f * k, k)) for k, f in zip(factors, octaves, strict=True)]
 
 

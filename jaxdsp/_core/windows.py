@@ -60,7 +60,7 @@ def window_values(window: Window, width: int, size: int, dtype: np.dtype) -> Arr
 
 def named_window(window: Any, width: int, periodic: bool = True) -> np.ndarray:
     """`scipy.signal.get_window`, with an error that names the argument."""
-    if window == "hann" and width > 1:
+    if isinstance(window, str) and window == "hann" and width > 1:
         # The usual case, without the second that scipy.signal takes to import.
         return np.hanning(width + periodic)[:width]
     try:

@@ -85,7 +85,14 @@ def test_chroma(clips, options):
     [
         {},
         {"hop_length": 200, "fmin": 110, "n_bins": 100, "bins_per_octave": 24, "tuning": 0.3},
-        {"n_bins": 30, "scale": False, "norm": 2, "window": "hamming", "filter_scale": 0.5},
+        {
+            "fmin": 150,
+            "n_bins": 30,
+            "scale": False,
+            "norm": 2,
+            "window": "hamming",
+            "filter_scale": 0.5,
+        },
         {"fmin": 200, "n_bins": 36, "sparsity": 0.0, "pad_mode": "reflect", "hop_length": 441},
     ],
 )
@@ -94,6 +101,13 @@ def test_cqt(clips, options):
         frames = 1 + len(x) // options.get("hop_length", 512)
         expected = librosa.cqt(x, sr=rate, **options)[:, :frames]
         assert error_db(dsp.cqt(x, rate, **options), expected) < -60
+
+
+@pytest.mark.skipif(librosa.__version__ < "1", reason="earlier releases cut into the second octave")
+def test_cqt_up_to_nyquist(clips):
+    for x, rate in clips:
+        options = {"n_bins": 72, "fmin": 0.47 * rate / 2 ** (71 / 12)}
+        assert error_db(dsp.cqt(x, rate, **options), librosa.cqt(x, sr=rate, **options)) < -70
 
 
 def test_cqt_on_the_portable_path(clips, path):
