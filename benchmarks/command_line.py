@@ -41,16 +41,21 @@ def _row(folder: Path, rate: int, channels: int) -> Row:
         command = [sys.executable, *map(str, arguments)]
         return seconds(lambda: subprocess.run(command, capture_output=True, check=True).returncode)
 
-    turns = [
-        (
-            timed("-m", "jaxdsp", "features", audio, "--out", out),
-            timed("-c", _DECODE, audio, THREADS),
-        )
-        for _ in range(3)
-    ]
-    ours, decoding = np.median(turns, axis=0)
+    commands = (
+        ("-m", "jaxdsp", "features", audio, "--out", out),
+        ("-c", _DECODE, audio, THREADS),
+        ("-c", "import jax" + _DECODE, audio, THREADS),
+    )
+    ours, decoding, least = np.median([[timed(*c) for c in commands] for _ in range(3)], axis=0)
     work = f"`jaxdsp features`, {_FILES} FLAC files, {rate} Hz {('mono', 'stereo')[channels - 1]}"
-    return Row(work, [("decoding alone", decoding / ours, 1 / 1.5)], first=ours)
+    return Row(
+        work,
+        [
+            ("decoding alone", decoding / ours, 1 / 1.5),
+            ("importing JAX and decoding", least / ours, 0),
+        ],
+        first=ours,
+    )
 
 
 def feature_folder() -> Iterator[Row]:

@@ -43,11 +43,11 @@ def publish(table: str, rows: list[Row]) -> None:
     closest = [(row.work, min(row.rivals, key=lambda rival: rival[1])) for row in rows]
     shown = [(work, *rival[:2]) for work, rival in closest if not rival[0].startswith("own")]
     works, names, ratios = zip(*shown, strict=True)
-    figure = Figure(figsize=(10, 1 + 0.19 * len(shown)), layout="constrained")
+    figure = Figure(figsize=(11, 1 + 0.19 * len(shown)), layout="constrained")
     ax = figure.subplots()
     colours = ["C0" if ratio >= 1 else "C3" for ratio in ratios]
     bars = ax.barh(range(len(shown)), [r - 1 for r in ratios], left=1, color=colours)
-    ax.bar_label(bars, names, padding=3, fontsize=7)
+    ax.bar_label(bars, [name.replace("`", "") for name in names], padding=3, fontsize=7)
     ax.set_yticks(range(len(shown)), [work.replace("`", "") for work in works], fontsize=7)
     ax.set(xscale="log", xlim=(min(ratios) / 4, max(ratios) * 4), ylim=(len(shown), -1))
     ax.xaxis.set_major_formatter("{x:g}")

@@ -84,8 +84,9 @@ class Extractor:
         sizes: list[int] = []
 
         def blocks(recording: Recording) -> Iterator[np.ndarray]:
+            integers = recording.subtype.startswith("PCM")
             for block in map(mixed_down, recording.blocks(np.float32)):
-                if not (finite := np.isfinite(block[0])).all():
+                if not integers and not (finite := np.isfinite(block[0])).all():
                     first = finite.argmin()
                     raise ValueError(
                         f"{path} is damaged: sample {sum(sizes) + first} is {block[0, first]}"

@@ -109,7 +109,9 @@ def mixed_down(block: np.ndarray) -> np.ndarray:
     """The mean of a block's channels, as `(1, frames)`."""
     if len(block) == 1:
         return block
-    return (sum(block[1:], block[0]) / len(block))[None]
+    total = sum(block[1:], block[0])
+    total /= len(block)
+    return total[None]
 
 
 def joined(blocks: list[np.ndarray], channels: int, dtype: DTypeLike) -> np.ndarray:
