@@ -38,6 +38,16 @@ def _bounded_caches():
 
 
 @pytest.fixture
+def on_cpu(monkeypatch):
+    """Keeps a test of the native path or of several devices, and its processes, off a GPU."""
+    monkeypatch.setenv("JAX_PLATFORMS", "cpu")
+    before = jax.config.jax_default_device
+    jax.config.update("jax_default_device", jax.devices("cpu")[0])
+    yield
+    jax.config.update("jax_default_device", before)
+
+
+@pytest.fixture
 def x64():
     with jax.enable_x64():
         yield

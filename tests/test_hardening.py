@@ -14,6 +14,7 @@ from support import noise, run_python
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.usefixtures("on_cpu")
 on_linux = pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="it needs glibc")
 
 STATUS = """

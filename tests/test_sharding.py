@@ -10,6 +10,12 @@ from support import assert_close, noise, run_python, use_backend
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.usefixtures("on_cpu")
+
+
+def two_devices(kind):
+    return jax.make_mesh((2,), ("rows",), axis_types=(kind,), devices=jax.devices("cpu"))
+
 
 def frontend(cutoff, x):
     x = dsp.lowpass_biquad(dsp.resample(x, 3, 2), 16000, cutoff)
@@ -27,7 +33,7 @@ def test_each_device_works_on_its_own_rows(how, path, request):
         request.applymarker(
             pytest.mark.xfail(reason="this XLA gathers before its own FFT", strict=True)
         )
-    mesh = jax.make_mesh((2,), ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
+    mesh = two_devices(jax.sharding.AxisType.Auto)
     x = dsp.Padded(noise(6, 3000), [3000, 1000, 0, 2999, 17, 2000])
     step = whole = jax.value_and_grad(loss)
     if how == "shard_map":
@@ -52,7 +58,7 @@ def test_explicit_sharding_carries_through(path):
         return dsp.presets.whisper(dsp.highpass_biquad(dsp.resample(x, 3, 2), 16000, 60.0))
 
     x = noise(4, 3000)
-    with jax.set_mesh(jax.make_mesh((2,), ("rows",), axis_types=(jax.sharding.AxisType.Explicit,))):
+    with jax.set_mesh(two_devices(jax.sharding.AxisType.Explicit)):
         y = jax.jit(features)(jax.device_put(x, jax.P("rows")))
     assert y.sharding.spec[0] == "rows"
     assert_close(y, features(x))

@@ -6,6 +6,8 @@ from support import noise, run_python
 import jaxdsp as dsp
 from jaxdsp._kernels import library
 
+pytestmark = pytest.mark.usefixtures("on_cpu")
+
 AGAINST_SCIPY = """
 import jax, numpy as np, scipy.signal, librosa, jaxdsp as dsp
 jax.config.update("jax_enable_x64", True)

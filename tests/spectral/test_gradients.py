@@ -39,6 +39,7 @@ def test_the_native_adjoint_equals_the_portable_one():
         assert_close(first, portable, 1e-9)
 
 
+@pytest.mark.usefixtures("on_cpu")
 def test_the_backward_pass_stores_no_frames():
     x = jnp.zeros(48000)
     _, pull = jax.vjp(lambda x: dsp.melspectrogram(x, 16000, 400, 40, n_mels=40), x)
