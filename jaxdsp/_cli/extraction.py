@@ -103,7 +103,7 @@ class Extractor:
                 and claimed is not None
                 and claimed * max(self._rate / rate, 1) <= LONGEST_HELD
             ):
-                features = self._held(joined(list(blocks(recording)), 1, np.float32), rate)
+                features = self._held(_whole(list(blocks(recording))), rate)
             else:
                 return None
         if not np.isfinite(features).all():
@@ -131,6 +131,10 @@ class Extractor:
         bands = _collected(outputs(self._streams[rate], blocks, chunk))
         with on_host(1):
             return recipe.finish(Track(bands, None))
+
+
+def _whole(blocks: list[np.ndarray]) -> np.ndarray:
+    return blocks[0] if len(blocks) == 1 else joined(blocks, 1, np.float32)
 
 
 def _collected(parts: Iterator[np.ndarray]) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import math
 import os
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +19,8 @@ from jaxdsp._io.atomic import PARTIAL_PATTERN, replacing
 FORMAT_VERSION = 1
 MANIFEST, SETTINGS = "manifest.jsonl", "settings.json"
 _WORK = ".jaxdsp"  # Locks, and outputs that are still being written.
+# Taking the lock costs as much as a short file's features, so manifest lines go in together.
+_SECONDS_BETWEEN_APPENDS = 0.2
 _FIELDS = {
     "source": str,
     "output": str,
@@ -48,12 +52,14 @@ class FeatureFolder:
     """A folder that holds features of one set of settings.
 
     The settings are written before any output, and each output before its manifest line. So a
-    kill at any point leaves at worst a finished output without a line, which is simply redone.
+    kill at any point leaves at worst a few finished outputs without a line, which are redone.
     """
 
     def __init__(self, root: Path, settings: Settings, staging: Path) -> None:
         self.root, self.settings, self._staging = root, settings, staging
         self.records: dict[str, Record] = {}
+        self._unlisted: list[Record] = []
+        self._listed_at = -math.inf
         # Held briefly, around every use of the files that all shards share.
         self._shared = filelock.FileLock(root / _WORK / "manifest.lock")
 
@@ -106,6 +112,13 @@ class FeatureFolder:
             **stamp._asdict(),
             "output_bytes": size,
         }
+        self.records[job.output] = record
+        self._unlisted.append(record)
+        if time.monotonic() - self._listed_at >= _SECONDS_BETWEEN_APPENDS:
+            self.list_outputs()
+
+    def list_outputs(self) -> None:
+        """Appends the lines of the outputs that are not yet in the manifest."""
         with self._shared, (self.root / MANIFEST).open("a+b") as manifest:
             # Another shard may have been killed in the middle of a line.
             end = manifest.tell()
@@ -113,8 +126,8 @@ class FeatureFolder:
             if manifest.read(1) not in (b"", b"\n"):
                 manifest.seek(0)
                 manifest.truncate(manifest.read().rfind(b"\n") + 1)
-            manifest.write(json.dumps(record).encode() + b"\n")
-        self.records[job.output] = record
+            manifest.writelines(json.dumps(record).encode() + b"\n" for record in self._unlisted)
+        self._unlisted, self._listed_at = [], time.monotonic()
 
     def compact(self) -> None:
         """Rewrites the manifest with one line for each output that exists, in order."""
@@ -186,7 +199,10 @@ def open_folder(
     with lock:
         folder = FeatureFolder(root, settings, staging)
         folder.claim(jobs)
-        yield folder
+        try:
+            yield folder
+        finally:
+            folder.list_outputs()
         folder.compact()
 
 

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from jaxdsp._io import wav
 
-_BLOCK_VALUES = 2**17
+_BLOCK_VALUES = 2**19
 _UNKNOWN_LENGTH = 2**63 - 1
 
 

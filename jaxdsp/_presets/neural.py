@@ -104,7 +104,9 @@ def whisper_recipe(n_mels: int = 80) -> Recipe:
     def finish(mel: Track) -> Signal:
         # NumPy's log10 is several times slower than its log.
         logs = xp.log(floored(mel, 1e-10, 1e-8, (-2, -1)))
-        return mel.with_data(logs * (0.25 / math.log(10)) + 1).zeroed()
+        logs *= 0.25 / math.log(10)
+        logs += 1
+        return mel.with_data(logs).zeroed()
 
     # Centred frames without the last one: one hop less of padding on the right.
     framing = Framing(400, 160, left=200, right=40, mode="reflect")

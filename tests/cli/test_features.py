@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import os
 import shutil
@@ -130,12 +131,13 @@ def test_only_changed_missing_and_damaged_outputs_are_redone(audio):
     assert np.load("out/a.wav.npy").shape[1] == manifest()["a.wav.npy"]["frames"] == 10
 
 
-@pytest.mark.parametrize("survivors", [3, 4])
-def test_a_killed_run_resumes(audio, survivors):
+@pytest.mark.parametrize(("survivors", "seconds", "listed"), [(3, 0, 1), (5, 0, 3), (5, 1e6, 1)])
+def test_a_killed_run_resumes(audio, survivors, seconds, listed):
     script = f"""
 import itertools, os, signal
-from jaxdsp._cli import extraction
+from jaxdsp._cli import folder
 from jaxdsp._cli.main import main
+folder._SECONDS_BETWEEN_APPENDS = {seconds}
 calls, replace = itertools.count(), os.replace
 def dying(*paths):
     if next(calls) == {survivors}:
@@ -148,9 +150,23 @@ main(["features", "in", "--out", "out"])
     assert all(np.load(file).shape[0] == 80 for file in (audio.parent / "out").rglob("*.npy"))
     with open("out/manifest.jsonl", "a") as lines:
         lines.write('{"format_version": 1, "sour')
-    assert f"{survivors - 2} up to date, 0 failed" in run()
+    assert f"{listed} up to date, 0 failed" in run()
     assert len(manifest()) == 4
     assert not list((audio.parent / "out").rglob("*.partial"))
+
+
+def test_an_interrupted_run_lists_all_that_it_finished(monkeypatch):
+    calls, replace = itertools.count(), os.replace
+
+    def interrupted(*paths):
+        if next(calls) == 5:
+            raise KeyboardInterrupt
+        replace(*paths)
+
+    monkeypatch.setattr("jaxdsp._cli.folder._SECONDS_BETWEEN_APPENDS", 1e6)
+    monkeypatch.setattr(os, "replace", interrupted)
+    run(status=1)
+    assert "1 file written to out, 3 up to date" in run()
 
 
 def test_other_settings_never_mix_in():
