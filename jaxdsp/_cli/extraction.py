@@ -134,6 +134,7 @@ class Extractor:
 
 
 def _whole(blocks: list[np.ndarray]) -> np.ndarray:
+    """Unlike `joined`, may return a view of a far larger buffer, so it is not for keeping."""
     return blocks[0] if len(blocks) == 1 else joined(blocks, 1, np.float32)
 
 

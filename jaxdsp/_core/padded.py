@@ -82,8 +82,6 @@ class Padded:
     def unpad(self) -> list[np.ndarray]:
         """Returns one cropped NumPy array for each entry of `lengths`, in row-major order."""
         data, lengths = np.asarray(self.data), np.asarray(self.lengths)
-        if not lengths.ndim:  # A live stream comes here for every chunk.
-            return [data[..., : max(lengths.item(), 0)].copy()]
         return [data[row][..., : max(lengths[row], 0)].copy() for row in np.ndindex(lengths.shape)]
 
     def __repr__(self) -> str:
