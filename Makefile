@@ -2,6 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BUILD := -C build-dir=build/kernels
+# A development install builds the one instruction set that it will use. Say OFF to have them all.
+ONE_ISA ?= ON
 CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.h')
 BUILD_INPUTS := pyproject.toml CMakeLists.txt xla_ffi/CMakeLists.txt $(wildcard xla_ffi/cmake/*) $(CXX_SOURCES)
 
@@ -74,7 +77,7 @@ format: $(VENV)/.lint
 	$(BIN)/clang-format -i $(CXX_SOURCES)
 
 wheel: $(BIN)/pip
-	$(BIN)/pip wheel --no-deps --wheel-dir dist -C build-dir=build/kernels .
+	$(BIN)/pip wheel --no-deps --wheel-dir dist $(BUILD) -C cmake.define.JAXDSP_ONE_ISA=OFF .
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
@@ -83,5 +86,5 @@ $(BIN)/pip:
 # An editable install with one of the extras in pyproject.toml. Only changed C++ is recompiled.
 $(VENV)/.%: $(BUILD_INPUTS) | $(BIN)/pip
 	@echo "Installing into $(VENV); the first build of the kernels takes a few minutes."
-	$(BIN)/pip install --quiet -C build-dir=build/kernels --editable '.[$*]'
+	$(BIN)/pip install --quiet $(BUILD) -C cmake.define.JAXDSP_ONE_ISA=$(ONE_ISA) --editable '.[$*]'
 	@touch $@

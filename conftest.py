@@ -1,5 +1,6 @@
-"""Gives the docstrings' examples their imports, and a scratch folder to write in."""
+"""Chooses which tests run and how, and gives the docstrings' examples their imports."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,54 @@ import jaxdsp
 
 jax.config.update("jax_num_cpu_devices", 2)
 matplotlib.use("agg")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    """Adds the flags behind `make test-all` and `make test-gpu`."""
+    parser.addoption("--thorough", action="store_true", help="run slow tests too, fully optimised")
+    parser.addoption("--results", type=Path, help="add each test's outcome to this file as it comes")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Most of a run is compiling, so the quick one does without LLVM's optimisations."""
+    if not config.getoption("thorough") and jax.default_backend() == "cpu":
+        os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
+    if (results := config.getoption("results")) and not hasattr(config, "workerinput"):
+        config.pluginmanager.register(_Results(results))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Leaves out what is slow unless it is asked for, and what needs the kernels if none is used."""
+    unwanted = [] if config.getoption("thorough") else ["slow"]
+    if os.environ.get("JAXDSP_TEST_PATHS") == "portable":
+        unwanted.append("native")
+    dropped = {item for item in items if any(map(item.get_closest_marker, unwanted))}
+    config.hook.pytest_deselected(items=list(dropped))
+    items[:] = [item for item in items if item not in dropped]
+
+
+class _Results:
+    """Writes outcomes at once, so that a run that is cut off still says what failed."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"JAX {jax.__version__} on {jax.devices()[0].device_kind}\n")
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" or not report.passed:
+            with self.file.open("a") as out:
+                print(report.outcome, f"{report.duration:.1f}s", report.nodeid, file=out)
+                if report.failed:
+                    print(report.longreprtext, file=out)
+
+
+@pytest.fixture(autouse=True)
+def _optimisation(request: pytest.FixtureRequest) -> None:
+    quick = "JAX_DISABLE_MOST_OPTIMIZATIONS" in os.environ
+    wanted = request.node.get_closest_marker("optimised")
+    jax.config.update("jax_disable_most_optimizations", quick and not wanted)
 
 
 @pytest.fixture(autouse=True)

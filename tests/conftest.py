@@ -3,6 +3,7 @@ from pathlib import Path
 
 import jax
 import pytest
+from programs import PATHS
 from support import use_backend
 
 import jaxdsp as dsp
@@ -10,7 +11,7 @@ import jaxdsp as dsp
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
-@pytest.fixture(params=["native", "portable"])
+@pytest.fixture(params=PATHS)
 def path(request):
     """Runs a test on both paths."""
     return request.param
@@ -22,9 +23,10 @@ def _backend(request):
 
 
 def _path_of(item):
-    return (getattr(item, "callspec", None) and item.callspec.params.get("path")) or "native"
+    return (getattr(item, "callspec", None) and item.callspec.params.get("path")) or PATHS[0]
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     # Changing path empties JAX's caches, so do it once.
     items.sort(key=_path_of)

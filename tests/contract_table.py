@@ -17,9 +17,10 @@ class Case:
     core: tuple = ()  # The axes of one example, before time.
     size: int = 300
     values: str = "real"  # Or "positive" or "complex".
-    shortest: int = 0
     tolerance: float = 2e-5
     loop: int = 64  # The most steps that a loop may take on accelerators.
+    open_loops: int = 0  # Loops that run until they converge. Each has a test of its rounds.
+    gathers: bool = False  # Whether it reads from places that no slice could describe.
     smooth: bool = True  # Whether finite differences can check its derivatives.
 
     def input(self, *batch, size=None, dtype=np.float32, seed=0):
@@ -113,6 +114,8 @@ CASES = {
     "conv1d": Case(lambda x: dsp.conv1d(x, noise(3, 2, 5), stride=2, padding="same"), core=(2,)),
     "sosfilt": Case(lambda x: dsp.sosfilt(SOS, x)),
     "lfilter": Case(lambda x: dsp.lfilter(*BA, x)),
+    # Its slow form, for poles that cluster, takes a step for each block of 256 samples.
+    "lfilter[traced]": Case(lambda x: jax.jit(dsp.lfilter)(*BA, x), loop=391),
     "lfilter[fir]": Case(lambda x: dsp.lfilter(np.hanning(21), 1, x)),
     "biquad": Case(lambda x: dsp.biquad(x, 1, 0.5, 0.2, 2, -0.3, 0.4)),
     "lowpass_biquad": Case(lambda x: dsp.lowpass_biquad(x, 16000, 1000.0)),
@@ -134,8 +137,8 @@ CASES = {
     "allpole": Case(lambda x: dsp.allpole([[-1.0], [0.5]], x)),
     "svf": Case(lambda x: dsp.svf(x, 16000, 900.0, 2.0, mode="highpass")),
     "lpc": Case(lambda x: dsp.lpc(x, order=4)),
-    "envelope": Case(lambda x: dsp.envelope(x, 1000)),
-    "compressor": Case(lambda x: dsp.compressor(x, 1000, threshold=-6.0)),
+    "envelope": Case(lambda x: dsp.envelope(x, 1000), open_loops=1),
+    "compressor": Case(lambda x: dsp.compressor(x, 1000, threshold=-6.0), open_loops=1),
     "decimate": Case(lambda x: dsp.decimate(x, 3, zero_phase=False)),
     "resample_poly": Case(lambda x: dsp.resample_poly(x, 3, 2, padtype="line")),
     "resample": Case(lambda x: dsp.resample(x, 44100, 16000)),

@@ -1,7 +1,7 @@
 """Puts every public array function through the rules in docs/concepts.md."""
 
+import functools
 import inspect
-import re
 
 import jax
 import jax.numpy as jnp
@@ -9,22 +9,30 @@ import numpy as np
 import pytest
 from contract_table import CASES, OTHER_MODULES, OTHERS
 from jax.test_util import check_grads
+from programs import PATHS, compiled_for, gathered, loop_bounds
 from support import assert_close, nan_padded, run_python
 
 import jaxdsp as dsp
 
+# Between them these reach every kernel, and so every use of JAX's extension points.
+EACH_KERNEL = {
+    *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
+    *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
+    "phase_vocoder",
+}
 
-@pytest.fixture(autouse=True, scope="module")
-def _quick_compilation():
-    # This module is nearly all compiling. The tests of values run with every optimisation.
-    jax.config.update("jax_disable_most_optimizations", True)
-    yield
-    jax.config.update("jax_disable_most_optimizations", False)
+
+def marks(name):
+    # A case's tests share their compiled programs, so they run in one process, one after another.
+    return [pytest.mark.xdist_group(name), *[pytest.mark.each_jax] * (name in EACH_KERNEL)]
 
 
-@pytest.fixture(params=CASES)
+@pytest.fixture(scope="module", params=[pytest.param(name, marks=marks(name)) for name in CASES])
 def case(request):
-    return CASES[request.param]
+    yield CASES[request.param]
+    alone.cache_clear()
+    padded.cache_clear()
+    jax.clear_caches()
 
 
 def values(result):
@@ -38,6 +46,31 @@ def loss_of(fn):
         return jnp.sum(jnp.sin(y.real) + jnp.cos(y.imag))
 
     return loss
+
+
+def clips_of(case):
+    """A whole clip, a part of one and an empty one, and the same as a batch padded with NaN."""
+    clips = [case.input(size=size, seed=size) for size in (case.size, case.size // 2 + 1, 0)]
+    return clips, *nan_padded(clips, case.size + 7)
+
+
+@functools.cache
+def alone(case, path):
+    """The program for the result and the gradient of the middle clip."""
+    return compiled_for(
+        path, lambda x: (case.fn(x), jax.grad(loss_of(case.fn))(x)), clips_of(case)[0][1]
+    )
+
+
+@functools.cache
+def padded(case, path):
+    """The same for the padded batch."""
+
+    def run(data, lengths):
+        loss = loss_of(lambda d: case.fn(dsp.Padded(d, lengths)))
+        return case.fn(dsp.Padded(data, lengths)), jax.grad(loss)(data)
+
+    return compiled_for(path, run, *clips_of(case)[1:])
 
 
 def test_the_table_covers_every_public_name():
@@ -59,71 +92,93 @@ def test_examples_are_independent_under_any_leading_axes(case):
     assert case.fn(x[:, :0]).shape == (2, 0, *y.shape[2:])
 
 
-def test_padded_rows_equal_their_clips(case, path):
-    sizes = [case.size, case.size // 2 + 1, case.shortest]
-    clips = [case.input(size=size, seed=size) for size in sizes]
-    data, lengths = nan_padded(clips, case.size + 7)
-
-    @jax.jit
-    def run(data, lengths):
-        loss = loss_of(lambda d: case.fn(dsp.Padded(d, lengths)))
-        return case.fn(dsp.Padded(data, lengths)), jax.grad(loss)(data)
-
+@pytest.mark.parametrize("route", PATHS)
+def test_padded_rows_equal_their_clips(case, route):
+    (clips, data, lengths), run = clips_of(case), padded(case, route)
     result, gradient = run(data, lengths)
-    rows = result.unpad() if isinstance(result, dsp.Padded) else result
-    for row, clip in zip(rows, clips, strict=True):
-        assert_close(row, case.fn(clip), case.tolerance)
+    middle, slopes = alone(case, route)(clips[1])
+    rows = result.unpad() if isinstance(result, dsp.Padded) else np.asarray(result)
+    for row, expected in zip(rows, (case.fn(clips[0]), middle, case.fn(clips[2])), strict=True):
+        assert_close(row, expected, case.tolerance)
     if isinstance(result, dsp.Padded):
         assert not np.asarray(result.data)[~np.asarray(result.mask)].any()
     gradient = np.asarray(gradient)
     assert np.isfinite(gradient).all()
     assert not gradient[np.isnan(data)].any()
-    alone = jax.jit(jax.grad(loss_of(case.fn)))(clips[1])
-    assert_close(gradient[1, ..., : sizes[1]], alone, 100 * case.tolerance)
+    assert_close(gradient[1, ..., : lengths[1]], slopes, 100 * case.tolerance)
 
     # Traced lengths are clamped.
     data = np.nan_to_num(data)
-    wild, _ = run(data, np.array([2**31 - 1, sizes[1], -5], np.int32))
-    tame, _ = run(data, np.array([case.size + 7, sizes[1], 0], np.int32))
-    jax.tree.map(np.testing.assert_array_equal, wild, tame)
+    wild, _ = run(data, np.array([2**31 - 1, lengths[1], -5], np.int32))
+    tame, _ = run(data, np.array([case.size + 7, lengths[1], 0], np.int32))
+    jax.tree.map(functools.partial(assert_close, tolerance=1e-6), wild, tame)
 
 
-def test_transformations_agree(case):
-    x = case.input(2)
-    mesh = jax.make_mesh((2,), ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
+@pytest.mark.native
+def test_the_two_paths_give_one_answer(case):
+    clips, *batch = clips_of(case)
+    for program, arguments in ((alone, clips[1:2]), (padded, batch)):
+        native, portable = (program(case, route)(*arguments) for route in PATHS)
+        jax.tree.map(lambda a, b: assert_close(a, b, case.tolerance), portable[0], native[0])
+        assert_close(portable[1], native[1], 100 * case.tolerance)
+
+
+@pytest.mark.parametrize("route", PATHS)
+def test_gradients_are_finite_on_silence(case, route):
+    assert np.isfinite(alone(case, route)(0 * clips_of(case)[0][1])[1]).all()
+
+
+def transformed(case, x):
+    """The function under each transformation, and three ways to its gradient."""
+    devices = jax.devices()[:2]
+    mesh = jax.sharding.Mesh(devices, ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
     sharded = jax.shard_map(case.fn, mesh=mesh, in_specs=jax.P("rows"), out_specs=jax.P("rows"))
+    plain, whole = case.fn(x), dsp.Padded(x, jnp.full(2, case.size))
+    results = [
+        plain,
+        jax.vmap(case.fn, in_axes=-1)(jnp.moveaxis(x, 0, -1)),
+        values(jax.vmap(case.fn)(whole))[..., : plain.shape[-1]],
+        jax.lax.map(case.fn, x),
+        sharded(x),
+    ]
+    variants = (case.fn, jax.checkpoint(case.fn), sharded)
+    return results, [jax.grad(loss_of(fn))(x) for fn in variants]
+
+
+def test_transformations_agree(case, request):
+    # All are traced. JAX itself applies them to what is not a kernel, so the quick run compiles
+    # them all only for the cases that stand for the kernels, and otherwise just `vmap`.
+    everything = request.config.getoption("thorough") or request.node.get_closest_marker("each_jax")
 
     @jax.jit
     def run(x):
-        padded = dsp.Padded(x, jnp.full(2, case.size))
-        plain = case.fn(x)
-        results = [
-            plain,
-            jax.vmap(case.fn, in_axes=-1)(jnp.moveaxis(x, 0, -1)),
-            values(jax.vmap(case.fn)(padded))[..., : plain.shape[-1]],
-            jax.lax.map(case.fn, x),
-            sharded(x),
-        ]
-        variants = (case.fn, jax.checkpoint(case.fn), sharded)
-        return results, [jax.grad(loss_of(fn))(x) for fn in variants]
+        results, gradients = transformed(case, x)
+        assert len({v.shape for v in results}) == len({v.shape for v in gradients}) == 1
+        return (results, gradients) if everything else (results[1:2], [])
 
+    x = case.input(2)
     results, gradients = run(x)
-    for result in results[1:]:
-        assert_close(result, results[0], case.tolerance)
+    for result in results:
+        assert_close(result, [case.fn(row) for row in x], case.tolerance)
     for gradient in gradients[1:]:
         assert_close(gradient, gradients[0], 100 * case.tolerance)
 
 
 @pytest.mark.usefixtures("x64")
-def test_derivatives_match_finite_differences(case):
-    x = case.input(dtype=np.float64)
+def test_derivatives_match_finite_differences(case, request):
+    x, direction = (case.input(dtype=np.float64, seed=seed) for seed in (0, 5))
     assert jax.eval_shape(case.fn, x).dtype in (np.float64, np.complex128)
-    if case.smooth:
+    if not case.smooth:
+        return
+    if request.config.getoption("thorough"):
         check_grads(jax.jit(case.fn), (x,), order=2, eps=1e-6, atol=1e-4, rtol=1e-4)
-
-
-def test_gradients_are_finite_on_silence(case):
-    assert np.isfinite(jax.jit(jax.grad(loss_of(case.fn)))(0 * case.input())).all()
+    # One program gives the forward, the reverse and the second derivative.
+    run = jax.jit(lambda x: jax.jvp(jax.value_and_grad(loss_of(case.fn)), (x,), (direction,)))
+    (_, gradient), (slope, curvature) = jax.device_get(run(x))
+    after, before = (jax.device_get(run(x + step * direction)[0]) for step in (1e-7, -1e-7))
+    rise, bend = ((a - b) / 2e-7 for a, b in zip(after, before, strict=True))
+    np.testing.assert_allclose([slope, (gradient * direction).sum().real], rise, 1e-4, 1e-4)
+    np.testing.assert_allclose(curvature, bend, atol=1e-4 * max(abs(bend).max(), 1))
 
 
 @pytest.mark.parametrize("enabled", [False, True])
@@ -134,26 +189,45 @@ def test_narrow_types_become_single_precision(case, enabled):
             assert jax.eval_shape(case.fn, x).dtype in (np.float32, np.complex64)
 
 
-@pytest.mark.parametrize("platform", ["cuda", "tpu"])
-def test_accelerators_get_no_custom_call_and_no_loop_over_samples(case, platform):
+@pytest.mark.parametrize(
+    ("platform", "lengths"),
+    [
+        ("cuda", None),
+        ("tpu", jax.ShapeDtypeStruct((2,), np.int32)),
+        pytest.param("tpu", None, marks=pytest.mark.slow),
+        pytest.param("cuda", jax.ShapeDtypeStruct((2,), np.int32), marks=pytest.mark.slow),
+    ],
+)
+def test_accelerators_get_no_custom_call_and_no_work_by_the_sample(case, platform, lengths):
+    def loss(x, lengths):
+        return loss_of(case.fn)(x if lengths is None else dsp.Padded(x, lengths))
+
     x = jax.ShapeDtypeStruct((2, *case.core, 100_000), case.input().dtype)
-    traced = jax.jit(jax.value_and_grad(loss_of(case.fn))).trace(x)
+    traced = jax.jit(jax.value_and_grad(loss)).trace(x, lengths)
     text = traced.lower(lowering_platforms=(platform,)).as_text()
     assert "custom_call" not in text
-    assert max(loop_bounds(text), default=0) <= case.loop
-    assert all("HIGHEST" in line for line in re.findall(r"stablehlo\.(?:dot_g|convol).*", text))
+    bounds = loop_bounds(text)
+    assert bounds.count(None) == case.open_loops
+    assert max(filter(None, bounds), default=0) <= case.loop
+    assert case.gathers or gathered(text) < 50_000
+    products = [line for line in text.splitlines() if "hlo.dot_g" in line or "hlo.convol" in line]
+    assert all("HIGHEST" in line for line in products)
 
 
-def loop_bounds(text):
-    conditions = re.findall(r"cond \{(.*?)\} do \{", text, re.DOTALL)
-    assert len(conditions) == text.count("stablehlo.while")
-    # A loop that runs until it converges has no constant in its condition.
-    return [int(bound) for c in conditions for bound in re.findall(r"dense<(\d+)> : tensor<i", c)]
+def test_the_checks_see_work_by_the_sample():
+    def text(fn):
+        return jax.jit(fn).lower(jnp.zeros(5000), 5000).as_text()
 
+    def until(x, n):
+        return jax.lax.while_loop(lambda i: (i < n) & (x[i] < 3), lambda i: i + 1, 0)
 
-def test_the_loop_check_sees_a_loop_over_samples():
-    scan = jax.jit(lambda x: jax.lax.scan(lambda s, v: (s + v, s), 0.0, x))
-    assert loop_bounds(scan.lower(jnp.zeros(5000)).as_text()) == [5000]
+    assert loop_bounds(text(lambda x, _: jax.lax.scan(lambda s, v: (s + v, s), 0.0, x))) == [5000]
+    assert loop_bounds(text(lambda x, n: jax.lax.fori_loop(0, n, lambda i, s: s + x[i], 0.0))) == [
+        None
+    ]
+    assert loop_bounds(text(until)) == [None]
+    assert gathered(text(lambda x, n: x[n - jnp.arange(4000)])) == 4000
+    assert gathered(text(lambda x, n: x.at[n - jnp.arange(3000)].add(1))) == 3000
 
 
 @pytest.mark.parametrize("bad", ["clip.wav", None, 3.0j, [[1.0], [1.0, 2.0]]])

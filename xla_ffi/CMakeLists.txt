@@ -31,9 +31,25 @@ function(add_kernels isa vector_bytes)
 endfunction()
 
 add_installed_library(jaxdsp_cpu cpu.cc)
-add_kernels(baseline 16)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+
+# Levels are those of cpu.cc.
+option(JAXDSP_ONE_ISA "Build only the instruction set that this processor will use" OFF)
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(levels 0)
+elseif(JAXDSP_ONE_ISA)
+  try_run(levels compiled "${CMAKE_BINARY_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/cpu.cc"
+          COMPILE_DEFINITIONS -DJAXDSP_PROBE)
+else()
+  set(levels 0 1 2)
+endif()
+
+if(0 IN_LIST levels)
+  add_kernels(baseline 16)
+endif()
+if(1 IN_LIST levels)
   add_kernels(avx2 32 -mavx2 -mfma -mtune=skylake)
+endif()
+if(2 IN_LIST levels)
   add_kernels(avx512 64 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl -mavx512bw
               -mtune=skylake-avx512 -mprefer-vector-width=512)
 endif()

@@ -12,3 +12,8 @@ extern "C" [[gnu::visibility("default")]] int jaxdsp_isa_level() {
   return 0;
 #endif
 }
+
+// The build runs this to learn which instruction set a development install needs.
+#ifdef JAXDSP_PROBE
+int main() { return jaxdsp_isa_level(); }
+#endif

@@ -13,7 +13,7 @@ from jaxdsp._core.dtypes import Array, cast
 from jaxdsp._core.guarded import quotient, raised
 from jaxdsp._core.padded import with_rank
 from jaxdsp._core.randomness import noise_like
-from jaxdsp._core.track import Signal, Track, take_time
+from jaxdsp._core.track import Signal, Track, take_run
 from jaxdsp._filters.convolution import fftconvolve
 from jaxdsp._filters.cookbook import peaking
 from jaxdsp._filters.sections import Sections
@@ -161,7 +161,7 @@ def _reverb(
         h = tail + (times == 0) * amplitude(draws.uniform(2, ratios), tail.ndim)
     else:
         h = cast(bank.filled(), x.dtype)[draws.below(0, len(bank.data))]
-        h = take_time(h, abs(h).argmax(-1, keepdims=True) + jnp.arange(bank.size))
+        h = take_run(h, abs(h).argmax(-1), bank.size)
     h = _beside_channels(_unit_energy(h), x, 1)
     return x.with_data(fftconvolve(x.filled(), h[..., : x.size])[..., : x.size]).zeroed()
 

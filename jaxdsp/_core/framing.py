@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -29,12 +30,44 @@ def source_positions(positions: Array, lengths: Array, mode: str) -> Array:
     return jnp.where(lengths > 0, source, -1)
 
 
+def extended(x: Track, before: int, after: int, mode: str) -> Array:
+    """Each row as `numpy.pad` extends it, and zeros from there to the common length."""
+    data = x.filled()
+    if mode == "constant":
+        return pad_time(data, before, after)
+    if x.stated is None and max(before, after) < x.size:
+        return jnp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)], mode)
+    lengths = x.per_row(x.lengths)[..., None]
+    head, tail = (
+        take_time(data, source_positions(positions, lengths, mode))
+        for positions in (np.arange(-before, 0, dtype=np.int32), lengths + jnp.arange(after))
+    )
+    return with_ends(x, head, tail)
+
+
+def with_ends(x: Track, head: Array, tail: Array) -> Array:
+    """Each row's valid steps between its `head` and its `tail`, and then zeros."""
+    if x.stated is None:
+        return jnp.concatenate([head, x.data, tail], axis=-1)
+    place = jnp.vectorize(
+        lambda row, part, first: jax.lax.dynamic_update_slice(row, part, (first,)),
+        signature="(n),(m),()->(n)",
+    )
+    data = jnp.concatenate([head, x.filled(), jnp.zeros_like(tail)], axis=-1)
+    return place(data, tail, head.shape[-1] + x.per_row(x.lengths))
+
+
+def take_frames(data: Array, starts: Array, size: int) -> Array:
+    """The runs of `size` steps that begin at each of `starts`, as `(..., count, size)`."""
+    return jax.vmap(lambda first: jax.lax.dynamic_slice_in_dim(data, first, size, -1), 0, -2)(starts)
+
+
 def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
     """Cuts `(..., time)` into `(..., count, size)`, with zeros past its end."""
     pieces = -(-size // hop)
     if pieces > _MOST_SLICES or hop > max(data.shape[-1], size):
-        positions = hop * jnp.arange(count)[:, None] + jnp.arange(size)
-        return resized(data, max(count - 1, 0) * hop + size)[..., positions]
+        data = resized(data, max(count - 1, 0) * hop + size)
+        return take_frames(data, hop * jnp.arange(count), size)
     blocks = count + pieces - 1
     hops = resized(data, blocks * hop).reshape(*data.shape[:-1], blocks, hop)
     return jnp.concatenate(
@@ -47,8 +80,9 @@ def add_frames(frames: Array, hop: int) -> Array:
     *batch, count, size = frames.shape
     span, pieces = Framing(size, hop).span(count), -(-size // hop)
     if pieces > _MOST_SLICES or hop > span:
-        positions = hop * jnp.arange(count)[:, None] + jnp.arange(size)
-        return jnp.zeros_like(frames, shape=(*batch, span)).at[..., positions].add(frames)
+        silence, rank = jnp.zeros_like(frames, shape=(*batch, max(span, size))), len(batch)
+        runs = jax.lax.ScatterDimensionNumbers((*range(rank), rank + 1), (), (rank,))
+        return jax.lax.scatter_add(silence, hop * jnp.arange(count)[:, None], frames, runs)[..., :span]
     shifted = [
         jnp.pad(
             resized(frames[..., i * hop :], hop),
@@ -87,12 +121,9 @@ class Framing:
     def extend(self, x: Track, count: int) -> Array:
         """The samples that the first `count` frames span, and at least one frame's."""
         span = max(count - 1, 0) * self.hop + self.size
-        if self.mode == "constant":
-            filled = x.filled()[..., max(-self.left, 0) :]
-            return resized(pad_time(filled, max(self.left, 0), 0), span)
-        positions = jnp.arange(span, dtype=np.int32) - self.left
-        lengths = x.per_row(x.lengths)[..., None]
-        return take_time(x.data, source_positions(positions, lengths, self.mode))
+        after = max(span - self.left - x.size, self.right, 0)
+        data = extended(x, max(self.left, 0), after, self.mode)
+        return resized(data[..., max(-self.left, 0) :], span)
 
     def cut(self, x: Track, count: int) -> Array:
         """The first `count` frames, as `(..., count, size)`."""

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.checks import MAX_SAMPLES, flag
@@ -107,8 +109,8 @@ class Track(NamedTuple):
         """Each row's valid steps in the opposite order."""
         if self.stated is None:
             return Track(self.data[..., ::-1], None)
-        last = self.per_row(self.lengths)[..., None] - 1
-        return self.with_data(take_time(self.data, last - xp.arange(self.size)))
+        padding = self.size - self.per_row(self.lengths)
+        return self.with_data(take_run(self.data[..., ::-1], padding, self.size))
 
     def signal(self) -> Signal:
         """An array or a `Padded`, for data whose padding is already zero."""
@@ -138,8 +140,19 @@ def delayed(data: Array, steps: int) -> Array:
     return resized(pad_time(data, steps, 0) if steps > 0 else data[..., -steps:], data.shape[-1])
 
 
+def take_run(data: Array, start: Array, size: int) -> Array:
+    """Each row's `size` steps from `start >= 0` on, with zero past the end. Rows broadcast."""
+    run = jnp.vectorize(
+        lambda row, first: jax.lax.dynamic_slice_in_dim(row, first, size), signature="(n),()->(m)"
+    )
+    return run(pad_time(data, 0, size), start)
+
+
 def take_time(data: Array, positions: Array) -> Array:
-    """Picks steps by position, with zero outside the array. Leading axes broadcast."""
+    """Picks steps by position, with zero outside the array. Leading axes broadcast.
+
+    This is a gather, which is slow on accelerators: for more than a few steps, use `take_run`.
+    """
     rank, size = max(data.ndim, positions.ndim), data.shape[-1]
     data = (data if size else resized(data, 1))[(None,) * (rank - data.ndim)]
     positions = positions[(None,) * (rank - positions.ndim)]

@@ -10,7 +10,7 @@ from jaxdsp._analysis.levels import frame_power
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.track import Signal, Track, take_time
+from jaxdsp._core.track import Signal, Track, take_run
 from jaxdsp._core.windows import checked_frames
 
 _LEAST_POWER = 1e-10
@@ -63,5 +63,5 @@ def _trim(
     starts = framing.hop * jnp.arange(frames.size, dtype=np.int32)
     end = jnp.minimum(jnp.where(heard, starts + framing.hop, 0).max(-1, initial=0), x.lengths)
     start = jnp.minimum(jnp.where(heard, starts, x.size).min(-1, initial=x.size), end)
-    y = take_time(x.data, x.per_row(start)[..., None] + jnp.arange(x.size, dtype=np.int32))
+    y = take_run(x.data, x.per_row(start), x.size)
     return x.with_data(y, end - start).zeroed(), jnp.stack([start, end], -1)

@@ -13,7 +13,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import with_rank
-from jaxdsp._core.track import Signal, Track, resized, take_time
+from jaxdsp._core.track import Signal, Track, resized, take_run
 from jaxdsp._kernels import correlate as direct
 from jaxdsp._kernels.fft import transform
 from jaxdsp._kernels.framed import Analysis, framed
@@ -142,7 +142,7 @@ def _convolve(x: Track, h: Track, mode: str, method: str, flip: bool) -> Signal:
                 0,
             )
         full = _span(a, b, *_window(x.size, h.size, "full"), method)
-        y = take_time(full, with_rank(starts, rank) + jnp.arange(size))
+        y = take_run(full, with_rank(starts, rank - 1), size)
     return Track(y, jnp.broadcast_to(counts, y.shape[:clips])).zeroed()
 
 

@@ -5,12 +5,14 @@ Its sections have neither problem.
 """
 
 import functools
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from jaxdsp._core import checks
+from jaxdsp._filters.roots import exact_roots
 
 _EPSILON = np.finfo(np.float64).eps
 # Finding roots takes cubic time, and loses accuracy with order.
@@ -53,18 +55,23 @@ def factor(b: np.ndarray, a: np.ndarray) -> Factors | None:
 @functools.lru_cache(maxsize=256)
 def _factor_row(b: tuple[float, ...], a: tuple[float, ...]) -> tuple[Factors | None, bool]:
     order = max(len(b), len(a)) - 1
-    poles = np.roots(np.pad(a, (0, order + 1 - len(a))))
+    padded = (*a, *[0.0] * (order + 1 - len(a)))
+    zeros, poles = np.roots(b), np.roots(padded)
+    # The last bit of the coefficients moves the response by about `rounding / least`.
+    rounding = _EPSILON * np.abs(a).sum()
     least = np.abs(np.polyval(a, np.exp(1j * np.angle(poles)))).min()
-    sensitive = bool(np.abs(poles).max() >= 1 or _EPSILON * np.abs(a).sum() > 1e-2 * least)
+    if rounding > 1e-10 * least:
+        zeros, poles = exact_roots(b), exact_roots(padded)
+    sensitive = bool(np.abs(poles).max() >= 1 or rounding > 1e-2 * least)
 
     delay = int(np.argmax(np.not_equal(b, 0)))
-    sos = scipy.signal.zpk2sos(np.roots(b), poles, b[delay])
+    sos = scipy.signal.zpk2sos(zeros, poles, b[delay])
     for section in sos:
         # Zeros that zpk2sos added at the origin leave room for the delay.
         while delay and section[2] == 0:
             section[:3], delay = (0, section[0], section[1]), delay - 1
     for wanted, columns in ((b, sos[:, :3]), (a, sos[:, 3:])):
-        error = functools.reduce(np.convolve, columns)
+        error = functools.reduce(np.convolve, np.vectorize(Fraction)(columns))
         error[: len(wanted)] -= wanted
         if np.abs(error).max() > 1e4 * _EPSILON * np.abs(wanted).max():
             return None, sensitive

@@ -14,6 +14,7 @@ from jaxdsp._filters.realisation import Realisation
 from jaxdsp._filters.sosfilt import realised, run_sections, run_with_scipy_state
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.correlate import convolve
+from jaxdsp._kernels.rational import rational
 
 # A numerator this much longer than the denominator is cheaper, and safer, as a convolution.
 _MOST_EXTRA_ZEROS = 8
@@ -23,8 +24,8 @@ def lfilter(b: Any, a: Any, x: Signal, *, zi: Any = None) -> Any:
     """Filters by `b / a`, as `scipy.signal.lfilter` does. Nothing is clipped.
 
     Known coefficients above second order are factored into sections in float64, with a warning if
-    they are unstable. Traced ones run as one recursion, which is as sensitive to rounding as in
-    scipy; for a sharp traced filter use `sosfilt`.
+    they are unstable. Traced ones have been rounded already, which can make a sharp filter unstable,
+    and they are slower on an accelerator; for those use `sosfilt`.
 
     Args:
         b: The numerator, `(..., taps)`.
@@ -90,12 +91,13 @@ def _filter(b: Array, a: Array, x: Track, zi: Array | None) -> tuple[Signal, Arr
     sos = as_sections(b, a)
     if sos is None:
         poles = as_sections(np.ones(1), a)
-        return _in_two_steps(None if poles is None else realised(poles, x), x, *rounded)
+        stride = 1 if is_traced(a) else np.gcd.reduce(np.nonzero(a)[-1], initial=0).item() or 1
+        return _in_two_steps(None if poles is None else realised(poles, x), stride, x, *rounded)
     if zi is None or sos.shape[-2] == 1:
         return _in_sections(realised(sos, x), x, rounded[2])
     _, decay, state_map = factor(b, a)  # type: ignore[misc]
     states = (zi[..., None] * state_map).sum(-2)
-    free = realised(decay, x)
+    free = realised(decay, x, in_order=True)
     start = free.from_scipy(states.reshape(*states.shape[:-1], free.sections, 2))
     return _with_free_response(realised(sos, x), free, start, x, *rounded)
 
@@ -118,18 +120,30 @@ def _with_free_response(
     return y.signal(), _final_state(b, a, x, y.data, zi)
 
 
-@jax.jit
+@jax.jit(static_argnums=1)
 def _in_two_steps(
-    poles: Realisation | None, x: Track, b: Array, a: Array, zi: Array | None
+    poles: Realisation | None, stride: int, x: Track, b: Array, a: Array, zi: Array | None
 ) -> tuple[Signal, Array | None]:
     # The direct form's state adds to the first samples of b * x.
-    drive = convolve(x.filled(), b, 0, x.size)
-    y = x.broadcast_with(drive if zi is None else drive + resized(zi, x.size))
-    if poles is not None:
-        y, _ = run_sections(poles, y)
-    elif a.shape[-1] > 1:
-        y = y.broadcast_with(allpole(y.data, a[..., 1:, None]))
+    head = np.zeros(0, x.dtype) if zi is None else zi
+    if poles is None and stride == 1 < a.shape[-1]:
+        y = x.broadcast_with(rational(x.filled(), b, a, head))
+    else:
+        drive = convolve(x.filled(), b, 0, x.size)
+        y = x.broadcast_with(drive if zi is None else drive + resized(zi, x.size))
+        if poles is not None:
+            y, _ = run_sections(poles, y)
+        elif stride > 1:
+            y = y.broadcast_with(_by_phase(y.data, a, stride))
     return y.zeroed(), None if zi is None else _final_state(b, a, x, y.data, zi)
+
+
+def _by_phase(x: Array, a: Array, stride: int) -> Array:
+    """1 / a, where all lags are multiples of `stride` as in an echo: each phase runs by itself."""
+    steps = -(-x.shape[-1] // stride)
+    phases = resized(x, steps * stride).reshape(*x.shape[:-1], steps, stride).swapaxes(-1, -2)
+    y = allpole(phases, a[..., None, stride::stride, None]).swapaxes(-1, -2)
+    return y.reshape(*y.shape[:-2], steps * stride)[..., : x.shape[-1]]
 
 
 def _final_state(b: Array, a: Array, x: Track, y: Array, zi: Array) -> Array:

@@ -1,21 +1,16 @@
-"""The state-space form in which the cascade kernel runs a `Sections`.
+"""A cascade as the kernel runs it: in a safe order, at safe levels, in state-space form."""
 
-With w = z - pivot, a section is (b0 w² + f1 w + f0) / (w² + e1 w + e0), where the pivot is the one
-of 1 and -1 that the poles are nearer to. Every coefficient is then a sum of like-signed analog
-ones. The realisation is the transposed direct form in w:
-
-    A - pivot I = [[-e1, 1], [-e0, 0]],  B = (f1 - b0 e1, f0 - b0 e0),  C = (1, 0),  D = b0.
-
-Its state is s = (z1, z2 + pivot z1) in terms of scipy's.
-"""
-
-from typing import NamedTuple
+import functools
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, cast, namespace
+from jaxdsp._core.dtypes import Array, cast, is_traced, namespace
+from jaxdsp._filters.sections import Sections, as_cascade, checked_rows
+from jaxdsp._kernels.cascade import Concrete, Systems
+from jaxdsp._kernels.realise import matrices, to_analog, traced_systems
 
 # scipy puts a design's whole gain in its first section. Below this it risks underflow in float32.
 _TINY_GAIN = 1e-12
@@ -24,28 +19,28 @@ _TINY_GAIN = 1e-12
 class Realisation(NamedTuple):
     """The kernel's coefficients. Section i's state is `gains[i]` times the unscaled cascade's."""
 
-    systems: Array
-    pivots: Array
+    systems: Systems
     gains: Array | None
 
     @property
     def batch(self) -> tuple[int, ...]:
         """The leading axes."""
-        return self.pivots.shape[:-1]
+        return self.systems.rounded.shape[:-3]
 
     @property
     def sections(self) -> int:
         """The number of sections."""
-        return self.pivots.shape[-1]
+        return self.systems.rounded.shape[-3]
 
     def rest(self) -> Array:
         """The zero state."""
-        return np.zeros((self.sections, 2), self.systems.dtype)
+        return np.zeros((self.sections, 2), self.systems.rounded.dtype)
 
     def steady_state(self) -> Array:
         """The state that an input of ones leaves unchanged: s = (I - A)^-1 B u in each section."""
-        m, gap = self.systems, 1 - self.pivots
-        p, q, r, t = gap - m[..., 0, 0], m[..., 0, 1], m[..., 1, 0], gap - m[..., 1, 1]
+        m = self.systems.rounded
+        p = (1 - m[..., 0, 0]) - self.systems.remainders[..., 0, 0]
+        q, r, t = m[..., 0, 1], m[..., 1, 0], 1 - m[..., 1, 1]
         s = jnp.stack(
             [t * m[..., 0, 2] + q * m[..., 1, 2], r * m[..., 0, 2] + p * m[..., 1, 2]], -1
         )
@@ -56,34 +51,85 @@ class Realisation(NamedTuple):
 
     def from_scipy(self, z: Array) -> Array:
         """Converts scipy's state, arranged as `(..., sections, 2)`."""
-        s = namespace(self, z).stack([z[..., 0], z[..., 1] + self.pivots * z[..., 0]], axis=-1)
-        return cast(s if self.gains is None else s * self.gains[..., None], self.systems.dtype)
+        pivots = self.systems.rounded[..., 1, 1]
+        s = namespace(self, z).stack([z[..., 0], z[..., 1] + pivots * z[..., 0]], axis=-1)
+        return cast(s if self.gains is None else s * self.gains[..., None], pivots.dtype)
 
     def to_scipy(self, s: Array) -> Array:
         """The inverse of `from_scipy`."""
-        z = namespace(self, s).stack([s[..., 0], s[..., 1] - self.pivots * s[..., 0]], axis=-1)
+        pivots = self.systems.rounded[..., 1, 1]
+        z = namespace(self, s).stack([s[..., 0], s[..., 1] - pivots * s[..., 0]], axis=-1)
         return z if self.gains is None else z / self.gains[..., None]
 
 
-def realise(analog: Array, dtype: np.dtype) -> Realisation:
-    """Converts analog coefficients. Known ones are rounded to `dtype` only at the end."""
-    if isinstance(analog, jax.core.Tracer):
-        systems, pivots = _traced_systems(analog, dtype)
-        return Realisation(systems, pivots, None)
-    return _known(analog, dtype)
+def realise(sos: Sections | Any, x: Array, *, in_order: bool = False) -> Realisation:
+    """Checks sections, and converts them in double precision for filtering `x`.
+
+    They are reordered, unless `in_order` says that a caller's states are tied to their order.
+    """
+    digital = not isinstance(sos, Sections)
+    rows = sos if digital else sos.analog
+    if type(rows) is not np.ndarray or rows.ndim != 2 or rows.dtype.kind != "f":
+        rows = checked_rows("sos", rows)
+    if is_traced(rows):
+        return Realisation(_traced(rows, digital, x.dtype, in_order), None)
+    if rows.ndim > 2 or rows.size >= 1024:
+        return _concrete(as_cascade(sos).analog, x.dtype, in_order, False)
+    given = rows.tobytes(), rows.shape, rows.dtype, digital
+    return _remembered(*given, x.dtype, in_order, _is_being_compiled(x))
 
 
-def _known(analog: np.ndarray, dtype: np.dtype) -> Realisation:
+def _is_being_compiled(x: Array) -> bool:
+    """Only under the caller's `jit` may a filter be static: a plain call must not recompile."""
+    tracer = jax.core.Tracer
+    return isinstance(x, tracer) and isinstance(jax.lax.neg(np.int32(0)), tracer)
+
+
+@functools.lru_cache(maxsize=256)
+def _remembered(
+    raw: bytes, shape: tuple[int, ...], given: np.dtype, digital: bool, *options: Any
+) -> Realisation:
+    """One concrete cascade is cached, as converting it costs more than a short call."""
+    rows = np.frombuffer(raw, given).reshape(shape)
+    return _concrete(as_cascade(rows if digital else Sections(rows)).analog, *options)
+
+
+@jax.jit(static_argnums=(1, 2, 3))
+def _traced(rows: Array, digital: bool, dtype: np.dtype, in_order: bool) -> Systems:
+    if not in_order:
+        rows = _reordered(rows, to_analog(rows) if digital else rows)
+    return traced_systems(rows, digital, dtype)
+
+
+def _concrete(analog: np.ndarray, dtype: np.dtype, in_order: bool, static: bool) -> Realisation:
+    analog, gains = analog if in_order else _reordered(analog, analog), None
     sizes = np.abs(analog[..., :3]).max(-1) / np.abs(analog[..., 3:]).max(-1)
-    if analog.shape[-2] == 1 or not (sizes < _TINY_GAIN).any():
-        return Realisation(*_systems(analog, dtype), None)
-    gains = _levelling_gains(analog)
-    steps = gains / np.concatenate([np.ones_like(gains[..., :1]), gains[..., :-1]], axis=-1)
-    levelled = np.concatenate([analog[..., :3] * steps[..., None], analog[..., 3:]], axis=-1)
-    # A gain past the type's range belongs to a state that scipy's form could only hold as zero.
-    return Realisation(
-        *_systems(levelled, dtype), np.minimum(gains, np.finfo(dtype).max).astype(dtype)
-    )
+    if analog.shape[-2] > 1 and (sizes < _TINY_GAIN).any():
+        gains = _levelling_gains(analog)
+        steps = gains / np.concatenate([np.ones_like(gains[..., :1]), gains[..., :-1]], axis=-1)
+        analog = np.concatenate([analog[..., :3] * steps[..., None], analog[..., 3:]], axis=-1)
+        # A gain past the type's range belongs to a state that scipy's form could only hold as zero.
+        gains = np.minimum(gains, np.finfo(dtype).max).astype(dtype)
+    exact = matrices(analog)
+    rounded, concrete = exact.astype(dtype), Concrete(exact.tobytes()) if static else None
+    return Realisation(Systems(rounded, (exact - rounded).astype(dtype), concrete), gains)
+
+
+def _reordered(rows: Array, analog: Array) -> Array:
+    """Orders sections so that the first few, however many, are like the whole at a lower order.
+
+    scipy's order can put all the low poles of a wide band-stop together. The signal between the
+    halves is then larger than the result by more digits than float64 has. Here the lowest poles go
+    with the highest, and such pairs are drawn evenly from the whole range.
+    """
+    xp, count = namespace(rows), rows.shape[-2]
+    if count <= 2:
+        return rows
+    pairs = sorted(range((count + 1) // 2), key=lambda rank: f"{rank:032b}"[::-1])
+    ranks = np.array(list(dict.fromkeys(r for low in pairs for r in (low, count - 1 - low))))
+    frequency = xp.arctan2(abs(analog[..., 5]), abs(analog[..., 3]))
+    order = xp.argsort(frequency, axis=-1, stable=True)[..., ranks]
+    return xp.take_along_axis(rows, order[..., None], axis=-2)
 
 
 def _levelling_gains(analog: np.ndarray) -> np.ndarray:
@@ -97,18 +143,3 @@ def _levelling_gains(analog: np.ndarray) -> np.ndarray:
         peaks = levels.max(-1, where=np.isfinite(levels), initial=-np.inf)
         shifts = np.round(peaks[..., -1:] - peaks)
     return 2.0 ** np.where(np.isfinite(shifts), shifts, 0)
-
-
-def _systems(analog: Array, dtype: np.dtype) -> tuple[Array, Array]:
-    xp = namespace(analog)
-    n2, n1, n0, d2, d1, d0 = xp.moveaxis(analog / analog[..., 3:].sum(-1, keepdims=True), -1, 0)
-    low = abs(d0) <= abs(d2)
-    pivot = xp.where(low, 1, -1).astype(analog.dtype)
-    b0, f0, e0 = n2 + n1 + n0, 4 * xp.where(low, n0, n2), 4 * xp.where(low, d0, d2)
-    f1, e1 = pivot * (f0 + 2 * n1), pivot * (e0 + 2 * d1)
-    one, zero = xp.ones_like(b0), xp.zeros_like(b0)
-    entries = [-e1, one, f1 - b0 * e1, -e0, zero, f0 - b0 * e0, one, zero, b0]
-    return xp.stack(entries, axis=-1).reshape(*b0.shape, 3, 3).astype(dtype), pivot.astype(dtype)
-
-
-_traced_systems = jax.jit(_systems, static_argnums=1)

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, coefficients, namespace
+from jaxdsp._kernels.realise import to_analog
 
 
 @jax.tree_util.register_pytree_node_class
@@ -34,7 +35,7 @@ class Sections:
     order: int
 
     def __init__(self, analog: Any) -> None:
-        self.analog = _checked_rows("analog", analog)
+        self.analog = checked_rows("analog", analog)
         self.order = 2 * self.analog.shape[-2]
         if isinstance(self.analog, np.ndarray) and not self.analog[..., 3:].sum(-1).all():
             raise ValueError("analog must have d2 + d1 + d0 other than 0 in every section, got 0")
@@ -42,18 +43,13 @@ class Sections:
     @classmethod
     def from_sos(cls, sos: Any) -> Self:
         """Converts scipy's `(..., sections, 6)`. Known values are converted in float64."""
-        sos = _checked_rows("sos", sos)
+        sos = checked_rows("sos", sos)
         if isinstance(sos, np.ndarray) and not sos[..., 3].all():
             raise ValueError("sos must have a0, column 3, other than 0 in every section; got 0")
-        columns = []
-        for first in (0, 3):
-            c0, c1, c2 = (sos[..., first + i] for i in range(3))
-            # In this order the sums are exact where they cancel.
-            columns += [(c0 - c1 + c2) / 4, (c0 - c2) / 2, (c0 + c1 + c2) / 4]
         order = 2 * sos.shape[-2]
         if isinstance(sos, np.ndarray) and sos.size:
             order -= int((sos[..., 2::3] == 0).sum(-2).min())
-        return cls.tree_unflatten(order, [namespace(sos).stack(columns, axis=-1)])
+        return cls.tree_unflatten(order, [to_analog(sos)])
 
     @property
     def sos(self) -> Array:
@@ -79,7 +75,8 @@ class Sections:
         return sections
 
 
-def _checked_rows(name: str, value: Any) -> Array:
+def checked_rows(name: str, value: Any) -> Array:
+    """Coefficients of shape `(..., sections, 6)`."""
     rows = coefficients(name, value)
     if rows.ndim == 1:
         rows = rows[None]
@@ -91,7 +88,7 @@ def _checked_rows(name: str, value: Any) -> Array:
 def as_cascade(sos: Any) -> Sections:
     """Checked `Sections`, from `Sections` or from an array in scipy's form."""
     if isinstance(sos, Sections):
-        return Sections.tree_unflatten(sos.order, [_checked_rows("sos", sos.analog)])
+        return Sections.tree_unflatten(sos.order, [checked_rows("sos", sos.analog)])
     return Sections.from_sos(sos)
 
 

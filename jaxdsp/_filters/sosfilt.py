@@ -1,16 +1,13 @@
 """Filtering by second-order sections."""
 
-import functools
 from typing import Any
-
-import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
 from jaxdsp._core.runtime import compiled, xp
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._filters.realisation import Realisation, realise
-from jaxdsp._filters.sections import Sections, as_cascade
+from jaxdsp._filters.sections import Sections
 from jaxdsp._kernels.cascade import cascade
 
 
@@ -35,7 +32,7 @@ def sosfilt(sos: Sections | Any, x: Signal, *, zi: Any = None) -> Any:
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
     track = Track.of(x)
-    filter_ = realised(sos, track)
+    filter_ = realised(sos, track, in_order=zi is not None)
     if zi is None:
         return _from_rest(filter_, track)
     state = Track.of(zi, "zi", rank=0).data
@@ -45,27 +42,12 @@ def sosfilt(sos: Sections | Any, x: Signal, *, zi: Any = None) -> Any:
     return _from_state(filter_, track, cast(state, track.dtype))
 
 
-def realised(sos: Any, x: Track) -> Realisation:
-    """A checked `sos` argument. One known cascade is cached, as it costs more than a short call."""
-    rows = sos.analog if isinstance(sos, Sections) else sos
-    if type(rows) is np.ndarray and rows.ndim == 2 and rows.dtype.kind == "f" and rows.size < 1024:
-        return _known(rows.tobytes(), rows.shape, rows.dtype, rows is sos, x.dtype)
-    return checked_realisation(as_cascade(sos).analog, x, "sos")
-
-
-@functools.lru_cache(maxsize=256)
-def _known(
-    raw: bytes, shape: tuple[int, ...], given: np.dtype, digital: bool, dtype: np.dtype
-) -> Realisation:
-    rows = np.frombuffer(raw, given).reshape(shape)
-    return realise(as_cascade(rows if digital else Sections(rows)).analog, dtype)
-
-
-def checked_realisation(analog: Array, x: Track, name: str) -> Realisation:
+def realised(sos: Any, x: Track, name: str = "sos", *, in_order: bool = False) -> Realisation:
     """Realises sections whose leading axes must broadcast with those of `x`."""
-    if analog.ndim > 2:
-        checks.broadcast(**{name: analog.shape[:-2]}, x=x.data.shape[:-1])
-    return realise(analog, x.dtype)
+    filter_ = realise(sos, x.data, in_order=in_order)
+    if filter_.batch:
+        checks.broadcast(**{name: filter_.batch}, x=x.data.shape[:-1])
+    return filter_
 
 
 def run_sections(
@@ -73,8 +55,8 @@ def run_sections(
 ) -> tuple[Track, Array]:
     """Runs the cascade kernel. States are in its own form, `(..., sections, 2)`."""
     state = filter_.rest() if state is None else state
-    lengths = x.per_row(x.lengths)
-    y, final = cascade(x.data, state, filter_.systems, filter_.pivots, lengths, backwards)
+    lengths = None if x.stated is None else x.per_row(x.lengths)
+    y, final = cascade(x.data, state, filter_.systems, lengths, backwards)
     return x.broadcast_with(y), final
 
 

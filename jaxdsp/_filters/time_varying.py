@@ -13,6 +13,7 @@ from jaxdsp._core.padded import Padded
 from jaxdsp._core.track import Signal, Track, delayed, resized, take_time
 from jaxdsp._filters.cookbook import half_angle
 from jaxdsp._kernels.allpole import allpole as solve
+from jaxdsp._kernels.recurrence import recurrence
 
 # Each mode's share of the input, of the unit-gain band-pass and of the low-pass.
 _SVF_MODES = {
@@ -148,18 +149,10 @@ def _svf(x: Track, cutoff: Array, Q: Array, rate: float, mix: tuple[int, int, in
     g, k = jnp.tan(half_angle(rate, cutoff, "cutoff_freq")), 1 / jnp.maximum(Q, 1e-6)
     u = x.filled()
     # Both integrators' outputs are means of their state s and their next state, which is
-    #   s1' = (1 - 2 h (g + k)) s1 - 2 h s2 + 2 h u,   s2' = 2 h s1 + (1 - 2 h g) s2 + 2 h g u.
-    # That matrix never lengthens s, whatever g and k are. Interleaved, the two states are one
-    # all-pole recurrence of order 3.
+    #   s1' = s1 - 2 h (g + k) s1 - 2 h s2 + 2 h u,   s2' = s2 + 2 h s1 - 2 h g s2 + 2 h g u.
+    # That step never lengthens s, whatever g and k are (Zavalishin, The Art of VA Filter Design).
     g, k = (jnp.broadcast_to(v, np.broadcast_shapes(g.shape, k.shape, (x.size,))) for v in (g, k))
-    h = g / (1 + g * (g + k))
-
-    def weave(first: Array, second: Array) -> Array:
-        return jnp.stack([first, second], axis=-1).reshape(*first.shape[:-1], 2 * x.size)
-
-    lags = [weave(2 * h, 0 * h), weave(2 * h * (g + k) - 1, 2 * h * g - 1), weave(0 * h, -2 * h)]
-    states = solve(weave(2 * h * u, 2 * h * g * u), jnp.stack(lags, axis=-2))
-    means = (states + delayed(states, 2)) / 2
-    return x.broadcast_with(
-        mix[0] * u + mix[1] * k * means[..., ::2] + mix[2] * means[..., 1::2]
-    ).zeroed()
+    h = 2 * g / (1 + g * (g + k))
+    states = recurrence((h * u, h * g * u), (-h * (g + k), -h, h, -h * g))
+    band, low = ((s + delayed(s, 1)) / 2 for s in states)
+    return x.broadcast_with(mix[0] * u + mix[1] * k * band + mix[2] * low).zeroed()

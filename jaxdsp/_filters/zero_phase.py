@@ -9,11 +9,12 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.track import Signal, Track, take_time
+from jaxdsp._core.framing import with_ends
+from jaxdsp._core.track import Signal, Track, take_run, take_time
 from jaxdsp._filters.lfilter import as_sections, lfilter, normalised
 from jaxdsp._filters.realisation import Realisation
 from jaxdsp._filters.sections import Sections, as_cascade
-from jaxdsp._filters.sosfilt import checked_realisation, run_sections
+from jaxdsp._filters.sosfilt import realised, run_sections
 from jaxdsp._filters.steady_state import dc_gain, refuse_pole_at_dc
 
 _PADTYPES = ("odd", "even", "constant", None)
@@ -41,7 +42,7 @@ def sosfiltfilt(
     """
     track, sections = Track.of(x), as_cascade(sos)
     padlen = _checked_padlen(padtype, padlen, sections.order + 1, track)
-    return _checked_sections(sections, track, padtype, padlen, "sos")
+    return _checked_sections(sos, track, padtype, padlen, "sos")
 
 
 def filtfilt(
@@ -57,7 +58,7 @@ def filtfilt(
     checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     padlen = _checked_padlen(padtype, padlen, max(b.shape[-1], a.shape[-1]), track)
     if (sos := as_sections(b, a)) is not None:
-        return _checked_sections(as_cascade(sos), track, padtype, padlen, "a")
+        return _checked_sections(sos, track, padtype, padlen, "a")
 
     # Starting in the steady state for the first value is the same as filtering the difference.
     gain = cast(dc_gain(b, a), track.dtype)[..., None]
@@ -66,8 +67,8 @@ def filtfilt(
         first = y.data[..., :1]
         y = Track.of(lfilter(b, a, y.with_data(y.data - first).signal()))
         y = y.with_data(y.data + gain * first).reversed()
-    positions = _margin(track, padlen) + jnp.arange(track.size)
-    return track.broadcast_with(take_time(y.data, positions)).zeroed()
+    inner = take_run(y.data, _margin(track, padlen)[..., 0], track.size)
+    return track.broadcast_with(inner).zeroed()
 
 
 def _checked_padlen(padtype: str | None, padlen: int | None, taps: int, x: Track) -> int:
@@ -79,11 +80,9 @@ def _checked_padlen(padtype: str | None, padlen: int | None, taps: int, x: Track
     return padlen
 
 
-def _checked_sections(
-    sections: Sections, x: Track, padtype: str | None, padlen: int, name: str
-) -> Signal:
-    refuse_pole_at_dc(sections.analog[..., 5], name)
-    return _both_ways(checked_realisation(sections.analog, x, name), x, padtype, padlen)
+def _checked_sections(sos: Any, x: Track, padtype: str | None, padlen: int, name: str) -> Signal:
+    refuse_pole_at_dc(as_cascade(sos).analog[..., 5], name)
+    return _both_ways(realised(sos, x, name), x, padtype, padlen)
 
 
 def _margin(x: Track, padlen: int) -> Array:
@@ -101,8 +100,11 @@ def _continued(x: Track, positions: Array, padtype: str | None) -> Array:
 
 @functools.partial(jax.jit, static_argnums=(1, 2))
 def _extended(x: Track, padtype: str | None, padlen: int) -> Track:
-    margin = _margin(x, padlen)
-    data = _continued(x, jnp.arange(x.size + 2 * padlen) - margin, padtype)
+    margin, steps = _margin(x, padlen), jnp.arange(padlen)
+    ends = steps - padlen, x.per_row(x.lengths)[..., None] + steps
+    data = with_ends(x, *(_continued(x, positions, padtype) for positions in ends))
+    if x.stated is not None:
+        data = take_run(data, padlen - margin[..., 0], data.shape[-1])
     return x.with_data(data, x.lengths + 2 * margin.reshape(x.lengths.shape))
 
 
@@ -115,7 +117,8 @@ def _both_ways(filter_: Realisation, x: Track, padtype: str | None, padlen: int)
     def run(
         data: Array, count: Array, state: Array, backwards: bool = False
     ) -> tuple[Array, Array]:
-        count = jnp.broadcast_to(count[..., 0], data.shape[:-1])
+        whole = x.stated is None and x.size > padlen > 0
+        count = None if whole else jnp.broadcast_to(count[..., 0], data.shape[:-1])
         y, state = run_sections(filter_, Track(data, count), state, backwards)
         return y.data, state
 

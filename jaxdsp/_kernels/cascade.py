@@ -1,12 +1,13 @@
 """Second-order sections in series, in state-space form.
 
-A section is s[n+1] = A s[n] + B u[n], y[n] = C s[n] + D u[n], given as a pivot of 1 or -1 and the
-matrix M = [[A - pivot I, B], [C, D]]. Taking the pivot out of A keeps poles near z = pivot accurate
-in float32.
+A section is s[n+1] = A s[n] + B u[n], y[n] = C s[n] + D u[n], given as the matrix
+M = [[A, B], [C, D]]. Rounding M to float32 would move the poles of a sharp filter, so it comes as
+the rounded matrix and the remainder that rounding left.
 """
 
+import dataclasses
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import chex
 import jax
@@ -14,94 +15,157 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._kernels.cascade_scan import cascade_scan
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.cascade_blocks import cascade_blocks
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results, varying_alike
 from jaxdsp._kernels.pullback import Tangents, folded
 
 
+@jax.tree_util.register_static
+@dataclasses.dataclass(frozen=True)
+class Concrete:
+    """One cascade's matrices in float64, as part of a program: its tables are made on the host."""
+
+    raw: bytes = dataclasses.field(repr=False)
+
+    @property
+    def matrices(self) -> np.ndarray:
+        """Shape `(sections, 3, 3)`."""
+        return np.frombuffer(self.raw).reshape(-1, 3, 3)
+
+
+class Systems(NamedTuple):
+    """The matrices M, `(..., sections, 3, 3)`. Derivatives are carried by `rounded`."""
+
+    rounded: Array
+    remainders: Array
+    concrete: Concrete | None = None
+
+
 def cascade(
-    x: Array, state: Array, systems: Array, pivots: Array, lengths: Array, backwards: bool = False
+    x: Array, state: Array, systems: Systems, lengths: Array | None, backwards: bool = False
 ) -> list[Array]:
     """Filters each row. Leading axes broadcast.
 
     Args:
         x: Shape `(..., samples)`.
         state: Shape `(..., sections, 2)`.
-        systems: Shape `(..., sections, 3, 3)`.
-        pivots: Shape `(..., sections)`.
-        lengths: Shape `(...)`.
+        systems: The sections.
+        lengths: Shape `(...)`, or None if every sample is valid.
         backwards: Whether to run from a row's last valid sample to its first.
 
     Returns:
         The output, zero from each length on, and the state after the last valid sample.
     """
-    return _KERNEL(x, state, systems, pivots, lengths, backwards=backwards)
+    whole = lengths is None
+    lengths = np.asarray(x.shape[-1], np.int32) if whole else lengths
+    return _KERNEL(
+        x, state, *systems[:2], lengths, backwards=backwards, whole=whole, concrete=systems.concrete
+    )
 
 
-def _results(x: Any, state: Any, systems: Any, pivots: Any, *_: Any, backwards: bool) -> Results:
-    chex.assert_equal(state.shape[-2:], (pivots.shape[-1], 2))
-    chex.assert_equal(systems.shape[-3:], (pivots.shape[-1], 3, 3))
+def _results(x: Any, state: Any, rounded: Any, remainders: Any, *_: Any, **__: Any) -> Results:
+    chex.assert_equal(rounded.shape[-3:], (state.shape[-2], 3, 3))
+    chex.assert_equal(remainders.shape[-3:], rounded.shape[-3:])
     return [(x.shape[-1:], x.dtype), (state.shape[-2:], x.dtype)]
 
 
-def _native(*operands: Any, backwards: bool) -> NativeCall:
+def _portable(
+    x: Array,
+    state: Array,
+    rounded: Array,
+    remainders: Array,
+    lengths: Array,
+    *,
+    backwards: bool,
+    whole: bool,
+    concrete: Concrete | None,
+) -> list[Array]:
+    if concrete is None:
+        sections = rounded.astype(np.float64) + remainders
+    else:
+        sections = concrete.matrices[(None,) * (x.ndim - 1)]
+    if not whole:
+        x = jnp.broadcast_to(x, np.broadcast_shapes(x.shape, (*lengths.shape, 1)))
+    return cascade_blocks(Track(x, None if whole else lengths), state, sections, backwards)
+
+
+def _native(*_: Any, backwards: bool, **__: Any) -> NativeCall:
     return NativeCall("cascade", {"backwards": backwards})
 
 
 def _transpose(
-    cotangents: Sequence[Array], x: Any, state: Any, *fixed: Array, backwards: bool
+    cotangents: Sequence[Array],
+    x: Any,
+    state: Any,
+    rounded: Array,
+    remainders: Array,
+    lengths: Array,
+    *,
+    backwards: bool,
+    whole: bool,
+    concrete: Concrete | None,
 ) -> list[Array]:
     # The adjoint runs the transposed sections in the opposite order, and against time.
-    (y, final), (systems, pivots, lengths) = cotangents, fixed
-    adjoint = systems[..., ::-1, :, :].swapaxes(-1, -2)
-    x, state = cascade(y, final[..., ::-1, :], adjoint, pivots[..., ::-1], lengths, not backwards)
+    def adjoint(m: Array) -> Array:
+        return m[..., ::-1, :, :].swapaxes(-1, -2)
+
+    concrete = concrete and Concrete(adjoint(concrete.matrices).tobytes())
+    systems, (y, final) = Systems(adjoint(rounded), adjoint(remainders), concrete), cotangents
+    x, state = cascade(y, final[..., ::-1, :], systems, None if whole else lengths, not backwards)
     return [x, state[..., ::-1, :]]
 
 
 def _tangents(
-    operands: Sequence[Array], tangents: Tangents, *_: Any, backwards: bool
+    operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any
 ) -> Sequence[Array]:
     dx, dstate = (
         jnp.zeros_like(operands[i]) if tangents[i] is None else tangents[i] for i in (0, 1)
     )
     if tangents[2] is None:
-        return _KERNEL.bind(dx, dstate, *operands[2:], backwards=backwards)
-    return _folded_tangents(operands, [dx, dstate, tangents[2], None, None], backwards=backwards)
+        return _KERNEL.bind(dx, dstate, *operands[2:], **params)
+    return _folded_tangents(operands, [dx, dstate, tangents[2], None, None], **params)
 
 
 def _system_tangents(
-    operands: Sequence[Array], tangents: Sequence[Array], *, backwards: bool
+    operands: Sequence[Array], tangents: Sequence[Array], *, backwards: bool, whole: bool, **_: Any
 ) -> list[Array]:
-    (x, state, systems, pivots, lengths), (dx, dstate, dsystems, *_) = operands, tangents
+    (x, state, rounded, remainders, lengths), (dx, dstate, dsystems, *_rest) = operands, tangents
     # A change dM adds w = dM (s, u) to a section's next state and its output. A bank of three
     # variants of the section reads out (s, y); another carries w's first two parts and du through.
     batch = _KERNEL.batch_shape(operands)
     eye = np.eye(3, dtype=x.dtype)
     is_own = (np.arange(3) == 2)[:, None, None]
+    rest = None if whole else lengths[..., None], backwards
 
     def section(carry: list[Array], parts: list[Array]) -> tuple[list[Array], Array]:
-        (u, du), (s, ds, m, dm, pivot) = carry, parts
-        m, rest = m[..., None, :, :], (pivot[..., None, None], lengths[..., None], backwards)
-        readers = jnp.where(is_own | (eye[2] == 0)[:, None], m, eye[:, None, :])
-        read, _ = cascade(u[..., None, :], s[..., None, None, :], readers[..., None, :, :], *rest)
+        (u, du), (s, ds, dm, m, remainder) = carry, parts
+
+        def bank(kept: np.ndarray, others: np.ndarray) -> Systems:
+            halves = (jnp.where(kept, m[..., None, :, :], others), remainder[..., None, :, :] * kept)
+            return Systems(halves[0][..., None, :, :], halves[1][..., None, :, :])
+
+        readers = bank(is_own | (eye[2] == 0)[:, None], eye[:, None, :])
+        read, _ = cascade(u[..., None, :], s[..., None, None, :], readers, *rest)
         seen = (read[..., 0, :], read[..., 1, :], u)
         w: Array = sum(dm[..., j, None] * signal[..., None, :] for j, signal in enumerate(seen))
-        writers = jnp.where(is_own | (eye[2] == 0), m, eye[:, :, None])
         inputs = jnp.where(is_own[:, 0], du[..., None, :], w)
         starts = jnp.where(is_own, ds[..., None, None, :], 0)
-        dy, dfinal = cascade(inputs, starts, writers[..., None, :, :], *rest)
+        dy, dfinal = cascade(inputs, starts, bank(is_own | (eye[2] == 0), eye[:, :, None]), *rest)
         return [read[..., 2, :], dy.sum(-2) + w[..., 2, :]], dfinal.sum((-3, -2))
 
     u = jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0)
     carry = [jnp.broadcast_to(v, batch + x.shape[-1:]) for v in varying_alike(u, dx)]
-    parts = [jnp.moveaxis(v, len(batch), 0) for v in (state, dstate, systems, dsystems, pivots)]
+    parts = [jnp.moveaxis(v, len(batch), 0) for v in (state, dstate, dsystems, rounded, remainders)]
     (_, dy), dfinals = jax.lax.scan(section, carry, parts)
     return [dy, jnp.moveaxis(dfinals, 0, -2)]
 
 
-_KERNEL = Kernel("cascade", (1, 2, 3, 1, 0), _results, cascade_scan, _native)
+_KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _portable, _native, wide=True)
 _folded_tangents = folded(
-    _KERNEL, _system_tangents, lambda *_, **options: NativeCall("cascade_gradient", options)
+    _KERNEL,
+    _system_tangents,
+    lambda *_, **params: _native(**params)._replace(name="cascade_gradient"),
 )
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

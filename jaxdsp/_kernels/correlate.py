@@ -9,10 +9,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.framing import cut_frames
+from jaxdsp._core.track import resized
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results, is_linear
 
 # Up to this many taps or outputs, the twin is a few elementwise passes.
 _UNROLLED = 16
+_PIECE = 256
 
 
 def correlate(x: Array, h: Array, left: int, size: int) -> Array:
@@ -40,6 +43,8 @@ def _portable(x: Array, h: Array, *, left: int, size: int) -> list[Array]:
     if size <= _UNROLLED:
         return [jnp.stack([(h * x[..., n : n + taps]).sum(-1) for n in range(size)], axis=-1)]
     batch = np.broadcast_shapes(x.shape[:-1], h.shape[:-1])
+    if taps > max(size, _PIECE):
+        return [_few_outputs(x, h, size)]
     groups = 1 if h.size == taps else math.prod(batch)
     y = jax.lax.conv_general_dilated(
         jnp.broadcast_to(x, batch + x.shape[-1:]).reshape(-1, groups, x.shape[-1]),
@@ -50,6 +55,29 @@ def _portable(x: Array, h: Array, *, left: int, size: int) -> list[Array]:
         precision="highest",
     )
     return [y.reshape(*batch, size)]
+
+
+def _few_outputs(x: Array, h: Array, size: int) -> Array:
+    """For long taps, as in the gradient of an FIR filter's, which convolution libraries run badly.
+
+    With h and x cut into rows, the outputs are the sums along the diagonals of h' x.
+    """
+    piece = min(size, _PIECE)
+    pieces, block = math.ceil(size / piece), max(piece, 64)
+    blocks = math.ceil(h.shape[-1] / block)
+    h = resized(h, blocks * block).reshape(*h.shape[:-1], blocks, block)
+    x = resized(x, blocks * block + pieces * piece)
+
+    def outputs(first: Array) -> Array:
+        run = jax.lax.dynamic_slice_in_dim(x, first, blocks * block + piece, -1)
+        rows = cut_frames(run, block + piece, block, blocks)
+        products = jnp.matmul(h.swapaxes(-1, -2), rows, precision="highest")
+        batch = products.shape[:-2]
+        skewed = resized(products.reshape(*batch, -1), block * (block + piece + 1))
+        return skewed.reshape(*batch, block, -1)[..., :piece].sum(-2)
+
+    y = jnp.moveaxis(jax.lax.map(outputs, piece * np.arange(pieces)), 0, -2)
+    return y.reshape(*y.shape[:-2], -1)[..., :size]
 
 
 def _native(x: Any, h: Any, *, left: int, size: int) -> NativeCall:

@@ -1,17 +1,24 @@
 """The framed transform: pad, frame, window, FFT, and optionally a power and a filter bank."""
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import Any
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxdsp._core.dtypes import Array, complex_dtype
-from jaxdsp._core.framing import PAD_MODES, Framing
+from jaxdsp._core.framing import PAD_MODES, Framing, cut_frames
 from jaxdsp._core.guarded import raised
 from jaxdsp._core.track import Track, resized
 from jaxdsp._kernels import fft
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
 from jaxdsp._kernels.pullback import folded, jvp_of
+
+# The matrix of a DFT grows with the square of its length.
+_LONGEST_DFT = 4096
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,7 +65,7 @@ def framed(x: Track, analysis: Analysis, window: Array, filters: Array | None = 
     operands = [x.data, x.per_row(x.lengths), x.per_row(counts), window]
     if filters is not None:
         operands.append(filters)
-    return x.with_data(_KERNEL(*operands, analysis=analysis)[0], counts)
+    return x.with_data(_KERNEL(*operands, analysis=analysis, whole=x.stated is None)[0], counts)
 
 
 def framing_options(framing: Framing) -> dict[str, float]:
@@ -66,13 +73,14 @@ def framing_options(framing: Framing) -> dict[str, float]:
     return {"hop": framing.hop, "left": framing.left, "mode": PAD_MODES.index(framing.mode)}
 
 
-def _results(x: Any, *others: Any, analysis: Analysis) -> Results:
+def _results(x: Any, *others: Any, analysis: Analysis, whole: bool) -> Results:
     rows = others[3].shape[-2] if len(others) > 3 else analysis.n_fft // 2 + 1
     shape = rows + analysis.energy, analysis.framing.count(x.shape[-1])
     return [(shape, x.dtype if analysis.power else complex_dtype(x.dtype))]
 
 
-def _portable(
+def _twin(
+    spectra_of: Callable[..., tuple[Array, Array | None]],
     x: Array,
     lengths: Array,
     counts: Array,
@@ -80,32 +88,64 @@ def _portable(
     filters: Array | None = None,
     *,
     analysis: Analysis,
+    whole: bool,
 ) -> list[Array]:
     count, power = analysis.framing.count(x.shape[-1]), analysis.power
-    valid = jnp.arange(count)[:, None] < counts[..., None, None]
-    frames = jnp.where(valid, analysis.framing.cut(Track(x, lengths), count), 0)
-    if analysis.remove_mean:
-        frames -= frames.mean(-1, keepdims=True)
-    energy = (frames**2).sum(-1)[..., None, :]
-    if analysis.preemphasis:
-        frames -= analysis.preemphasis * jnp.concatenate([frames[..., :1], frames[..., :-1]], -1)
-    y = fft.transform(
-        resized(frames * window[..., None, :], analysis.n_fft), "rfft", analysis.n_fft
-    )
+    valid = None if whole else jnp.arange(count) < counts[..., None, None]
+    samples = analysis.framing.extend(Track(x, None if whole else lengths), count)
+    y, energy = spectra_of(samples, valid, window, analysis, count)
     if power is not None:
         y = y.real**2 + y.imag**2
         if analysis.epsilon:
-            y = jnp.where(valid, y + analysis.epsilon, 0)
+            y = y + analysis.epsilon if valid is None else jnp.where(valid, y + analysis.epsilon, 0)
         y = raised(y, power / 2)
-    y = y.swapaxes(-1, -2)
     if filters is not None:
         y = jnp.matmul(filters, y, precision="highest")
-    if analysis.energy:
+    if energy is not None:
         y = jnp.concatenate([y, jnp.broadcast_to(energy, (*y.shape[:-2], 1, count))], axis=-2)
     return [y]
 
 
-def _native(*operands: Any, analysis: Analysis) -> NativeCall:
+def _by_fft(
+    samples: Array, valid: Array | None, window: Array, analysis: Analysis, count: int
+) -> tuple[Array, Array | None]:
+    """The spectra, `(..., bins, count)`, and each frame's energy if it is wanted."""
+    frames = cut_frames(samples, analysis.framing.size, analysis.framing.hop, count)
+    if valid is not None:
+        frames = jnp.where(valid.swapaxes(-1, -2), frames, 0)
+    if analysis.remove_mean:
+        frames -= frames.mean(-1, keepdims=True)
+    energy = (frames**2).sum(-1)[..., None, :] if analysis.energy else None
+    if analysis.preemphasis:
+        frames -= analysis.preemphasis * jnp.concatenate([frames[..., :1], frames[..., :-1]], -1)
+    frames = resized(frames * window[..., None, :], analysis.n_fft)
+    return fft.transform(frames, "rfft", analysis.n_fft).swapaxes(-1, -2), energy
+
+
+def _by_convolution(
+    samples: Array, valid: Array | None, window: Array, analysis: Analysis, count: int
+) -> tuple[Array, Array | None]:
+    """The windowed DFT as one strided convolution: a TPU has a matrix unit, and no fast FFT."""
+    size, n = analysis.framing.size, analysis.n_fft
+    edits_frames = analysis.remove_mean or analysis.energy or analysis.preemphasis
+    if edits_frames or window.size > size or n > _LONGEST_DFT:
+        return _by_fft(samples, valid, window, analysis, count)
+    bins = n // 2 + 1
+    turns = (jnp.arange(bins)[:, None] * jnp.arange(size) + n // 2) % n - n // 2
+    angles = turns.astype(samples.dtype) * (-2 * np.pi / n)
+    basis = jnp.concatenate([jnp.cos(angles), jnp.sin(angles)]) * window.reshape(size)
+    y = jax.lax.conv_general_dilated(
+        samples.reshape(-1, 1, samples.shape[-1]),
+        basis[:, None, :],
+        window_strides=(analysis.framing.hop,),
+        padding="VALID",
+        precision="highest",
+    ).reshape(*samples.shape[:-1], 2 * bins, count)
+    y = y if valid is None else jnp.where(valid, y, 0)
+    return jax.lax.complex(y[..., :bins, :], y[..., bins:, :]), None
+
+
+def _native(*operands: Any, analysis: Analysis, **_: Any) -> NativeCall:
     names = ("remove_mean", "energy", "preemphasis", "n_fft", "epsilon")
     options = {name: getattr(analysis, name) for name in names} | framing_options(analysis.framing)
     return NativeCall(
@@ -114,7 +154,7 @@ def _native(*operands: Any, analysis: Analysis) -> NativeCall:
 
 
 def _native_adjoint(
-    moving: tuple[int, ...], *operands: Any, analysis: Analysis
+    moving: tuple[int, ...], *operands: Any, analysis: Analysis, **_: Any
 ) -> NativeCall | None:
     # Gradients of windows and filters are composed from the FFT kernel, at backward time.
     return (
@@ -124,5 +164,6 @@ def _native_adjoint(
     )
 
 
-_KERNEL = Kernel("framed", (1, 0, 0, 1, 2), _results, _portable, _native)
+_portable, _on_tpu = (functools.partial(_twin, form) for form in (_by_fft, _by_convolution))
+_KERNEL = Kernel("framed", (1, 0, 0, 1, 2), _results, _portable, _native, forms={"tpu": _on_tpu})
 _KERNEL.def_tangents(folded(_KERNEL, jvp_of(_portable), _native_adjoint))

@@ -7,7 +7,7 @@ the full batch shape.
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -47,6 +47,8 @@ class Kernel:
         results: Gives the results' core shapes and types.
         portable: Computes the results in JAX.
         native: Describes the native call.
+        forms: What replaces `portable` on a "gpu" or a "tpu".
+        wide: Whether these twins may use float64, even where JAX's setting forbids it to users.
     """
 
     def __init__(
@@ -56,15 +58,22 @@ class Kernel:
         results: Callable[..., Results],
         portable: Callable[..., Sequence[Array]],
         native: Callable[..., NativeCall | None],
+        *,
+        forms: Mapping[str, Callable[..., Sequence[Array]]] | None = None,
+        wide: bool = False,
     ) -> None:
         self.name, self.ranks, self.results = name, ranks, results
         self.portable, self.native = portable, native
+        self.forms, self.wide = forms or {}, wide
         self.primitive = primitive = Primitive(f"jaxdsp_{name}")
         primitive.multiple_results = True
         primitive.def_impl(self._run_eagerly)
         primitive.def_abstract_eval(self._result_types)
         batching.primitive_batchers[primitive] = self._batch
-        mlir.register_lowering(primitive, self._lower_portable)
+        mlir.register_lowering(primitive, functools.partial(self._lower_portable, "other"))
+        for platform in ("gpu", "tpu"):
+            lower = functools.partial(self._lower_portable, platform)
+            mlir.register_lowering(primitive, lower, platform=platform)
         mlir.register_lowering(primitive, self._lower_cpu, platform="cpu")
 
     def __call__(self, *operands: Array, **params: Any) -> list[Array]:
@@ -86,6 +95,10 @@ class Kernel:
         """The broadcast of the operands' batch axes."""
         rank = operands[0].ndim - self.ranks[0]
         return np.broadcast_shapes(*(x.shape[:rank] for x in operands))
+
+    def twin(self, platform: str) -> Callable[..., Sequence[Array]]:
+        """The computation in JAX that a platform is given."""
+        return self.forms.get(platform, self.portable)
 
     def def_tangents(self, rule: Callable[..., Sequence[Array]]) -> None:
         """Sets the JVP: `rule(operands, tangents, results, **params)`, with None for zero."""
@@ -154,22 +167,23 @@ class Kernel:
         results = self.bind(*moved, **params)
         return results, [0] * len(results)
 
-    def _lower_portable(self, ctx: Any, *values: Any, **params: Any) -> Any:
+    def _lower_portable(self, platform: str, ctx: Any, *values: Any, **params: Any) -> Any:
         def compute(*operands: Array) -> list[Array]:
             if all(0 in result.shape for result in ctx.avals_out):
                 return [jnp.zeros(result.shape, result.dtype) for result in ctx.avals_out]
-            results = self.portable(*operands, **params)
+            results = self.twin(platform)(*operands, **params)
             return [
                 jnp.broadcast_to(x, result.shape)
                 for x, result in zip(results, ctx.avals_out, strict=True)
             ]
 
-        return _lower(compute, ctx, values)
+        with jax.enable_x64(self.wide or jax.config.jax_enable_x64):
+            return _lower(compute, ctx, values)
 
     def _lower_cpu(self, ctx: Any, *values: Any, **params: Any) -> Any:
         call = self.native(*ctx.avals_in, **params) if library.backend() == "native" else None
         if call is None:
-            return self._lower_portable(ctx, *values, **params)
+            return self._lower_portable("cpu", ctx, *values, **params)
         values += tuple(map(mlir.ir_constant, call.tables))
         types, attributes = [*ctx.avals_in, *_bare(call.tables)], {}
         if (devices := partitions(ctx)) > 1 and math.prod(

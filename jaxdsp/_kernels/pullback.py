@@ -5,6 +5,7 @@ rule stays folded in a linear primitive, whose transpose is a second primitive t
 Differentiating either again unfolds it into its definition, so every order works.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -33,7 +34,9 @@ def jvp_of(fn: Callable[..., Sequence[Array]]) -> Callable[..., Sequence[Array]]
 
 
 def folded(
-    kernel: Kernel, rule: Callable[..., Sequence[Array]], native: Callable[..., NativeCall | None]
+    kernel: Kernel,
+    rule: Callable[..., Sequence[Array]],
+    native: Callable[..., NativeCall | None],
 ) -> Callable[..., Sequence[Array]]:
     """Wraps a JVP rule.
 
@@ -42,11 +45,14 @@ def folded(
         rule: `rule(operands, tangents, **params)`, made of differentiable steps.
         native: `native(moving, *operands, **params)` describes a call that takes the operands and
             the cotangents, and gives each row's cotangent for the operands numbered in `moving`.
+            Where there is none, the kernel's twin is differentiated as it is lowered.
     """
 
-    def push(*arrays: Array, count: int, moving: tuple[int, ...], **params: Any) -> Sequence[Array]:
+    def push(
+        by: Callable[..., Any], *arrays: Array, count: int, moving: tuple[int, ...], **params: Any
+    ) -> Sequence[Array]:
         given = dict(zip(moving, arrays[count:], strict=True))
-        return rule(arrays[:count], [given.get(i) for i in range(count)], **params)
+        return by(arrays[:count], [given.get(i) for i in range(count)], **params)
 
     def pushed(*arrays: Any, count: int, moving: tuple[int, ...], **params: Any) -> Results:
         return kernel.results(*arrays[:count], **params)
@@ -56,20 +62,31 @@ def folded(
             (arrays[i].shape[arrays[i].ndim - kernel.ranks[i] :], arrays[i].dtype) for i in moving
         ]
 
-    def pull(*arrays: Array, count: int, **params: Any) -> Sequence[Array]:
+    def pull(by: Callable[..., Any], *arrays: Array, count: int, **params: Any) -> Sequence[Array]:
         batch = kernel.batch_shape(arrays)
         operands = [jnp.broadcast_to(x, batch + x.shape[len(batch) :]) for x in arrays]
         zeros = [jnp.zeros_like(operands[i]) for i in params["moving"]]
         _, vjp = jax.vjp(
-            lambda *t: list(push(*operands[:count], *t, count=count, **params)), *zeros
+            lambda *t: list(push(by, *operands[:count], *t, count=count, **params)), *zeros
         )
         return list(vjp(operands[count:]))
 
     def pull_natively(*arrays: Any, count: int, moving: tuple[int, ...], **params: Any) -> Any:
         return native(moving, *arrays[:count], **params)
 
-    tangent = Kernel(f"{kernel.name}_jvp", kernel.ranks, pushed, push, lambda *_, **__: None)
-    pullback = Kernel(f"{kernel.name}_vjp", kernel.ranks, pulled, pull, pull_natively)
+    forward, backward = functools.partial(push, rule), functools.partial(pull, rule)
+    tangent = Kernel(f"{kernel.name}_jvp", kernel.ranks, pushed, forward, lambda *_, **__: None)
+    pullback = Kernel(
+        f"{kernel.name}_vjp",
+        kernel.ranks,
+        pulled,
+        functools.partial(pull, jvp_of(kernel.portable)),
+        pull_natively,
+        forms={name: functools.partial(pull, jvp_of(fn)) for name, fn in kernel.forms.items()},
+        wide=kernel.wide,
+    )
+    tangent.def_tangents(jvp_of(forward))
+    pullback.def_tangents(jvp_of(backward))
 
     def transpose_to(other: Kernel) -> Callable[..., list[Array | None]]:
         def transpose(
@@ -80,9 +97,8 @@ def folded(
 
         return transpose
 
-    for one, other in ((tangent, pullback), (pullback, tangent)):
-        one.def_tangents(jvp_of(one.portable))
-        one.def_transpose(transpose_to(other))
+    tangent.def_transpose(transpose_to(pullback))
+    pullback.def_transpose(transpose_to(tangent))
 
     def folded_rule(operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any) -> Any:
         moving = tuple(i for i, t in enumerate(tangents) if t is not None)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.framing import cut_frames
+from jaxdsp._core.framing import cut_frames, take_frames
 from jaxdsp._core.track import pad_time, resized
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
 from jaxdsp._kernels.polyphase import PANEL, Polyphase, block_gains, cubic_table, panels
@@ -18,6 +18,8 @@ from jaxdsp._kernels.polyphase import PANEL, Polyphase, block_gains, cubic_table
 _TAP_GROUPS = PANEL
 # The twin multiplies by one dense matrix for a whole period while that stays below this size.
 _LARGEST_DENSE = 2**21
+# Short periods are repeated to about this length, to fill an accelerator's matrix unit.
+_CHANNELS = 192
 _FEWEST_BLOCKS = 6
 
 
@@ -40,15 +42,33 @@ def _portable(
 
 def _periodic(x: Array, filter_: Polyphase, size: int) -> Array:
     in_period, out_period = filter_.periods
-    periods = math.ceil(size / out_period)
-    dense = (in_period + filter_.taps) * out_period <= _LARGEST_DENSE
-    weights, starts = panels(filter_, out_period if dense else PANEL, x.dtype)
-    positions = (starts + filter_.left)[:, None] + np.arange(weights.shape[1])
-    frames = cut_frames(x, positions.max().item() + 1, in_period, periods)
-    runs = frames[..., None, :] if dense else frames[..., positions]
-    y = jnp.einsum("...jt,jtl->...jl", runs, weights, precision="highest")
+    if (in_period + filter_.taps) * out_period <= _LARGEST_DENSE:
+        return _convolved(x, filter_, size)
+    weights, starts = panels(filter_, PANEL, x.dtype)
+    starts, span = starts + filter_.left, weights.shape[1]
+    frames = cut_frames(x, starts.max().item() + span, in_period, math.ceil(size / out_period))
+    y = jnp.einsum("...jt,jtl->...jl", take_frames(frames, starts, span), weights, precision="highest")
     y = y.reshape(*y.shape[:-2], -1)[..., :out_period]
     return y.reshape(*y.shape[:-2], -1)[..., :size]
+
+
+def _convolved(x: Array, filter_: Polyphase, size: int) -> Array:
+    """One convolution, whose channels are a period's samples: no frame is ever copied out."""
+    repeats = max(_CHANNELS // max(filter_.periods), 1)
+    in_period, out_period = (repeats * period for period in filter_.periods)
+    weights = panels(filter_, out_period, x.dtype)[0][0]
+    reach, periods = math.ceil(len(weights) / in_period), math.ceil(size / out_period)
+    weights = resized(weights.T, reach * in_period).T.reshape(reach, in_period, out_period)
+    steps = periods + reach - 1
+    y = jax.lax.conv_general_dilated(
+        resized(x, steps * in_period).reshape(-1, steps, in_period),
+        weights,
+        window_strides=(1,),
+        padding="VALID",
+        dimension_numbers=("NWC", "WIO", "NWC"),
+        precision="highest",
+    )
+    return y.reshape(*x.shape[:-1], -1)[..., :size]
 
 
 def _interpolated(x: Array, filter_: Polyphase, size: int) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import coefficients, is_traced
 from jaxdsp._core.fractions import scaled_up
-from jaxdsp._core.framing import source_positions
+from jaxdsp._core.framing import extended
 from jaxdsp._core.track import Signal, Track, take_time
 from jaxdsp._filters.firwin import firwin
 from jaxdsp._filters.prototypes import cheby1
@@ -104,17 +104,16 @@ def _with_ends(x: Track, filter_: Polyphase, padtype: str, cval: float) -> Signa
         return y.with_data(y.data + mean).zeroed()
 
     periods = math.ceil((filter_.left + 1) / filter_.down)
-    positions = (
-        jnp.arange(x.size + 2 * periods * filter_.down, dtype=np.int32) - periods * filter_.down
-    )
-    source = source_positions(positions, lengths, "edge" if padtype == "line" else padtype)
-    extended = take_time(data, source)
+    margin = periods * filter_.down
+    wide = extended(x, margin, margin, "edge" if padtype == "line" else padtype)
+    positions = jnp.arange(-margin, x.size + margin, dtype=np.int32)
+    beyond = positions - jnp.clip(positions, 0, lengths - 1)
     if padtype == "constant":
-        extended = jnp.where(source < 0, cval, extended)
+        wide = jnp.where(beyond == 0, wide, cval)
     elif padtype == "line":
         rise = take_time(data, lengths - 1) - take_time(data, 0 * lengths)
-        extended += (positions - source) * rise / jnp.maximum(lengths - 1, 1)
-    y = apply_polyphase(Track(extended, None), filter_)[..., periods * filter_.up :]
+        wide += beyond * rise / jnp.maximum(lengths - 1, 1)
+    y = apply_polyphase(Track(wide, None), filter_)[..., periods * filter_.up :]
     size, counts = (
         scaled_up(n, filter_.up, filter_.down) for n in (x.size, jnp.asarray(x.lengths))
     )

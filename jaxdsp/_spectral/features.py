@@ -10,7 +10,7 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.framing import source_positions
+from jaxdsp._core.framing import extended
 from jaxdsp._core.guarded import raised
 from jaxdsp._core.track import Signal, Track, take_time
 from jaxdsp._kernels.correlate import correlate
@@ -108,13 +108,12 @@ def delta(data: Signal, *, width: int = 9, order: int = 1, mode: str = "interp")
 def _delta(x: Track, width: int, order: int, mode: str) -> Signal:
     half, lengths = width // 2, x.per_row(x.lengths)[..., None]
     size = max(x.size, width)
-    positions = jnp.arange(-half, size + half, dtype=np.int32)
-    extended = take_time(x.data, source_positions(positions, lengths, _DELTA_MODES[mode]))
     taps = scipy.signal.savgol_coeffs(width, order, deriv=order, use="dot").astype(x.dtype)
-    y = correlate(extended, taps, 0, size)
+    y = correlate(extended(x, half, width, _DELTA_MODES[mode]), taps, 0, size)
     if mode == "interp":
         # The fitted polynomial's highest derivative is constant over the first and last windows.
-        y = take_time(y, jnp.clip(jnp.arange(size), half, jnp.maximum(lengths - 1 - half, half)))
+        steps, last = jnp.arange(size), jnp.maximum(lengths - 1 - half, half)
+        y = jnp.where(steps < half, y[..., half, None], jnp.where(steps > last, take_time(y, last), y))
     return x.with_data(y[..., : x.size]).zeroed()
 
 

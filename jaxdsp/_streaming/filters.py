@@ -30,7 +30,8 @@ def sosfilt(sos: Sections | Any) -> Stream:
         >>> dsp.stream.run(dsp.stream.sosfilt([1, 0, 0, 1, -0.5, 0]), np.ones(3), 2)
         array([1.  , 1.5 , 1.75], dtype=float32)
     """
-    analog = as_cascade(sos).analog
+    sections = as_cascade(sos)
+    analog = sections.analog
 
     def init(shape: tuple[int, ...], dtype: np.dtype) -> Array:
         return np.zeros(
@@ -38,7 +39,7 @@ def sosfilt(sos: Sections | Any) -> Stream:
         )
 
     def step(state: Array, chunk: Track) -> tuple[Array, Track]:
-        return run_sections(realise(analog, chunk.dtype), chunk, state)[::-1]
+        return run_sections(realise(sections, chunk.data), chunk, state)[::-1]
 
     return make_stream(init, step, None)
 

@@ -1,6 +1,6 @@
 // cascade: second-order sections in series. See section.h for the method.
 //
-// Operands: x (samples), state (sections, 2), systems (sections, 3, 3), pivots (sections),
+// Operands: x (samples), state (sections, 2), systems (sections, 3, 3), remainders (likewise),
 // lengths ().
 // Results: y (samples), zero from a row's length on, and the final state (sections, 2).
 // Options: backwards, to run from a row's last valid sample to its first.
@@ -41,7 +41,7 @@ template <class T>
 std::vector<Section> sections_of(const Cascade<T>& p, Index row) {
   std::vector<Section> sections;
   for (Index i = 0; i < p.count; ++i) {
-    sections.emplace_back(p.systems[row] + 9 * i, p.pivots[row][i]);
+    sections.emplace_back(p.systems[row] + 9 * i, p.remainders[row] + 9 * i);
     if (p.samples >= kFewestSegments * kSteps) sections.back().prepare();
   }
   return sections;
@@ -114,7 +114,7 @@ void run(Call& call) {
     std::vector<State> states(count);
     std::pair<const T*, const T*> loaded;
     for (Index row; tasks.take(row);) {
-      if (const std::pair wanted{p.systems[row], p.pivots[row]}; wanted != loaded) {
+      if (const std::pair wanted{p.systems[row], p.remainders[row]}; wanted != loaded) {
         loaded = wanted;
         sections = sections_of(p, row);
       }

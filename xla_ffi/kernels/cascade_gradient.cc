@@ -48,14 +48,14 @@ class Worker {
   Worker(Index count, bool backwards)
       : count_(count), backwards_(backwards), tile_(1), seen_(count * kChains * kSteps) {}
 
-  void start(const T* systems, const T* pivots, const T* initial, const T* final_cotangent) {
+  void start(const T* systems, const T* remainders, const T* initial, const T* final_cotangent) {
     sections_.clear();
     adjoints_.clear();
     states_.clear();
     costates_.clear();
     for (Index i = 0; i < count_; ++i) {
-      sections_.emplace_back(systems + 9 * i, pivots[i]).prepare();
-      adjoints_.emplace_back(systems + 9 * i, pivots[i], /*transposed=*/true).prepare();
+      sections_.emplace_back(systems + 9 * i, remainders + 9 * i).prepare();
+      adjoints_.emplace_back(systems + 9 * i, remainders + 9 * i, /*transposed=*/true).prepare();
       states_.push_back({initial[2 * i], initial[2 * i + 1]});
       costates_.push_back({final_cotangent[2 * i], final_cotangent[2 * i + 1]});
     }
@@ -163,7 +163,7 @@ void run(Call& call) {
   share(call, p.batch.rows(), 6.0 * p.count * p.batch.rows() * p.samples, [&](Tasks& tasks) {
     Worker<T> worker(p.count, p.backwards);
     for (Index row; tasks.take(row);) {
-      worker.start(p.systems[row], p.pivots[row], p.initial[row], final_cotangent[row]);
+      worker.start(p.systems[row], p.remainders[row], p.initial[row], final_cotangent[row]);
       worker.run(p.x[row], g[row], p.out[row], p.lengths[row]);
       std::fill(p.out[row] + p.lengths[row], p.out[row] + p.samples, T(0));
       worker.finish(p.out_state[row], system_cotangents[row]);

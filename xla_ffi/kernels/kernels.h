@@ -14,6 +14,7 @@
   X(framed_adjoint)               \
   X(interpolate)                  \
   X(median)                       \
+  X(recurrence)                   \
   X(resample_interpolated)        \
   X(resample_periodic)            \
   X(resample_spectral)            \

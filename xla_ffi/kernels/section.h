@@ -73,14 +73,15 @@ struct Tile {
 
 class Section {
  public:
-  // `system` is the 3 by 3 matrix [[A - pivot I, B], [C, D]], or its transpose.
+  // The 3 by 3 matrix [[A, B], [C, D]], or its transpose, is `system` plus `remainder`.
   template <class T>
-  Section(const T* system, T pivot, bool transposed = false) {
+  Section(const T* system, const T* remainder, bool transposed = false) {
     for (int i = 0; i < 3; ++i) {
-      for (int j = 0; j < 3; ++j) m_[i][j] = transposed ? system[3 * j + i] : system[3 * i + j];
+      for (int j = 0; j < 3; ++j) {
+        const int at = transposed ? 3 * j + i : 3 * i + j;
+        m_[i][j] = static_cast<double>(system[at]) + remainder[at];
+      }
     }
-    m_[0][0] += pivot;
-    m_[1][1] += pivot;
   }
 
   // Fills the tables that tiles need.

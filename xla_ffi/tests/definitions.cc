@@ -138,14 +138,14 @@ template <class T>
 void test_cascade(Index samples, Index count, bool backwards) {
   const std::int32_t length = pick(samples / 2, samples);
   Tensor<T> x({1, samples}), state({1, count, 2}), systems({1, count, 3, 3}, 0.4),
-      pivots({1, count}, 0.1);
+      remainders({1, count, 3, 3}, 0.05);
   Tensor<T> y({1, samples}), final({1, count, 2}), g({1, samples}), unused({1, count, 2}, 0);
   Tensor<T> by_x({1, samples}), by_state({1, count, 2}), by_system({1, count, 3, 3});
   auto lengths = integers({length});
   const Options options{{"backwards", backwards}};
-  run("cascade", {x, state, systems, pivots, lengths, y, final}, 2, options);
+  run("cascade", {x, state, systems, remainders, lengths, y, final}, 2, options);
   run("cascade_gradient",
-      {x, state, systems, pivots, lengths, g, unused, by_x, by_state, by_system}, 3, options);
+      {x, state, systems, remainders, lengths, g, unused, by_x, by_state, by_system}, 3, options);
 
   Check<T> check("cascade", samples), adjoint("cascade_gradient", samples);
   std::vector<double> s(state.values.begin(), state.values.end());
@@ -155,8 +155,8 @@ void test_cascade(Index samples, Index count, bool backwards) {
     double u = step < length ? x[n] : 0;
     for (Index i = 0; step < length && i < count; ++i) {
       const auto row = [&, v = std::array<double, 3>{s[2 * i], s[2 * i + 1], u}](int r) {
-        const T* m = &systems[9 * i + 3 * r];
-        return m[0] * v[0] + m[1] * v[1] + m[2] * v[2] + (r < 2 ? pivots[i] * v[r] : 0);
+        const T *m = &systems[9 * i + 3 * r], *e = &remainders[9 * i + 3 * r];
+        return m[0] * v[0] + m[1] * v[1] + m[2] * v[2] + e[0] * v[0] + e[1] * v[1] + e[2] * v[2];
       };
       s[2 * i] = row(0);
       s[2 * i + 1] = row(1);
@@ -171,7 +171,7 @@ void test_cascade(Index samples, Index count, bool backwards) {
     linear += state[i] * by_state[i];
   }
   // The loss is linear in the input and state together, and in the last section's output row.
-  for (Index i = 9 * count - 3; i < 9 * count; ++i) last_row += systems[i] * by_system[i];
+  for (Index i = 9 * count - 3; i < 9 * count; ++i) last_row += (double{systems[i]} + remainders[i]) * by_system[i];
   adjoint(linear, loss);
   adjoint(last_row, loss);
 }
@@ -196,6 +196,22 @@ void test_recurrences(Index samples, Index order) {
     check(upper, x[n]);
     level += (1.0 - (x[n] > level ? attack[0] : release[0])) * (x[n] - level);
     check(followed[n], level);
+  }
+}
+
+template <class T>
+void test_two_states(Index samples, bool backwards) {
+  Tensor<T> u({1, samples}), v({1, samples}), p({1, samples}), q({1, samples});
+  Tensor<T> a({1, samples}, 0.1), b({1, samples}, 0.2), c({1, samples}, 0.2), d({1, samples}, 0.1);
+  for (Index n = 0; n < samples; ++n) a[n] -= 0.5, d[n] -= 0.5;
+  run("recurrence", {u, v, a, b, c, d, p, q}, 2, {{"backwards", backwards}});
+  Check<T> check("recurrence", samples);
+  for (Index n = 0; n < samples; ++n) {
+    const Index before = backwards ? n + 1 : n - 1;
+    const bool first = before < 0 || before == samples;
+    const double s = first ? 0 : p[before], t = first ? 0 : q[before];
+    check(p[n], (1.0 + a[n]) * s + b[n] * t + u[n]);
+    check(q[n], c[n] * s + (1.0 + d[n]) * t + v[n]);
   }
 }
 
@@ -321,6 +337,7 @@ void test_all() {
     test_framed<T>(pick(1, 70), pick(1, 100), samples, trial % 2);
     test_cascade<T>(2 * samples, pick(1, 4), trial % 2);
     test_recurrences<T>(samples, pick(1, 20));
+    test_two_states<T>(samples, trial % 2);
     test_finite_filters<T>(samples, pick(0, 1) * pick(0, 2200), trial == 9 ? 600 : pick(0, 100),
                            pick(1, 50), pick(1, 50));
     test_spectral<T>(pick(2, 300), pick(2, 300));

@@ -51,7 +51,7 @@ std::vector<Request> requests() {
   const Spec lengths = operand(Type::kInt32, {}), counts = operand(Type::kInt32, {});
   const Spec w = operand(real, {window}), filters = operand(real, {bands, bins});
   const Spec state = operand(real, {sections, 2}), systems = operand(real, {sections, 3, 3});
-  const Spec pivots = operand(real, {sections}), final = result(real, {sections, 2});
+  const Spec remainders = operand(real, {sections, 3, 3}), final = result(real, {sections, 2});
 
   Options spectra{{"hop", extent(2000, 1)},
                   {"left", pick(-50, 900)},
@@ -81,9 +81,9 @@ std::vector<Request> requests() {
   const Index panels = (up + 15) / 16, half = window / 2 + 1;
   return {
       {"allpole", {x, operand(real, {order, n})}, {y}, direction},
-      {"cascade", {x, state, systems, pivots, lengths}, {y, final}, direction},
+      {"cascade", {x, state, systems, remainders, lengths}, {y, final}, direction},
       {"cascade_gradient",
-       {x, state, systems, pivots, lengths, y, final},
+       {x, state, systems, remainders, lengths, y, final},
        {y, final, result(real, {sections, 3, 3})},
        direction},
       {"correlate", {x, operand(real, {taps})}, {out}, spectra},
@@ -100,6 +100,7 @@ std::vector<Request> requests() {
        {operand(real, {n + order * 7}), {Type::kInt32, {0, 2}}},
        {y},
        {{"size", order + 1}, {"stride", 7}}},
+      {"recurrence", {x, x, x, operand(real, {n}), x, y}, {y, y}, direction},
       {"resample_interpolated",
        {x, lengths, counts, {real, {order, 4, 16 * sections}}},
        {out},

@@ -1,0 +1,56 @@
+"""A transfer function b / a run as it stands, with double precision between its two halves.
+
+The zeros of a sharp filter cancel most of what its poles amplify. Rounding the signal between
+them would cost as many digits, and more in the gradients.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.track import resized
+from jaxdsp._kernels.allpole import allpole
+from jaxdsp._kernels.correlate import convolve
+from jaxdsp._kernels.kernel import Kernel, Results, is_linear
+from jaxdsp._kernels.pullback import folded, jvp_of
+
+
+def rational(x: Array, b: Array, a: Array, head: Array) -> Array:
+    """(b x + head) / a, for a[..., 0] = 1. Time and taps are last, and leading axes broadcast."""
+    return _KERNEL(x, b, a, head)[0]
+
+
+def _definition(x: Array, b: Array, a: Array, head: Array) -> list[Array]:
+    size = x.shape[-1]
+    return [allpole(convolve(x, b, 0, size) + resized(head, size), a[..., 1:, None])]
+
+
+def _results(x: Any, *_: Any) -> Results:
+    return [(x.shape[-1:], x.dtype)]
+
+
+def _portable(*operands: Array) -> list[Array]:
+    (y,) = _definition(*(v.astype(np.float64) for v in operands))
+    return [y.astype(operands[0].dtype)]
+
+
+def _transpose(cotangents: Sequence[Array], *operands: Any) -> list[Array | None]:
+    (g,), linear = cotangents, [i for i, v in enumerate(operands) if is_linear(v)]
+
+    def of_linear(*values: Array) -> Array:
+        given = dict(zip(linear, values, strict=True))
+        return rational(*(given.get(i, v) for i, v in enumerate(operands)))
+
+    zeros = (jnp.zeros_like(g, shape=g.shape[:-1] + operands[i].shape[-1:]) for i in linear)
+    found = dict(zip(linear, jax.vjp(of_linear, *zeros)[1](g), strict=True))
+    return [found.get(i) for i in range(len(operands))]
+
+
+# On the CPU, too, this is its two kernels.
+_KERNEL = Kernel("rational", (1, 1, 1, 1), _results, _portable, lambda *_: None, wide=True)
+_KERNEL.def_tangents(folded(_KERNEL, jvp_of(_definition), lambda *_: None))
+_KERNEL.def_transpose(_transpose)
