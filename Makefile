@@ -10,13 +10,41 @@ BUILD_INPUTS := pyproject.toml CMakeLists.txt xla_ffi/CMakeLists.txt $(wildcard 
 
 .PHONY: demo test test-originals test-cross test-aarch64 test-ppc64le test-wide
 .PHONY: test-sanitizers test-address test-thread notebooks reference bench-torch
-.PHONY: bench lint format wheel
+.PHONY: bench lint format wheel test-all test-gpu bench-gpu accelerator-cost
 
 demo: $(VENV)/.plot
 	$(BIN)/jaxdsp demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n auto --maxprocesses 8 $(ARGS)
+
+# Every order of every filter, every transformation of every function, and all fully optimised.
+test-all: $(VENV)/.test
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --thorough $(ARGS)
+
+# These two run the checkout with $(PYTHON) as it is: they install nothing and build nothing.
+ON_DEVICE = JAXDSP_BACKEND=portable XLA_PYTHON_CLIENT_PREALLOCATE=false $(PYTHON)
+RESULTS ?= build/results
+DEVICE_TESTS := $(addprefix tests/,kernels filters test_contract.py spectral resampling analysis \
+  effects test_augment.py test_losses.py test_main_job.py test_presets.py test_stream.py)
+
+# Autotuning would take most of the time, and only chooses between equivalent kernels.
+test-gpu:
+	JAXDSP_TEST_PATHS=portable XLA_FLAGS="--xla_gpu_autotune_level=0 $(XLA_FLAGS)" $(ON_DEVICE) \
+	  -m pytest -q -n auto --maxprocesses 16 --results=$(RESULTS)/tests.txt $(DEVICE_TESTS) $(ARGS)
+
+bench-gpu:
+	$(ON_DEVICE) -m benchmarks.accelerator $(RESULTS)/benchmarks.md
+
+# The compiler's plans for an H100, with no device. It needs Python 3.12 and several GB.
+accelerator-cost: .venv-cuda/.installed
+	.venv-cuda/bin/python -m benchmarks.accelerator_cost $(ARGS)
+
+.venv-cuda/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-cuda
+	.venv-cuda/bin/pip install --quiet 'jax[cuda13]>=0.12' $$(.venv-cuda/bin/python -c \
+	  'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["dependencies"])')
+	@touch $@
 
 # Against the original programs. It downloads PyTorch and openai/whisper-tiny.
 test-originals: $(VENV)/.originals

@@ -1,6 +1,7 @@
 """Chooses which tests run and how, and gives the docstrings' examples their imports."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import pytest
 
 import jaxdsp
 
+# Several workers share one GPU.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 jax.config.update("jax_num_cpu_devices", 2)
 matplotlib.use("agg")
 
@@ -64,8 +67,15 @@ def _optimisation(request: pytest.FixtureRequest) -> None:
 
 
 @pytest.fixture(autouse=True)
-def _doctest_setting(request: pytest.FixtureRequest, doctest_namespace: dict[str, Any]) -> None:
-    if isinstance(request.node, pytest.DoctestItem):
-        doctest_namespace.update(dsp=jaxdsp, jax=jax, jnp=jax.numpy, np=np)
-        folder: Path = request.getfixturevalue("tmp_path")
-        request.getfixturevalue("monkeypatch").chdir(folder)
+def _doctest_setting(
+    request: pytest.FixtureRequest, doctest_namespace: dict[str, Any]
+) -> Iterator[None]:
+    if not isinstance(request.node, pytest.DoctestItem):
+        yield
+        return
+    doctest_namespace.update(dsp=jaxdsp, jax=jax, jnp=jax.numpy, np=np)
+    folder: Path = request.getfixturevalue("tmp_path")
+    request.getfixturevalue("monkeypatch").chdir(folder)
+    # The examples print every digit, and the last ones differ between devices.
+    with jax.default_device(jax.devices("cpu")[0]):
+        yield

@@ -9,7 +9,6 @@ import jax
 
 import jaxdsp as dsp
 from benchmarks import (
-    accelerator,
     analysis,
     command_line,
     filters,
@@ -25,7 +24,7 @@ from benchmarks import (
 
 _MODULES = (
     *(spectra, transforms, filters, resampling, training),
-    *(analysis, small_calls, scaling, workers, command_line, accelerator),
+    *(analysis, small_calls, scaling, workers, command_line),
 )
 
 

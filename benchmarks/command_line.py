@@ -12,7 +12,7 @@ import numpy as np
 import scipy.signal
 import soundfile
 
-from benchmarks.harness import THREADS, Row, noise, seconds
+from benchmarks.harness import threads, Row, noise, seconds
 
 _FILES = 1000
 _DECODE = """
@@ -29,7 +29,7 @@ def _row(folder: Path, rate: int, channels: int) -> Row:
     # Noise that falls with frequency as recordings do, so that the encoder uses its predictor.
     x = 0.005 * scipy.signal.lfilter([1], [1, -1.3, 0.4], noise(channels, 30 * rate)).T
     lengths = np.random.default_rng(0).integers(rate, 30 * rate, _FILES)
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(threads()) as pool:
         list(
             pool.map(
                 lambda i: soundfile.write(audio / f"{i}.flac", x[: lengths[i]], rate), range(_FILES)
@@ -43,8 +43,8 @@ def _row(folder: Path, rate: int, channels: int) -> Row:
 
     commands = (
         ("-m", "jaxdsp", "features", audio, "--out", out),
-        ("-c", _DECODE, audio, THREADS),
-        ("-c", "import jax" + _DECODE, audio, THREADS),
+        ("-c", _DECODE, audio, threads()),
+        ("-c", "import jax" + _DECODE, audio, threads),
     )
     ours, decoding, least = np.median([[timed(*c) for c in commands] for _ in range(3)], axis=0)
     work = f"`jaxdsp features`, {_FILES} FLAC files, {rate} Hz {('mono', 'stereo')[channels - 1]}"

@@ -1,6 +1,7 @@
 """Checks that contenders agree, then times them warm and interleaved."""
 
 import dataclasses
+import functools
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -10,8 +11,6 @@ import jax
 import numpy as np
 
 import jaxdsp as dsp
-
-THREADS = int(dsp.build_info()["threads"] or 1)
 
 _ROUNDS = 7
 _SECONDS_PER_TURN = 0.06
@@ -42,14 +41,20 @@ class Row:
     copies: float | None = None
 
 
+@functools.cache
+def threads() -> int:
+    """How many the native kernels use, and so how many a peer may."""
+    return int(dsp.build_info()["threads"] or 1)
+
+
 def noise(*shape: int, seed: int = 0) -> np.ndarray:
     """White float32 noise."""
     return np.random.default_rng(seed).standard_normal(shape, np.float32)
 
 
-def jitted(fn: Callable[..., Any], *arrays: Any, device: Any = None) -> Callable[[], Any]:
+def jitted(fn: Callable[..., Any], *arrays: Any) -> Callable[[], Any]:
     """A compiled call on arrays that are already on the device."""
-    run, on_device = jax.jit(fn), jax.device_put(arrays, device)
+    run, on_device = jax.jit(fn), jax.device_put(arrays)
     return lambda: run(*on_device)
 
 

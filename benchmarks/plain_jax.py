@@ -4,9 +4,10 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import librosa
 import numpy as np
 import scipy.signal
+
+import jaxdsp as dsp
 
 
 def stft(
@@ -26,9 +27,19 @@ def stft(
 def log_mel(x: jax.Array, rate: int, n_fft: int, hop: int, n_mels: int) -> jax.Array:
     """Mel power in dB, shape `(..., n_mels, frames)`."""
     spectrum = stft(x, n_fft, hop, scipy.signal.get_window("hann", n_fft).astype(np.float32))
-    filters = librosa.filters.mel(sr=rate, n_fft=n_fft, n_mels=n_mels)
+    filters = dsp.mel_filters(rate, n_fft, n_mels=n_mels)
     mel = (spectrum.real**2 + spectrum.imag**2) @ filters.T
     return 10 * jnp.log10(jnp.maximum(mel, 1e-10)).swapaxes(-1, -2)
+
+
+def whisper(x: jax.Array) -> jax.Array:
+    """Whisper's features, shape `(..., 80, frames)`."""
+    window = scipy.signal.get_window("hann", 400).astype(np.float32)
+    spectrum = stft(x, 400, 160, window, "reflect")[..., :-1, :]
+    filters = dsp.mel_filters(16000, 400, n_mels=80)
+    levels = jnp.log10(jnp.maximum((spectrum.real**2 + spectrum.imag**2) @ filters.T, 1e-10))
+    floor = levels.max((-2, -1), keepdims=True) - 8
+    return (jnp.maximum(levels, floor).swapaxes(-1, -2) + 4) / 4
 
 
 def multi_resolution_stft(x: jax.Array, y: jax.Array) -> jax.Array:

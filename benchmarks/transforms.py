@@ -10,7 +10,7 @@ import pyfftw
 import scipy.fft
 
 import jaxdsp as dsp
-from benchmarks.harness import THREADS, Peer, Row, compare, jitted, noise
+from benchmarks.harness import threads, Peer, Row, compare, jitted, noise
 from benchmarks.torch_peers import torch_peer
 
 _SHAPES = (
@@ -20,7 +20,7 @@ _SHAPES = (
 
 
 def _threads(shape: tuple[int, ...]) -> int:
-    return THREADS if shape[0] * shape[-1] > 4096 else 1
+    return threads() if shape[0] * shape[-1] > 4096 else 1
 
 
 def planned_rfft(shape: tuple[int, ...]) -> Any:

@@ -1,4 +1,7 @@
+import importlib.util
 import os
+import sys
+import types
 from pathlib import Path
 
 import jax
@@ -9,6 +12,22 @@ from support import use_backend
 import jaxdsp as dsp
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+class _Absent(types.ModuleType):
+    """Stands for a reference library that is missing, and skips just the tests that use it."""
+
+    def __getattr__(self, name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        pytest.skip(f"{self.__name__} is not installed", allow_module_level=True)
+
+
+# `make test-gpu` installs nothing.
+if "native" not in PATHS:
+    for reference in ("kaldi_native_fbank", "librosa", "pyloudnorm", "soxr"):
+        if not importlib.util.find_spec(reference):
+            sys.modules[reference] = _Absent(reference)
 
 
 @pytest.fixture(params=PATHS)

@@ -12,8 +12,12 @@ PATHS = os.environ.get("JAXDSP_TEST_PATHS", "native portable").split()
 
 
 def lowered_for(path, fn, *args):
-    """Lowers a new function, so that nothing cached for the other path can stand in for it."""
-    with mock.patch.dict(os.environ, JAXDSP_BACKEND=path):
+    """Lowers a new function, so that nothing cached for the other path can stand in for it.
+
+    "portable" runs on the default device, and "native" and "portable on the CPU" on the CPU.
+    """
+    device = jax.config.jax_default_device if path == "portable" else jax.devices("cpu")[0]
+    with mock.patch.dict(os.environ, JAXDSP_BACKEND=path.split()[0]), jax.default_device(device):
         lowered = jax.jit(lambda *args: fn(*args)).lower(*args)
     assert path == "native" or "custom_call @jaxdsp" not in lowered.as_text()
     return lowered
@@ -36,11 +40,10 @@ def loop_bounds(text):
 
 def gathered(text):
     """The most places that any one gather or scatter is given."""
-    pattern = r'"stablehlo\.(?:gather|scatter)".*?index_vector_dim = (\d+).*?[>)] : \(\S+ tensor<(\S+)>'
-    found = re.findall(pattern, text, re.DOTALL)
-    assert len(found) == len(re.findall(r'"stablehlo\.(?:gather|scatter)"', text))
-    counts = [
-        math.prod(int(n) for i, n in enumerate(shape.split("x")[:-1]) if i != int(axis))
-        for axis, shape in found
-    ]
-    return max(counts, default=0)
+    counts = [0]
+    for operation in re.split(r'"stablehlo\.(?:gather|scatter)"', text)[1:]:
+        found = re.search(r"[>)] : \(\S+ tensor<(\S+)>", operation)
+        axis = re.search(r"index_vector_dim = (\d+)", operation[: found.start()])
+        sizes = [int(n) for n in found[1].split("x")[:-1]]
+        counts.append(math.prod(sizes) // sizes[int(axis[1]) if axis else 0])
+    return max(counts)

@@ -114,11 +114,12 @@ def test_padded_rows_equal_their_clips(case, route):
     jax.tree.map(functools.partial(assert_close, tolerance=1e-6), wild, tame)
 
 
-@pytest.mark.native
 def test_the_two_paths_give_one_answer(case):
+    # With no kernels to hand, an accelerator is held against the CPU.
+    routes = PATHS if "native" in PATHS else ("portable on the CPU", "portable")
     clips, *batch = clips_of(case)
     for program, arguments in ((alone, clips[1:2]), (padded, batch)):
-        native, portable = (program(case, route)(*arguments) for route in PATHS)
+        native, portable = (program(case, route)(*arguments) for route in routes)
         jax.tree.map(lambda a, b: assert_close(a, b, case.tolerance), portable[0], native[0])
         assert_close(portable[1], native[1], 100 * case.tolerance)
 

@@ -10,11 +10,12 @@ import jax
 import numpy as np
 import pytest
 from contract_table import CASES
+from programs import compiled_for, lowered_for
 from support import noise, run_python
 
 import jaxdsp as dsp
 
-pytestmark = pytest.mark.usefixtures("on_cpu")
+pytestmark = [pytest.mark.native, pytest.mark.usefixtures("on_cpu")]
 on_linux = pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="it needs glibc")
 
 STATUS = """
@@ -37,10 +38,11 @@ def every_kernel(x):
         dsp.pitch_shift(x, 16000, 1.0, bounds=(-1, 1), n_fft=256),
         dsp.fft.rfft(dsp.deemphasis(dsp.envelope(x, 16000))),
         dsp.hpss(x, 64, kernel_size=3),
-        dsp.linear_recurrence(0.5 + 0 * x, x),
+        dsp.linear_recurrence(0.5 + 0 * x, dsp.svf(x, 16000, 500.0)),
     )
 
 
+@pytest.mark.each_jax
 def test_every_kernel_from_eight_threads_at_once():
     inputs = [noise(1, 70_000, seed=seed) for seed in range(8)]
     lowered = jax.jit(every_kernel).lower(inputs[0])
@@ -90,6 +92,22 @@ for i, n in enumerate(np.random.default_rng(0).integers(1, len(x), 10_000).tolis
     assert (late - early < [1.5, 30]).all()
 
 
+def growth(fn, *core, dtype=np.float32):
+    """How memory on the native path, and arithmetic, grow with ten times the samples.
+
+    A native call reports no arithmetic, so that is counted on the twins, which do the same sums.
+    """
+
+    def cost(samples):
+        x = jax.ShapeDtypeStruct((*core, samples), dtype)
+        memory = compiled_for("native", fn, x).memory_analysis()
+        flops = lowered_for("portable", fn, x).cost_analysis()["flops"]
+        assert flops > samples
+        return np.array([memory.temp_size_in_bytes + memory.output_size_in_bytes, flops])
+
+    return cost(1_600_000) / cost(160_000)
+
+
 @pytest.mark.parametrize(
     "name",
     [
@@ -98,18 +116,12 @@ for i, n in enumerate(np.random.default_rng(0).integers(1, len(x), 10_000).tolis
     ],
 )
 def test_memory_and_arithmetic_grow_in_proportion(name):
-    def cost(samples):
-        x = jax.ShapeDtypeStruct((*CASES[name].core, samples), CASES[name].input().dtype)
-        program = jax.jit(CASES[name].fn).lower(x).compile()
-        memory = program.memory_analysis()
-        return np.array(
-            [
-                memory.temp_size_in_bytes + memory.output_size_in_bytes,
-                program.cost_analysis().get("flops", 0),
-            ]
-        )
+    case = CASES[name]
+    assert (growth(case.fn, *case.core, dtype=case.input().dtype) < 12).all()
 
-    assert (cost(1_600_000) <= 12 * cost(160_000).clip(0) + 1e6).all()
+
+def test_the_growth_check_sees_quadratic_work_in_a_native_call():
+    assert growth(lambda x: dsp.convolve(x, x, method="direct"))[1] > 50
 
 
 ABSURD = """

@@ -16,8 +16,7 @@ def test_float32_accuracy_across_the_audio_band(btype, path):
     x = noise(96000)
     for cutoff in [*np.geomspace(20, 23000, 25), 11999, 12001, 20000]:
         sos = ss.butter(2, cutoff, btype, fs=48000, output="sos")
-        limit = -120 if path == "native" else -100
-        assert error_db(dsp.sosfilt(sos, x), ss.sosfilt(sos, x)) < limit, cutoff
+        assert error_db(dsp.sosfilt(sos, x), ss.sosfilt(sos, x)) < -120, cutoff
 
 
 def test_sections_keep_their_accuracy_as_a_jit_argument(path):
@@ -104,8 +103,9 @@ def test_derivatives_in_coefficients_signal_and_state(path):
     check_grads(run, args, order=2 if path == "native" else 1, eps=1e-6)
 
 
+@pytest.mark.usefixtures("on_cpu")
 def test_shared_coefficients_get_the_whole_gradient_under_shard_map(path):
-    mesh = jax.make_mesh((2,), ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
+    mesh = jax.sharding.Mesh(jax.devices("cpu"), ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
     sharded = jax.shard_map(
         dsp.sosfilt, mesh=mesh, in_specs=(jax.P(), jax.P("rows")), out_specs=jax.P("rows")
     )
@@ -131,6 +131,7 @@ def test_bad_sections(sos, message):
         dsp.sosfilt(sos, noise(2, 10))
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("kind", ["noise", "silence after a burst", "nan"])
 @pytest.mark.parametrize("cutoff", [0.2, 1e-3, 1e-5])
 def test_a_row_shared_between_threads_is_the_same_row(kind, cutoff):

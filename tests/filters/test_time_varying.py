@@ -65,7 +65,7 @@ def test_a_still_svf_is_the_biquad(mode, path):
     x = noise(20000)
     for hz in (30.0, 1000.0, 23000.0):
         expected = ss.sosfilt(getattr(dsp.design, mode)(48000, hz, 2.0).sos, x)
-        assert error_db(dsp.svf(x, 48000, hz, 2.0, mode=mode), expected) < -75
+        assert error_db(dsp.svf(x, 48000, hz, 2.0, mode=mode), expected) < -90
 
 
 def test_a_wildly_modulated_svf_matches_a_loop_and_stays_bounded(path):

@@ -1,3 +1,6 @@
+import importlib.metadata
+import os
+
 import jax
 import numpy as np
 import pytest
@@ -6,7 +9,7 @@ from support import noise, run_python
 import jaxdsp as dsp
 from jaxdsp._kernels import library
 
-pytestmark = pytest.mark.usefixtures("on_cpu")
+pytestmark = [pytest.mark.native, pytest.mark.usefixtures("on_cpu")]
 
 AGAINST_SCIPY = """
 import jax, numpy as np, scipy.signal, librosa, jaxdsp as dsp
@@ -39,9 +42,13 @@ def test_every_instruction_set_gives_the_right_numbers(isa):
     order = ["baseline", "avx2", "avx512"]
     if order.index(isa) > order.index(library.isa()):
         pytest.skip(f"this processor has no {isa}")
+    built = importlib.metadata.files("jaxdsp")
+    if not os.environ.get("CI") and f"libjaxdsp_{isa}.so" not in {file.name for file in built}:
+        pytest.skip(f"{isa} is not built; install with ONE_ISA=OFF")
     assert run_python(AGAINST_SCIPY, JAXDSP_ISA=isa) == isa
 
 
+@pytest.mark.each_jax
 def test_the_path_is_chosen_at_lowering(path):
     text = jax.jit(dsp.presets.whisper).lower(noise(1000)).as_text()
     assert ("custom_call @jaxdsp_framed" in text) == (path == "native")
@@ -71,8 +78,9 @@ def test_misspelt_variables_are_errors(monkeypatch):
         library.backend()
 
 
+@pytest.mark.each_jax
 @pytest.mark.parametrize(
-    "name", ["allpole", "cascade", "correlate", "fft", "framed", "resample_periodic"]
+    "name", ["allpole", "cascade", "correlate", "fft", "framed", "recurrence", "resample_periodic"]
 )
 def test_a_malformed_call_is_an_error_and_not_a_crash(name):
     call = jax.ffi.ffi_call(library.ffi_target(name), jax.ShapeDtypeStruct((3, 5), np.float32))
@@ -80,6 +88,7 @@ def test_a_malformed_call_is_an_error_and_not_a_crash(name):
         call(noise(2), n=np.float64(1e9)).block_until_ready()
 
 
+@pytest.mark.each_jax
 def test_subnormals_are_flushed_on_every_thread():
     impulses = np.zeros((16, 48000), np.float32)
     impulses[:, 0] = 1
@@ -88,6 +97,7 @@ def test_subnormals_are_flushed_on_every_thread():
     assert not y[:, -1000:].any()
 
 
+@pytest.mark.each_jax
 def test_it_works_with_jit_disabled():
     with jax.disable_jit():
         assert dsp.lfilter([1], [1, -0.5], np.ones(2)).tolist() == [1, 1.5]

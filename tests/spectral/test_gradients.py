@@ -10,7 +10,8 @@ from support import assert_close, noise, use_backend
 import jaxdsp as dsp
 
 
-@pytest.mark.usefixtures("x64")
+@pytest.mark.native
+@pytest.mark.usefixtures("x64", "on_cpu")
 def test_the_native_adjoint_equals_the_portable_one():
     x = noise(4, 70000, dtype=float)
     lengths = np.array([70000, 32768 + 20, 32768 + 1, 9])
@@ -39,6 +40,7 @@ def test_the_native_adjoint_equals_the_portable_one():
         assert_close(first, portable, 1e-9)
 
 
+@pytest.mark.native
 @pytest.mark.usefixtures("on_cpu")
 def test_the_backward_pass_stores_no_frames():
     x = jnp.zeros(48000)

@@ -1,0 +1,116 @@
+"""The forms that a GPU and a TPU are given, run on whatever device is here."""
+
+import functools
+import re
+
+import jax
+import jax.numpy as jnp
+import librosa
+import numpy as np
+import pytest
+import scipy.signal as ss
+from programs import compiled_for
+from support import assert_close, error_db, nan_padded, noise
+
+import jaxdsp as dsp
+from benchmarks.compiler_plan import launches_and_bytes
+from jaxdsp._kernels import follow, scan
+from jaxdsp._kernels.kernel import Kernel
+
+pytestmark = pytest.mark.each_jax
+
+
+def as_on(platform, fn, *args):
+    twin = Kernel.twin
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Kernel, "twin", lambda kernel, _: twin(kernel, platform))
+        return compiled_for("portable", fn, *args)(*args)
+
+
+def lowered(platform, fn, *args):
+    return jax.jit(fn).trace(*args).lower(lowering_platforms=(platform,)).as_text()
+
+
+def test_each_platform_gets_its_form():
+    x = noise(2, 16000)
+    whisper = {name: lowered(name, dsp.presets.whisper, x) for name in ("cuda", "tpu")}
+    assert "stablehlo.fft" in whisper["cuda"]
+    assert not re.search(r"stablehlo\.(fft|gather)", whisper["tpu"])
+    assert whisper["tpu"].count("stablehlo.convolution") == 1
+    for name in ("cuda", "rocm", "tpu"):
+        assert ("stablehlo.while" in lowered(name, dsp.linear_recurrence, x, x)) == (name == "tpu")
+
+
+def test_a_gpus_scans():
+    x, poles = noise(2, 700), np.float32(np.random.default_rng(0).uniform(0.9, 1.1, 700))
+    growth = np.cumprod(poles.astype(float))
+    expected = growth * np.cumsum(x / growth, -1)
+    assert error_db(as_on("gpu", dsp.linear_recurrence, poles, x), expected) < -120
+
+    expected = ss.sosfilt(dsp.design.lowpass(48000, 900.0, 2.0).sos, x)
+    assert error_db(as_on("gpu", lambda x: dsp.svf(x, 48000, 900.0, 2.0), x), expected) < -110
+
+    envelope = as_on("gpu", lambda x: dsp.envelope(x, 1, attack=0, release=50), x)
+    level, pole = np.zeros(2), np.exp(-1 / 50)
+    steps = [level := np.maximum(v, pole * level + (1 - pole) * v) for v in abs(x.T)]
+    assert_close(envelope, np.transpose(steps))
+
+
+@pytest.mark.parametrize(("n_fft", "hop", "mode"), [(400, 160, "reflect"), (33, 50, "constant")])
+def test_a_tpus_stft(n_fft, hop, mode):
+    clips = [noise(n, seed=n) for n in (3000, 1234)]
+    stft = functools.partial(dsp.stft, n_fft=n_fft, hop_length=hop, pad_mode=mode)
+    padded, plain = as_on(
+        "tpu", lambda *both: [stft(x) for x in both], dsp.Padded(*nan_padded(clips, 3001)), clips[0]
+    )
+    for actual, clip in zip([*padded.unpad(), plain], [*clips, clips[0]], strict=True):
+        expected = librosa.stft(clip.astype(float), n_fft=n_fft, hop_length=hop, pad_mode=mode)
+        assert error_db(actual, expected) < -120
+    assert not np.asarray(padded.data)[~np.asarray(padded.mask)].any()
+
+
+def test_a_tpus_features_and_gradients_are_the_ffts():
+    def run(x, window):
+        def loss(x, window):
+            return jnp.sin(dsp.melspectrogram(x, 16000, 64, window=window, n_mels=8)).sum()
+
+        slopes = jax.grad(loss, (0, 1))(x, window)
+        return dsp.presets.whisper(x), dsp.presets.kaldi_fbank(x), dsp.fftconvolve(x, window), slopes
+
+    args = noise(2, 2000), np.float32(np.hanning(64))
+    jax.tree.map(functools.partial(assert_close, tolerance=1e-4), as_on("tpu", run, *args), run(*args))
+
+
+@pytest.mark.parametrize(
+    ("attack", "release", "most"), [(0, 0.05, 1), (0.05, 0, 1), (0.005, 0.05, 12), (1e-4, 0.3, 20)]
+)
+@pytest.mark.usefixtures("x64")
+def test_the_follower_settles_in_few_rounds(recordings, attack, release, most):
+    x, rate = recordings["198-209-0000.hq.ogg"]
+    poles = (np.exp(-1 / max(time * rate, 0.01), dtype=np.float32) for time in (attack, release))
+    _, rounds = jax.jit(follow.policy_iteration, static_argnums=0)(scan.LOOPED, abs(x), *poles)
+    assert rounds <= most
+
+
+@pytest.mark.parametrize("taps", [17, 300])
+def test_the_gradient_of_taps_is_no_convolution_with_a_signal(taps):
+    (x, g), h = noise(2, 3, 5000), noise(taps)
+    slopes = jax.grad(lambda h: (dsp.lfilter(h, 1, x) * g).sum())
+    assert "stablehlo.convolution" not in lowered("cuda", slopes, h)
+    expected = [(g[:, k:] * x[:, : 5000 - k].astype(float)).sum() for k in range(taps)]
+    assert_close(as_on("gpu", slopes, h), expected)
+
+
+def test_launches_and_bytes_are_counted_through_loops():
+    module = """
+%body (p: f32[8]) -> f32[8] {
+  %p = f32[8]{0} parameter(0)
+  ROOT %f = f32[8]{0} fusion(%p), kind=kLoop, calls=%fused
+}
+ENTRY %main (x: f32[8]) -> f64[2,4] {
+  %x = f32[8]{0} parameter(0)
+  %w = f32[8]{0} while(%x), condition=%c, body=%body, backend_config={"known_trip_count":{"n":"5"}}
+  %o = f32[8]{0} while(%w), condition=%c, body=%body
+  ROOT %y = f64[2,4]{1,0} custom-call(%o, %x), custom_call_target="gemm"
+}"""
+    assert launches_and_bytes(module) == (7, 6 * 64 + 128)
