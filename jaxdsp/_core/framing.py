@@ -31,30 +31,46 @@ def source_positions(positions: Array, lengths: Array, mode: str) -> Array:
 
 
 def extended(x: Track, before: int, after: int, mode: str) -> Array:
-    """Each row as `numpy.pad` extends it, and zeros from there to the common length."""
-    data = x.filled()
+    """Each row as `numpy.pad` extends it. Past that, a short row holds any of its values, or 0."""
     if mode == "constant":
-        return pad_time(data, before, after)
+        return pad_time(x.filled(), before, after)
     if x.stated is None and max(before, after) < x.size:
-        return jnp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)], mode)
+        return jnp.pad(x.data, [(0, 0)] * (x.data.ndim - 1) + [(before, after)], mode)
+    # A CPU gathers well, and compiles one gather in half the time.
+    forms = {"cpu": _gathered, "default": spliced}
+    bound = {name: lambda x, fn=fn: fn(x, before, after, mode) for name, fn in forms.items()}
+    return jax.lax.platform_dependent(x, **bound)
+
+
+def _gathered(x: Track, before: int, after: int, mode: str) -> Array:
+    positions = jnp.arange(-before, x.size + after, dtype=np.int32)
+    return take_time(x.data, source_positions(positions, x.per_row(x.lengths)[..., None], mode))
+
+
+def spliced(x: Track, before: int, after: int, mode: str) -> Array:
+    """`extended`, with a gather only for the ends."""
     lengths = x.per_row(x.lengths)[..., None]
-    head, tail = (
-        take_time(data, source_positions(positions, lengths, mode))
-        for positions in (np.arange(-before, 0, dtype=np.int32), lengths + jnp.arange(after))
-    )
-    return with_ends(x, head, tail)
+    ends = take_time(x.data, source_positions(outside(lengths, before, after), lengths, mode))
+    return with_ends(x, ends, before)
 
 
-def with_ends(x: Track, head: Array, tail: Array) -> Array:
-    """Each row's valid steps between its `head` and its `tail`, and then zeros."""
+def outside(lengths: Array, before: int, after: int) -> Array:
+    """The positions just before each row and just after it, for lengths of shape `(..., 1)`."""
+    steps = jnp.arange(-before, after, dtype=np.int32)
+    return steps + jnp.where(steps < 0, 0, lengths)
+
+
+def with_ends(x: Track, ends: Array, before: int) -> Array:
+    """Each row's valid steps, placed after the first `before` of its `ends`; and then zeros."""
+    head, tail = ends[..., :before], ends[..., before:]
     if x.stated is None:
         return jnp.concatenate([head, x.data, tail], axis=-1)
     place = jnp.vectorize(
         lambda row, part, first: jax.lax.dynamic_update_slice(row, part, (first,)),
         signature="(n),(m),()->(n)",
     )
-    data = jnp.concatenate([head, x.filled(), jnp.zeros_like(tail)], axis=-1)
-    return place(data, tail, head.shape[-1] + x.per_row(x.lengths))
+    data = pad_time(x.filled(), before, tail.shape[-1]) + resized(head, x.size + ends.shape[-1])
+    return place(data, tail, before + x.per_row(x.lengths))
 
 
 def take_frames(data: Array, starts: Array, size: int) -> Array:

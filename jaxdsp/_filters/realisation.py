@@ -127,9 +127,12 @@ def _reordered(rows: Array, analog: Array) -> Array:
         return rows
     pairs = sorted(range((count + 1) // 2), key=lambda rank: f"{rank:032b}"[::-1])
     ranks = np.array(list(dict.fromkeys(r for low in pairs for r in (low, count - 1 - low))))
-    frequency = xp.arctan2(abs(analog[..., 5]), abs(analog[..., 3]))
-    order = xp.argsort(frequency, axis=-1, stable=True)[..., ranks]
-    return xp.take_along_axis(rows, order[..., None], axis=-2)
+    # Ranked by counting, because a sort and a gather take long to compile.
+    frequency = abs(analog[..., 5]) / (abs(analog[..., 3]) + np.finfo(analog.dtype).tiny ** 0.5)
+    own, other = frequency[..., :, None], frequency[..., None, :]
+    rank = xp.where(np.tri(count, k=-1, dtype=bool), other <= own, other < own).sum(-1)
+    chosen = rank[..., None, :] == ranks[:, None]
+    return xp.where(chosen[..., None], rows[..., None, :, :], 0).sum(-2)
 
 
 def _levelling_gains(analog: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.framing import with_ends
+from jaxdsp._core.framing import outside, with_ends
 from jaxdsp._core.track import Signal, Track, take_run, take_time
 from jaxdsp._filters.lfilter import as_sections, lfilter, normalised
 from jaxdsp._filters.realisation import Realisation
@@ -100,9 +100,8 @@ def _continued(x: Track, positions: Array, padtype: str | None) -> Array:
 
 @functools.partial(jax.jit, static_argnums=(1, 2))
 def _extended(x: Track, padtype: str | None, padlen: int) -> Track:
-    margin, steps = _margin(x, padlen), jnp.arange(padlen)
-    ends = steps - padlen, x.per_row(x.lengths)[..., None] + steps
-    data = with_ends(x, *(_continued(x, positions, padtype) for positions in ends))
+    margin, positions = _margin(x, padlen), outside(x.per_row(x.lengths)[..., None], padlen, padlen)
+    data = with_ends(x, _continued(x, positions, padtype), padlen)
     if x.stated is not None:
         data = take_run(data, padlen - margin[..., 0], data.shape[-1])
     return x.with_data(data, x.lengths + 2 * margin.reshape(x.lengths.shape))

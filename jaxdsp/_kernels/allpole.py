@@ -7,6 +7,8 @@ solves with the transpose of L.
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.track import delayed, resized
 from jaxdsp._kernels.allpole_blocks import solve
@@ -15,27 +17,30 @@ from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
 from jaxdsp._kernels.scan import Stepping, by_platform
 
 
-def allpole(x: Array, a: Array, transposed: bool = False) -> Array:
-    """y[n] = x[n] - sum_k a[k, n] y[n - 1 - k], for `a` of shape `(..., order, samples or 1)`."""
-    return _KERNEL(x, a, transposed=transposed)[0]
+def allpole(x: Array, a: Array, transposed: bool = False, needed: np.dtype | None = None) -> Array:
+    """y[n] = x[n] - sum_k a[k, n] y[n - 1 - k], for `a` of shape `(..., order, samples or 1)`.
+
+    `needed` is the type whose accuracy is enough, if that is less than the signal's.
+    """
+    return _KERNEL(x, a, transposed=transposed, needed=x.dtype if needed is None else needed)[0]
 
 
-def _results(x: Any, a: Any, *, transposed: bool) -> Results:
+def _results(x: Any, a: Any, **_: Any) -> Results:
     return [(x.shape[-1:], x.dtype)]
 
 
-def _portable(stepping: Stepping, x: Array, a: Array, *, transposed: bool) -> list[Array]:
+def _portable(stepping: Stepping, x: Array, a: Array, *, transposed: bool, needed: np.dtype) -> list[Array]:
     if not transposed:
-        return [solve(stepping, x, a)]
+        return [solve(stepping, x, a, needed)]
     if a.shape[-1] > 1:
         # Lag k + 1 moves k + 1 samples earlier: a skew, made by reading longer rows.
         (*batch, order, size), width = a.shape, sum(a.shape[-2:])
         flat = resized(resized(a, width).reshape(*batch, -1)[..., 1:], order * (width + 1))
         a = flat.reshape(*batch, order, width + 1)[..., :size]
-    return [solve(stepping, x[..., ::-1], a[..., ::-1])[..., ::-1]]
+    return [solve(stepping, x[..., ::-1], a[..., ::-1], needed)[..., ::-1]]
 
 
-def _native(x: Any, a: Any, *, transposed: bool) -> NativeCall:
+def _native(x: Any, a: Any, *, transposed: bool, **_: Any) -> NativeCall:
     return NativeCall("allpole", {"transposed": transposed})
 
 
@@ -45,6 +50,7 @@ def _tangents(
     results: Sequence[Array],
     *,
     transposed: bool,
+    needed: np.dtype,
 ) -> list[Array]:
     # dy = L^-1 (dx - dL y), and likewise with the transposes.
     (_, a), (dx, da), (y,) = operands, tangents, results
@@ -56,11 +62,11 @@ def _tangents(
         for k in range(a.shape[-2]):
             weight = -da[..., k, :]
             terms.append(delayed(weight * y, -1 - k) if transposed else weight * delayed(y, 1 + k))
-    return [allpole(sum(terms[1:], terms[0]), a, transposed)]
+    return [allpole(sum(terms[1:], terms[0]), a, transposed, needed)]
 
 
-def _transpose(cotangents: Sequence[Array], x: Any, a: Array, *, transposed: bool) -> list[Array]:
-    return [allpole(cotangents[0], a, not transposed)]
+def _transpose(cotangents: Sequence[Array], x: Any, a: Array, *, transposed: bool, needed: np.dtype) -> list[Array]:
+    return [allpole(cotangents[0], a, not transposed, needed)]
 
 
 _KERNEL = Kernel("allpole", (1, 2), _results, native=_native, **by_platform(_portable))

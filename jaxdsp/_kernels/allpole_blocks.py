@@ -21,7 +21,7 @@ _MOST_PARALLEL = 32  # A chunk's map has the square of the order in entries.
 _SHORTEST_BLOCK, _LONGEST_BLOCK = 32, 256
 
 
-def solve(stepping: Stepping, x: Array, a: Array) -> Array:
+def solve(stepping: Stepping, x: Array, a: Array, needed: np.dtype) -> Array:
     """y[n] = x[n] - sum_k a[k, n] y[n - 1 - k], for `a` of shape `(..., order, samples or 1)`."""
     order, dtype = a.shape[-2], x.dtype
     x = jnp.broadcast_to(x, np.broadcast_shapes(x.shape, (*a.shape[:-2], 1)))
@@ -34,7 +34,7 @@ def solve(stepping: Stepping, x: Array, a: Array) -> Array:
         return two_states(stepping, (x, zero), companion)[0].astype(dtype)
     if order > _MOST_PARALLEL or x.shape[-1] <= _LONGEST_BLOCK:
         return _block_by_block(x, a)
-    y, sound = _all_chunks_at_once(x, a)
+    y, sound = _all_chunks_at_once(x, a, 1e-8 if needed == np.float32 else 1e-12)
     return jax.lax.cond(sound, lambda: y, lambda: _block_by_block(x, a))
 
 
@@ -54,7 +54,7 @@ def _tiled(array: Array, count: int, size: int) -> Array:
     return resized(array, count * size).reshape(*array.shape[:-1], count, size)
 
 
-def _all_chunks_at_once(x: Array, a: Array) -> tuple[Array, Array]:
+def _all_chunks_at_once(x: Array, a: Array, tolerance: float) -> tuple[Array, Array]:
     """Returns the result, and whether it can be trusted.
 
     A first pass finds each chunk's affine map from the `order` outputs before it to its own last
@@ -84,7 +84,6 @@ def _all_chunks_at_once(x: Array, a: Array) -> tuple[Array, Array]:
     gap = abs(delayed(ends[..., 0, :], 1) - starts).max(-2)
     error = gap * (1 + abs(maps[..., :-1, :]).max((-3, -2)))
     y = jnp.moveaxis(y, 0, -1).reshape(*batch, -1)[..., :size]
-    tolerance = 1e-8 if x.dtype == np.float32 else 1e-12
     return y, (error.max(-1) <= tolerance * abs(y).max(-1)).all()
 
 

@@ -6,6 +6,7 @@ the rounded matrix and the remainder that rounding left.
 """
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -80,6 +81,7 @@ def _portable(
     backwards: bool,
     whole: bool,
     concrete: Concrete | None,
+    few_launches: bool = False,
 ) -> list[Array]:
     if concrete is None:
         sections = rounded.astype(np.float64) + remainders
@@ -87,7 +89,8 @@ def _portable(
         sections = concrete.matrices[(None,) * (x.ndim - 1)]
     if not whole:
         x = jnp.broadcast_to(x, np.broadcast_shapes(x.shape, (*lengths.shape, 1)))
-    return cascade_blocks(Track(x, None if whole else lengths), state, sections, backwards)
+    track = Track(x, None if whole else lengths)
+    return cascade_blocks(track, state, sections, backwards, few_launches)
 
 
 def _native(*_: Any, backwards: bool, **__: Any) -> NativeCall:
@@ -161,7 +164,8 @@ def _system_tangents(
     return [dy, jnp.moveaxis(dfinals, 0, -2)]
 
 
-_KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _portable, _native, wide=True)
+_FORMS = {"gpu": functools.partial(_portable, few_launches=True)}
+_KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _portable, _native, forms=_FORMS, wide=True)
 _folded_tangents = folded(
     _KERNEL,
     _system_tangents,

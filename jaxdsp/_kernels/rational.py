@@ -24,9 +24,9 @@ def rational(x: Array, b: Array, a: Array, head: Array) -> Array:
     return _KERNEL(x, b, a, head)[0]
 
 
-def _definition(x: Array, b: Array, a: Array, head: Array) -> list[Array]:
-    size = x.shape[-1]
-    return [allpole(convolve(x, b, 0, size) + resized(head, size), a[..., 1:, None])]
+def _definition(x: Array, b: Array, a: Array, head: Array, needed: Any = None) -> list[Array]:
+    drive = convolve(x, b, 0, x.shape[-1]) + resized(head, x.shape[-1])
+    return [allpole(drive, a[..., 1:, None], needed=needed)]
 
 
 def _results(x: Any, *_: Any) -> Results:
@@ -34,8 +34,9 @@ def _results(x: Any, *_: Any) -> Results:
 
 
 def _portable(*operands: Array) -> list[Array]:
-    (y,) = _definition(*(v.astype(np.float64) for v in operands))
-    return [y.astype(operands[0].dtype)]
+    x, b, a, head = (v.astype(np.float64) for v in operands)
+    dtype = operands[0].dtype
+    return [_definition(x, b, a, head, dtype)[0].astype(dtype)]
 
 
 def _transpose(cotangents: Sequence[Array], *operands: Any) -> list[Array | None]:

@@ -20,28 +20,39 @@ from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._kernels.cascade import Systems
 from jaxdsp._kernels.kernel import Kernel, Results
 
+# Each row takes one of scipy's three coefficients to the analog ones.
+_BILINEAR = np.array([[1, 2, 1], [-1, 0, 1], [1, -2, 1]]) / 4
+
+
+def _linear_part(pivot: int) -> np.ndarray:
+    """Takes (n2, n1, n0, d2, d1, d0) to [[-e1, 0, f1], [-e0, 0, f0], [0, 0, b0]]."""
+    n2, n1, n0, d2, d1, d0 = np.eye(6)
+    f0, e0 = (4 * n0, 4 * d0) if pivot > 0 else (4 * n2, 4 * d2)
+    f1, e1, zero = pivot * (f0 + 2 * n1), pivot * (e0 + 2 * d1), np.zeros(6)
+    return np.array([[-e1, zero, f1], [-e0, zero, f0], [zero, zero, n2 + n1 + n0]])
+
+
+_LOW, _HIGH = _linear_part(1), _linear_part(-1)
+_ONES = np.array([[0, 1, 0], [0, 0, 0], [1, 0, 0]])
+
 
 def to_analog(sos: Array) -> Array:
     """Rewrites scipy's `(..., 6)` in s = (z - 1) / (z + 1)."""
-    columns = []
-    for first in (0, 3):
-        c0, c1, c2 = (sos[..., first + i] for i in range(3))
-        # In this order the sums are exact where they cancel.
-        columns += [(c0 - c1 + c2) / 4, (c0 - c2) / 2, (c0 + c1 + c2) / 4]
-    return namespace(sos).stack(columns, axis=-1)
+    terms = sos.reshape(*sos.shape[:-1], 2, 3, 1) * _BILINEAR.astype(sos.dtype)
+    # In this order the sums are exact where they cancel.
+    return (terms[..., 0, :] + terms[..., 1, :] + terms[..., 2, :]).reshape(sos.shape)
 
 
 def matrices(analog: Array, pivot: Array | None = None) -> Array:
     """[[A, B], [C, D]] of each section, `(..., 3, 3)`."""
-    xp = namespace(analog)
-    n2, n1, n0, d2, d1, d0 = xp.moveaxis(analog / analog[..., 3:].sum(-1, keepdims=True), -1, 0)
-    low = abs(d0) <= abs(d2) if pivot is None else pivot > 0
-    pivot = xp.where(low, 1, -1).astype(analog.dtype)
-    b0, f0, e0 = n2 + n1 + n0, 4 * xp.where(low, n0, n2), 4 * xp.where(low, d0, d2)
-    f1, e1 = pivot * (f0 + 2 * n1), pivot * (e0 + 2 * d1)
-    one, zero = xp.ones_like(b0), xp.zeros_like(b0)
-    entries = [pivot - e1, one, f1 - b0 * e1, -e0, pivot, f0 - b0 * e0, one, zero, b0]
-    return xp.stack(entries, axis=-1).reshape(*b0.shape, 3, 3)
+    xp, dtype = namespace(analog), analog.dtype
+    low = abs(analog[..., 5]) <= abs(analog[..., 3]) if pivot is None else pivot > 0
+    total = analog[..., 3] + analog[..., 4] + analog[..., 5]
+    weights = xp.where(low[..., None, None, None], _LOW.astype(dtype), _HIGH.astype(dtype))
+    m = (weights * analog[..., None, None, :]).sum(-1) / total[..., None, None]
+    fixed = ((_ONES + np.diag([p, p, 0])).astype(dtype) for p in (1, -1))
+    feedback = xp.where(np.arange(3) == 2, m[..., :1] * m[..., 2:, 2:], 0)
+    return m + feedback + xp.where(low[..., None, None], *fixed)
 
 
 def traced_systems(rows: Array, digital: bool, dtype: np.dtype) -> Systems:

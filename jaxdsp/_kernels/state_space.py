@@ -7,6 +7,7 @@ arrays, so that a concrete filter's tables are made on the host and a traced one
 import dataclasses
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -16,25 +17,29 @@ from jaxdsp._core.track import pad_time, resized
 
 @dataclasses.dataclass(frozen=True)
 class Blocking:
-    """Chunks of `chunk` samples, gathered into groups of `group`, `levels` times over."""
+    """Chunks of `chunk` samples, gathered into groups of `group`, `levels` times over.
+
+    With `fused`, small products are written out: that saves launches and costs compile time.
+    """
 
     chunk: int
     group: int
     levels: int
+    fused: bool
 
 
 class Level(NamedTuple):
     """Steps s' = P s + d, a group at a time. Rows and columns count (step, state)."""
 
     within: Array  # From a group's d to the states before each step and after the last.
-    leaps: Array  # P^k for each step of the group, `(..., group, n, n)`.
+    leaps: Array  # From the state before the group to the state before each step.
 
 
 class Tables(NamedTuple):
     """A system of n states, for chunks of L samples."""
 
     response: Array  # From a chunk's input to its output, `(..., L, L)`.
-    reach: Array  # From its input to the state after it, `(..., n, L)`.
+    reach: Array  # From its input to the state after it, `(..., L, n)`.
     observe: Array  # From the state before it to its output, `(..., n, L)`.
     powers: Array  # A^k for k from 0 to L, `(..., L + 1, n, n)`.
     levels: list[Level]
@@ -45,12 +50,12 @@ def tables(sections: Array, blocking: Blocking, dtype: np.dtype) -> Tables:
     xp = namespace(sections)
     with np.errstate(all="ignore"):
         A, B, C, D = _in_series(sections)
-        near, *far = (_finite(table) for table in _powers(A, blocking))
-        reach = _finite((near[..., :-1, :, :] * B[..., None, None, :]).sum(-1))  # A^k B
-        observe = _finite((near[..., :-1, :, :] * C[..., None, :, None]).sum(-2))  # C A^k
+        near, *far = _powers(A, blocking)
+        reach = finite((near[..., :-1, :, :] * B[..., None, None, :]).sum(-1))  # A^k B
+        observe = finite((near[..., :-1, :, :] * C[..., None, :, None]).sum(-2))  # C A^k
         impulse = xp.concatenate([D[..., None], (reach[..., :-1, :] * C[..., None, :]).sum(-1)], -1)
-        response = toeplitz(_finite(impulse.astype(dtype)), blocking.chunk)
-    reach, observe = reach[..., ::-1, :].swapaxes(-1, -2), observe.swapaxes(-1, -2)
+        response = toeplitz(finite(impulse.astype(dtype)), blocking.chunk)
+    reach, observe = reach[..., ::-1, :], observe.swapaxes(-1, -2)
     return Tables(response, reach, observe, near, [_level(table) for table in far])
 
 
@@ -64,9 +69,10 @@ def toeplitz(taps: Array, rows: int) -> Array:
     return skewed.reshape(*batch, rows, width)[..., :columns]
 
 
-def _finite(table: Array) -> Array:
-    """An unstable system's powers overflow, yet must leave a zero state at zero."""
-    return namespace(table).nan_to_num(table, nan=np.finfo(table.dtype).max)
+def finite(table: Array) -> Array:
+    """Saturates, so that a product with zero is zero even where an unstable system overflows."""
+    most = np.finfo(table.dtype).max
+    return namespace(table).where(abs(table) <= most, table, most)
 
 
 def _in_series(m: Array) -> tuple[Array, Array, Array, Array]:
@@ -87,39 +93,64 @@ def _in_series(m: Array) -> tuple[Array, Array, Array, Array]:
 def _powers(A: Array, blocking: Blocking) -> list[Array]:
     """A^k for k from 0 to the chunk's length, then likewise for the last of those at each level."""
     counts = [blocking.chunk] + [blocking.group] * blocking.levels
-    xp, size, found = namespace(A), A.shape[-1], []
-    if size == 2 and xp is jnp:
-        strides = np.cumprod([1, *counts])
-        exponents = [stride * np.arange(n + 1) for stride, n in zip(strides, counts, strict=False)]
-        table = _powers_of_two_states(A, np.concatenate(exponents))
-        return jnp.split(table, np.cumsum(np.add(counts, 1))[:-1], axis=-3)
-    for count in counts:
-        table = A[..., None, :, :]
-        while (done := table.shape[-3]) < count:
-            later = _product(table[..., : count - done, :, :], table[..., -1:, :, :])
-            table = xp.concatenate([table, later], axis=-3)
-        identity = xp.broadcast_to(np.eye(size), table[..., :1, :, :].shape)
-        found.append(xp.concatenate([identity, table], axis=-3))
-        A = table[..., -1, :, :]
-    return found
+    if namespace(A) is np:
+        found = []
+        for count in counts:
+            table = np.broadcast_to(np.eye(A.shape[-1]), A.shape)[..., None, :, :]
+            while table.shape[-3] <= count:
+                leap = table[..., -1:, :, :] @ A[..., None, :, :]
+                table = np.concatenate([table, table @ leap], axis=-3)
+            found.append(finite(table[..., : count + 1, :, :]))
+            A = table[..., count, :, :]
+        return found
+    strides = np.cumprod([1, *counts])
+    exponents = np.concatenate([s * np.arange(n + 1) for s, n in zip(strides, counts, strict=False)])
+    bits = exponents >> np.arange(int(exponents.max()).bit_length())[:, None] & 1 == 1
+    table = _two_state_powers(A, bits) if blocking.fused else _squared_and_multiplied(A, bits)
+    return jnp.split(finite(table), np.cumsum(np.add(counts, 1))[:-1], axis=-3)
 
 
-def _product(a: Array, b: Array) -> Array:
-    return a @ b if namespace(a) is np else jnp.matmul(a, b, precision="highest")
+def _squared_and_multiplied(A: Array, bits: np.ndarray) -> Array:
+    """A to each of the exponents whose bits, lowest first, are the columns of `bits`."""
+    (*batch, n, _), count = A.shape, bits.shape[1]
+
+    def step(carry: tuple[Array, Array], bit: Array) -> tuple[tuple[Array, Array], None]:
+        table, square = carry
+        later, squared = (jnp.matmul(m, square, precision="highest") for m in carry)
+        return (jnp.where(bit, later, table), squared), None
 
 
-def _powers_of_two_states(A: Array, exponents: np.ndarray) -> Array:
-    """Elementwise, so that it is one launch: A = mean I + N has N² = spread I (Cayley-Hamilton)."""
+    identities = jnp.broadcast_to(np.tile(np.eye(n), (count, 1)), (*batch, count * n, n))
+    (table, _), _ = jax.lax.scan(step, (identities, A), bits.repeat(n, 1)[..., None])
+    return table.reshape(*batch, count, n, n)
+
+
+def _two_state_powers(A: Array, bits: np.ndarray) -> Array:
+    """The same in one launch. A = mean I + N has N² = spread I, so each power is p I + q N."""
     a, b, c, d = (A[..., i, j, None] for i in range(2) for j in range(2))
     mean, spread = (a + d) / 2, ((a - d) / 2) ** 2 + b * c
-    # A^k = p I + q N, from the top bit of k down.
-    p, q = np.ones(len(exponents)), np.zeros(len(exponents))
-    for place in reversed(range(int(exponents.max()).bit_length())):
-        p, q = p * p + spread * q * q, 2 * p * q
-        odd = (jnp.asarray(exponents) >> place) & 1 == 1
-        p, q = jnp.where(odd, mean * p + spread * q, p), jnp.where(odd, p + mean * q, q)
-    N = A[..., None, :, :] - mean[..., None, None] * np.eye(2)
-    return p[..., None, None] * np.eye(2) + q[..., None, None] * N
+
+    def chain(mean: Array, spread: Array) -> tuple[Array, Array]:
+        p, q = np.ones(bits.shape[1]), np.zeros(bits.shape[1])
+        for bit in bits[::-1]:
+            p, q = p * p + spread * q * q, 2 * p * q
+            p, q = jnp.where(bit, mean * p + spread * q, p), jnp.where(bit, p + mean * q, q)
+        # Otherwise XLA compiles this again within each of its users.
+        return jax.lax.optimization_barrier((p, q))
+
+    def tangents(point: tuple[Array, Array], change: tuple[Array, Array]) -> tuple[Array, Array]:
+        # Two forward passes are one launch, where the transposed chain would be dozens.
+        one, zero = jnp.ones_like(point[0]), jnp.zeros_like(point[0])
+        (powers, by_mean), (_, by_spread) = (
+            jax.jvp(chain, point, unit) for unit in ((one, zero), (zero, one))
+        )
+        slopes = zip(by_mean, by_spread, strict=True)
+        return powers, tuple(u * change[0] + v * change[1] for u, v in slopes)
+
+    differentiable = jax.custom_jvp(chain)
+    differentiable.defjvp(tangents)
+    p, q = (v[..., None, None] for v in differentiable(mean, spread))
+    return p * np.eye(2) + q * (A[..., None, :, :] - mean[..., None, None] * np.eye(2))
 
 
 def _level(powers: Array) -> Level:
@@ -128,4 +159,4 @@ def _level(powers: Array) -> Level:
     # Step i reaches the state before step j through P^(j - 1 - i).
     blocks = toeplitz(pad_time(xp.moveaxis(leaps, -3, -1), 1, 0), group)
     within = xp.moveaxis(blocks, (-4, -3), (-1, -3)).reshape(*batch, group * n, (group + 1) * n)
-    return Level(within, leaps)
+    return Level(within, leaps.reshape(*batch, group * n, n).swapaxes(-1, -2))

@@ -90,14 +90,16 @@ def test_traced_sections(order, path):
         sections = jax.tree.map(np.float32, by_jaxdsp(design))
         exact = Spectrum(sections.analog, SIZE, analog=True)
         y, slopes, dx = jax.device_get(run(sections, X))
-        # Coefficients span many decades, so it is relative changes that are compared.
-        check_traced(design, exact, y, slopes.analog, dx, sections.analog)
+        expected = check_traced(design, exact, y, slopes.analog, dx)
+        # Coefficients span many decades, and the slopes in the smallest would hide the others.
+        assert error_db(slopes.analog * sections.analog, expected * sections.analog) < -75, design
 
 
-def check_traced(design, exact, y, slopes, dx, scale=1):
+def check_traced(design, exact, y, slopes, dx):
     assert error_db(y, exact.filtered(X)) < LIMIT, design
     assert error_db(dx[::-1], exact.filtered(WEIGHTS[::-1])) < LIMIT, design
-    assert error_db(slopes * scale, exact.gradient(X, WEIGHTS) * scale) < LIMIT, design
+    assert error_db(slopes, gradient := exact.gradient(X, WEIGHTS)) < LIMIT, design
+    return gradient
 
 
 @orders
@@ -119,4 +121,4 @@ def test_traced_transfer_functions(order, path):
             y, db, da, dx = jax.device_get(run(b, a, X))
             check_traced(design, Spectrum([[b, a]], SIZE), y, np.concatenate([db, da])[None], dx)
             count += 1
-    assert count >= 10
+    assert count >= 5

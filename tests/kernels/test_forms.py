@@ -14,6 +14,8 @@ from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
 from benchmarks.compiler_plan import launches_and_bytes
+from jaxdsp._core.framing import spliced
+from jaxdsp._core.track import Track
 from jaxdsp._kernels import follow, scan
 from jaxdsp._kernels.kernel import Kernel
 
@@ -67,6 +69,18 @@ def test_a_tpus_stft(n_fft, hop, mode):
         expected = librosa.stft(clip.astype(float), n_fft=n_fft, hop_length=hop, pad_mode=mode)
         assert error_db(actual, expected) < -120
     assert not np.asarray(padded.data)[~np.asarray(padded.mask)].any()
+
+
+@pytest.mark.parametrize("mode", ["reflect", "symmetric", "edge"])
+def test_an_accelerators_padding_and_its_gradient(mode):
+    clips = [noise(2, n, seed=n) for n in (40, 13, 2, 1)]
+    data, lengths = nan_padded(clips, 41)
+    y, vjp = jax.vjp(jax.jit(lambda x: spliced(Track(x, lengths), 7, 5, mode)), data)
+    (counts,) = vjp(jnp.ones_like(y))
+    for row, count, clip in zip(np.asarray(y), np.asarray(counts), clips, strict=True):
+        sources = np.pad(np.arange(clip.shape[-1]), (7, 5), mode)
+        np.testing.assert_array_equal(row[:, : len(sources)], clip[:, sources])
+        np.testing.assert_array_equal(count[0], np.bincount(sources, minlength=41))
 
 
 def test_a_tpus_features_and_gradients_are_the_ffts():
