@@ -21,7 +21,9 @@ matplotlib.use("agg")
 def pytest_addoption(parser: pytest.Parser) -> None:
     """Adds the flags behind `make test-all` and `make test-gpu`."""
     parser.addoption("--thorough", action="store_true", help="run slow tests too, fully optimised")
-    parser.addoption("--results", type=Path, help="add each test's outcome to this file as it comes")
+    parser.addoption(
+        "--results", type=Path, help="add each test's outcome to this file as it comes"
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -34,7 +36,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Leaves out what is slow unless it is asked for, and what needs the kernels if none is used."""
+    """Leaves out slow tests unless they are asked for, and native ones where nothing is built."""
     unwanted = [] if config.getoption("thorough") else ["slow"]
     if os.environ.get("JAXDSP_TEST_PATHS") == "portable":
         unwanted.append("native")

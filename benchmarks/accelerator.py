@@ -119,7 +119,9 @@ def _benchmarks() -> Iterator[Callable[[], Row]]:
     yield functools.partial(_filter, "biquad, 441000 samples", 1e-4, _BIQUAD, 1, 441000)
     yield _whisper
     yield _resample
-    yield functools.partial(_filter, "Butterworth 8, 32 x 160000", 1.5e-4, _BUTTERWORTH_8, 32, 160000)
+    yield functools.partial(
+        _filter, "Butterworth 8, 32 x 160000", 1.5e-4, _BUTTERWORTH_8, 32, 160000
+    )
     yield _gradient
     rate = 22050
     others: dict[str, Callable[..., Any]] = {

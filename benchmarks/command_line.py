@@ -12,7 +12,7 @@ import numpy as np
 import scipy.signal
 import soundfile
 
-from benchmarks.harness import threads, Row, noise, seconds
+from benchmarks.harness import Row, noise, seconds, threads
 
 _FILES = 1000
 _DECODE = """

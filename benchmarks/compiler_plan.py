@@ -62,7 +62,7 @@ def prepare() -> None:
 
 def plan(device: str, fn: Callable[..., Any], shapes: Sequence[tuple[int, ...]]) -> Plan:
     """What `fn` of float32 arrays would cost on an "H100" or a "TPU v5e"."""
-    placed = jax.sharding.SingleDeviceSharding(_device(device))
+    placed = jax.NamedSharding(jax.sharding.Mesh([_device(device)], ("only",)), jax.P())
     began = time.process_time()
     arguments = (jax.ShapeDtypeStruct(shape, np.float32, sharding=placed) for shape in shapes)
     program: Any = jax.jit(fn).lower(*arguments).compile()
@@ -85,7 +85,9 @@ def _device(name: str) -> Any:
         f'dnn_version_info {{ major: 9 minor: 10 }} device_description_str: "{name}" '
         'platform_name: "CUDA"'
     )
-    return topologies.get_topology_desc("", "cuda", target_config=target, topology="1x1x1").devices[0]
+    return topologies.get_topology_desc("", "cuda", target_config=target, topology="1x1x1").devices[
+        0
+    ]
 
 
 def launches_and_bytes(module: str) -> tuple[int, int]:

@@ -54,7 +54,7 @@ def multi_resolution_stft(x: jax.Array, y: jax.Array) -> jax.Array:
     return total / 3
 
 
-def sosfilt(sos: jax.Array, x: jax.Array) -> jax.Array:
+def sosfilt(sos: jax.Array | np.ndarray, x: jax.Array) -> jax.Array:
     """The transposed direct form over `(batch, samples)`, one sample a step."""
 
     def step(states: list[Any], u: jax.Array) -> tuple[list[Any], jax.Array]:

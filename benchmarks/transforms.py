@@ -10,7 +10,7 @@ import pyfftw
 import scipy.fft
 
 import jaxdsp as dsp
-from benchmarks.harness import threads, Peer, Row, compare, jitted, noise
+from benchmarks.harness import Peer, Row, compare, jitted, noise, threads
 from benchmarks.torch_peers import torch_peer
 
 _SHAPES = (

@@ -164,20 +164,28 @@ CASES = {
     "chroma_stft": Case(lambda x: dsp.chroma_stft(x, 8000, 64, 16), gathers=True),
     "cqt": Case(lambda x: dsp.cqt(x, 16, 16, fmin=1, n_bins=6, bins_per_octave=3)),
     "hpss": Case(lambda x: dsp.hpss(x, 32, kernel_size=3)[0], smooth=False, gathers=True),
-    "hpss_spectrogram": features(lambda x: dsp.hpss_spectrogram(x, kernel_size=(5, 3))[1], gathers=True),
+    "hpss_spectrogram": features(
+        lambda x: dsp.hpss_spectrogram(x, kernel_size=(5, 3))[1], gathers=True
+    ),
     "mu_compress": Case(lambda x: dsp.mu_compress(x, mu=7, quantize=False)),
     "mu_expand": Case(dsp.mu_expand),
     "trim": Case(lambda x: pooled(dsp.trim(x, top_db=3, frame_length=8, hop_length=4))),
     "phase_vocoder": features(lambda x: dsp.phase_vocoder(x, 0.75), values="complex", gathers=True),
-    "time_stretch": Case(lambda x: dsp.time_stretch(x, 1.25, n_fft=32), tolerance=2e-4, gathers=True),
-    "pitch_shift": Case(lambda x: dsp.pitch_shift(x, 16000, -12, n_fft=32), tolerance=2e-4, gathers=True),
+    "time_stretch": Case(
+        lambda x: dsp.time_stretch(x, 1.25, n_fft=32), tolerance=2e-4, gathers=True
+    ),
+    "pitch_shift": Case(
+        lambda x: dsp.pitch_shift(x, 16000, -12, n_fft=32), tolerance=2e-4, gathers=True
+    ),
     "speed": Case(lambda x: dsp.speed(x, 1.1)),
     "augment.gain": Case(keyed(dsp.augment.gain)),
     "augment.add_noise": Case(keyed(dsp.augment.add_noise)),
     "augment.reverb": Case(keyed(dsp.augment.reverb, 200)),
     "augment.equalize": Case(keyed(dsp.augment.equalize, 16000, bands=2)),
     "augment.speed": Case(keyed(dsp.augment.speed, then=pooled), gathers=True),
-    "augment.pitch_shift": Case(keyed(dsp.augment.pitch_shift, 16000, n_fft=32), tolerance=2e-4, gathers=True),
+    "augment.pitch_shift": Case(
+        keyed(dsp.augment.pitch_shift, 16000, n_fft=32), tolerance=2e-4, gathers=True
+    ),
     "augment.spec_augment": features(keyed(dsp.augment.spec_augment, core=2, freq_width=3)),
 }
 

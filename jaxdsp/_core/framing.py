@@ -75,7 +75,9 @@ def with_ends(x: Track, ends: Array, before: int) -> Array:
 
 def take_frames(data: Array, starts: Array, size: int) -> Array:
     """The runs of `size` steps that begin at each of `starts`, as `(..., count, size)`."""
-    return jax.vmap(lambda first: jax.lax.dynamic_slice_in_dim(data, first, size, -1), 0, -2)(starts)
+    return jax.vmap(lambda first: jax.lax.dynamic_slice_in_dim(data, first, size, -1), 0, -2)(
+        starts
+    )
 
 
 def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
@@ -98,7 +100,9 @@ def add_frames(frames: Array, hop: int) -> Array:
     if pieces > _MOST_SLICES or hop > span:
         silence, rank = jnp.zeros_like(frames, shape=(*batch, max(span, size))), len(batch)
         runs = jax.lax.ScatterDimensionNumbers((*range(rank), rank + 1), (), (rank,))
-        return jax.lax.scatter_add(silence, hop * jnp.arange(count)[:, None], frames, runs)[..., :span]
+        return jax.lax.scatter_add(silence, hop * jnp.arange(count)[:, None], frames, runs)[
+            ..., :span
+        ]
     shifted = [
         jnp.pad(
             resized(frames[..., i * hop :], hop),

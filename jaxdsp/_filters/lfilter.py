@@ -24,8 +24,8 @@ def lfilter(b: Any, a: Any, x: Signal, *, zi: Any = None) -> Any:
     """Filters by `b / a`, as `scipy.signal.lfilter` does. Nothing is clipped.
 
     Known coefficients above second order are factored into sections in float64, with a warning if
-    they are unstable. Traced ones have been rounded already, which can make a sharp filter unstable,
-    and they are slower on an accelerator; for those use `sosfilt`.
+    they are unstable. Traced ones have been rounded already, which can make a sharp filter
+    unstable, and they are slower on an accelerator; for those use `sosfilt`.
 
     Args:
         b: The numerator, `(..., taps)`.

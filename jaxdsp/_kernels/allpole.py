@@ -29,7 +29,9 @@ def _results(x: Any, a: Any, **_: Any) -> Results:
     return [(x.shape[-1:], x.dtype)]
 
 
-def _portable(stepping: Stepping, x: Array, a: Array, *, transposed: bool, needed: np.dtype) -> list[Array]:
+def _portable(
+    stepping: Stepping, x: Array, a: Array, *, transposed: bool, needed: np.dtype
+) -> list[Array]:
     if not transposed:
         return [solve(stepping, x, a, needed)]
     if a.shape[-1] > 1:
@@ -65,7 +67,9 @@ def _tangents(
     return [allpole(sum(terms[1:], terms[0]), a, transposed, needed)]
 
 
-def _transpose(cotangents: Sequence[Array], x: Any, a: Array, *, transposed: bool, needed: np.dtype) -> list[Array]:
+def _transpose(
+    cotangents: Sequence[Array], x: Any, a: Array, *, transposed: bool, needed: np.dtype
+) -> list[Array]:
     return [allpole(cotangents[0], a, not transposed, needed)]
 
 

@@ -76,7 +76,9 @@ def _all_chunks_at_once(x: Array, a: Array, tolerance: float) -> tuple[Array, Ar
         return jax.lax.scan(step, recent, (inputs, weights))
 
     basis = np.eye(order + 1)
-    maps, _ = run(jnp.broadcast_to(basis[:-1, :, None], (*batch, order, order + 1, chunks)), basis[-1])
+    maps, _ = run(
+        jnp.broadcast_to(basis[:-1, :, None], (*batch, order, order + 1, chunks)), basis[-1]
+    )
     starts = delayed(_joined(maps), 1)
     ends, y = run(starts[..., None, :], np.ones(1))
 

@@ -7,7 +7,7 @@ the rounded matrix and the remainder that rounding left.
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import chex
@@ -19,7 +19,7 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.cascade_blocks import cascade_blocks
 from jaxdsp._kernels.kernel import Kernel, NativeCall, Results, varying_alike
-from jaxdsp._kernels.pullback import Tangents, folded
+from jaxdsp._kernels.pullback import Tangents, folded, jvp_of
 
 
 @jax.tree_util.register_static
@@ -131,9 +131,9 @@ def _tangents(
 
 
 def _system_tangents(
-    operands: Sequence[Array], tangents: Sequence[Array], *, backwards: bool, whole: bool, **_: Any
+    operands: Sequence[Array], tangents: Sequence[Array], *, backwards: bool, whole: bool, **__: Any
 ) -> list[Array]:
-    (x, state, rounded, remainders, lengths), (dx, dstate, dsystems, *_rest) = operands, tangents
+    (x, state, rounded, remainders, lengths), (dx, dstate, dsystems, *_) = operands, tangents
     # A change dM adds w = dM (s, u) to a section's next state and its output. A bank of three
     # variants of the section reads out (s, y); another carries w's first two parts and du through.
     batch = _KERNEL.batch_shape(operands)
@@ -145,7 +145,10 @@ def _system_tangents(
         (u, du), (s, ds, dm, m, remainder) = carry, parts
 
         def bank(kept: np.ndarray, others: np.ndarray) -> Systems:
-            halves = (jnp.where(kept, m[..., None, :, :], others), remainder[..., None, :, :] * kept)
+            halves = (
+                jnp.where(kept, m[..., None, :, :], others),
+                remainder[..., None, :, :] * kept,
+            )
             return Systems(halves[0][..., None, :, :], halves[1][..., None, :, :])
 
         readers = bank(is_own | (eye[2] == 0)[:, None], eye[:, None, :])
@@ -164,12 +167,22 @@ def _system_tangents(
     return [dy, jnp.moveaxis(dfinals, 0, -2)]
 
 
+def _native_gradient(*_: Any, **params: Any) -> NativeCall:
+    return _native(**params)._replace(name="cascade_gradient")
+
+
+def _rule_of_twin(twin: Callable[..., Any]) -> Callable[..., Sequence[Array]]:
+    """Several sections need the twin's float64 between them. One compiles sooner by the rule."""
+
+    def rule(operands: Sequence[Array], tangents: Tangents, **params: Any) -> Sequence[Array]:
+        chosen: Any = _system_tangents if operands[1].shape[-2] == 1 else jvp_of(twin)
+        return chosen(operands, tangents, **params)
+
+    return rule
+
+
 _FORMS = {"gpu": functools.partial(_portable, few_launches=True)}
 _KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _portable, _native, forms=_FORMS, wide=True)
-_folded_tangents = folded(
-    _KERNEL,
-    _system_tangents,
-    lambda *_, **params: _native(**params)._replace(name="cascade_gradient"),
-)
+_folded_tangents = folded(_KERNEL, _system_tangents, _native_gradient, _rule_of_twin)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

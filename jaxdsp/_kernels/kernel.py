@@ -14,6 +14,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Primitive
+from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import ad, batching, mlir
 
 from jaxdsp._core import checks
@@ -177,8 +178,10 @@ class Kernel:
                 for x, result in zip(results, ctx.avals_out, strict=True)
             ]
 
-        with jax.enable_x64(self.wide or jax.config.jax_enable_x64):
+        if not self.wide or jax.config.values["jax_enable_x64"]:
             return _lower(compute, ctx, values)
+        with jax.enable_x64():
+            return _lower(compute, _widened(ctx), values)
 
     def _lower_cpu(self, ctx: Any, *values: Any, **params: Any) -> Any:
         call = self.native(*ctx.avals_in, **params) if library.backend() == "native" else None
@@ -231,6 +234,20 @@ def _lower(fn: Callable[..., Sequence[Array]], ctx: Any, values: Sequence[Any]) 
     # Bare types spare every twin the bookkeeping of how values vary across a mesh.
     bare = ctx.replace(avals_in=_bare(ctx.avals_in), avals_out=_bare(ctx.avals_out))
     return mlir.lower_fun(fn, multiple_results=True)(bare, *values)
+
+
+def _widened(ctx: Any) -> Any:
+    """An export passes its platform and its symbolic sizes to every function, as default integers.
+
+    Those are int64 within a wide twin, so it cannot share functions with the rest of the module.
+    """
+    if not ctx.dim_var_values:
+        return ctx
+    int64 = mlir.ir.RankedTensorType.get((), mlir.ir.IntegerType.get_signless(64))
+    return ctx.replace(
+        dim_var_values=tuple(stablehlo.convert(int64, value) for value in ctx.dim_var_values),
+        module_context=ctx.module_context.replace(lowering_cache={}, cached_primitive_lowerings={}),
+    )
 
 
 def _bare(arrays: Sequence[Any]) -> list[jax.core.ShapedArray]:

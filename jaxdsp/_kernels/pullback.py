@@ -37,6 +37,7 @@ def folded(
     kernel: Kernel,
     rule: Callable[..., Sequence[Array]],
     native: Callable[..., NativeCall | None],
+    rule_of_twin: Callable[..., Callable[..., Sequence[Array]]] = jvp_of,
 ) -> Callable[..., Sequence[Array]]:
     """Wraps a JVP rule.
 
@@ -45,7 +46,8 @@ def folded(
         rule: `rule(operands, tangents, **params)`, made of differentiable steps.
         native: `native(moving, *operands, **params)` describes a call that takes the operands and
             the cotangents, and gives each row's cotangent for the operands numbered in `moving`.
-            Where there is none, the kernel's twin is differentiated as it is lowered.
+        rule_of_twin: Where there is no such call, this gives the rule that is transposed, from the
+            platform's twin. It runs at lowering, so it has the twin's precision.
     """
 
     def push(
@@ -80,9 +82,11 @@ def folded(
         f"{kernel.name}_vjp",
         kernel.ranks,
         pulled,
-        functools.partial(pull, jvp_of(kernel.portable)),
+        functools.partial(pull, rule_of_twin(kernel.portable)),
         pull_natively,
-        forms={name: functools.partial(pull, jvp_of(fn)) for name, fn in kernel.forms.items()},
+        forms={
+            name: functools.partial(pull, rule_of_twin(fn)) for name, fn in kernel.forms.items()
+        },
         wide=kernel.wide,
     )
     tangent.def_tangents(jvp_of(forward))

@@ -47,7 +47,9 @@ def _periodic(x: Array, filter_: Polyphase, size: int) -> Array:
     weights, starts = panels(filter_, PANEL, x.dtype)
     starts, span = starts + filter_.left, weights.shape[1]
     frames = cut_frames(x, starts.max().item() + span, in_period, math.ceil(size / out_period))
-    y = jnp.einsum("...jt,jtl->...jl", take_frames(frames, starts, span), weights, precision="highest")
+    y = jnp.einsum(
+        "...jt,jtl->...jl", take_frames(frames, starts, span), weights, precision="highest"
+    )
     y = y.reshape(*y.shape[:-2], -1)[..., :out_period]
     return y.reshape(*y.shape[:-2], -1)[..., :size]
 

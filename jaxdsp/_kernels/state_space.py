@@ -104,7 +104,9 @@ def _powers(A: Array, blocking: Blocking) -> list[Array]:
             A = table[..., count, :, :]
         return found
     strides = np.cumprod([1, *counts])
-    exponents = np.concatenate([s * np.arange(n + 1) for s, n in zip(strides, counts, strict=False)])
+    exponents = np.concatenate(
+        [s * np.arange(n + 1) for s, n in zip(strides, counts, strict=False)]
+    )
     bits = exponents >> np.arange(int(exponents.max()).bit_length())[:, None] & 1 == 1
     table = _two_state_powers(A, bits) if blocking.fused else _squared_and_multiplied(A, bits)
     return jnp.split(finite(table), np.cumsum(np.add(counts, 1))[:-1], axis=-3)
@@ -119,7 +121,6 @@ def _squared_and_multiplied(A: Array, bits: np.ndarray) -> Array:
         later, squared = (jnp.matmul(m, square, precision="highest") for m in carry)
         return (jnp.where(bit, later, table), squared), None
 
-
     identities = jnp.broadcast_to(np.tile(np.eye(n), (count, 1)), (*batch, count * n, n))
     (table, _), _ = jax.lax.scan(step, (identities, A), bits.repeat(n, 1)[..., None])
     return table.reshape(*batch, count, n, n)
@@ -129,27 +130,12 @@ def _two_state_powers(A: Array, bits: np.ndarray) -> Array:
     """The same in one launch. A = mean I + N has N² = spread I, so each power is p I + q N."""
     a, b, c, d = (A[..., i, j, None] for i in range(2) for j in range(2))
     mean, spread = (a + d) / 2, ((a - d) / 2) ** 2 + b * c
-
-    def chain(mean: Array, spread: Array) -> tuple[Array, Array]:
-        p, q = np.ones(bits.shape[1]), np.zeros(bits.shape[1])
-        for bit in bits[::-1]:
-            p, q = p * p + spread * q * q, 2 * p * q
-            p, q = jnp.where(bit, mean * p + spread * q, p), jnp.where(bit, p + mean * q, q)
-        # Otherwise XLA compiles this again within each of its users.
-        return jax.lax.optimization_barrier((p, q))
-
-    def tangents(point: tuple[Array, Array], change: tuple[Array, Array]) -> tuple[Array, Array]:
-        # Two forward passes are one launch, where the transposed chain would be dozens.
-        one, zero = jnp.ones_like(point[0]), jnp.zeros_like(point[0])
-        (powers, by_mean), (_, by_spread) = (
-            jax.jvp(chain, point, unit) for unit in ((one, zero), (zero, one))
-        )
-        slopes = zip(by_mean, by_spread, strict=True)
-        return powers, tuple(u * change[0] + v * change[1] for u, v in slopes)
-
-    differentiable = jax.custom_jvp(chain)
-    differentiable.defjvp(tangents)
-    p, q = (v[..., None, None] for v in differentiable(mean, spread))
+    p, q = jnp.ones(bits.shape[1]), jnp.zeros(bits.shape[1])
+    for bit in bits[::-1]:
+        p, q = p * p + spread * q * q, 2 * p * q
+        p, q = jnp.where(bit, mean * p + spread * q, p), jnp.where(bit, p + mean * q, q)
+    # Otherwise XLA compiles this again within each of its users.
+    p, q = (v[..., None, None] for v in jax.lax.optimization_barrier((p, q)))
     return p * np.eye(2) + q * (A[..., None, :, :] - mean[..., None, None] * np.eye(2))
 
 

@@ -113,7 +113,9 @@ def _delta(x: Track, width: int, order: int, mode: str) -> Signal:
     if mode == "interp":
         # The fitted polynomial's highest derivative is constant over the first and last windows.
         steps, last = jnp.arange(size), jnp.maximum(lengths - 1 - half, half)
-        y = jnp.where(steps < half, y[..., half, None], jnp.where(steps > last, take_time(y, last), y))
+        y = jnp.where(
+            steps < half, y[..., half, None], jnp.where(steps > last, take_time(y, last), y)
+        )
     return x.with_data(y[..., : x.size]).zeroed()
 
 

@@ -98,7 +98,8 @@ def test_traced_sections(order, path):
 def check_traced(design, exact, y, slopes, dx):
     assert error_db(y, exact.filtered(X)) < LIMIT, design
     assert error_db(dx[::-1], exact.filtered(WEIGHTS[::-1])) < LIMIT, design
-    assert error_db(slopes, gradient := exact.gradient(X, WEIGHTS)) < LIMIT, design
+    gradient = exact.gradient(X, WEIGHTS)
+    assert error_db(slopes, gradient) < LIMIT, design
     return gradient
 
 

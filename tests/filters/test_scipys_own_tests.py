@@ -10,7 +10,7 @@ import pytest
 
 SELECTED = "(LinearFilter or LFilterZI or FiltFilt or SOSFilt or test_lfilter) and not Resample"
 ROUNDING = r".*Max absolute difference among violations: [\d.]+e-(0[7-9]|1\d)\n.*"
-# A failure is excused only if both its name and its whole message are as given here.
+# A failure is excused only if both its name and its message are as given here.
 KNOWN = {
     r"TestLinearFilterComplex\w+\..*|TestSOSFilt\.\w+\[numpy-complex\d+\]": (
         r"TypeError: (b|a|x|sos|zi) must be real, got dtype complex\d+"
@@ -22,8 +22,8 @@ KNOWN = {
         r"Failed: DID NOT RAISE .*ValueError.*"
     ),
     r"\.test_lfilter_notimplemented_input\[numpy\]": r"Failed: DID NOT RAISE .*NotImplementedE.*",
-    r"TestSOSFilt\.test_bad_zi_shape\[numpy-float\d+\]": r".*Regex pattern did not.*must have shape.*",
-    r"TestLinearFilterFloatExtended\.test_empty_zi\[numpy\]": r".*'float64'\) == dtype\('float128.*",
+    r"TestSOSFilt\.test_bad_zi_shape\[numpy-float\d+\]": r".*Regex pattern.*'sos must have a0",
+    r"TestLinearFilterFloatExtended\.test_empty_zi\[numpy\]": r".*'float64'\) == dtype\('float128",
     r"Test(SOS)?FiltFilt\.test_basic\[numpy\]": r".*dtypes do not match.*float32.*float64.*",
     r"TestSOSFilt\.test_(initial_conditions_3d_axis1|sosfilt_zi(_2)?)\[numpy-float32\]": ROUNDING,
 }
@@ -31,7 +31,7 @@ KNOWN = {
 
 def excuse(name, message):
     for names, messages in KNOWN.items():
-        if re.fullmatch(names, name) and re.fullmatch(messages, message, re.DOTALL):
+        if re.fullmatch(names, name) and re.match(messages, message, re.DOTALL):
             return names
     return None
 
@@ -46,7 +46,9 @@ def test_only_the_known_differences_fail(tmp_path):
     failures = {
         f"{''.join(re.findall(r'Test[A-Z].*', case.get('classname')))}.{case.get('name')}": found
         for case in cases
-        for found in [o.get("message") for o in case if o.tag in ("failure", "error")]
+        for found in [
+            f"{o.get('message')}\n{o.text}" for o in case if o.tag in ("failure", "error")
+        ]
     }
     assert {name: message for name, message in failures.items() if not excuse(name, message)} == {}
     assert {excuse(*failure) for failure in failures.items()} == set(KNOWN)

@@ -105,7 +105,9 @@ def test_derivatives_in_coefficients_signal_and_state(path):
 
 @pytest.mark.usefixtures("on_cpu")
 def test_shared_coefficients_get_the_whole_gradient_under_shard_map(path):
-    mesh = jax.sharding.Mesh(jax.devices("cpu"), ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
+    mesh = jax.sharding.Mesh(
+        jax.devices("cpu"), ("rows",), axis_types=(jax.sharding.AxisType.Auto,)
+    )
     sharded = jax.shard_map(
         dsp.sosfilt, mesh=mesh, in_specs=(jax.P(), jax.P("rows")), out_specs=jax.P("rows")
     )

@@ -9,6 +9,7 @@ import librosa
 import numpy as np
 import pytest
 import scipy.signal as ss
+from exact import Spectrum
 from programs import compiled_for
 from support import assert_close, error_db, nan_padded, noise
 
@@ -41,6 +42,21 @@ def test_each_platform_gets_its_form():
     assert whisper["tpu"].count("stablehlo.convolution") == 1
     for name in ("cuda", "rocm", "tpu"):
         assert ("stablehlo.while" in lowered(name, dsp.linear_recurrence, x, x)) == (name == "tpu")
+
+
+@pytest.mark.parametrize("order", [2, 8])
+def test_a_gpus_cascade(order):
+    sections = jax.tree.map(np.float32, dsp.design.ellip(order, 1, 60, 30, "high", fs=48000))
+    (x, weights), exact = noise(2, 50_000), Spectrum(sections.analog, 50_000, analog=True)
+
+    def run(traced, x):
+        y, vjp = jax.vjp(dsp.sosfilt, traced, x)
+        return dsp.sosfilt(sections, x), y, vjp(weights)[0].analog
+
+    *outputs, slopes = as_on("gpu", run, sections, x)
+    for y in outputs:
+        assert error_db(y, exact.filtered(x)) < -120
+    assert error_db(slopes, exact.gradient(x, weights)) < -90
 
 
 def test_a_gpus_scans():
@@ -89,10 +105,17 @@ def test_a_tpus_features_and_gradients_are_the_ffts():
             return jnp.sin(dsp.melspectrogram(x, 16000, 64, window=window, n_mels=8)).sum()
 
         slopes = jax.grad(loss, (0, 1))(x, window)
-        return dsp.presets.whisper(x), dsp.presets.kaldi_fbank(x), dsp.fftconvolve(x, window), slopes
+        return (
+            dsp.presets.whisper(x),
+            dsp.presets.kaldi_fbank(x),
+            dsp.fftconvolve(x, window),
+            slopes,
+        )
 
     args = noise(2, 2000), np.float32(np.hanning(64))
-    jax.tree.map(functools.partial(assert_close, tolerance=1e-4), as_on("tpu", run, *args), run(*args))
+    jax.tree.map(
+        functools.partial(assert_close, tolerance=1e-4), as_on("tpu", run, *args), run(*args)
+    )
 
 
 @pytest.mark.parametrize(

@@ -171,7 +171,8 @@ void test_cascade(Index samples, Index count, bool backwards) {
     linear += state[i] * by_state[i];
   }
   // The loss is linear in the input and state together, and in the last section's output row.
-  for (Index i = 9 * count - 3; i < 9 * count; ++i) last_row += (double{systems[i]} + remainders[i]) * by_system[i];
+  for (Index i = 9 * count - 3; i < 9 * count; ++i)
+    last_row += (double{systems[i]} + remainders[i]) * by_system[i];
   adjoint(linear, loss);
   adjoint(last_row, loss);
 }

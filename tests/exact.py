@@ -58,7 +58,9 @@ class Spectrum:
 
     def gradient(self, x, weights):
         """Of sum(weights * filtered(x)) in the coefficients."""
-        terms = self._forward(x) * self.response * scipy.fft.rfft(weights * self.growth, self.n).conj()
+        terms = (
+            self._forward(x) * self.response * scipy.fft.rfft(weights * self.growth, self.n).conj()
+        )
         terms[1:-1] *= 2
         slopes = ((terms / self.factors) @ self.basis.T).real * [[1], [-1]] / self.n
         return slopes.reshape(len(slopes), -1).astype(float)
