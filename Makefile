@@ -20,7 +20,7 @@ test: $(VENV)/.test
 
 # Every order of every filter, every transformation of every function, and all fully optimised.
 test-all: $(VENV)/.test
-	$(BIN)/pytest -q -n auto --maxprocesses 8 --thorough $(ARGS)
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --slow --thorough $(ARGS)
 
 # These two run the checkout with $(PYTHON) as it is: they install nothing and build nothing.
 ON_DEVICE = JAXDSP_BACKEND=portable XLA_PYTHON_CLIENT_PREALLOCATE=false $(PYTHON)

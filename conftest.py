@@ -1,5 +1,6 @@
 """Chooses which tests run and how, and gives the docstrings' examples their imports."""
 
+import gc
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,22 +13,26 @@ import pytest
 
 import jaxdsp
 
-# Several workers share one GPU.
+# Several workers share the GPU and the cores.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("XLA_FLAGS", "--xla_cpu_parallel_codegen_split_count=1")
 jax.config.update("jax_num_cpu_devices", 2)
 matplotlib.use("agg")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     """Adds the flags behind `make test-all` and `make test-gpu`."""
-    parser.addoption("--thorough", action="store_true", help="run slow tests too, fully optimised")
+    parser.addoption("--slow", action="store_true", help="run the tests marked slow as well")
+    parser.addoption("--thorough", action="store_true", help="check all ways, fully optimised")
     parser.addoption(
         "--results", type=Path, help="add each test's outcome to this file as it comes"
     )
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Most of a run is compiling, so the quick one does without LLVM's optimisations."""
+    """Most of a run is compiling: programs are kept, and the quick run hardly optimises them."""
+    jax.config.update("jax_compilation_cache_dir", str(config.rootpath / "build" / "test-programs"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     if not config.getoption("thorough") and jax.default_backend() == "cpu":
         os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
     if (results := config.getoption("results")) and not hasattr(config, "workerinput"):
@@ -37,12 +42,18 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Leaves out slow tests unless they are asked for, and native ones where nothing is built."""
-    unwanted = [] if config.getoption("thorough") else ["slow"]
+    unwanted = [] if config.getoption("slow") else ["slow"]
     if os.environ.get("JAXDSP_TEST_PATHS") == "portable":
         unwanted.append("native")
     dropped = {item for item in items if any(map(item.get_closest_marker, unwanted))}
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
+
+
+def pytest_collection_finish() -> None:
+    """Tracing makes many small objects, and each collection would walk every module again."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 class _Results:

@@ -239,6 +239,7 @@ def test_bad_signals_are_refused_by_name(case, bad):
         case.fn(bad)
 
 
+@pytest.mark.each_jax
 def test_importing_changes_no_setting_and_starts_no_backend():
     run_python(
         """

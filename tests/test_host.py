@@ -64,6 +64,7 @@ def in_child(fn):
 """
 
 
+@pytest.mark.each_jax
 @pytest.mark.usefixtures("on_cpu")
 def test_a_child_forked_after_jax_has_run():
     run_python(
@@ -99,6 +100,7 @@ for thread in threads:
     )
 
 
+@pytest.mark.each_jax
 @pytest.mark.usefixtures("on_cpu")
 def test_host_starts_no_backend_so_a_later_child_may_use_jax():
     run_python(

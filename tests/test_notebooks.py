@@ -7,6 +7,8 @@ import pytest
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 
 
+@pytest.mark.slow
+@pytest.mark.each_jax
 @pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
 def test_it_runs_and_draws(file, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -6,6 +6,7 @@ from support import assert_close, noise, run_python
 import jaxdsp as dsp
 
 
+@pytest.mark.each_jax
 def test_200_lengths_need_few_compilations():
     lengths = np.random.default_rng(0).integers(16000, 640001, 198).tolist()
     x, features = noise(640000), dsp.bucketed(lambda x: dsp.presets.whisper(x))
@@ -50,6 +51,7 @@ def test_warmup_leaves_nothing_to_compile(lengths):
     assert compilations.count == 0
 
 
+@pytest.mark.each_jax
 def test_the_persistent_cache_serves_a_second_process(tmp_path):
     script = """
 import jax, jaxdsp as dsp

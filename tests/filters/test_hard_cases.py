@@ -110,6 +110,7 @@ def test_a_traced_transfer_function_is_linear_in_the_signal(path):
     assert_close(transposed(b, a)[0], ss.lfilter(b, a, x[:, ::-1].astype(float))[:, ::-1])
 
 
+@pytest.mark.each_jax
 def test_only_a_callers_jit_compiles_for_each_filter(path):
     x = noise(2, 500)
 
