@@ -32,7 +32,6 @@ def case(request):
     yield CASES[request.param]
     alone.cache_clear()
     padded.cache_clear()
-    jax.clear_caches()
 
 
 def values(result):

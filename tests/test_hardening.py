@@ -68,7 +68,7 @@ def test_every_kernel_from_eight_threads_at_once():
     [
         "dsp.host.spectrogram(dsp.host.sosfilt(dsp.design.lowpass(1e5, n), x[:n]), 16 + n % 3000)",
         "dsp.host.whisper(dsp.host.resample(x[:n], 8000 + 1000 * (n % 8), 16000, threads=2))",
-        "bucketed(x[:n])",
+        pytest.param("bucketed(x[:n])", marks=pytest.mark.slow),
     ],
     ids=["plans", "host", "bucketed"],
 )

@@ -10,7 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.framing import PAD_MODES, Framing
+from jaxdsp._core.extension import PAD_MODES
+from jaxdsp._core.framing import Framing
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._core.windows import named_window
 from jaxdsp._filters.conv1d import conv1d

@@ -14,7 +14,7 @@ from jaxdsp._cli.features import extract
 from jaxdsp._cli.jobs import Shard
 from jaxdsp._cli.settings import PRESETS, checked_settings
 from jaxdsp._cli.show import show as draw_recording
-from jaxdsp._core.framing import PAD_MODES
+from jaxdsp._core.extension import PAD_MODES
 from jaxdsp._kernels.info import build_info
 from jaxdsp._plotting.canvas import require_matplotlib
 

@@ -1,83 +1,23 @@
-"""Where frames lie in a signal, and what stands beyond its ends."""
+"""Where frames lie in a signal."""
 
 import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import Track, pad_time, resized, take_time
-
-# The native kernels know these by position.
-PAD_MODES = ("constant", "reflect", "symmetric", "edge")
+from jaxdsp._core.extension import extended
+from jaxdsp._core.track import Track, resized
 
 # Up to this overlap, frames are cut as slices, which compile to plain copies.
 _MOST_SLICES = 32
 
 
-def source_positions(positions: Array, lengths: Array, mode: str) -> Array:
-    """The sample that `numpy.pad` would put at each position, or -1 for a zero."""
-    if mode == "constant":
-        return jnp.where(positions < lengths, positions, -1)
-    if mode == "edge":
-        return jnp.minimum(jnp.maximum(positions, 0), lengths - 1)
-    # Unsigned, because a period is twice the length and may pass the int32 range.
-    repeat = int(mode == "symmetric")
-    period = jnp.maximum(2 * (lengths - 1 + repeat).astype(np.uint32), 1)
-    folded = jnp.where(positions < 0, -positions - repeat, positions).astype(np.uint32) % period
-    source = jnp.minimum(folded, period - repeat - folded).astype(np.int32)
-    return jnp.where(lengths > 0, source, -1)
-
-
-def extended(x: Track, before: int, after: int, mode: str) -> Array:
-    """Each row as `numpy.pad` extends it. Past that, a short row holds any of its values, or 0."""
-    if mode == "constant":
-        return pad_time(x.filled(), before, after)
-    if x.stated is None and max(before, after) < x.size:
-        return jnp.pad(x.data, [(0, 0)] * (x.data.ndim - 1) + [(before, after)], mode)
-    # A CPU gathers well, and compiles one gather in half the time.
-    forms = {"cpu": _gathered, "default": spliced}
-    bound = {name: lambda x, fn=fn: fn(x, before, after, mode) for name, fn in forms.items()}
-    return jax.lax.platform_dependent(x, **bound)
-
-
-def _gathered(x: Track, before: int, after: int, mode: str) -> Array:
-    positions = jnp.arange(-before, x.size + after, dtype=np.int32)
-    return take_time(x.data, source_positions(positions, x.per_row(x.lengths)[..., None], mode))
-
-
-def spliced(x: Track, before: int, after: int, mode: str) -> Array:
-    """`extended`, with a gather only for the ends."""
-    lengths = x.per_row(x.lengths)[..., None]
-    ends = take_time(x.data, source_positions(outside(lengths, before, after), lengths, mode))
-    return with_ends(x, ends, before)
-
-
-def outside(lengths: Array, before: int, after: int) -> Array:
-    """The positions just before each row and just after it, for lengths of shape `(..., 1)`."""
-    steps = jnp.arange(-before, after, dtype=np.int32)
-    return steps + jnp.where(steps < 0, 0, lengths)
-
-
-def with_ends(x: Track, ends: Array, before: int) -> Array:
-    """Each row's valid steps, placed after the first `before` of its `ends`; and then zeros."""
-    head, tail = ends[..., :before], ends[..., before:]
-    if x.stated is None:
-        return jnp.concatenate([head, x.data, tail], axis=-1)
-    place = jnp.vectorize(
-        lambda row, part, first: jax.lax.dynamic_update_slice(row, part, (first,)),
-        signature="(n),(m),()->(n)",
-    )
-    data = pad_time(x.filled(), before, tail.shape[-1]) + resized(head, x.size + ends.shape[-1])
-    return place(data, tail, before + x.per_row(x.lengths))
-
-
 def take_frames(data: Array, starts: Array, size: int) -> Array:
     """The runs of `size` steps that begin at each of `starts`, as `(..., count, size)`."""
-    return jax.vmap(lambda first: jax.lax.dynamic_slice_in_dim(data, first, size, -1), 0, -2)(
-        starts
-    )
+    run = functools.partial(jax.lax.dynamic_slice_in_dim, data, slice_size=size, axis=-1)
+    return jax.vmap(run, out_axes=-2)(starts)
 
 
 def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
@@ -100,9 +40,8 @@ def add_frames(frames: Array, hop: int) -> Array:
     if pieces > _MOST_SLICES or hop > span:
         silence, rank = jnp.zeros_like(frames, shape=(*batch, max(span, size))), len(batch)
         runs = jax.lax.ScatterDimensionNumbers((*range(rank), rank + 1), (), (rank,))
-        return jax.lax.scatter_add(silence, hop * jnp.arange(count)[:, None], frames, runs)[
-            ..., :span
-        ]
+        starts = hop * jnp.arange(count)[:, None]
+        return jax.lax.scatter_add(silence, starts, frames, runs)[..., :span]
     shifted = [
         jnp.pad(
             resized(frames[..., i * hop :], hop),

@@ -10,7 +10,8 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast, coefficients
-from jaxdsp._core.framing import PAD_MODES, Framing
+from jaxdsp._core.extension import PAD_MODES
+from jaxdsp._core.framing import Framing
 from jaxdsp._core.track import pad_time
 
 MAX_FFT = 2**22

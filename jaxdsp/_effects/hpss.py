@@ -10,7 +10,8 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.framing import Framing, source_positions
+from jaxdsp._core.extension import source_positions
+from jaxdsp._core.framing import Framing
 from jaxdsp._core.guarded import magnitude, quotient, raised
 from jaxdsp._core.track import Signal, Track
 from jaxdsp._core.windows import Window, checked_framing

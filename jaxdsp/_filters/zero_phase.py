@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.framing import outside, with_ends
+from jaxdsp._core.extension import outside, with_ends
 from jaxdsp._core.track import Signal, Track, take_run, take_time
 from jaxdsp._filters.lfilter import as_sections, lfilter, normalised
 from jaxdsp._filters.realisation import Realisation

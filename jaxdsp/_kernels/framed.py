@@ -10,7 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, complex_dtype
-from jaxdsp._core.framing import PAD_MODES, Framing, cut_frames
+from jaxdsp._core.extension import PAD_MODES
+from jaxdsp._core.framing import Framing, cut_frames
 from jaxdsp._core.guarded import raised
 from jaxdsp._core.track import Track, resized
 from jaxdsp._kernels import fft

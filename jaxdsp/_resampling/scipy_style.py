@@ -11,8 +11,8 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import coefficients, is_traced
+from jaxdsp._core.extension import extended
 from jaxdsp._core.fractions import scaled_up
-from jaxdsp._core.framing import extended
 from jaxdsp._core.track import Signal, Track, take_time
 from jaxdsp._filters.firwin import firwin
 from jaxdsp._filters.prototypes import cheby1

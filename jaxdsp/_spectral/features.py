@@ -10,7 +10,7 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.framing import extended
+from jaxdsp._core.extension import extended
 from jaxdsp._core.guarded import raised
 from jaxdsp._core.track import Signal, Track, take_time
 from jaxdsp._kernels.correlate import correlate

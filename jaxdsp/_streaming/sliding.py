@@ -6,7 +6,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.framing import Framing, source_positions
+from jaxdsp._core.extension import source_positions
+from jaxdsp._core.framing import Framing
 from jaxdsp._core.track import Track, take_time
 
 # The count of samples only matters near the start, so it stops here and a stream can run for ever.

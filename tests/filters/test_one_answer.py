@@ -1,5 +1,6 @@
 """Sweeps the classical designs, in every form that they can be given in, against exact results."""
 
+import functools
 import itertools
 import warnings
 
@@ -8,7 +9,8 @@ import numpy as np
 import pytest
 import scipy.signal as ss
 from exact import Spectrum, is_stable, recursion
-from support import error_db, noise
+from programs import PATHS, compiled_for
+from support import error_db, noise, use_backend
 
 import jaxdsp as dsp
 
@@ -20,7 +22,7 @@ BANDS = ("lowpass", "highpass", "bandpass", "bandstop")
 pytestmark = pytest.mark.optimised
 # Each order is several programs to compile.
 orders = pytest.mark.parametrize(
-    "order", [pytest.param(n, marks=() if n in (3, 12) else pytest.mark.slow) for n in range(1, 13)]
+    "order", [pytest.param(n, marks=() if n in (1, 12) else pytest.mark.slow) for n in range(1, 13)]
 )
 
 
@@ -58,68 +60,89 @@ def pulled_back(fn):
     return run
 
 
+def on_each_path(fn, arguments):
+    """For each tuple of arguments, the results on every path."""
+    results = []
+    for path in PATHS:
+        use_backend(path)
+        results.append([jax.device_get(fn(*args)) for args in arguments])
+    return zip(*results, strict=True)
+
+
+def check(design, exact, results):
+    """Each result is an output, and its gradients in the coefficients and in the signal."""
+    expected = exact.filtered(X), exact.gradient(X, WEIGHTS), exact.filtered(WEIGHTS[::-1])[::-1]
+    for result in results:
+        assert all(error < LIMIT for error in map(error_db, result, expected)), design
+    return expected[1]
+
+
 @orders
-def test_concrete_sections(order, path):
-    for number, design in enumerate(designs(order)):
-        sos, sections = by_scipy(design, "sos"), by_jaxdsp(design)
-        exact = Spectrum(sos, SIZE)
-        expected = exact.filtered(X)
-        for given in (sos, sections):
-            assert error_db(dsp.sosfilt(given, X), expected) < LIMIT, design
-        # Under jit a concrete filter is part of the program, so each one compiles.
-        if number % 17 == order:
-            y, dx = jax.jit(pulled_back(lambda x, sos=sos: dsp.sosfilt(sos, x)))(X)
-            assert error_db(y, expected) < LIMIT, design
-            assert error_db(dx[::-1], exact.filtered(WEIGHTS[::-1])) < LIMIT, design
+def test_concrete_sections(order):
+    given = {str(d): (by_scipy(d, "sos"), by_jaxdsp(d)) for d in designs(order)}
+    results = on_each_path(lambda *forms: [dsp.sosfilt(form, X) for form in forms], given.values())
+    for (design, (sos, _)), outputs in zip(given.items(), results, strict=True):
+        expected = Spectrum(sos, SIZE).filtered(X)
+        assert all(error_db(y, expected) < LIMIT for y in jax.tree.leaves(outputs)), design
+
+
+@orders
+def test_concrete_sections_under_jit(order):
+    # The filter is part of the program, so each one compiles.
+    for design in list(designs(order))[order::17]:
+        sos = by_scipy(design, "sos")
+        exact, fn = Spectrum(sos, SIZE), pulled_back(functools.partial(dsp.sosfilt, sos))
+        for path in PATHS:
+            y, dx = compiled_for(path, fn, X)(X)
+            assert error_db(y, exact.filtered(X)) < LIMIT, design
+            assert error_db(dx, exact.filtered(WEIGHTS[::-1])[::-1]) < LIMIT, design
 
 
 @orders
 @pytest.mark.filterwarnings("ignore:a .* too sensitive")
-def test_concrete_transfer_functions(order, path):
+def test_concrete_transfer_functions(order):
     filters = {str(design): by_scipy(design, "ba") for design in designs(order, draws=2)}
-    stable = {design: (b, a) for design, (b, a) in filters.items() if is_stable(a)}
-    assert len(stable) >= 10
-    for design, (b, a) in stable.items():
-        assert error_db(dsp.lfilter(b, a, X), recursion(b, a, X)) < LIMIT, design
+    given = {design: (b, a, X) for design, (b, a) in filters.items() if is_stable(a)}
+    assert len(given) >= 10
+    for design, outputs in zip(given, on_each_path(dsp.lfilter, given.values()), strict=True):
+        expected = recursion(*given[design])
+        assert all(error_db(y, expected) < LIMIT for y in outputs), design
 
 
 @orders
-def test_traced_sections(order, path):
-    run = jax.jit(pulled_back(dsp.sosfilt))
-    for design in designs(order):
-        sections = jax.tree.map(np.float32, by_jaxdsp(design))
-        exact = Spectrum(sections.analog, SIZE, analog=True)
-        y, slopes, dx = jax.device_get(run(sections, X))
-        expected = check_traced(design, exact, y, slopes.analog, dx)
+def test_traced_sections(order):
+    given = {str(d): (np.float32(by_jaxdsp(d).analog), X) for d in designs(order)}
+    run = jax.jit(pulled_back(lambda analog, x: dsp.sosfilt(dsp.Sections(analog), x)))
+    for design, results in zip(given, on_each_path(run, given.values()), strict=True):
+        analog = given[design][0]
+        expected = check(design, Spectrum(analog, SIZE, analog=True), results)
         # Coefficients span many decades, and the slopes in the smallest would hide the others.
-        assert error_db(slopes.analog * sections.analog, expected * sections.analog) < -75, design
-
-
-def check_traced(design, exact, y, slopes, dx):
-    assert error_db(y, exact.filtered(X)) < LIMIT, design
-    assert error_db(dx[::-1], exact.filtered(WEIGHTS[::-1])) < LIMIT, design
-    gradient = exact.gradient(X, WEIGHTS)
-    assert error_db(slopes, gradient) < LIMIT, design
-    return gradient
+        for _, slopes, _ in results:
+            assert error_db(slopes * analog, expected * analog) < -75, design
 
 
 @orders
-def test_traced_scipy_sections(order, path):
+def test_traced_scipy_sections(order):
+    filters = {str(design): np.float32(by_scipy(design, "sos")) for design in designs(order)}
+    # scipy keeps the gain in the first section, where float32 may have lost it.
+    given = {
+        design: (sos, X)
+        for design, sos in filters.items()
+        if all(map(is_stable, sos[:, 3:])) and abs(sos[0, 0]) > 1e-25
+    }
+    assert len(given) >= 40
     run = jax.jit(pulled_back(dsp.sosfilt))
-    for design in designs(order):
-        sos = by_scipy(design, "sos").astype(np.float32)
-        # scipy keeps the gain in the first section, where float32 may have lost it.
-        if all(map(is_stable, sos[:, 3:])) and abs(sos[0, 0]) > 1e-25:
-            check_traced(design, Spectrum(sos, SIZE), *jax.device_get(run(sos, X)))
+    for design, results in zip(given, on_each_path(run, given.values()), strict=True):
+        check(design, Spectrum(given[design][0], SIZE), results)
 
 
 @orders
-def test_traced_transfer_functions(order, path):
-    run, count = jax.jit(pulled_back(dsp.lfilter)), 0
-    for design in designs(order, draws=2):
-        b, a = np.float32(by_scipy(design, "ba"))
-        if is_stable(a):
-            y, db, da, dx = jax.device_get(run(b, a, X))
-            check_traced(design, Spectrum([[b, a]], SIZE), y, np.concatenate([db, da])[None], dx)
-            count += 1
-    assert count >= 5
+def test_traced_transfer_functions(order):
+    filters = {str(design): np.float32(by_scipy(design, "ba")) for design in designs(order, 2)}
+    given = {design: (ba.ravel(), X) for design, ba in filters.items() if is_stable(ba[1])}
+    assert len(given) >= 5
+    run = jax.jit(pulled_back(lambda ba, x: dsp.lfilter(*ba.reshape(2, -1), x)))
+    for design, results in zip(given, on_each_path(run, given.values()), strict=True):
+        check(
+            design, Spectrum([given[design][0]], SIZE), [(y, g[None], dx) for y, g, dx in results]
+        )

@@ -9,13 +9,15 @@ import librosa
 import numpy as np
 import pytest
 import scipy.signal as ss
+from contract_table import CASES
 from exact import Spectrum
 from programs import compiled_for
 from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
 from benchmarks.compiler_plan import launches_and_bytes
-from jaxdsp._core.framing import spliced
+from jaxdsp._core import extension
+from jaxdsp._core.extension import spliced
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import follow, scan
 from jaxdsp._kernels.kernel import Kernel
@@ -97,6 +99,20 @@ def test_an_accelerators_padding_and_its_gradient(mode):
         sources = np.pad(np.arange(clip.shape[-1]), (7, 5), mode)
         np.testing.assert_array_equal(row[:, : len(sources)], clip[:, sources])
         np.testing.assert_array_equal(count[0], np.bincount(sources, minlength=41))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name", ["stft", "delta", "rms", "zero_crossing_rate", "cqt", "hpss", "resample_poly"]
+)
+def test_that_padding_reaches_as_far_as_its_users_read(name, monkeypatch):
+    case = CASES[name]
+    clips = [case.input(size=size, seed=size) for size in (case.size, case.size // 2 + 1, 3)]
+    expected = [case.fn(clip) for clip in clips]
+    monkeypatch.setattr(extension, "_gathered", spliced)
+    jax.clear_caches()
+    rows = as_on("gpu", case.fn, dsp.Padded(*nan_padded(clips, case.size + 7))).unpad()
+    jax.tree.map(functools.partial(assert_close, tolerance=case.tolerance), rows, expected)
 
 
 def test_a_tpus_features_and_gradients_are_the_ffts():
