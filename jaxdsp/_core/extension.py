@@ -29,8 +29,6 @@ def extended(x: Track, before: int, after: int, mode: str) -> Array:
     """Each row as `numpy.pad` extends it. Past that, a short row holds any of its values, or 0."""
     if mode == "constant":
         return pad_time(x.filled(), before, after)
-    if x.stated is None and max(before, after) < x.size:
-        return jnp.pad(x.data, [(0, 0)] * (x.data.ndim - 1) + [(before, after)], mode)
     # A CPU gathers well, and compiles one gather in half the time.
     forms = {"cpu": _gathered, "default": spliced}
     bound = {name: lambda x, fn=fn: fn(x, before, after, mode) for name, fn in forms.items()}
@@ -43,7 +41,9 @@ def _gathered(x: Track, before: int, after: int, mode: str) -> Array:
 
 
 def spliced(x: Track, before: int, after: int, mode: str) -> Array:
-    """`extended`, with a gather only for the ends."""
+    """`extended`, with a gather at most for the ends."""
+    if x.stated is None and max(before, after) < x.size:
+        return jnp.pad(x.data, [(0, 0)] * (x.data.ndim - 1) + [(before, after)], mode)
     lengths = x.per_row(x.lengths)[..., None]
     ends = take_time(x.data, source_positions(outside(lengths, before, after), lengths, mode))
     return with_ends(x, ends, before)

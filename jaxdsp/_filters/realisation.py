@@ -19,27 +19,35 @@ _TINY_GAIN = 1e-12
 class Realisation(NamedTuple):
     """The kernel's coefficients. Section i's state is `gains[i]` times the unscaled cascade's."""
 
-    systems: Systems
+    # The fields of `Systems`, since a nested tuple would slow every short call.
+    rounded: Array
+    remainders: Array
+    concrete: Concrete | None
     gains: Array | None
+
+    @property
+    def systems(self) -> Systems:
+        """What the kernel takes."""
+        return Systems(self.rounded, self.remainders, self.concrete)
 
     @property
     def batch(self) -> tuple[int, ...]:
         """The leading axes."""
-        return self.systems.rounded.shape[:-3]
+        return self.rounded.shape[:-3]
 
     @property
     def sections(self) -> int:
         """The number of sections."""
-        return self.systems.rounded.shape[-3]
+        return self.rounded.shape[-3]
 
     def rest(self) -> Array:
         """The zero state."""
-        return np.zeros((self.sections, 2), self.systems.rounded.dtype)
+        return np.zeros((self.sections, 2), self.rounded.dtype)
 
     def steady_state(self) -> Array:
         """The state that an input of ones leaves unchanged: s = (I - A)^-1 B u in each section."""
-        m = self.systems.rounded
-        p = (1 - m[..., 0, 0]) - self.systems.remainders[..., 0, 0]
+        m = self.rounded
+        p = (1 - m[..., 0, 0]) - self.remainders[..., 0, 0]
         q, r, t = m[..., 0, 1], m[..., 1, 0], 1 - m[..., 1, 1]
         s = jnp.stack(
             [t * m[..., 0, 2] + q * m[..., 1, 2], r * m[..., 0, 2] + p * m[..., 1, 2]], -1
@@ -51,13 +59,13 @@ class Realisation(NamedTuple):
 
     def from_scipy(self, z: Array) -> Array:
         """Converts scipy's state, arranged as `(..., sections, 2)`."""
-        pivots = self.systems.rounded[..., 1, 1]
+        pivots = self.rounded[..., 1, 1]
         s = namespace(self, z).stack([z[..., 0], z[..., 1] + pivots * z[..., 0]], axis=-1)
         return cast(s if self.gains is None else s * self.gains[..., None], pivots.dtype)
 
     def to_scipy(self, s: Array) -> Array:
         """The inverse of `from_scipy`."""
-        pivots = self.systems.rounded[..., 1, 1]
+        pivots = self.rounded[..., 1, 1]
         z = namespace(self, s).stack([s[..., 0], s[..., 1] - pivots * s[..., 0]], axis=-1)
         return z if self.gains is None else z / self.gains[..., None]
 
@@ -71,12 +79,12 @@ def realise(sos: Sections | Any, x: Array, *, in_order: bool = False) -> Realisa
     rows = sos if digital else sos.analog
     if type(rows) is not np.ndarray or rows.ndim != 2 or rows.dtype.kind != "f":
         rows = checked_rows("sos", rows)
-    if is_traced(rows):
-        return Realisation(_traced(rows, digital, x.dtype, in_order), None)
+        if is_traced(rows):
+            return Realisation(*_traced(rows, digital, x.dtype, in_order), None)
     if rows.ndim > 2 or rows.size >= 1024:
         return _concrete(as_cascade(sos).analog, x.dtype, in_order, False)
-    given = rows.tobytes(), rows.shape, rows.dtype, digital
-    return _remembered(*given, x.dtype, in_order, _is_being_compiled(x))
+    static = _is_being_compiled(x)
+    return _remembered(rows.tobytes(), rows.shape, rows.dtype, digital, x.dtype, in_order, static)
 
 
 def _is_being_compiled(x: Array) -> bool:
@@ -112,7 +120,7 @@ def _concrete(analog: np.ndarray, dtype: np.dtype, in_order: bool, static: bool)
         gains = np.minimum(gains, np.finfo(dtype).max).astype(dtype)
     exact = matrices(analog)
     rounded, concrete = exact.astype(dtype), Concrete(exact.tobytes()) if static else None
-    return Realisation(Systems(rounded, (exact - rounded).astype(dtype), concrete), gains)
+    return Realisation(rounded, (exact - rounded).astype(dtype), concrete, gains)
 
 
 def _reordered(rows: Array, analog: Array) -> Array:

@@ -98,6 +98,7 @@ def test_an_accelerators_padding_and_its_gradient(mode):
     for row, count, clip in zip(np.asarray(y), np.asarray(counts), clips, strict=True):
         sources = np.pad(np.arange(clip.shape[-1]), (7, 5), mode)
         np.testing.assert_array_equal(row[:, : len(sources)], clip[:, sources])
+        np.testing.assert_array_equal(spliced(Track(clip, None), 7, 5, mode), clip[:, sources])
         np.testing.assert_array_equal(count[0], np.bincount(sources, minlength=41))
 
 
