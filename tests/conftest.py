@@ -18,7 +18,7 @@ class _Absent(types.ModuleType):
     """Stands for a reference library that is missing, and skips just the tests that use it."""
 
     def __getattr__(self, name):
-        if name.startswith("_"):
+        if name.startswith("_") and name != "__version__":
             raise AttributeError(name)
         pytest.skip(f"{self.__name__} is not installed", allow_module_level=True)
 
