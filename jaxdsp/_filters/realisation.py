@@ -80,7 +80,8 @@ def realise(sos: Sections | Any, x: Array, *, in_order: bool = False) -> Realisa
     if type(rows) is not np.ndarray or rows.ndim != 2 or rows.dtype.kind != "f":
         rows = checked_rows("sos", rows)
         if is_traced(rows):
-            return Realisation(*_traced(rows, digital, x.dtype, in_order), None)
+            rounded, remainders, _ = _traced(rows, digital, x.dtype, in_order)
+            return Realisation(rounded, remainders, None, None)
     if rows.ndim > 2 or rows.size >= 1024:
         return _concrete(as_cascade(sos).analog, x.dtype, in_order, False)
     static = _is_being_compiled(x)
