@@ -15,6 +15,7 @@ from jaxdsp._analysis.loudness import (
     short_term_loudness,
     true_peak,
 )
+from jaxdsp._analysis.lpc import lpc
 from jaxdsp._analysis.onset import onset_strength
 from jaxdsp._analysis.shape import (
     spectral_bandwidth,
@@ -27,7 +28,13 @@ from jaxdsp._bucketing.batching import batches, pad_to_bucket
 from jaxdsp._bucketing.bucketed import bucketed
 from jaxdsp._bucketing.buckets import Buckets
 from jaxdsp._bucketing.compilations import count_compilations
+from jaxdsp._convolution.conv1d import conv1d
+from jaxdsp._convolution.convolution import convolve, correlate, fftconvolve
 from jaxdsp._core.padded import Padded
+from jaxdsp._design.response import freqz, freqz_sos, group_delay
+from jaxdsp._design.sections import Sections
+from jaxdsp._design.steady_state import lfilter_zi, sosfilt_zi
+from jaxdsp._effects.dynamics import compressor, envelope
 from jaxdsp._effects.hpss import hpss, hpss_spectrogram
 from jaxdsp._effects.mu_law import mu_compress, mu_expand
 from jaxdsp._effects.stretch import phase_vocoder, pitch_shift, speed, time_stretch
@@ -46,16 +53,9 @@ from jaxdsp._filters.biquads import (
     riaa_biquad,
     treble_biquad,
 )
-from jaxdsp._filters.conv1d import conv1d
-from jaxdsp._filters.convolution import convolve, correlate, fftconvolve
-from jaxdsp._filters.dynamics import compressor, envelope
 from jaxdsp._filters.emphasis import deemphasis, preemphasis
 from jaxdsp._filters.lfilter import lfilter
-from jaxdsp._filters.lpc import lpc
-from jaxdsp._filters.response import freqz, freqz_sos, group_delay
-from jaxdsp._filters.sections import Sections
 from jaxdsp._filters.sosfilt import sosfilt
-from jaxdsp._filters.steady_state import lfilter_zi, sosfilt_zi
 from jaxdsp._filters.time_varying import allpole, linear_recurrence, svf
 from jaxdsp._filters.zero_phase import filtfilt, sosfiltfilt
 from jaxdsp._kernels.info import build_info

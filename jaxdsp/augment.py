@@ -1,6 +1,6 @@
 """Random changes for training. Each takes one key, and makes a different draw for each example.
 
-Ranges are static and draws are traced, so a new key never compiles.
+A new key never compiles, and a new range only if it sets a shape.
 """
 
 from jaxdsp._augmenting.acoustics import add_noise, equalize, gain, reverb

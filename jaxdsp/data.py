@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from jaxdsp import host, io
-from jaxdsp._bucketing.batching import checked_clip, pack, rows_per_batch
+from jaxdsp._bucketing.batching import Batch, checked_clip, pack, plan_batches
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets
 from jaxdsp._core import checks
-from jaxdsp._core.fractions import scaled_up
+from jaxdsp._core.fractions import resampled_length
 from jaxdsp._core.padded import Padded
 from jaxdsp._io.discovery import has_suffix, walk
 
@@ -56,7 +56,9 @@ class AudioSource:
     def lengths(self) -> np.ndarray:
         """Each clip's length, read from the headers on first use."""
         infos = map(io.info, self.paths)
-        return np.array([scaled_up(i.frames, self.sample_rate, i.sample_rate) for i in infos])
+        return np.array(
+            [resampled_length(i.frames, self.sample_rate, i.sample_rate) for i in infos]
+        )
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -133,7 +135,7 @@ class BucketedBatches:
         if epoch != planned:
             plan = self._planned(epoch)
             self._plan = epoch, plan
-        size, members = plan[step]
+        members, rows, size = plan[step]
         own = members[self._shard :: self._shards]
         # A shard with no clip of its own still needs the clips' channels and type.
         clips = [checked_clip(self._source[int(i)], f"source[{i}]") for i in own] or [
@@ -145,24 +147,20 @@ class BucketedBatches:
                     f"source[{i}] must fit shape {(*clips[0].shape[:-1], size)}, as its length "
                     f"promised; got {clip.shape}"
                 )
-        rows = rows_per_batch((size,), self._max_samples)
         return np.pad(own, (0, rows - len(own)), constant_values=-1), pack(clips, rows, size)
 
     def __repr__(self) -> str:
         settings = self._sizes.tolist(), self._max_samples, self._seed, self._shard, self._shards
         return f"BucketedBatches({len(self)} batches, {_digest(settings)})"
 
-    def _planned(self, epoch: int) -> list[tuple[int, np.ndarray]]:
-        """Each step's bucket, and its clips across all shards."""
+    def _planned(self, epoch: int) -> list[Batch]:
+        """Each step's batch, across all shards."""
         rng = None if self._seed is None else np.random.default_rng([self._seed, epoch])
         plan = []
         for size in np.unique(self._sizes).tolist():
             members = np.flatnonzero(self._sizes == size)
             members = members if rng is None else rng.permutation(members)
-            rows = self._shards * rows_per_batch((size,), self._max_samples)
-            plan += [
-                (size, members[first : first + rows]) for first in range(0, len(members), rows)
-            ]
+            plan += plan_batches(members, (size,), self._max_samples, self._shards)
         return plan if rng is None else [plan[i] for i in rng.permutation(len(plan))]
 
 

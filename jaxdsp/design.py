@@ -1,16 +1,14 @@
 """Filter design that works under `jit` and `grad`.
 
-Recursive designs return `Sections`. Known arguments are worked in float64 on the host, and traced
-ones in JAX. Array arguments become leading axes, for a filter per example or a filter bank.
+Recursive designs return `Sections`. Concrete arguments are worked in float64 on the host, and
+traced ones in JAX. Array arguments become leading axes, for a filter per example or a bank.
 """
-
-from typing import Any
 
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import coefficients, namespace
-from jaxdsp._filters.cookbook import (
+from jaxdsp._core.dtypes import ArrayLike, coefficients, namespace, standard_promotion
+from jaxdsp._design.cookbook import (
     allpass,
     bandpass,
     highpass,
@@ -20,9 +18,9 @@ from jaxdsp._filters.cookbook import (
     notch,
     peaking,
 )
-from jaxdsp._filters.firwin import firwin
-from jaxdsp._filters.prototypes import bessel, butter, cheby1, cheby2, ellip
-from jaxdsp._filters.sections import Sections, as_cascade
+from jaxdsp._design.firwin import firwin
+from jaxdsp._design.prototypes import bessel, butter, cheby1, cheby2, ellip
+from jaxdsp._design.sections import Sections, as_cascade, orders, sections_of
 
 __all__ = [
     "allpass",
@@ -47,7 +45,8 @@ __all__ = [
 _LOG_FREQUENCY, _LOG_DAMPING = 9.0, 6.0
 
 
-def cascade(*filters: Sections | Any) -> Sections:
+@standard_promotion()
+def cascade(*filters: Sections | ArrayLike) -> Sections:
     """Joins `Sections` or `sos` arrays in series. Their leading axes broadcast.
 
     Example:
@@ -60,13 +59,12 @@ def cascade(*filters: Sections | Any) -> Sections:
     parts = [as_cascade(one) for one in filters]
     batch = checks.broadcast(**{f"filters[{i}]": p.analog.shape[:-2] for i, p in enumerate(parts)})
     xp = namespace(parts)
-    analog = xp.concatenate(
-        [xp.broadcast_to(p.analog, batch + p.analog.shape[-2:]) for p in parts], -2
-    )
-    return Sections.tree_unflatten(sum(p.order for p in parts), [analog])
+    rows = [xp.broadcast_to(p.analog, batch + p.analog.shape[-2:]) for p in parts]
+    analog, total = xp.concatenate(rows, -2), sum(map(orders, parts))
+    return sections_of(analog, total if isinstance(total, int) else None)
 
 
-def stable(params: Any) -> Sections:
+def stable(params: ArrayLike) -> Sections:
     """Sections that are stable for every value of their parameters, for learning.
 
     Each is a state-variable filter. All zeros give a filter that changes nothing; start the

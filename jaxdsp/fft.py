@@ -5,24 +5,26 @@ is then cropped or zero-padded to `n`, and the result is a plain array. Along an
 `Padded` gives a `Padded`.
 """
 
-import functools
+from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import cast, complex_dtype
-from jaxdsp._core.track import Signal, Track, resized
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import ArrayLike, cast, complex_dtype
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
 from jaxdsp._kernels.fft import transform
-from jaxdsp._spectral.cosine import cosine_transform
+from jaxdsp._spectral.cosine import Norm, cosine_transform
 
 __all__ = ["dct", "fft", "idct", "ifft", "irfft", "next_fast_len", "rfft"]
 
 _LONGEST = 2**28
 
 
-def fft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = None) -> Signal:
+def fft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Kind:
     """The discrete Fourier transform.
 
     Args:
@@ -38,20 +40,20 @@ def fft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = None
         >>> dsp.fft.fft(jnp.ones(4)).real
         Array([4., 0., 0., 0.], dtype=float32)
     """
-    return _checked("fft", x, n, axis, norm)
+    return _transformed("fft", x, n, axis, norm)
 
 
-def ifft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = None) -> Signal:
+def ifft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Kind:
     """The inverse of `fft`, with the same arguments and shapes.
 
     Example:
         >>> dsp.fft.ifft(jnp.array([4.0, 0, 0, 0])).real
         Array([1., 1., 1., 1.], dtype=float32)
     """
-    return _checked("ifft", x, n, axis, norm)
+    return _transformed("ifft", x, n, axis, norm)
 
 
-def rfft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = None) -> Signal:
+def rfft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Kind:
     """The non-negative frequencies of a real signal's transform. Arguments are as for `fft`.
 
     Returns:
@@ -61,10 +63,10 @@ def rfft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = Non
         >>> dsp.fft.rfft(jnp.ones((3, 400))).shape
         (3, 201)
     """
-    return _checked("rfft", x, n, axis, norm)
+    return _transformed("rfft", x, n, axis, norm)
 
 
-def irfft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = None) -> Signal:
+def irfft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Kind:
     """The inverse of `rfft`. `n` is the length of the result, by default `2 * (bins - 1)`.
 
     Returns:
@@ -74,12 +76,12 @@ def irfft(x: Signal, n: int | None = None, axis: int = -1, norm: str | None = No
         >>> dsp.fft.irfft(jnp.array([3.0, 0]), n=3)
         Array([1., 1., 1.], dtype=float32)
     """
-    return _checked("irfft", x, n, axis, norm)
+    return _transformed("irfft", x, n, axis, norm)
 
 
 def dct(
-    x: Signal, type: int = 2, n: int | None = None, axis: int = -1, norm: str | None = None
-) -> Signal:
+    x: Kind | ArrayLike, type: int = 2, n: int | None = None, axis: int = -1, norm: Norm = None
+) -> Kind:
     """The discrete cosine transform of type 1 to 4, as `scipy.fft.dct` gives it.
 
     `x` is real, and the other arguments are as for `fft`.
@@ -91,19 +93,21 @@ def dct(
         >>> dsp.fft.dct(jnp.ones(4), norm="ortho")[0].round(4)
         Array(2., dtype=float32)
     """
-    return _checked("dct", x, n, axis, norm, checks.integer("type", type, 1, 4))
+    return _transformed("dct", x, n, axis, norm, checks.integer("type", type, 1, 4))
 
 
 def idct(
-    x: Signal, type: int = 2, n: int | None = None, axis: int = -1, norm: str | None = None
-) -> Signal:
+    x: Kind | ArrayLike, type: int = 2, n: int | None = None, axis: int = -1, norm: Norm = None
+) -> Kind:
     """The inverse of `dct`, with the same arguments and shapes.
 
     Example:
         >>> dsp.fft.idct(jnp.array([2.0, 0, 0, 0]), norm="ortho").round(4)
         Array([1., 1., 1., 1.], dtype=float32)
     """
-    return _checked("idct", x, n, axis, norm, (1, 3, 2, 4)[checks.integer("type", type, 1, 4) - 1])
+    return _transformed(
+        "idct", x, n, axis, norm, (1, 3, 2, 4)[checks.integer("type", type, 1, 4) - 1]
+    )
 
 
 def next_fast_len(target: int, real: bool = False) -> int:
@@ -118,38 +122,45 @@ def next_fast_len(target: int, real: bool = False) -> int:
     )
 
 
-def _checked(
-    kind: str, x: Signal, n: int | None, axis: int, norm: str | None, cosine: int = 0
-) -> Signal:
-    track = Track.of(x, complex_ok=kind != "rfft" and not cosine)
-    rank = track.data.ndim
-    axis = checks.integer("axis", axis, -rank, rank - 1) % rank
-    if track.stated is not None:
-        if axis < track.stated.ndim:
-            raise ValueError(f"axis must not run across the clips of a Padded, got {axis}")
-        if axis == rank - 1 and n is None:
-            raise ValueError("n must be given to transform a Padded along time, got None")
+class _Plan(NamedTuple):
+    kind: str
+    n: int
+    scale: float
+    cosine: int  # The type of a DCT, or 0.
+    ortho: bool
+
+
+@checks.cached
+def _checked_plan(kind: str, size: int, n: int | None, norm: Norm, cosine: int) -> _Plan:
     if n is None:
-        size = track.data.shape[axis]
         n = 2 * (size - 1) if kind == "irfft" else size
-    n = checks.integer("n", n, 1 + (cosine == 1), _LONGEST)
-    norm = checks.choice("norm", norm, (None, "backward", "ortho", "forward"))
+    n, norm = checks.integer("n", n, 1 + (cosine == 1), _LONGEST), checks.choice("norm", norm, Norm)
     divides = (norm == "forward") != kind.startswith("i")
     period = 2 * (n - (cosine == 1)) if cosine else n
     scale = period**-0.5 if norm == "ortho" else 1 / period if divides else 1
-    return _transform(track, kind, n, axis, scale, cosine, norm == "ortho")
+    return _Plan(kind, n, scale, cosine, norm == "ortho")
 
 
-@functools.partial(jax.jit, static_argnums=(1, 2, 3, 4, 5, 6))
-def _transform(
-    x: Track, kind: str, n: int, axis: int, scale: float, cosine: int, ortho: bool
-) -> Signal:
+def _transformed(
+    kind: str, x: Signal, n: int | None, axis: int, norm: Norm, cosine: int = 0
+) -> Any:
+    track = as_track(x, complex_ok=kind != "rfft" and not cosine)
+    shape = track.data.shape
+    axis = checks.integer("axis", axis, -len(shape), len(shape) - 1) % len(shape)
+    if axis < track.clip_rank:
+        raise ValueError(f"axis must not run across the clips of a Padded, got {axis}")
+    if track.is_padded and axis == len(shape) - 1 and n is None:
+        raise ValueError("n must be given to transform a Padded along time, got None")
+    return run(_transform, track, axis=axis, plan=_checked_plan(kind, shape[axis], n, norm, cosine))
+
+
+def _transform(x: Track, *, axis: int, plan: _Plan) -> Track:
+    kind, n, scale, cosine, ortho = plan
     data = resized(jnp.moveaxis(x.filled(), axis, -1), n // 2 + 1 if kind == "irfft" else n)
     if cosine:
         y = scale * cosine_transform(data, cosine, ortho)
     else:
-        y = transform(
-            data if kind == "rfft" else cast(data, complex_dtype(x.dtype)), kind, n, scale
-        )
+        data = data if kind == "rfft" else cast(data, complex_dtype(x.dtype))
+        y = transform(data, kind, n, scale)
     y = jnp.moveaxis(y, -1, axis)
-    return y if axis == y.ndim - 1 else x.with_data(y).signal()
+    return Track(y) if axis == y.ndim - 1 else x.with_data(y)

@@ -18,7 +18,8 @@ from typing import Any
 
 from jaxdsp import presets
 from jaxdsp._core import checks
-from jaxdsp._core.runtime import on_host
+from jaxdsp._core.boundary import Placed
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._filters import sosfilt as _sosfilt
 from jaxdsp._resampling import resample as _resample
 from jaxdsp._spectral import mel, stft
@@ -27,12 +28,16 @@ __all__ = ["kaldi_fbank", "melspectrogram", "resample", "sosfilt", "spectrogram"
 
 
 def _hosted(fn: Callable[..., Any]) -> Callable[..., Any]:
+    signature = inspect.signature(fn)
+    place = list(signature.parameters).index("x")
+
     @functools.wraps(fn)
     def run(*args: Any, threads: int = 1, **kwargs: Any) -> Any:
-        with on_host(checks.integer("threads", threads, 1, 1024)):
-            return fn(*args, **kwargs)
+        runtime = Runtime(checks.integer("threads", threads, 1, 1024))
+        if "x" in kwargs:
+            kwargs["x"] = Placed(kwargs["x"], runtime)
+        return fn(*(Placed(v, runtime) if i == place else v for i, v in enumerate(args)), **kwargs)
 
-    signature = inspect.signature(fn)
     threads = inspect.Parameter(
         "threads", inspect.Parameter.KEYWORD_ONLY, default=1, annotation=int
     )

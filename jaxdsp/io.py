@@ -5,19 +5,20 @@ Samples are NumPy arrays of shape `(channels, frames)`, at full scale 1.0.
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
 from numpy.typing import DTypeLike
 
-from jaxdsp import host
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import as_array
+from jaxdsp._core.boundary import Placed, as_track, run
+from jaxdsp._core.compilation import backend
+from jaxdsp._core.dtypes import ArrayLike, as_array
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._io.atomic import replacing
 from jaxdsp._io.recording import joined, mixed_down, open_recording
-from jaxdsp._kernels import library
-from jaxdsp._resampling.resample import resample
+from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 
 __all__ = ["Info", "info", "load", "save"]
 
@@ -87,9 +88,9 @@ def load(
     x = joined(parts, 1 if mono else recording.channels, dtype)
     if target is None or target == rate:
         return x, rate
-    if library.backend() == "portable":
-        return np.array(resample(x, rate, target), dtype), target
-    return host.resample(x, rate, target), target
+    track = as_track(Placed(x, JAX if backend() == "portable" else Runtime(1)))
+    y = run(apply_polyphase, track, filter_=checked_filter(rate, target, "high"))
+    return np.require(y, dtype, "W"), target
 
 
 def _decoded_from(
@@ -124,7 +125,7 @@ def info(path: str | os.PathLike[str]) -> Info:
 
 
 def save(
-    path: str | os.PathLike[str], x: Any, sample_rate: int, *, subtype: str | None = None
+    path: str | os.PathLike[str], x: ArrayLike, sample_rate: int, *, subtype: str | None = None
 ) -> None:
     """Writes a file in the format of its suffix. It appears whole or not at all.
 

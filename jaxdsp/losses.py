@@ -5,19 +5,22 @@ example, `(...)`; lower is better. If either is a `Padded`, only samples valid i
 clip with none has a loss of zero.
 """
 
-import functools
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.guarded import raised
-from jaxdsp._core.padded import with_rank
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._spectral.mel import melspectrogram
-from jaxdsp._spectral.stft import spectrogram
+from jaxdsp._core.padded import Signal, with_rank
+from jaxdsp._core.safe_math import safe_power
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._spectral.mel import checked_mel
+from jaxdsp._spectral.stft import checked_stft
 
 __all__ = ["multi_resolution_stft", "multi_scale_mel", "si_sdr"]
 
@@ -55,9 +58,13 @@ def multi_resolution_stft(
         >>> round(float(dsp.losses.multi_resolution_stft(2 * x, x) - np.log(2)), 3)
         1.0
     """
-    resolutions = _zipped(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
+    x, y = _checked_pair(estimate, target)
+    transforms = [
+        checked_stft(x.dtype, *sizes, "hann", True, "reflect", 1.0)
+        for sizes in _zipped(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
+    ]
     weights = checks.number("w_sc", w_sc), checks.number("w_log_mag", w_log_mag)
-    return _stft_loss(*_pair(estimate, target), resolutions, weights, checks.positive("eps", eps))
+    return run(_stft_loss, x, y, transforms, weights, checks.positive("eps", eps) ** 0.5)
 
 
 def multi_scale_mel(
@@ -87,11 +94,13 @@ def multi_scale_mel(
         >>> round(float(dsp.losses.multi_scale_mel(10 * x, x, 24000)), 3)
         7.0
     """
-    scales, rate = (
-        _zipped(win_lengths=win_lengths, n_mels=n_mels),
-        checks.positive("sample_rate", sample_rate),
-    )
-    return _mel_loss(*_pair(estimate, target), rate, scales, checks.positive("eps", eps))
+    x, y = _checked_pair(estimate, target)
+    common = {"sample_rate": sample_rate, "power": 1, "pad_mode": "reflect"}
+    transforms = [
+        checked_mel(x, {"n_fft": width, "n_mels": bands, **common})
+        for width, bands in _zipped(win_lengths=win_lengths, n_mels=n_mels)
+    ]
+    return run(_mel_loss, x, y, transforms, checks.positive("eps", eps))
 
 
 def si_sdr(
@@ -113,9 +122,8 @@ def si_sdr(
         >>> round(float(dsp.losses.si_sdr(estimate, target, zero_mean=False)))
         -20
     """
-    return _si_sdr(
-        *_pair(estimate, target), checks.flag("zero_mean", zero_mean), checks.positive("eps", eps)
-    )
+    zero_mean, eps = checks.flag("zero_mean", zero_mean), checks.positive("eps", eps)
+    return run(_si_sdr, *_checked_pair(estimate, target), eps, zero_mean=zero_mean)
 
 
 def _zipped(**lists: Sequence[int]) -> tuple[tuple[int, ...], ...]:
@@ -130,77 +138,60 @@ def _zipped(**lists: Sequence[int]) -> tuple[tuple[int, ...], ...]:
     return tuple(zip(*checked, strict=True))
 
 
-def _pair(estimate: Signal, target: Signal) -> tuple[Track, Track]:
-    x, y = Track.of(estimate, "estimate"), Track.of(target, "target")
+def _checked_pair(estimate: Signal, target: Signal) -> tuple[Track, Track]:
+    """Both in the wider of their types."""
+    x, y = as_track(estimate, "estimate"), as_track(target, "target")
     if x.data.shape != y.data.shape:
         raise ValueError(
             f"target must have the estimate's shape {x.data.shape}, got {y.data.shape}"
         )
-    return x, y
+    dtype = np.promote_types(x.dtype, y.dtype)
+    return x.with_data(cast(x.data, dtype)), y.with_data(cast(y.data, dtype))
 
 
 def _alike(x: Track, y: Track) -> tuple[Track, Track]:
-    """Gives both the shorter lengths and the wider type."""
+    """Gives both the shorter lengths."""
     lengths = None
-    if x.stated is not None or y.stated is not None:
+    if x.is_padded or y.is_padded:
         rank = max(x.lengths.ndim, y.lengths.ndim)
         lengths = jnp.minimum(with_rank(x.lengths, rank), with_rank(y.lengths, rank))
-    dtype = jnp.promote_types(x.dtype, y.dtype)
-    return Track(cast(x.data, dtype), lengths), Track(cast(y.data, dtype), lengths)
+    return Track(x.data, lengths, x.runtime), Track(y.data, lengths, x.runtime)
 
 
 def _average(values: Track) -> Array:
     return values.mean()[..., 0].mean(-1)
 
 
-@functools.partial(jax.jit, static_argnums=(2, 3, 4))
 def _stft_loss(
-    x: Track,
-    y: Track,
-    resolutions: tuple[tuple[int, ...], ...],
-    weights: tuple[float, float],
-    eps: float,
+    x: Track, y: Track, transforms: list[FrameTransform], weights: tuple[float, float], least: float
 ) -> Array:
-    total: Array = 0
-    for n_fft, hop, width in resolutions:
-        ours, wanted = (
-            Track.of(
-                spectrogram(v.signal(), n_fft, hop, power=1, win_length=width, pad_mode="reflect")
-            )
-            for v in _alike(x, y)
-        )
-        a, b = jnp.maximum(ours.data, eps**0.5), jnp.maximum(wanted.data, eps**0.5)
+    """The loss of Yamamoto and others (2020)."""
+    total: Any = 0
+    for transform in transforms:
+        ours, wanted = (framed(v, transform) for v in _alike(x, y))
+        a, b = jnp.maximum(ours.data, least), jnp.maximum(wanted.data, least)
         error = _average(ours.with_data((a - b) ** 2)) / _average(ours.with_data(b**2))
-        convergence = raised(error, 0.5)
-        total += weights[0] * convergence + weights[1] * _average(
-            ours.with_data(abs(jnp.log(a / b)))
-        )
-    return total / len(resolutions)
+        distance = _average(ours.with_data(abs(jnp.log(a / b))))
+        total += weights[0] * safe_power(error, 0.5) + weights[1] * distance
+    return total / len(transforms)
 
 
-@functools.partial(jax.jit, static_argnums=(2, 3, 4))
-def _mel_loss(
-    x: Track, y: Track, rate: float, scales: tuple[tuple[int, ...], ...], eps: float
-) -> Array:
-    total: Array = 0
-    for width, n_mels in scales:
-        ours, wanted = (
-            Track.of(
-                melspectrogram(v.signal(), rate, width, n_mels=n_mels, power=1, pad_mode="reflect")
-            )
-            for v in _alike(x, y)
-        )
+def _mel_loss(x: Track, y: Track, transforms: list[FrameTransform], eps: float) -> Array:
+    """The loss of Kumar and others (2023)."""
+    total: Any = 0
+    for transform in transforms:
+        ours, wanted = (framed(v, transform) for v in _alike(x, y))
         ratio = jnp.maximum(ours.data, eps) / jnp.maximum(wanted.data, eps)
         total += _average(ours.with_data(abs(jnp.log10(ratio))))
     return total
 
 
-@functools.partial(jax.jit, static_argnums=(2, 3))
-def _si_sdr(x: Track, y: Track, zero_mean: bool, eps: float) -> Array:
+def _si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:
+    """As Le Roux and others (2019) define it."""
     x, y = _alike(x, y)
     ours, wanted = (
         v.with_data(v.data - v.mean()).filled() if zero_mean else v.filled() for v in (x, y)
     )
     wanted *= (ours * wanted).sum(-1, keepdims=True) / ((wanted**2).sum(-1, keepdims=True) + eps)
     ratio = (wanted**2).sum(-1) / (((ours - wanted) ** 2).sum(-1) + eps)
-    return jnp.where(x.per_row(x.lengths) == 0, 0, -10 * jnp.log10(ratio + eps))
+    return jnp.where(x.row_lengths == 0, 0, -10 * jnp.log10(ratio + eps))

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import scipy.signal
 from support import noise
@@ -35,6 +36,19 @@ SOS = scipy.signal.butter(4, 0.2, output="sos")
 BA = scipy.signal.butter(4, 0.2)
 
 
+def values(result):
+    return result.data if isinstance(result, dsp.Padded) else result
+
+
+def loss_of(fn):
+    def loss(x):
+        y = values(fn(x))
+        y = jnp.where(jnp.isinf(y), 0, y)
+        return jnp.sum(jnp.sin(y.real) + jnp.cos(y.imag))
+
+    return loss
+
+
 def features(fn, **options):
     return Case(fn, **{"core": (9,), "size": 40, "values": "positive"} | options)
 
@@ -44,8 +58,9 @@ def against_echo(loss):
 
 
 def pooled(y):
-    """Reduces a result whose room may exceed its length, as it does even for a plain clip."""
+    """Reduces a result whose padded length may exceed its length, as it does even for a plain clip."""
     weights = np.cos(np.arange(y.data.shape[-1], dtype=y.data.dtype))
+    weights = weights[(None,) * (y.data.ndim - 1)]
     return ((y.data * weights).sum(-1) + y.lengths.astype(y.data.dtype) / 8)[..., None]
 
 
@@ -187,6 +202,13 @@ CASES = {
         keyed(dsp.augment.pitch_shift, 16000, n_fft=32), tolerance=2e-4, gathers=True
     ),
     "augment.spec_augment": features(keyed(dsp.augment.spec_augment, core=2, freq_width=3)),
+}
+
+# Between them these reach every kernel, and so every use of JAX's extension points.
+EACH_KERNEL = {
+    *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
+    *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
+    "phase_vocoder",
 }
 
 # Public names that do not map signals to signals. They have tests of their own.

@@ -40,6 +40,7 @@ def nan_padded(clips, size):
 
 
 def use_backend(name):
+    # jaxdsp's own programs are kept apart by backend, but a test's `jax.jit(dsp.stft)` is not.
     if os.environ.get("JAXDSP_BACKEND") != name:
         os.environ["JAXDSP_BACKEND"] = name
         jax.clear_caches()

@@ -7,19 +7,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from contract_table import CASES, OTHER_MODULES, OTHERS
+from contract_table import CASES, EACH_KERNEL, OTHER_MODULES, OTHERS, loss_of, values
 from jax.test_util import check_grads
 from programs import PATHS, compiled_for, gathered, loop_bounds
 from support import assert_close, nan_padded, run_python
 
 import jaxdsp as dsp
 
-# Between them these reach every kernel, and so every use of JAX's extension points.
-EACH_KERNEL = {
-    *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
-    *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
-    "phase_vocoder",
-}
 
 
 def marks(name):
@@ -34,17 +28,10 @@ def case(request):
     padded.cache_clear()
 
 
-def values(result):
-    return result.data if isinstance(result, dsp.Padded) else result
 
 
-def loss_of(fn):
-    def loss(x):
-        y = values(fn(x))
-        y = jnp.where(jnp.isinf(y), 0, y)
-        return jnp.sum(jnp.sin(y.real) + jnp.cos(y.imag))
 
-    return loss
+
 
 
 def clips_of(case):

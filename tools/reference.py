@@ -20,6 +20,8 @@ _TOPICS = {
     "_bucketing": "Variable length",
     "_spectral": "Spectra",
     "_filters": "Filters",
+    "_design": "Filters",
+    "_convolution": "Filters",
     "_resampling": "Resampling",
     "_analysis": "Analysis",
     "_effects": "Effects",

@@ -1,7 +1,7 @@
-"""Energy by pitch class, and the tuning that it is measured against."""
+"""Energy by pitch class, and the tuning that it is measured against (Ellis, 2007)."""
 
 import math
-from typing import Any
+from typing import Unpack
 
 import jax
 import jax.numpy as jnp
@@ -9,12 +9,15 @@ import numpy as np
 
 from jaxdsp._analysis.yin import vertex
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast, coefficients
-from jaxdsp._core.guarded import quotient, raised
-from jaxdsp._core.runtime import matmul
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._core.windows import MAX_FFT
-from jaxdsp._spectral.stft import spectrogram
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, coefficients
+from jaxdsp._core.framing import MAX_FFT
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.products import matmul
+from jaxdsp._core.safe_math import quotient, safe_power
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._spectral.stft import StftOptions, checked_spectrogram
 
 _A0 = 27.5
 _MOST_WEIGHTS = 2**26
@@ -24,19 +27,19 @@ _BAND, _PEAK_SHARE, _TUNINGS = (150, 4000), 0.1, 100
 
 
 def chroma_stft(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
     n_chroma: int = 12,
-    tuning: Any = None,
+    tuning: ArrayLike | None = None,
     norm: float | None = math.inf,
     ctroct: float = 5.0,
     octwidth: float | None = 2.0,
     base_c: bool = True,
-    **stft_options: Any,
-) -> Signal:
+    **stft_options: Unpack[StftOptions],
+) -> Kind:
     """The power spectrogram folded into one octave, with librosa's values.
 
     Args:
@@ -61,16 +64,23 @@ def chroma_stft(
     """
     n_fft = checks.integer("n_fft", n_fft, 4, MAX_FFT)
     classes = checks.integer("n_chroma", n_chroma, 1, min(1200, _MOST_WEIGHTS // n_fft))
-    S = Track.of(spectrogram(x, n_fft, hop_length, power=2.0, **stft_options))
-    width = checks.positive("sample_rate", sample_rate) / n_fft
-    if tuning is None:
-        tuning = _estimated_tuning(S.data, width, classes, n_fft)
-    elif (tuning := cast(coefficients("tuning", tuning), S.dtype)).ndim:
-        raise ValueError(f"tuning must be one number or None, got shape {tuning.shape}")
+    track = as_track(x)
+    transform = checked_spectrogram(track, n_fft, hop_length, 2.0, stft_options)
+    offset = None if tuning is None else cast(coefficients("tuning", tuning), track.dtype)
+    if offset is not None and offset.ndim:
+        raise ValueError(f"tuning must be one number or None, got shape {offset.shape}")
     spread = math.inf if octwidth is None else checks.positive("octwidth", octwidth)
-    first = 3 * (classes // 12) * checks.flag("base_c", base_c)
-    norm = norm if norm in (None, math.inf) else checks.positive("norm", norm)
-    return _fold(S, tuning, width, classes, first, checks.number("ctroct", ctroct), spread, norm)
+    return run(
+        _chroma,
+        track,
+        transform,
+        offset,
+        (checks.number("ctroct", ctroct), spread),
+        width=checks.positive("sample_rate", sample_rate) / n_fft,
+        classes=classes,
+        first=3 * (classes // 12) * checks.flag("base_c", base_c),
+        norm=None if norm is None else checks.exponent("norm", norm),
+    )
 
 
 def _upper_median(values: Array) -> Array:
@@ -87,13 +97,12 @@ def _upper_median(values: Array) -> Array:
     return jax.lax.bitcast_convert_type(found, np.float32)
 
 
-@jax.jit(static_argnums=(1, 2, 3))
 def _estimated_tuning(S: Array, width: float, classes: int, n_fft: int) -> Array:
     """The commonest offset from the scale among the stronger half of the spectral peaks."""
     S, batch = jax.lax.stop_gradient(S), S.shape[:-2]
     low = math.ceil(_BAND[0] / width)
     high = min(math.ceil(_BAND[1] / width), n_fft // 2)
-    if low >= high or not S.size:
+    if low >= high or 0 in S.shape:
         return jnp.zeros(batch, S.dtype)
     before, at, after = (S[..., low + step : high + step, :] for step in (-1, 0, 1))
     peak = (at > before) & (at >= after) & (at > _PEAK_SHARE * S.max(-2, keepdims=True))
@@ -113,20 +122,23 @@ def _norms(values: Array, p: float) -> Array:
     peak = values.max(-2, keepdims=True)
     if p == math.inf:
         return peak
-    return peak * raised(raised(quotient(values, peak), p).sum(-2, keepdims=True), 1 / p)
+    return peak * safe_power(safe_power(quotient(values, peak), p).sum(-2, keepdims=True), 1 / p)
 
 
-@jax.jit(static_argnums=(2, 3, 4, 5, 6, 7))
-def _fold(
-    S: Track,
-    tuning: Array,
+def _chroma(
+    x: Track,
+    transform: FrameTransform,
+    tuning: Array | None,
+    gaussian: tuple[float, float],
+    *,
     width: float,
     classes: int,
     first: int,
-    centre: float,
-    spread: float,
     norm: float | None,
-) -> Signal:
+) -> Track:
+    S, (centre, spread) = framed(x, transform), gaussian
+    if tuning is None:
+        tuning = _estimated_tuning(S.data, width, classes, transform.framing.size)
     # Each bin's pitch in classes above A0. Bin 0 stands an octave and a half below bin 1.
     bins = np.arange(S.data.shape[-2] + 1.0).clip(2**-1.5)
     pitches = classes * np.log2(bins * width / _A0)
@@ -136,5 +148,5 @@ def _fold(
     weights = jnp.exp(-2 * (((gaps.astype(S.dtype) - tuning) % classes - half) / reach) ** 2)
     octaves = (pitches[:-1].astype(S.dtype) - tuning) / classes
     weights *= jnp.exp(-0.5 * ((octaves - centre) / spread) ** 2) / _norms(weights, 2)
-    folded = matmul(weights, S.data)
-    return S.with_data(folded if norm is None else quotient(folded, _norms(folded, norm))).signal()
+    sums = matmul(weights, S.data)
+    return S.with_data(sums if norm is None else quotient(sums, _norms(sums, norm)))

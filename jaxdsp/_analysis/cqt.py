@@ -3,19 +3,21 @@
 import dataclasses
 import functools
 import math
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._convolution.conv1d import apply_kernels
 from jaxdsp._core import checks
-from jaxdsp._core.extension import PAD_MODES
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._core.windows import named_window
-from jaxdsp._filters.conv1d import conv1d
-from jaxdsp._resampling.resample import resample
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
+from jaxdsp._core.windows import WindowName, hashable, named_window
+from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 
 C1 = 440 * 2 ** (-45 / 12)
 _MOST_WEIGHTS = 2**25
@@ -29,7 +31,7 @@ class _Scale:
     bins: int
     per_octave: int
     Q: float
-    window: Any
+    window: WindowName
     norm: float | None
     sparsity: float
     scale: bool
@@ -45,7 +47,7 @@ class _Scale:
 
 
 def cqt(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     hop_length: int = 512,
     *,
@@ -56,10 +58,10 @@ def cqt(
     filter_scale: float = 1.0,
     norm: float | None = 1,
     sparsity: float = 0.01,
-    window: str | tuple[Any, ...] = "hann",
+    window: WindowName = "hann",
     scale: bool = True,
-    pad_mode: str = "constant",
-) -> Signal:
+    pad_mode: PadMode = "constant",
+) -> Kind:
     """The constant-Q transform, with librosa's values.
 
     Args:
@@ -85,7 +87,7 @@ def cqt(
         >>> int(abs(dsp.cqt(a4, 22050))[:, 20].argmax())
         45
     """
-    track, rate = Track.of(x), checks.positive("sample_rate", sample_rate)
+    track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
     per_octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
     lowest = C1 if fmin is None else checks.positive("fmin", fmin)
     if not isinstance(window, str | tuple):
@@ -95,8 +97,8 @@ def cqt(
         checks.integer("n_bins", n_bins, 1, 24 * per_octave),
         per_octave,
         checks.positive("filter_scale", filter_scale) / math.tanh(math.log(2) / per_octave),
-        window,
-        norm if norm in (None, math.inf) else checks.positive("norm", norm),
+        hashable(window),
+        None if norm is None else checks.exponent("norm", norm),
         checks.number("sparsity", sparsity, 0, 0.99),
         checks.flag("scale", scale),
     )
@@ -105,24 +107,29 @@ def cqt(
             f"n_bins must keep the filters below {rate / 2:g} Hz, got {n_bins}, which from fmin "
             f"{lowest:g} reach {rate * filters.cutoff():.0f} Hz"
         )
-    hop = checks.integer("hop_length", hop_length)
-    return _cqt(track, filters, hop, checks.choice("pad_mode", pad_mode, PAD_MODES))
+    hop, mode = (
+        checks.integer("hop_length", hop_length),
+        checks.choice("pad_mode", pad_mode, PadMode),
+    )
+    factors, kernels = _octaves(filters, hop, track.dtype)
+    return run(_cqt, track, kernels, factors=factors, hop=hop, mode=mode)
 
 
 @functools.lru_cache(maxsize=8)
-def _octaves(filters: _Scale, hop: int) -> list[tuple[int, np.ndarray]]:
-    """From the top down: how far the signal is decimated, and the filters `(bins, taps)`."""
+def _octaves(filters: _Scale, hop: int, dtype: np.dtype) -> tuple[tuple[int, ...], list[Array]]:
+    """From the top down: how far the signal is decimated, and `conv1d`'s kernels."""
     frequencies, step = filters.frequencies(), filters.per_octave
     octaves = [frequencies[max(top - step, 0) : top] for top in range(filters.bins, 0, -step)]
     twos = (hop & -hop).bit_length() - 1
-    # Halvings before the first octave leave it at least an octave of room.
+    # Halvings before the first octave leave it at least an octave to spare.
     early = max(min(math.ceil(-math.log2(filters.cutoff())) - 3, twos - len(octaves) + 1), 0)
     factors = [2**early]
     for lower in octaves[1:]:
         # An octave that would come too near the new Nyquist frequency waits for the next halving.
         halves = hop % (2 * factors[-1]) == 0 and lower[-1] * factors[-1] <= 0.2
         factors.append(factors[-1] * (2 if halves else 1))
-    return [(k, _kernels(filters, f * k, k)) for k, f in zip(factors, octaves, strict=True)]
+    banks = (_kernels(filters, f * k, k) for k, f in zip(factors, octaves, strict=True))
+    return tuple(factors), [np.concatenate([h.real, h.imag])[:, None].astype(dtype) for h in banks]
 
 
 def _kernels(filters: _Scale, frequencies: np.ndarray, factor: int) -> np.ndarray:
@@ -148,15 +155,14 @@ def _kernels(filters: _Scale, frequencies: np.ndarray, factor: int) -> np.ndarra
     return np.fft.fft(spectra, size) * gains[:, None]
 
 
-@jax.jit(static_argnums=(1, 2, 3))
-def _cqt(x: Track, filters: _Scale, hop: int, mode: str) -> Signal:
+def _cqt(
+    x: Track, kernels: list[Array], *, factors: tuple[int, ...], hop: int, mode: PadMode
+) -> Track:
     count, low, done, parts = 1 + x.size // hop, x, 1, []
-    for factor, kernels in _octaves(filters, hop):
-        if factor > done:
-            low, done = Track.of(resample(low.signal(), factor, done)), factor
-        bins, size = kernels.shape
-        extended = Framing(size, hop // factor, size // 2, size // 2, mode).extend(low, count)
-        real = np.concatenate([kernels.real, kernels.imag])[:, None].astype(x.dtype)
-        y = conv1d(extended[..., None, :], real, stride=hop // factor)
-        parts.append(jax.lax.complex(y[..., :bins, :], y[..., bins:, :]))
-    return x.with_data(jnp.concatenate(parts[::-1], -2), 1 + x.lengths // hop).zeroed()
+    for factor, bank in zip(factors, kernels, strict=True):
+        low, done = apply_polyphase(low, filter_=checked_filter(factor, done, "high")), factor
+        size, step = bank.shape[-1], hop // factor
+        extended = Framing(size, step, size // 2, size // 2, mode).extend(low, count)
+        y = apply_kernels(Track(extended[..., None, :]), bank, framing=Framing(size, step))
+        parts.append(jax.lax.complex(*jnp.split(y.data, 2, -2)))
+    return x.with_data(jnp.concatenate(parts[::-1], -2), 1 + x.lengths // hop)

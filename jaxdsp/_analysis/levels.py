@@ -7,20 +7,24 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.guarded import raised
-from jaxdsp._core.track import Signal, Track, delayed, resized
-from jaxdsp._core.windows import checked_frames
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.extension import PadMode
+from jaxdsp._core.framing import Framing, checked_framing
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.safe_math import safe_power
+from jaxdsp._core.slicing import delayed, resized
+from jaxdsp._core.track import Track
 
 
 def rms(
-    x: Signal,
+    x: Kind | ArrayLike,
     frame_length: int = 2048,
     hop_length: int = 512,
     *,
     center: bool = True,
-    pad_mode: str = "constant",
-) -> Signal:
+    pad_mode: PadMode = "constant",
+) -> Kind:
     """The root mean square of each frame, with librosa's values.
 
     Args:
@@ -34,17 +38,18 @@ def rms(
         >>> dsp.rms(jnp.array([3.0, -3.0, 1.0, 1.0]), 2, 2, center=False)
         Array([[3., 1.]], dtype=float32)
     """
-    return _rms(Track.of(x), checked_frames(frame_length, hop_length, center, pad_mode))
+    framing = checked_framing(frame_length, hop_length, center, pad_mode)
+    return run(_rms, as_track(x), framing=framing)
 
 
 def zero_crossing_rate(
-    x: Signal,
+    x: Kind | ArrayLike,
     frame_length: int = 2048,
     hop_length: int = 512,
     *,
     center: bool = True,
     threshold: float = 1e-10,
-) -> Signal:
+) -> Kind:
     """The changes of sign within each frame, per sample, with librosa's values.
 
     Args:
@@ -58,8 +63,9 @@ def zero_crossing_rate(
         >>> dsp.zero_crossing_rate(jnp.array([1.0, -1.0, 1.0, 1.0]), 4, center=False)
         Array([[0.5]], dtype=float32)
     """
-    framing = checked_frames(frame_length, hop_length, center, "constant")
-    return _crossing_rate(Track.of(x), framing, checks.number("threshold", threshold, 0))
+    framing = checked_framing(frame_length, hop_length, center, "constant")
+    threshold = checks.number("threshold", threshold, 0)
+    return run(_crossing_rate, as_track(x), threshold, framing=framing)
 
 
 def frame_sums(x: Track, framing: Framing) -> Track:
@@ -79,18 +85,16 @@ def frame_power(x: Track, framing: Framing) -> Track:
     return sums.with_data(sums.data / framing.size)
 
 
-@jax.jit(static_argnums=1)
-def _rms(x: Track, framing: Framing) -> Signal:
+def _rms(x: Track, *, framing: Framing) -> Track:
     power = frame_power(x, framing)
-    return power.with_data(raised(power.data, 0.5)[..., None, :]).zeroed()
+    return power.with_data(safe_power(power.data, 0.5)[..., None, :])
 
 
-@jax.jit(static_argnums=(1, 2))
-def _crossing_rate(x: Track, framing: Framing, threshold: float) -> Signal:
+def _crossing_rate(x: Track, threshold: float, *, framing: Framing) -> Track:
     negative = x.data < -threshold
     changes = (negative != delayed(negative, 1)) & (jnp.arange(x.size) > 0)
     crossings = x.with_data(changes.astype(x.dtype))
     sums = frame_sums(crossings, framing)
     # A change into a frame's first sample lies outside it.
     entering = resized(framing.extend(crossings, sums.size)[..., :: framing.hop], sums.size)
-    return sums.with_data((sums.data - entering)[..., None, :] / framing.size).zeroed()
+    return sums.with_data((sums.data - entering)[..., None, :] / framing.size)

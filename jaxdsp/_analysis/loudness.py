@@ -1,7 +1,7 @@
 """Loudness and true peak, as ITU-R BS.1770 defines them."""
 
+import dataclasses
 import math
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -10,11 +10,13 @@ import numpy as np
 from jaxdsp._analysis.levels import frame_sums
 from jaxdsp._analysis.weighting import checked_weights, k_weighting
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast, coefficients
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, coefficients
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import with_rank
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._filters.sosfilt import sosfilt
+from jaxdsp._core.padded import Kind, Signal, with_rank
+from jaxdsp._core.track import Track
+from jaxdsp._filters.realisation import realised
+from jaxdsp._filters.sosfilt import filtered
 from jaxdsp._kernels.polyphase import Polyphase
 from jaxdsp._resampling.kaiser import INTERPOLATING, KaiserSinc
 from jaxdsp._resampling.resample import apply_polyphase
@@ -25,7 +27,9 @@ _ABSOLUTE_GATE, _RELATIVE_GATE = 10 ** ((-70 - _OFFSET) / 10), 0.1
 _MOMENTARY, _SHORT_TERM = 4, 30
 
 
-def loudness(x: Signal, sample_rate: float, *, channel_weights: Any = None) -> jax.Array:
+def loudness(
+    x: Signal, sample_rate: float, *, channel_weights: ArrayLike | None = None
+) -> jax.Array:
     """The gated, integrated loudness in LUFS.
 
     The measurement ends at the multiple of 100 ms nearest to the clip's end, as pyloudnorm's does.
@@ -45,10 +49,13 @@ def loudness(x: Signal, sample_rate: float, *, channel_weights: Any = None) -> j
         >>> round(float(dsp.loudness(sine, 48000)), 2)
         -3.01
     """
-    return _integrated(*_checked(x, sample_rate, channel_weights))
+    track = as_track(x)
+    return run(_integrated, track, _checked_meter(track, sample_rate, channel_weights))
 
 
-def momentary_loudness(x: Signal, sample_rate: float, *, channel_weights: Any = None) -> Signal:
+def momentary_loudness(
+    x: Kind | ArrayLike, sample_rate: float, *, channel_weights: ArrayLike | None = None
+) -> Kind:
     """The ungated loudness of each whole 400 ms, every 100 ms. Arguments are as for `loudness`.
 
     Returns:
@@ -58,17 +65,25 @@ def momentary_loudness(x: Signal, sample_rate: float, *, channel_weights: Any = 
         >>> dsp.momentary_loudness(jnp.ones((2, 16000)), 16000).shape
         (7,)
     """
-    return _ungated(*_checked(x, sample_rate, channel_weights), _MOMENTARY)
+    track = as_track(x)
+    return run(
+        _ungated, track, _checked_meter(track, sample_rate, channel_weights), steps=_MOMENTARY
+    )
 
 
-def short_term_loudness(x: Signal, sample_rate: float, *, channel_weights: Any = None) -> Signal:
+def short_term_loudness(
+    x: Kind | ArrayLike, sample_rate: float, *, channel_weights: ArrayLike | None = None
+) -> Kind:
     """`momentary_loudness` with blocks of 3 seconds.
 
     Example:
         >>> dsp.short_term_loudness(jnp.ones((2, 64000)), 16000).shape
         (11,)
     """
-    return _ungated(*_checked(x, sample_rate, channel_weights), _SHORT_TERM)
+    track = as_track(x)
+    return run(
+        _ungated, track, _checked_meter(track, sample_rate, channel_weights), steps=_SHORT_TERM
+    )
 
 
 def true_peak(x: Signal, sample_rate: float) -> jax.Array:
@@ -88,17 +103,17 @@ def true_peak(x: Signal, sample_rate: float) -> jax.Array:
         >>> round(float(dsp.true_peak(x, 48000)), 1)
         3.0
     """
-    return _true_peak(_with_channels(Track.of(x)), checks.positive("sample_rate", sample_rate))
+    return run(_true_peak, as_track(x), rate=checks.positive("sample_rate", sample_rate))
 
 
 def normalize_loudness(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
-    target: Any = -23.0,
+    target: ArrayLike = -23.0,
     *,
     max_true_peak: float | None = None,
-    channel_weights: Any = None,
-) -> Signal:
+    channel_weights: ArrayLike | None = None,
+) -> Kind:
     """Scales each clip to a loudness. A clip whose `loudness` is -inf gets no such gain.
 
     Args:
@@ -115,43 +130,49 @@ def normalize_loudness(
         >>> round(float(dsp.loudness(y, 16000)), 2)
         -16.0
     """
-    track, weights, rate = _checked(x, sample_rate, channel_weights)
-    target, clips = cast(coefficients("target", target), track.dtype), track.data.shape[:-2]
-    if checks.broadcast(target=target.shape, x=clips) != clips:
-        raise ValueError(f"target must broadcast to shape {clips}, got {target.shape}")
+    track = as_track(x)
+    meter = _checked_meter(track, sample_rate, channel_weights)
+    target = cast(coefficients("target", target), track.dtype)
+    checks.fits("target", target.shape, track.data.shape[: -1 if _is_mono(track) else -2])
     ceiling = None if max_true_peak is None else checks.number("max_true_peak", max_true_peak)
-    return _normalized(Track.of(x), weights, rate, target, ceiling)
+    return run(_normalized, track, meter, target, ceiling)
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class _Meter:
+    weights: Array
+    rate: float = jax.tree.static()
+
+
+def _is_mono(x: Track) -> bool:
+    return x.data.ndim == 1 + x.clip_rank
 
 
 def _with_channels(x: Track) -> Track:
-    mono = x.data.ndim == 1 + (0 if x.stated is None else x.stated.ndim)
-    return x._replace(data=x.data[..., None, :]) if mono else x
+    return x.with_data(x.data[..., None, :]) if _is_mono(x) else x
 
 
-def _checked(x: Signal, sample_rate: float, weights: Any) -> tuple[Track, Array, float]:
-    track = _with_channels(Track.of(x))
-    rate = checks.number("sample_rate", sample_rate, 1000, 10**7)
-    return track, cast(checked_weights(weights, track.data.shape[-2]), track.dtype), rate
+def _checked_meter(x: Track, sample_rate: float, weights: ArrayLike | None) -> _Meter:
+    weights = checked_weights(weights, 1 if _is_mono(x) else x.data.shape[-2])
+    return _Meter(cast(weights, x.dtype), checks.number("sample_rate", sample_rate, 1000, 10**7))
 
 
-def _block_power(x: Track, weights: Array, rate: float, steps: int, nearest: bool = False) -> Track:
+def _block_power(x: Track, meter: _Meter, steps: int, nearest: bool = False) -> Track:
     """With `nearest`, silence completes a last block that lacks under half a step."""
-    step = round(rate / 10)
-    weighted = Track.of(sosfilt(k_weighting(rate), x.signal()))
-    sums = frame_sums(
-        weighted.with_data(weighted.data**2),
-        Framing(steps * step, step, right=nearest * (step - 1) // 2),
-    )
-    return sums.with_data((sums.data * weights[:, None]).sum(-2) / (steps * step))
+    x, step = _with_channels(x), round(meter.rate / 10)
+    weighted = filtered(x, realised(k_weighting(meter.rate), x))
+    framing = Framing(steps * step, step, right=nearest * (step - 1) // 2)
+    sums = frame_sums(x.with_data(weighted.data**2, zeroed=True), framing)
+    return sums.with_data((sums.data * meter.weights[:, None]).sum(-2) / (steps * step))
 
 
 def _decibels(power: Array) -> Array:
     return jnp.where(power == 0, -np.inf, 10 * jnp.log10(jnp.where(power == 0, 1, power)))
 
 
-@jax.jit(static_argnums=2)
-def _integrated(x: Track, weights: Array, rate: float) -> Array:
-    power = _block_power(x, weights, rate, _MOMENTARY, nearest=True).filled()
+def _integrated(x: Track, meter: _Meter) -> Array:
+    power = _block_power(x, meter, _MOMENTARY, nearest=True).filled()
 
     def mean_above(gate: Array) -> Array:
         kept = ~(power <= gate)  # A NaN passes, and so shows in the result.
@@ -162,26 +183,23 @@ def _integrated(x: Track, weights: Array, rate: float) -> Array:
     return _OFFSET + _decibels(mean_above(gate)[..., 0])
 
 
-@jax.jit(static_argnums=(2, 3))
-def _ungated(x: Track, weights: Array, rate: float, steps: int) -> Signal:
-    power = _block_power(x, weights, rate, steps)
-    return power.with_data(_OFFSET + _decibels(power.data)).zeroed()
+def _ungated(x: Track, meter: _Meter, *, steps: int) -> Track:
+    power = _block_power(x, meter, steps)
+    return power.with_data(_OFFSET + _decibels(power.data))
 
 
-@jax.jit(static_argnums=1)
-def _true_peak(x: Track, rate: float) -> Array:
+def _true_peak(x: Track, *, rate: float) -> Array:
     up = 4 if rate < 96000 else 2 if rate < 192000 else 1
-    fine = Track.of(apply_polyphase(x, Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))))
-    return 2 * _decibels(abs(fine.data).max((-2, -1), initial=0))
+    fine = apply_polyphase(
+        _with_channels(x), filter_=Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))
+    )
+    return 2 * _decibels(abs(fine.filled()).max((-2, -1), initial=0))
 
 
-@jax.jit(static_argnums=(2, 4))
-def _normalized(
-    x: Track, weights: Array, rate: float, target: Array, ceiling: float | None
-) -> Signal:
-    level = _integrated(_with_channels(x), weights, rate)
+def _normalized(x: Track, meter: _Meter, target: Array, ceiling: float | None) -> Track:
+    level = _integrated(x, meter)
     gain = jnp.where(level == -np.inf, 0, target - level)
     if ceiling is not None:
-        gain = jnp.minimum(gain, ceiling - _true_peak(_with_channels(x), rate))
+        gain = jnp.minimum(gain, ceiling - _true_peak(x, rate=meter.rate))
     factor = jnp.exp(math.log(10) / 20 * with_rank(gain, x.data.ndim))
-    return x.with_data(x.filled() * factor).zeroed()
+    return x.with_data(x.filled() * factor)

@@ -1,20 +1,31 @@
-"""Spectral flux."""
+"""Spectral flux, with the maximum filter of Böck and Widmer (2013)."""
 
 import functools
-from typing import Any
+from typing import Unpack
 
-import jax
 import jax.numpy as jnp
 
 from jaxdsp._core import checks
-from jaxdsp._core.track import Signal, Track, delayed
-from jaxdsp._filters.lfilter import lfilter
-from jaxdsp._spectral.decibels import power_to_db
-from jaxdsp._spectral.mel import melspectrogram
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.slicing import delayed
+from jaxdsp._core.track import Track
+from jaxdsp._filters.realisation import realised
+from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._spectral.decibels import checked_floors, decibels
+from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram
+
+
+class OnsetOptions(MelOptions, total=False):
+    """What `onset_strength` passes to `melspectrogram`."""
+
+    norm: MelNorm
 
 
 def onset_strength(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     n_fft: int = 2048,
     hop_length: int = 512,
@@ -23,8 +34,8 @@ def onset_strength(
     max_size: int = 1,
     detrend: bool = False,
     center: bool = True,
-    **mel_options: Any,
-) -> Signal:
+    **mel_options: Unpack[OnsetOptions],
+) -> Kind:
     """The mean rise of the mel bands in dB, with librosa's values.
 
     Args:
@@ -45,18 +56,28 @@ def onset_strength(
         >>> int(dsp.onset_strength(jnp.zeros(16000).at[8192].set(1), 16000).argmax())
         17
     """
-    hop = checks.integer("hop_length", hop_length)
-    levels = Track.of(power_to_db(melspectrogram(x, sample_rate, n_fft, hop, **mel_options)))
-    lag, max_size = checks.integer("lag", lag), checks.integer("max_size", max_size, 1, 255)
-    flux = _flux(levels, lag, max_size, checks.flag("center", center) * (int(n_fft) // (2 * hop)))
-    return lfilter([1, -1], [1, -0.99], flux) if checks.flag("detrend", detrend) else flux
+    track, hop = as_track(x), checks.integer("hop_length", hop_length)
+    own = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop}
+    mel = checked_mel(track, checks.options(melspectrogram, mel_options) | own)
+    return run(
+        _flux,
+        track,
+        mel,
+        lag=checks.integer("lag", lag),
+        max_size=checks.integer("max_size", max_size, 1, 255),
+        shift=checks.flag("center", center) * (mel.framing.size // (2 * hop)),
+        detrend=checks.flag("detrend", detrend),
+    )
 
 
-@jax.jit(static_argnums=(1, 2, 3))
-def _flux(S: Track, lag: int, max_size: int, shift: int) -> Signal:
+def _flux(
+    x: Track, mel: FrameTransform, *, lag: int, max_size: int, shift: int, detrend: bool
+) -> Track:
+    S = decibels(framed(x, mel), checked_floors(x.dtype))
     bands, lag = S.data.shape[-2], min(lag, S.size)
     ends = [(0, 0)] * (S.data.ndim - 2) + [(max_size // 2, max_size // 2), (0, 0)]
-    wide = jnp.pad(S.data, ends, "edge")
+    wide = jnp.pad(S.data, ends, "edge") if max_size > 1 else S.data
     loudest = functools.reduce(jnp.maximum, (wide[..., i : i + bands, :] for i in range(max_size)))
     rise = jnp.maximum(S.data - delayed(loudest, lag), 0).mean(-2)
-    return S.with_data(delayed(jnp.where(jnp.arange(S.size) < lag, 0, rise), shift)).zeroed()
+    y = S.with_data(delayed(jnp.where(jnp.arange(S.size) < lag, 0, rise), shift))
+    return filtered(y, realised([1, -1, 0, 1, -0.99, 0], y)) if detrend else y

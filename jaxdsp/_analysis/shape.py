@@ -1,25 +1,28 @@
 """The shape of each frame's spectrum, with librosa's values."""
 
-from typing import Any
+from typing import Unpack
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array
-from jaxdsp._core.guarded import quotient, raised
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._spectral.stft import spectrogram
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.safe_math import quotient, safe_power
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._spectral.decibels import checked_floors, floored
+from jaxdsp._spectral.stft import StftOptions, checked_spectrogram
 
 
 def spectral_centroid(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     n_fft: int = 2048,
     hop_length: int = 512,
-    **stft_options: Any,
-) -> Signal:
+    **stft_options: Unpack[StftOptions],
+) -> Kind:
     """The mean frequency in Hz, weighted by magnitude. It is 0 for silence.
 
     Args:
@@ -35,20 +38,19 @@ def spectral_centroid(
         >>> round(float(dsp.spectral_centroid(tone, 16000, center=False)[0, 0]))
         1000
     """
-    S = Track.of(spectrogram(x, n_fft, hop_length, power=1.0, **stft_options))
-    return _centroid(S, _bin_width(sample_rate, n_fft))
+    return run(_centroid, *_checked_magnitudes(x, sample_rate, n_fft, hop_length, stft_options))
 
 
 def spectral_bandwidth(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
     p: float = 2.0,
     norm: bool = True,
-    **stft_options: Any,
-) -> Signal:
+    **stft_options: Unpack[StftOptions],
+) -> Kind:
     """The spread in Hz about the centroid: `(sum S |f - centroid|^p)^(1/p)`.
 
     Args:
@@ -65,20 +67,19 @@ def spectral_bandwidth(
         >>> dsp.spectral_bandwidth(jnp.ones((3, 16000)), 16000).shape
         (3, 1, 32)
     """
-    S = Track.of(spectrogram(x, n_fft, hop_length, power=1.0, **stft_options))
-    options = checks.positive("p", p), checks.flag("norm", norm)
-    return _bandwidth(S, _bin_width(sample_rate, n_fft), *options)
+    operands = _checked_magnitudes(x, sample_rate, n_fft, hop_length, stft_options)
+    return run(_bandwidth, *operands, p=checks.positive("p", p), norm=checks.flag("norm", norm))
 
 
 def spectral_rolloff(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
     roll_percent: float = 0.85,
-    **stft_options: Any,
-) -> Signal:
+    **stft_options: Unpack[StftOptions],
+) -> Kind:
     """The lowest bin frequency, in Hz, up to which a share of the summed magnitude lies.
 
     Args:
@@ -95,20 +96,19 @@ def spectral_rolloff(
         >>> dsp.spectral_rolloff(tone, 16000, roll_percent=0.5, center=False)
         Array([[1000.]], dtype=float32)
     """
-    S = Track.of(spectrogram(x, n_fft, hop_length, power=1.0, **stft_options))
-    share = checks.number("roll_percent", roll_percent, 0, 1)
-    return _rolloff(S, _bin_width(sample_rate, n_fft), share)
+    operands = _checked_magnitudes(x, sample_rate, n_fft, hop_length, stft_options)
+    return run(_rolloff, *operands, checks.number("roll_percent", roll_percent, 0, 1))
 
 
 def spectral_flatness(
-    x: Signal,
+    x: Kind | ArrayLike,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
     amin: float = 1e-10,
     power: float = 2.0,
-    **stft_options: Any,
-) -> Signal:
+    **stft_options: Unpack[StftOptions],
+) -> Kind:
     """The spectrum's geometric mean over its arithmetic mean: near 0 for a tone, 1 if flat.
 
     Args:
@@ -124,12 +124,18 @@ def spectral_flatness(
         >>> dsp.spectral_flatness(jnp.eye(16)[8], 16, center=False).round(3)
         Array([[1.]], dtype=float32)
     """
-    S = Track.of(spectrogram(x, n_fft, hop_length, power=power, **stft_options))
-    return _flatness(S, checks.positive("amin", amin))
+    track, power = as_track(x, symbolic_ok=True), checks.positive("power", power)
+    transform = checked_spectrogram(track, n_fft, hop_length, power, stft_options)
+    return run(_flatness, track, transform, checked_floors(track.dtype, None, amin))
 
 
-def _bin_width(sample_rate: float, n_fft: int) -> float:
-    return checks.positive("sample_rate", sample_rate) / int(n_fft)
+def _checked_magnitudes(
+    x: Signal, sample_rate: float, n_fft: int, hop_length: int, options: StftOptions
+) -> tuple[Track, FrameTransform, float]:
+    """The signal, its transform, and the width of a bin in Hz."""
+    track = as_track(x, symbolic_ok=True)
+    transform = checked_spectrogram(track, n_fft, hop_length, 1.0, options)
+    return track, transform, checks.positive("sample_rate", sample_rate) / transform.framing.size
 
 
 def _bins(S: Track) -> Array:
@@ -144,27 +150,27 @@ def _mean_bin(S: Track) -> Array:
     return quotient(_total(S.data * _bins(S)), _total(S.data))
 
 
-@jax.jit(static_argnums=1)
-def _centroid(S: Track, width: float) -> Signal:
-    return S.with_data(width * _mean_bin(S)).signal()
+def _centroid(x: Track, transform: FrameTransform, width: float) -> Track:
+    S = framed(x, transform)
+    return S.with_data(width * _mean_bin(S))
 
 
-@jax.jit(static_argnums=(1, 2, 3))
-def _bandwidth(S: Track, width: float, p: float, norm: bool) -> Signal:
-    moment = _total(S.data * raised(abs(_bins(S) - _mean_bin(S)), p))
+def _bandwidth(x: Track, transform: FrameTransform, width: float, *, p: float, norm: bool) -> Track:
+    S = framed(x, transform)
+    moment = _total(S.data * safe_power(abs(_bins(S) - _mean_bin(S)), p))
     moment = quotient(moment, _total(S.data)) if norm else moment
-    return S.with_data(width * raised(moment, 1 / p)).signal()
+    return S.with_data(width * safe_power(moment, 1 / p))
 
 
-@jax.jit(static_argnums=(1, 2))
-def _rolloff(S: Track, width: float, share: float) -> Signal:
+def _rolloff(x: Track, transform: FrameTransform, width: float, share: float) -> Track:
+    S = framed(x, transform)
     running = jnp.cumsum(S.data, -2)
     below = running < share * running[..., -1:, :]
-    return S.with_data(width * _total(below.astype(S.dtype))).signal()
+    return S.with_data(width * _total(below.astype(S.dtype)))
 
 
-@jax.jit(static_argnums=1)
-def _flatness(S: Track, amin: float) -> Signal:
-    values = jnp.maximum(S.data, max(amin, float(np.finfo(S.dtype).tiny)))
+def _flatness(x: Track, transform: FrameTransform, floors: Array) -> Track:
+    S = framed(x, transform)
+    values = floored(S, floors, ())
     geometric = jnp.log(values).mean(-2, keepdims=True)
-    return S.with_data(jnp.exp(geometric - jnp.log(values.mean(-2, keepdims=True)))).zeroed()
+    return S.with_data(jnp.exp(geometric - jnp.log(values.mean(-2, keepdims=True))))

@@ -1,14 +1,13 @@
 """The frequency and channel weights of ITU-R BS.1770."""
 
 import functools
-from typing import Any
 
 import numpy as np
 import scipy
 
-from jaxdsp._core.dtypes import Array, coefficients
-from jaxdsp._filters.response import freqz_sos
-from jaxdsp._filters.sections import Sections
+from jaxdsp._core.dtypes import Array, ArrayLike, within
+from jaxdsp._design.response import freqz_sos
+from jaxdsp._design.sections import Sections
 
 # Tables 1 and 2 of the recommendation: a shelf for the head, and a high-pass.
 _RATE = 48000
@@ -44,16 +43,14 @@ def k_weighting(sample_rate: float) -> Sections:
     return cascade(scipy.optimize.least_squares(errors, np.zeros(4), bounds=(-2, 2)).x)
 
 
-def checked_weights(weights: Any, channels: int) -> Array:
+def checked_weights(weights: ArrayLike | None, channels: int) -> Array:
     """One weight for each channel's power."""
     if weights is None and channels not in _LAYOUTS:
         raise ValueError(
             f"channel_weights must be given for {channels} channels; there are defaults for "
             f"{list(_LAYOUTS)}. A batch of mono clips has shape (batch, 1, samples)"
         )
-    values = coefficients("channel_weights", _LAYOUTS[channels] if weights is None else weights)
+    values = within("channel_weights", _LAYOUTS[channels] if weights is None else weights, 0)
     if values.shape != (channels,):
         raise ValueError(f"channel_weights must have shape ({channels},), got {values.shape}")
-    if isinstance(values, np.ndarray) and (values < 0).any():
-        raise ValueError(f"channel_weights must be at least 0, got {values.min():g}")
     return values

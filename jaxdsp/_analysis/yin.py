@@ -2,22 +2,24 @@
 
 import math
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.guarded import quotient
-from jaxdsp._core.track import Signal, Track, delayed, resized, take_time
-from jaxdsp._core.windows import checked_frames
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.extension import PadMode
+from jaxdsp._core.framing import Framing, checked_framing
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.safe_math import quotient
+from jaxdsp._core.slicing import delayed, resized, take_time
+from jaxdsp._core.track import Track
 from jaxdsp._kernels.fft import transform
 
 
 def yin(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     frame_length: int = 2048,
     hop_length: int | None = None,
@@ -26,8 +28,8 @@ def yin(
     fmax: float,
     trough_threshold: float = 0.1,
     center: bool = True,
-    pad_mode: str = "constant",
-) -> Signal:
+    pad_mode: PadMode = "constant",
+) -> Kind:
     """The fundamental frequency of each frame in Hz, with librosa's values.
 
     Every frame gets an estimate, voiced or not.
@@ -50,11 +52,10 @@ def yin(
         >>> dsp.yin(tone, 16000, fmin=80, fmax=800, center=False).round()
         Array([200.], dtype=float32)
     """
-    track, rate = Track.of(x), checks.positive("sample_rate", sample_rate)
+    track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
     size = checks.integer("frame_length", frame_length, 4)
-    framing = checked_frames(
-        size, size // 4 if hop_length is None else hop_length, center, pad_mode
-    )
+    hop = size // 4 if hop_length is None else hop_length
+    framing = checked_framing(size, hop, center, pad_mode)
     fmin, fmax = checks.positive("fmin", fmin), checks.number("fmax", fmax, 0, rate / 2)
     if not rate / (size - 1) < fmin < fmax:
         raise ValueError(
@@ -62,7 +63,8 @@ def yin(
             f"below fmax ({fmax:g}); got {fmin:g}"
         )
     threshold = checks.number("trough_threshold", trough_threshold, 0)
-    return _yin(track, framing, rate, math.floor(rate / fmax), math.ceil(rate / fmin), threshold)
+    periods = math.floor(rate / fmax), math.ceil(rate / fmin)
+    return run(_yin, track, rate, threshold, framing=framing, periods=periods)
 
 
 def vertex(before: Array, at: Array, after: Array) -> Array:
@@ -80,15 +82,14 @@ def _normalised_difference(frames: Array, longest: int) -> Array:
     return quotient(d * np.arange(1, longest + 1, dtype=d.dtype), jnp.cumsum(d, -1))
 
 
-@jax.jit(static_argnums=(1, 2, 3, 4, 5))
 def _yin(
-    x: Track, framing: Framing, rate: float, shortest: int, longest: int, threshold: float
-) -> Signal:
-    frames = framing.cut(x, framing.count(x.size))
+    x: Track, rate: float, threshold: float, *, framing: Framing, periods: tuple[int, int]
+) -> Track:
+    frames, (shortest, longest) = framing.cut(x, framing.count(x.size)), periods
     d = _normalised_difference(frames, longest)[..., shortest - 1 :]
     lags, before, after = np.arange(d.shape[-1]), delayed(d, 1), delayed(d, -1)
     trough = jnp.where(lags == 0, d < after, (d < before) & ((d <= after) | (lags == lags[-1])))
     best = jnp.where(trough & (d < threshold), -np.inf, d).argmin(-1, keepdims=True)
     shift = vertex(*(take_time(d, best + step) for step in (-1, 0, 1)))
     period = shortest + best.astype(x.dtype) + jnp.where((best > 0) & (best < lags[-1]), shift, 0)
-    return x.with_data(rate / period[..., 0], framing.count(x.lengths)).zeroed()
+    return x.with_data(rate / period[..., 0], framing.count(x.lengths))

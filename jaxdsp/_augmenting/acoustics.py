@@ -1,35 +1,37 @@
 """Random gain, noise, rooms and equalisers."""
 
 import math
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._augmenting.draws import Draws, Range, amplitude, augmentation
+from jaxdsp._augmenting.draws import Draws, Ends, Range, amplitude, augmented
+from jaxdsp._convolution.convolution import BY_FFT, convolved
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.guarded import quotient, raised
-from jaxdsp._core.padded import with_rank
+from jaxdsp._core.boundary import as_track
+from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.padded import Kind, Signal, with_rank
 from jaxdsp._core.randomness import noise_like
-from jaxdsp._core.track import Signal, Track, take_run
-from jaxdsp._filters.convolution import fftconvolve
-from jaxdsp._filters.cookbook import peaking
-from jaxdsp._filters.sections import Sections
-from jaxdsp._filters.sosfilt import sosfilt
+from jaxdsp._core.safe_math import norm, quotient
+from jaxdsp._core.slicing import take_run
+from jaxdsp._core.track import Track
+from jaxdsp._design.cookbook import peaking
+from jaxdsp._design.sections import Sections
+from jaxdsp._filters.realisation import realised
+from jaxdsp._filters.sosfilt import filtered
 
 _MOST_DB = 300
 
 
 def gain(
     key: jax.Array,
-    x: Signal,
+    x: Kind | ArrayLike,
     gain_db: Range = (-6.0, 6.0),
     *,
     p: float = 1.0,
     channels: bool = False,
-) -> Signal:
+) -> Kind:
     """Scales each example.
 
     Args:
@@ -47,24 +49,23 @@ def gain(
         >>> dsp.augment.gain(jax.random.key(0), jnp.ones(2), 20.0).round(3)
         Array([10., 10.], dtype=float32)
     """
-    track, ends = Track.of(x), checks.interval("gain_db", gain_db, -_MOST_DB, _MOST_DB)
-    return _gain(key, track, p, track.example_rank(channels), ends=ends)
+    track, ends = as_track(x), checks.interval("gain_db", gain_db, -_MOST_DB, _MOST_DB)
+    return augmented(_gain, key, track, p, track.example_rank(channels), ends)
 
 
-@augmentation
-def _gain(draws: Draws, x: Track, *, ends: tuple[float, float]) -> Signal:
-    return x.with_data(x.filled() * amplitude(draws.uniform(0, ends), x.data.ndim)).signal()
+def _gain(x: Track, draws: Draws, ends: Ends) -> Track:
+    return x.with_data(x.filled() * amplitude(draws.uniform(0, ends), x.data.ndim))
 
 
 def add_noise(
     key: jax.Array,
-    x: Signal,
+    x: Kind | ArrayLike,
     snr_db: Range = (5.0, 20.0),
     *,
     noise: Signal | None = None,
     p: float = 1.0,
     channels: bool = False,
-) -> Signal:
+) -> Kind:
     """Adds noise at an exact ratio of energies over the valid samples. Silence stays silent.
 
     Args:
@@ -81,16 +82,16 @@ def add_noise(
         >>> round(float(((y - 1) ** 2).mean()), 4)
         0.01
     """
-    track, ends = Track.of(x), checks.interval("snr_db", snr_db, -_MOST_DB, _MOST_DB)
-    return _add_noise(key, track, p, track.example_rank(channels), _bank("noise", noise), ends=ends)
+    track, ends = as_track(x), checks.interval("snr_db", snr_db, -_MOST_DB, _MOST_DB)
+    bank = _checked_bank("noise", noise)
+    return augmented(_add_noise, key, track, p, track.example_rank(channels), bank, ends)
 
 
-@augmentation
-def _add_noise(draws: Draws, x: Track, bank: Track | None, *, ends: tuple[float, float]) -> Signal:
+def _add_noise(x: Track, draws: Draws, bank: Track | None, ends: Ends) -> Track:
     if bank is None:
         noise = noise_like(draws.stream(1), x.data)
     else:
-        picked = draws.below(1, len(bank.data))
+        picked = draws.below(1, len((bank := _by_rows(bank)).data))
         lengths = jnp.maximum(bank.lengths[picked], 1)
         which, start, period = (
             with_rank(v, x.data.ndim) for v in (picked, draws.below(2, lengths), lengths)
@@ -98,14 +99,14 @@ def _add_noise(draws: Draws, x: Track, bank: Track | None, *, ends: tuple[float,
         noise = cast(bank.filled()[which, (start + jnp.arange(x.size)) % period], x.dtype)
     signal, noise = x.filled(), x.with_data(jnp.broadcast_to(noise, x.data.shape)).filled()
     axes = tuple(range(len(draws.shape), signal.ndim))
-    ratio = quotient(*(raised((v * v).sum(axes, keepdims=True), 0.5) for v in (signal, noise)))
+    ratio = quotient(norm(signal, axes), norm(noise, axes))
     factor = ratio * amplitude(-draws.uniform(0, ends), signal.ndim)
-    return x.with_data(signal + factor * noise).zeroed()
+    return x.with_data(signal + factor * noise)
 
 
 def reverb(
     key: jax.Array,
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     rt60: Range = (0.2, 0.8),
     *,
@@ -113,10 +114,10 @@ def reverb(
     impulse_responses: Signal | None = None,
     p: float = 1.0,
     channels: bool = False,
-) -> Signal:
+) -> Kind:
     """Puts each example in a room. It keeps its length and its timing; the tail is cut off.
 
-    The room's response has unit energy. It is an impulse followed by decaying noise.
+    The room's response has unit energy. It is an impulse followed by decaying noise (Polack, 1993).
 
     Args:
         sample_rate: In Hz.
@@ -134,41 +135,40 @@ def reverb(
         >>> round(float(room[0] ** 2), 3), round(float((room**2).sum()), 3)
         (0.5, 1.0)
     """
-    track, rate = Track.of(x), checks.number("sample_rate", sample_rate, 100, 10**6)
+    track, rate = as_track(x), checks.number("sample_rate", sample_rate, 100, 10**6)
     decays = tuple(rate * seconds for seconds in checks.interval("rt60", rt60, 0.01, 30))
     ratios = checks.interval("drr_db", drr_db, -_MOST_DB, _MOST_DB)
-    bank = _bank("impulse_responses", impulse_responses)
-    return _reverb(key, track, p, track.example_rank(channels), bank, decays=decays, ratios=ratios)
+    bank, rank = _checked_bank("impulse_responses", impulse_responses), track.example_rank(channels)
+    taps = math.ceil(decays[1]) + 1 if bank is None else 0
+    return augmented(_reverb, key, track, p, rank, bank, decays, ratios, taps=taps)
 
 
 def _unit_energy(h: Array) -> Array:
-    return quotient(h, raised((h * h).sum(-1, keepdims=True), 0.5))
+    return quotient(h, norm(h))
 
 
-@augmentation
 def _reverb(
-    draws: Draws,
-    x: Track,
-    bank: Track | None,
-    *,
-    decays: tuple[float, float],
-    ratios: tuple[float, float],
-) -> Signal:
+    x: Track, draws: Draws, bank: Track | None, decays: Ends, ratios: Ends, *, taps: int
+) -> Track:
     if bank is None:
-        times = np.arange(math.ceil(decays[1]) + 1, dtype=x.dtype)
+        times = np.arange(taps, dtype=x.dtype)
         envelope = jnp.exp(-math.log(1000) * times / draws.uniform(0, decays, 1)) * (times > 0)
         tail = _unit_energy(envelope * noise_like(draws.stream(1), envelope))
         h = tail + (times == 0) * amplitude(draws.uniform(2, ratios), tail.ndim)
     else:
+        bank = _by_rows(bank)
         h = cast(bank.filled(), x.dtype)[draws.below(0, len(bank.data))]
         h = take_run(h, abs(h).argmax(-1), bank.size)
     h = _beside_channels(_unit_energy(h), x, 1)
-    return x.with_data(fftconvolve(x.filled(), h[..., : x.size])[..., : x.size]).zeroed()
+    y = convolved(
+        Track(x.filled()), Track(h[..., : x.size]), mode="full", methods=BY_FFT, flip=False
+    )
+    return x.with_data(y.data[..., : x.size])
 
 
 def equalize(
     key: jax.Array,
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     gain_db: Range = (-6.0, 6.0),
     *,
@@ -178,7 +178,7 @@ def equalize(
     fmax: float | None = None,
     p: float = 1.0,
     channels: bool = False,
-) -> Signal:
+) -> Kind:
     """Filters each example by random bells, one in each of `bands` equal spans of octaves.
 
     Args:
@@ -195,33 +195,20 @@ def equalize(
         >>> dsp.augment.equalize(jax.random.key(0), jnp.ones((4, 100)), 16000).shape
         (4, 100)
     """
-    track, rate = Track.of(x), checks.positive("sample_rate", sample_rate)
+    track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
     fmax = 0.45 * rate if fmax is None else checks.number("fmax", fmax, 0, rate / 2)
     fmin = checks.number("fmin", checks.positive("fmin", fmin), 0, fmax)
-    return _equalize(
-        key,
-        track,
-        p,
-        track.example_rank(channels),
-        edges=tuple(np.geomspace(fmin, fmax, checks.integer("bands", bands, 1, 64) + 1) / rate),
-        gains=checks.interval("gain_db", gain_db, -100, 100),
-        Q=checks.interval("Q", Q, 0.01, 1000),
-    )
+    edges = np.geomspace(fmin, fmax, checks.integer("bands", bands, 1, 64) + 1) / rate
+    ranges = checks.interval("gain_db", gain_db, -100, 100), checks.interval("Q", Q, 0.01, 1000)
+    logs = np.log(edges).astype(track.dtype)
+    return augmented(_equalize, key, track, p, track.example_rank(channels), logs, *ranges)
 
 
-@augmentation
-def _equalize(
-    draws: Draws,
-    x: Track,
-    *,
-    edges: tuple[float, ...],
-    gains: tuple[float, float],
-    Q: tuple[float, float],
-) -> Signal:
-    logs, bands = np.log(edges).astype(x.dtype), len(edges) - 1
-    centres = jnp.exp(draws.uniform(0, (logs[:-1], logs[1:]), bands))
+def _equalize(x: Track, draws: Draws, log_edges: Array, gains: Ends, Q: Ends) -> Track:
+    bands = len(log_edges) - 1
+    centres = jnp.exp(draws.uniform(0, (log_edges[:-1], log_edges[1:]), bands))
     bells = peaking(1, centres, draws.uniform(1, gains, bands), draws.uniform(2, Q, bands))
-    return sosfilt(Sections(_beside_channels(bells.analog[..., 0, :], x, 2)), x.signal())
+    return filtered(x, realised(Sections(_beside_channels(bells.analog[..., 0, :], x, 2)), x))
 
 
 def _beside_channels(values: Array, x: Track, core: int) -> Array:
@@ -229,13 +216,17 @@ def _beside_channels(values: Array, x: Track, core: int) -> Array:
     return jnp.expand_dims(values, range(values.ndim - core, x.data.ndim - 1))
 
 
-def _bank(name: str, recordings: Any) -> Track | None:
-    """Recordings as `(count, samples)`, with a length for each."""
+def _checked_bank(name: str, recordings: Signal | None) -> Track | None:
     if recordings is None:
         return None
-    bank = Track.of(recordings, name)
+    bank = as_track(recordings, name)
     if bank.data.ndim > 2 or not bank.data.size:
         raise ValueError(
             f"{name} must have shape (samples,) or (count, samples), got {bank.data.shape}"
         )
-    return bank._replace(data=bank.data.reshape(-1, bank.size)).padded(1)
+    return bank
+
+
+def _by_rows(bank: Track) -> Track:
+    """Recordings as `(count, samples)`, with a length for each."""
+    return bank.with_data(bank.data.reshape(-1, bank.size)).padded(1)

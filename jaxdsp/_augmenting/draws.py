@@ -1,8 +1,7 @@
 """Gives each example its own random numbers."""
 
-import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import jax
@@ -10,13 +9,16 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, real_dtype
 from jaxdsp._core.padded import with_rank
 from jaxdsp._core.randomness import checked_key
-from jaxdsp._core.track import Signal, Track, resized
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
 
 # One number, or the ends of a uniform distribution.
-Range = float | tuple[float, float]
+Ends = tuple[float, float]
+Range = float | Ends
 
 
 class Draws(NamedTuple):
@@ -35,34 +37,46 @@ class Draws(NamedTuple):
         unit = jax.random.uniform(self.stream(number), self.shape + extra, np.float32)
         return ends[0] + (ends[1] - ends[0]) * unit.astype(self.dtype)
 
-    def below(self, number: int, limit: Array, *extra: int) -> Array:
+    def below(self, number: int, limit: int | Array, *extra: int) -> Array:
         """Integers from 0 and below `limit`, or 0."""
         return jax.random.randint(self.stream(number), self.shape + extra, 0, limit, np.int32)
 
 
-def augmentation(change: Callable[..., Signal]) -> Callable[..., Signal]:
-    """Compiles `change(draws, x, *arrays, **static)`, and applies it with a probability.
+def augmented(
+    change: Callable[..., Track],
+    key: jax.Array,
+    x: Track,
+    p: float,
+    rank: int,
+    *operands: object,
+    **options: Hashable,
+) -> Any:
+    """Runs `change(x, draws, *operands, **options)` on each example with probability `p`.
 
-    The result is called as `(key, x, p, rank, *arrays, **static)`, where the first `rank` axes of
-    the `Track` count examples.
+    The first `rank` axes of `x` count examples.
     """
+    checked, p = checked_key(key, x.runtime), checks.number("p", p, 0, 1)
+    chance, static = None if p == 1 else p, tuple(options.items())
+    return run(_sometimes, x, checked, chance, operands, change=change, rank=rank, options=static)
 
-    @jax.jit(static_argnums=(0, 1, 2))
-    def run(p: float, rank: int, static: Any, key: Array, x: Track, *arrays: Any) -> Signal:
-        draws = Draws(key, x.data.shape[:rank], real_dtype(x.dtype))
-        changed = change(draws, x, *arrays, **dict(static))
-        if p == 1:
-            return changed
-        y, chosen = Track.of(changed), draws.uniform(2**16, (0, 1)) < p
-        data = jnp.where(with_rank(chosen, y.data.ndim), y.data, resized(x.filled(), y.size))
-        return y.with_data(data, jnp.where(chosen, y.lengths, x.lengths)).signal()
 
-    @functools.wraps(change)
-    def apply(key: Any, x: Track, p: float, rank: int, *arrays: Any, **static: Any) -> Signal:
-        p = checks.number("p", p, 0, 1)
-        return run(p, rank, tuple(static.items()), checked_key(key), x, *arrays)
-
-    return apply
+def _sometimes(
+    x: Track,
+    key: Any,
+    p: float | None,
+    operands: tuple[object, ...],
+    *,
+    change: Callable[..., Track],
+    rank: int,
+    options: tuple[tuple[str, Hashable], ...],
+) -> Track:
+    draws = Draws(key, x.data.shape[:rank], real_dtype(x.dtype))
+    y = change(x, draws, *operands, **dict(options))
+    if p is None:
+        return y
+    chosen = draws.uniform(2**16, (0, 1)) < p
+    data = jnp.where(with_rank(chosen, y.data.ndim), y.data, resized(x.filled(), y.size))
+    return y.with_data(data, jnp.where(chosen, y.lengths, x.lengths))
 
 
 def amplitude(decibels: Array, rank: int) -> Array:

@@ -1,30 +1,34 @@
 """SpecAugment's masks (Park and others, 2019)."""
 
+from typing import Literal
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._augmenting.draws import Draws, augmentation
+from jaxdsp._augmenting.draws import Draws, augmented
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.boundary import as_track
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
 
 _MOST_MASKS = 256
 
 
 def spec_augment(
     key: jax.Array,
-    S: Signal,
+    S: Kind | ArrayLike,
     *,
     freq_masks: int = 2,
     freq_width: int = 27,
     time_masks: int = 2,
     time_width: int = 100,
     time_fraction: float = 0.2,
-    fill: float | str = "mean",
+    fill: float | Literal["mean"] = "mean",
     p: float = 1.0,
     channels: bool = False,
-) -> Signal:
+) -> Kind:
     """Hides random runs of bins and of frames, within each example's valid frames.
 
     Args:
@@ -44,24 +48,22 @@ def spec_augment(
         >>> bool(0.3 < y.mean() < 1)
         True
     """
-    track = Track.of(S, "S", rank=2)
+    track = as_track(S, "S", rank=2)
     if isinstance(fill, str) and fill != "mean":
         raise ValueError(f"fill must be a number or 'mean', got {fill!r}")
     counts = {"freq_masks": freq_masks, "time_masks": time_masks}
     widths = {"freq_width": freq_width, "time_width": time_width}
-    return _masked(
-        key,
-        track,
-        p,
-        track.example_rank(channels, 2),
-        counts=tuple(checks.integer(name, n, 0, _MOST_MASKS) for name, n in counts.items()),
-        widths=tuple(checks.integer(name, n, 0) for name, n in widths.items()),
-        share=checks.number("time_fraction", time_fraction, 0, 1),
-        fill=None if isinstance(fill, str) else checks.number("fill", fill),
-    )
+    masks = tuple(checks.integer(name, n, 0, _MOST_MASKS) for name, n in counts.items())
+    widest = [checks.integer(name, n, 0) for name, n in widths.items()]
+    share = checks.number("time_fraction", time_fraction, 0, 1)
+    value = None if isinstance(fill, str) else checks.number("fill", fill)
+    rank = track.example_rank(channels, 2)
+    return augmented(_masked, key, track, p, rank, widest, share, value, counts=masks)
 
 
-def _runs(draws: Draws, stream: int, count: int, widest: Array, valid: Array, size: int) -> Array:
+def _runs(
+    draws: Draws, stream: int, count: int, widest: Array, valid: int | Array, size: int
+) -> Array:
     """True on `count` runs within `valid` of `size` steps: `(*examples, size)`."""
     width = draws.below(stream, widest + 1, count)
     start = draws.below(stream + 1, valid - width + 1, count)[..., None]
@@ -69,22 +71,21 @@ def _runs(draws: Draws, stream: int, count: int, widest: Array, valid: Array, si
     return ((steps >= start) & (steps < start + width[..., None])).any(-2)
 
 
-@augmentation
 def _masked(
-    draws: Draws,
     S: Track,
-    *,
-    counts: tuple[int, int],
-    widths: tuple[int, int],
+    draws: Draws,
+    widths: list[int],
     share: float,
     fill: float | None,
-) -> Signal:
+    *,
+    counts: tuple[int, int],
+) -> Track:
     bins, lengths = S.data.shape[-2], jnp.asarray(S.lengths)[..., None]
     longest = jnp.minimum((lengths * share).astype(np.int32), widths[1])
     hidden = (
-        _runs(draws, 0, counts[0], min(widths[0], bins), bins, bins)[..., None]
+        _runs(draws, 0, counts[0], jnp.minimum(widths[0], bins), bins, bins)[..., None]
         | _runs(draws, 2, counts[1], longest, lengths, S.size)[..., None, :]
     )
     hidden = jnp.expand_dims(hidden, range(len(draws.shape), S.data.ndim - 2))
     value = S.mean().mean(-2, keepdims=True) if fill is None else fill
-    return S.with_data(jnp.where(hidden, value, S.data)).zeroed()
+    return S.with_data(jnp.where(hidden, value, S.data))

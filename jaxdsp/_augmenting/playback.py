@@ -1,13 +1,17 @@
 """Random speed and pitch."""
 
-from typing import Any
-
 import jax
 
-from jaxdsp._augmenting.draws import Draws, Range, augmentation
+from jaxdsp._augmenting.draws import Draws, Ends, Range, augmented
 from jaxdsp._core import checks
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._effects import stretch
+from jaxdsp._core.boundary import as_track
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.padded import Kind, Padded, Signal
+from jaxdsp._core.track import Track
+from jaxdsp._effects.rate import checked_rate, checked_transposition
+from jaxdsp._effects.stretch import played, transposed
+from jaxdsp._kernels.framed import FrameTransform
+from jaxdsp._spectral.stft import checked_spectrogram
 
 
 def speed(
@@ -17,33 +21,32 @@ def speed(
     *,
     p: float = 1.0,
     channels: bool = False,
-) -> Signal:
+) -> Padded:
     """Plays each example faster or slower, by `jaxdsp.speed`.
 
     Args:
         factor: The range that is drawn from; above 1 is faster. The rest is as for `gain`.
 
     Returns:
-        A `Padded`, with room for the slowest factor.
+        A `Padded`, as long as the slowest factor needs.
 
     Example:
         >>> dsp.augment.speed(jax.random.key(0), jnp.ones((2, 800)), (0.5, 2.0)).data.shape
         (2, 1600)
     """
-    track, ends = Track.of(x), checks.interval("factor", factor, 1 / 16, 16)
-    # An example that is left alone needs room too.
-    room = ends if checks.number("p", p, 0, 1) == 1 else (min(ends[0], 1), ends[1])
-    return _speed(key, track, p, track.example_rank(channels), ends=ends, room=room)
+    track, ends = as_track(x), checks.interval("factor", factor, 1 / 16, 16)
+    # An example that is left alone must fit too.
+    bounds = ends if checks.number("p", p, 0, 1) == 1 else (min(ends[0], 1), ends[1])
+    return augmented(_speed, key, track, p, track.example_rank(channels), ends=ends, bounds=bounds)
 
 
-@augmentation
-def _speed(draws: Draws, x: Track, *, ends: Any, room: Any) -> Signal:
-    return stretch.speed(x.signal(), draws.uniform(0, ends), bounds=room)
+def _speed(x: Track, draws: Draws, *, ends: Ends, bounds: Ends) -> Track:
+    return played(x, checked_rate("factor", draws.uniform(0, ends), bounds, x.data.shape[:-1]))
 
 
 def pitch_shift(
     key: jax.Array,
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     n_steps: Range = (-2.0, 2.0),
     *,
@@ -51,7 +54,7 @@ def pitch_shift(
     hop_length: int | None = None,
     p: float = 1.0,
     channels: bool = False,
-) -> Signal:
+) -> Kind:
     """Transposes each example, by `jaxdsp.pitch_shift`.
 
     Args:
@@ -67,19 +70,12 @@ def pitch_shift(
         >>> dsp.augment.pitch_shift(jax.random.key(0), jnp.ones((2, 800)), 8000, n_fft=256).shape
         (2, 800)
     """
-    track = Track.of(x)
-    return _pitch_shift(
-        key,
-        track,
-        p,
-        track.example_rank(channels),
-        sample_rate=checks.positive("sample_rate", sample_rate),
-        bounds=checks.interval("n_steps", n_steps, -48, 48),
-        n_fft=checks.integer("n_fft", n_fft),
-        hop_length=None if hop_length is None else checks.integer("hop_length", hop_length),
-    )
+    track, ends = as_track(x), checks.interval("n_steps", n_steps, -48, 48)
+    checks.positive("sample_rate", sample_rate)
+    transform = checked_spectrogram(track, n_fft, hop_length, None, {})
+    return augmented(_shifted, key, track, p, track.example_rank(channels), transform, ends=ends)
 
 
-@augmentation
-def _pitch_shift(draws: Draws, x: Track, **options: Any) -> Signal:
-    return stretch.pitch_shift(x.signal(), n_steps=draws.uniform(0, options["bounds"]), **options)
+def _shifted(x: Track, draws: Draws, transform: FrameTransform, *, ends: Ends) -> Track:
+    faster = checked_transposition(draws.uniform(0, ends), ends, x.data.shape[:-1], 12)
+    return transposed(x, transform, faster)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,15 +78,25 @@ def _batches(
         shape = (*clip.shape[:-1], buckets(clip.shape[-1]))
         groups.setdefault((shape, _packed_dtype([clip])), []).append(index)
     for (shape, _), members in groups.items():
-        rows = rows_per_batch(shape, max_samples)
-        for first in range(0, len(members), rows):
-            indices = members[first : first + rows]
-            yield np.array(indices), pack([clips[i] for i in indices], rows, shape[-1])
+        for indices, rows, size in plan_batches(np.array(members), shape, max_samples):
+            yield indices, pack([clips[i] for i in indices], rows, size)
 
 
-def rows_per_batch(shape: tuple[int, ...], max_samples: int) -> int:
-    """How many padded clips of this shape make a batch."""
-    return max(max_samples // max(math.prod(shape), 1), 1)
+class Batch(NamedTuple):
+    """Which clips run together, and the rows and the padded length that each shard has."""
+
+    indices: np.ndarray
+    rows: int
+    size: int
+
+
+def plan_batches(
+    members: np.ndarray, shape: tuple[int, ...], max_samples: int, shards: int = 1
+) -> list[Batch]:
+    """Splits the indices of clips that are padded to one shape into batches."""
+    rows = max(max_samples // max(math.prod(shape), 1), 1)
+    firsts = range(0, len(members), rows * shards)
+    return [Batch(members[first : first + rows * shards], rows, shape[-1]) for first in firsts]
 
 
 def checked_clips(clips: Sequence[Any]) -> list[np.ndarray]:

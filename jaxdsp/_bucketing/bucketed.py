@@ -12,8 +12,9 @@ from numpy.typing import DTypeLike
 from jaxdsp._bucketing.batching import batches, checked_clip, checked_clips, pack
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets
 from jaxdsp._core import checks
+from jaxdsp._core.compilation import compiled
+from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, unchecked
-from jaxdsp._core.runtime import refuse_stranded_jax
 
 # Calls that may be under way while the next is padded and the last is cropped.
 _IN_FLIGHT = 3
@@ -25,8 +26,8 @@ class Bucketed:
     def __init__(self, fn: Callable[..., Any], buckets: Buckets, max_samples: int | None) -> None:
         functools.update_wrapper(self, fn, updated=())
         self._buckets, self._max_samples = buckets, max_samples
-        self._on_clip = jax.jit(fn)
-        self._on_batch = jax.jit(
+        self._on_clip = compiled(fn)
+        self._on_batch = compiled(
             lambda batch, *args, **kwargs: jax.vmap(lambda x: fn(x, *args, **kwargs))(batch)
         )
 
@@ -34,7 +35,7 @@ class Bucketed:
         """Runs on one clip, or on each of a list or tuple of clips."""
         if not isinstance(clips, list | tuple):
             return self([checked_clip(clips, "clip")], *args, **kwargs)[0]
-        refuse_stranded_jax()
+        check_not_forked()
         results: list[Any] = [None] * len(clips)
         for rows, result in _read_behind(self._launch(checked_clips(clips), args, kwargs)):
             for row, index in rows.items():

@@ -1,7 +1,6 @@
 """Computes each recording's features: short ones on threads, and long ones as streams."""
 
 import collections
-import itertools
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,22 +9,17 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from jaxdsp import host, stream
 from jaxdsp._cli.folder import Stamp
 from jaxdsp._cli.jobs import Job
-from jaxdsp._cli.settings import Settings, filter_of, recipe_of
-from jaxdsp._core.runtime import on_host
-from jaxdsp._core.track import Track
+from jaxdsp._cli.pipeline import Pipeline
+from jaxdsp._cli.settings import Settings
+from jaxdsp._core.compilation import backend
 from jaxdsp._io.recording import Recording, joined, mixed_down, open_recording
 from jaxdsp._kernels import library
-from jaxdsp._presets.recipe import apply
-from jaxdsp._streaming.protocol import outputs
-from jaxdsp._streaming.spectra import framed_stream
 
 _MOST_THREADS = 16
 # A recording with more samples than this, before or after resampling, is never held whole.
 LONGEST_HELD = 2**24
-_CHUNK = 2**16
 
 
 class Extracted(NamedTuple):
@@ -41,13 +35,8 @@ class Extractor:
     """Turns recordings into the features that the settings describe."""
 
     def __init__(self, settings: Settings) -> None:
-        self._rate, self._sections, self._recipe = (
-            settings["sample_rate"],
-            filter_of(settings),
-            recipe_of(settings),
-        )
-        self._streams: dict[int, stream.Stream] = {}
-        self._native = library.backend() == "native"
+        self._rate, self._pipeline = settings["sample_rate"], Pipeline(settings)
+        self._native = backend() == "native"
         if self._native:
             library.load()
 
@@ -97,50 +86,20 @@ class Extractor:
         with open_recording(path) as recording, np.errstate(all="ignore"):
             rate, claimed = recording.sample_rate, recording.claimed
             if streamed:
-                features = self._streamed(blocks(recording), rate)
+                features = self._pipeline.streamed(blocks(recording), rate)
             elif (
                 self._native
                 and claimed is not None
                 and claimed * max(self._rate / rate, 1) <= LONGEST_HELD
             ):
-                features = self._held(_whole(list(blocks(recording))), rate)
+                features = self._pipeline.whole(_whole(list(blocks(recording))), rate)
             else:
                 return None
         if not np.isfinite(features).all():
             raise ValueError("its features overflow, because its samples are far beyond full scale")
         return Extracted(stamp, features[0], sum(sizes) / rate, recording.shortfall)
 
-    def _held(self, x: np.ndarray, rate: int) -> np.ndarray:
-        x = host.resample(x, rate, self._rate)
-        with on_host(1):
-            return apply(
-                self._recipe, x if self._sections is None else host.sosfilt(self._sections, x)
-            )
-
-    def _streamed(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
-        recipe = self._recipe
-        if rate not in self._streams:
-            emphasis = [1, -recipe.preemphasis, 0, 1, 0, 0] if recipe.preemphasis else None
-            self._streams[rate] = stream.chain(
-                stream.resample(rate, self._rate),
-                *(stream.sosfilt(sos) for sos in (self._sections, emphasis) if sos is not None),
-                framed_stream(recipe.analysis, recipe.window, recipe.filters),
-            )
-        blocks = itertools.chain([np.zeros((1, 0), np.float32)], blocks)
-        chunk = max(min(_CHUNK, 16 * _CHUNK * rate // self._rate), 1)
-        bands = _collected(outputs(self._streams[rate], blocks, chunk))
-        with on_host(1):
-            return recipe.finish(Track(bands, None))
-
 
 def _whole(blocks: list[np.ndarray]) -> np.ndarray:
     """Unlike `joined`, may return a view of a far larger buffer, so it is not for keeping."""
     return blocks[0] if len(blocks) == 1 else joined(blocks, 1, np.float32)
-
-
-def _collected(parts: Iterator[np.ndarray]) -> np.ndarray:
-    """Joins `(1, bands, frames)` parts. Kept apart, their memory would not be released."""
-    frames = bytearray()
-    for part in parts:
-        frames += part.T.tobytes()
-    return np.ascontiguousarray(np.frombuffer(frames, part.dtype).reshape(-1, *part.T.shape[1:]).T)

@@ -5,7 +5,7 @@ import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -14,7 +14,7 @@ from jaxdsp._cli.features import extract
 from jaxdsp._cli.jobs import Shard
 from jaxdsp._cli.settings import PRESETS, checked_settings
 from jaxdsp._cli.show import show as draw_recording
-from jaxdsp._core.extension import PAD_MODES
+from jaxdsp._core.extension import PadMode
 from jaxdsp._kernels.info import build_info
 from jaxdsp._plotting.canvas import require_matplotlib
 
@@ -66,7 +66,9 @@ def main() -> None:
 @click.option("--win-length", type=int, help="mel, nemo, hifigan: window length.")
 @click.option("--window", metavar="NAME", help="mel: a scipy window.  [default: hann]")
 @click.option("--center/--no-center", default=None, help="mel: centre frames.  [default: center]")
-@click.option("--pad-mode", type=click.Choice(PAD_MODES), help="mel: edges.  [default: constant]")
+@click.option(
+    "--pad-mode", type=click.Choice(get_args(PadMode)), help="mel: edges.  [default: constant]"
+)
 @click.option("--fmin", metavar="HZ", type=float, help="mel, hifigan: lowest frequency.")
 @click.option("--fmax", metavar="HZ", type=float, help="mel, hifigan: highest frequency.")
 @click.option("--htk/--slaney", default=None, help="mel: the mel scale.  [default: slaney]")

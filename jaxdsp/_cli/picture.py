@@ -19,7 +19,7 @@ def draw(root: Path, outputs: Sequence[str], settings: Settings) -> Path:
     picked = np.linspace(0, len(outputs) - 1, min(len(outputs), _MOST_PANELS)).astype(int)
     figure = Figure(figsize=(10, 0.6 + 1.6 * len(picked)), layout="constrained")
     panels = figure.subplots(len(picked), squeeze=False)[:, 0]
-    hop = recipe_of(settings).analysis.framing.hop
+    hop = recipe_of(settings).transform.framing.hop
     for axes, output in zip(panels, (outputs[i] for i in picked), strict=True):
         features = np.load(root / output, mmap_mode="r")
         plot.spectrogram(features, settings["sample_rate"], hop, y_axis=None, colorbar="", ax=axes)

@@ -1,103 +1,82 @@
 """What `jaxdsp features` computes: checked options, and the front end that they describe."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from jax.tree_util import Partial
 
-from jaxdsp import design
+from jaxdsp import design, presets
 from jaxdsp._core import checks
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._core.windows import checked_framing
-from jaxdsp._filters.sections import Sections
-from jaxdsp._kernels.framed import Analysis
-from jaxdsp._presets.kaldi import FBANK_DEFAULTS, kaldi_mfcc_recipe, kaldi_recipe
+from jaxdsp._core.track import IN_FLOAT64, Track
+from jaxdsp._design.sections import Sections
+from jaxdsp._presets.kaldi import kaldi_mfcc_recipe, kaldi_recipe
 from jaxdsp._presets.neural import hifigan_recipe, nemo_recipe, whisper_recipe
 from jaxdsp._presets.recipe import Recipe
-from jaxdsp._spectral.mel import shared_filters
+from jaxdsp._spectral.decibels import clamped_log
+from jaxdsp._spectral.mel import checked_mel, melspectrogram
 
 Settings = dict[str, Any]
 
 
 @dataclasses.dataclass(frozen=True)
 class Preset:
-    """The options that a preset takes, with their defaults, and what builds its recipe."""
+    """A front end as the command line offers it.
 
-    defaults: Settings
+    Attributes:
+        build: Makes its recipe.
+        arguments: All that `build` takes, with the defaults.
+        flags: The argument that each option sets.
+        fixed: Options that can have one value only.
+    """
+
     build: Callable[..., Recipe]
+    arguments: Mapping[str, Any]
+    flags: Mapping[str, str]
     fixed: Settings = dataclasses.field(default_factory=dict)
 
-
-def _mel(**o: Any) -> Recipe:
-    double, power = np.dtype(np.float64), checks.positive("--power", o["power"])
-    framing, window = checked_framing(
-        o["n_fft"],
-        o["hop_length"],
-        o["win_length"],
-        o["window"],
-        o["center"],
-        o["pad_mode"],
-        double,
-    )
-    filters = shared_filters(
-        o["sample_rate"], o["n_fft"], o["n_mels"], o["fmin"], o["fmax"], o["htk"], "slaney", double
-    )
-
-    def finish(mel: Track) -> Signal:
-        if o["scale"] == "db":
-            return 20 / power * np.log10(np.maximum(mel.data, max(1e-5**power, 1e-37)))
-        return np.log(np.maximum(mel.data, 1e-10)) if o["scale"] == "log" else mel.data
-
-    return Recipe(Analysis(framing, power), window, filters, finish)
+    @property
+    def defaults(self) -> Settings:
+        """The default of each option."""
+        return {flag: self.arguments[name] for flag, name in self.flags.items()}
 
 
-def _kaldi_fbank(sample_rate: int, n_mels: int) -> Recipe:
-    return kaldi_recipe(**FBANK_DEFAULTS | {"sample_rate": sample_rate, "num_mel_bins": n_mels})
+def _mel(scale: str, **arguments: Any) -> Recipe:
+    power = checks.positive("--power", arguments["power"])
+
+    def finish(mel: Track) -> Track:
+        if scale == "db":
+            return Track(20 / power * np.log10(np.maximum(mel.data, max(1e-5**power, 1e-37))))
+        return clamped_log(mel, 1e-10) if scale == "log" else mel
+
+    return Recipe(checked_mel(IN_FLOAT64, arguments), Partial(finish))
 
 
-def _kaldi_mfcc(sample_rate: int, n_mels: int) -> Recipe:
-    own = {"sample_rate": sample_rate, "num_mel_bins": n_mels, "use_energy": True}
-    return kaldi_mfcc_recipe(13, 22.0, **FBANK_DEFAULTS | own)
+def _flags(names: str) -> dict[str, str]:
+    return {name: name for name in names.split()}
 
 
+_FRAMES = "sample_rate n_fft hop_length win_length n_mels"
+_KALDI = {"sample_rate": "sample_rate", "n_mels": "num_mel_bins"}
+_FBANK = checks.defaults(presets.kaldi_fbank)
+_SPEECH = {"sample_rate": 16000, "n_fft": 400, "hop_length": 160, "n_mels": 80, "scale": "db"}
 PRESETS = {
-    "whisper": Preset({"n_mels": 80}, whisper_recipe, {"sample_rate": 16000}),
-    "kaldi_fbank": Preset({"sample_rate": 16000, "n_mels": 23}, _kaldi_fbank),
-    "kaldi_mfcc": Preset({"sample_rate": 16000, "n_mels": 23}, _kaldi_mfcc),
-    "nemo": Preset(
-        {"sample_rate": 16000, "n_fft": 512, "hop_length": 160, "win_length": 400, "n_mels": 80},
-        nemo_recipe,
+    "whisper": Preset(
+        whisper_recipe, checks.defaults(presets.whisper), _flags("n_mels"), {"sample_rate": 16000}
     ),
+    "kaldi_fbank": Preset(kaldi_recipe, _FBANK, _KALDI),
+    "kaldi_mfcc": Preset(
+        kaldi_mfcc_recipe, {**_FBANK, **checks.defaults(presets.kaldi_mfcc)}, _KALDI
+    ),
+    "nemo": Preset(nemo_recipe, checks.defaults(presets.nemo), _flags(_FRAMES)),
     "hifigan": Preset(
-        {
-            "sample_rate": 22050,
-            "n_fft": 1024,
-            "hop_length": 256,
-            "win_length": None,
-            "n_mels": 80,
-            "fmin": 0.0,
-            "fmax": 8000.0,
-        },
-        hifigan_recipe,
+        hifigan_recipe, checks.defaults(presets.hifigan), _flags(f"{_FRAMES} fmin fmax")
     ),
     "mel": Preset(
-        {
-            "sample_rate": 16000,
-            "n_fft": 400,
-            "hop_length": 160,
-            "win_length": None,
-            "window": "hann",
-            "center": True,
-            "pad_mode": "constant",
-            "n_mels": 80,
-            "fmin": 0.0,
-            "fmax": None,
-            "htk": False,
-            "power": 2.0,
-            "scale": "db",
-        },
         _mel,
+        {**checks.defaults(melspectrogram), **_SPEECH},
+        _flags(f"{_FRAMES} fmin fmax window center pad_mode htk power scale"),
     ),
 }
 
@@ -135,7 +114,8 @@ def checked_settings(
 def recipe_of(settings: Settings) -> Recipe:
     """What turns audio at the target rate into features. Its `finish` runs on the host."""
     preset = PRESETS[settings["preset"]]
-    return preset.build(**{name: settings[name] for name in preset.defaults})
+    chosen = {name: settings[flag] for flag, name in preset.flags.items()}
+    return preset.build(**{**preset.arguments, **chosen})
 
 
 def filter_of(settings: Settings) -> Sections | None:

@@ -1,1 +1,1 @@
-"""Padded signals, the type rule and argument checks."""
+"""The boundary, signals, the type rule and argument checks."""

@@ -1,23 +1,28 @@
 """Argument checks. Each error names the argument, its value and what is allowed."""
 
 import functools
+import inspect
 import math
 import numbers
 import sys
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
-T = TypeVar("T")
+from jaxdsp._core.shapes import nominal_size
 
-# Lengths are int32, with room left for padding. This is over eleven hours at 48 kHz.
+P, T = ParamSpec("P"), TypeVar("T")
+
+# Lengths are int32, with a margin for padding. This is over eleven hours at 48 kHz.
 MAX_SAMPLES = 2_000_000_000
 MAX_RESULT_VALUES = 2**36
 
+_PLAIN = {type(None), bool, int, float, str, np.dtypes.Float32DType, np.dtypes.Float64DType}
 _PACKAGE = str(Path(__file__).parents[1] / "_")[:-1]
 
 
@@ -68,6 +73,11 @@ def positive(name: str, value: Any) -> float:
     return checked
 
 
+def exponent(name: str, value: Any) -> float:
+    """Returns `value` as a float above zero, which may be infinite."""
+    return math.inf if value == math.inf else positive(name, value)
+
+
 def interval(
     name: str, value: Any, least: float = -math.inf, most: float = math.inf
 ) -> tuple[float, float]:
@@ -86,8 +96,9 @@ def flag(name: str, value: Any) -> bool:
     raise TypeError(f"{name} must be True or False, got {_describe(value)}")
 
 
-def choice(name: str, value: T, allowed: Collection[Any]) -> T:
-    """Returns `value` if it is one of `allowed`."""
+def choice(name: str, value: T, allowed: Any) -> T:
+    """Returns `value` if it is one of `allowed`, a collection or a `Literal`."""
+    allowed = getattr(allowed, "__args__", allowed)
     if (value is None or isinstance(value, str | int)) and value in allowed:
         return value
     raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, got {value!r}")
@@ -96,30 +107,49 @@ def choice(name: str, value: T, allowed: Collection[Any]) -> T:
 def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:
     """Returns the broadcast of the named arguments' leading axes."""
     try:
-        return np.broadcast_shapes(*shapes.values())
-    except ValueError:
+        return jnp.broadcast_shapes(*shapes.values())
+    except (TypeError, ValueError):
         listed = " and ".join(f"{name} {shape}" for name, shape in shapes.items())
         raise ValueError(f"the leading axes of {listed} must broadcast together") from None
 
 
+def fits(name: str, shape: tuple[int, ...], target: tuple[int, ...]) -> None:
+    """Raises unless an argument's shape broadcasts to `target`."""
+    sizes = zip(shape[::-1], target[::-1], strict=False)
+    if len(shape) > len(target) or any(size not in (1, full) for size, full in sizes):
+        raise ValueError(f"{name} must broadcast to shape {target}, got {shape}")
+
+
 def result_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
     """Returns `shape` unless an array of it would be absurdly large."""
-    if math.prod(shape) > MAX_RESULT_VALUES:
+    if nominal_size(shape) > MAX_RESULT_VALUES:
         raise ValueError(f"a result may hold {MAX_RESULT_VALUES} values at most, got {shape}")
     return shape
 
 
-def cached(build: Callable[..., T]) -> Callable[..., T]:
-    """Caches a function that checks its own arguments, and lets it explain unhashable ones."""
-    remembered = functools.lru_cache(maxsize=64, typed=True)(build)
+@functools.cache
+def defaults(public: Callable[..., object]) -> Mapping[str, Any]:
+    """The default of each optional argument. A public function's signature is their one home."""
+    listed = inspect.signature(public).parameters.values()
+    return {p.name: p.default for p in listed if p.default is not p.empty}
+
+
+def options(public: Callable[..., object], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Completes the keyword-only arguments that one function takes on behalf of another."""
+    allowed = public.__kwdefaults__ or {}
+    if unknown := given.keys() - allowed.keys():
+        raise TypeError(f"there is no argument {min(unknown)!r}; others are {', '.join(allowed)}")
+    return {**allowed, **given}
+
+
+def cached(build: Callable[P, T]) -> Callable[P, T]:
+    """Remembers what is built from plain numbers and names; arrays and functions may change."""
+    remembered: Callable[..., T] = functools.lru_cache(maxsize=256, typed=True)(build)
 
     @functools.wraps(build)
-    def get(*args: Any, **kwargs: Any) -> T:
-        try:
-            hash((args, *kwargs.values()))
-        except TypeError:
-            return build(*args, **kwargs)
-        return remembered(*args, **kwargs)
+    def get(*args: P.args, **kwargs: P.kwargs) -> T:
+        plain = _PLAIN.issuperset(map(type, (*args, *kwargs.values())))
+        return (remembered if plain else build)(*args, **kwargs)
 
     return get
 

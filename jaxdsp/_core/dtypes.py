@@ -1,21 +1,27 @@
 """The type rule, for signals and for coefficients."""
 
+import contextlib
+from collections.abc import Iterator, Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.runtime import host_threads
+from jaxdsp._core import checks
+from jaxdsp._core.runtime import JAX, Runtime
 
-# A NumPy or a JAX array. Code that serves both cannot be typed more tightly.
-Array = Any
+Array: TypeAlias = jax.Array | np.ndarray
+# What a caller may pass for an array.
+ArrayLike: TypeAlias = Array | np.generic | complex | Sequence[Any]
+# A number of steps, or an array of them.
+Count = TypeVar("Count", int, Array)
 
 
 def as_array(name: str, value: Any) -> Array:
     """Returns `value` as an array of numbers, on the host unless it already belongs to JAX."""
-    if isinstance(value, jax.Array) and not host_threads.get():
+    if isinstance(value, jax.Array):
         return value
     if isinstance(value, list | tuple) and is_traced(value):
         return jnp.asarray(value)
@@ -31,10 +37,10 @@ def as_array(name: str, value: Any) -> Array:
     return array
 
 
-def working_dtype(dtype: np.dtype) -> np.dtype:
+def working_dtype(dtype: np.dtype, runtime: Runtime = JAX) -> np.dtype:
     """Double precision stays double on the host, or when JAX allows it; all else becomes single."""
     double = dtype.char in "dgDG" and (
-        host_threads.get() or jax.dtypes.canonicalize_dtype(np.float64) == np.float64
+        runtime.threads or jax.dtypes.canonicalize_dtype(np.float64) == np.float64
     )
     if dtype.kind == "c":
         return np.dtype(np.complex128 if double else np.complex64)
@@ -62,12 +68,22 @@ def is_traced(*values: Any) -> bool:
 
 
 def namespace(*values: Any) -> ModuleType:
-    """NumPy if all the values are known, so that they keep double precision; else jax.numpy."""
-    return jnp if is_traced(*values) else np
+    """NumPy, which keeps double precision, unless one of the values belongs to JAX."""
+    return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(values)) else np
+
+
+@contextlib.contextmanager
+def standard_promotion() -> Iterator[None]:
+    """Has JAX broadcast and promote as NumPy does, on this thread, while our own code is traced.
+
+    The same code runs on NumPy. A caller's strict modes are for the caller's code.
+    """
+    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+        yield
 
 
 def coefficients(name: str, value: Any) -> Array:
-    """Returns real coefficients: finite NumPy float64 if known, and a float tracer if not."""
+    """Returns real coefficients: finite NumPy float64 if concrete, and a float tracer if not."""
     array = as_array(name, value)
     if array.dtype.kind == "c":
         raise TypeError(f"{name} must be real, got dtype {array.dtype}")
@@ -80,9 +96,18 @@ def coefficients(name: str, value: Any) -> Array:
 
 
 def bounded(name: str, value: Any, above: float, below: float = np.inf) -> Array:
-    """Returns coefficients that, where known, lie strictly between two bounds."""
+    """Returns coefficients that, where concrete, lie strictly between two bounds."""
     array = coefficients(name, value)
     if isinstance(array, np.ndarray) and (outside := (array <= above) | (array >= below)).any():
         allowed = f"above {above:g}" + (f" and below {below:g}" if below < np.inf else "")
         raise ValueError(f"{name} must be {allowed}, got {array[outside][0]:g}")
+    return array
+
+
+def within(name: str, value: Any, least: float, most: float = np.inf) -> Array:
+    """Returns coefficients that, where concrete, lie in [least, most]."""
+    array = coefficients(name, value)
+    if isinstance(array, np.ndarray) and array.size:
+        for extreme in (array.min(), array.max()):
+            checks.number(name, extreme, least, most)
     return array

@@ -1,17 +1,21 @@
 """What stands beyond the ends of a signal."""
 
+from typing import Literal
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import Track, pad_time, resized, take_time
+from jaxdsp._core.shapes import nominal_size
+from jaxdsp._core.slicing import pad_time, resized, take_time
+from jaxdsp._core.track import Track
 
 # The native kernels know these by position.
-PAD_MODES = ("constant", "reflect", "symmetric", "edge")
+PadMode = Literal["constant", "reflect", "symmetric", "edge"]
 
 
-def source_positions(positions: Array, lengths: Array, mode: str) -> Array:
+def source_positions(positions: Array, lengths: Array, mode: PadMode) -> Array:
     """The sample that `numpy.pad` would put at each position, or -1 for a zero."""
     if mode == "constant":
         return jnp.where(positions < lengths, positions, -1)
@@ -20,12 +24,12 @@ def source_positions(positions: Array, lengths: Array, mode: str) -> Array:
     # Unsigned, because a period is twice the length and may pass the int32 range.
     repeat = int(mode == "symmetric")
     period = jnp.maximum(2 * (lengths - 1 + repeat).astype(np.uint32), 1)
-    folded = jnp.where(positions < 0, -positions - repeat, positions).astype(np.uint32) % period
-    source = jnp.minimum(folded, period - repeat - folded).astype(np.int32)
+    phase = jnp.where(positions < 0, -positions - repeat, positions).astype(np.uint32) % period
+    source = jnp.minimum(phase, period - repeat - phase).astype(np.int32)
     return jnp.where(lengths > 0, source, -1)
 
 
-def extended(x: Track, before: int, after: int, mode: str) -> Array:
+def extended(x: Track, before: int, after: int, mode: PadMode) -> Array:
     """Each row as `numpy.pad` extends it. Past that, a short row holds any of its values, or 0."""
     if mode == "constant":
         return pad_time(x.filled(), before, after)
@@ -35,16 +39,16 @@ def extended(x: Track, before: int, after: int, mode: str) -> Array:
     return jax.lax.platform_dependent(x, **bound)
 
 
-def _gathered(x: Track, before: int, after: int, mode: str) -> Array:
+def _gathered(x: Track, before: int, after: int, mode: PadMode) -> Array:
     positions = jnp.arange(-before, x.size + after, dtype=np.int32)
-    return take_time(x.data, source_positions(positions, x.per_row(x.lengths)[..., None], mode))
+    return take_time(x.data, source_positions(positions, x.row_lengths[..., None], mode))
 
 
-def spliced(x: Track, before: int, after: int, mode: str) -> Array:
+def spliced(x: Track, before: int, after: int, mode: PadMode) -> Array:
     """`extended`, with a gather at most for the ends."""
-    if x.stated is None and max(before, after) < x.size:
+    if not x.is_padded and max(before, after) < nominal_size([x.size]):
         return jnp.pad(x.data, [(0, 0)] * (x.data.ndim - 1) + [(before, after)], mode)
-    lengths = x.per_row(x.lengths)[..., None]
+    lengths = x.row_lengths[..., None]
     ends = take_time(x.data, source_positions(outside(lengths, before, after), lengths, mode))
     return with_ends(x, ends, before)
 
@@ -58,11 +62,11 @@ def outside(lengths: Array, before: int, after: int) -> Array:
 def with_ends(x: Track, ends: Array, before: int) -> Array:
     """Each row's valid steps, placed after the first `before` of its `ends`; and then zeros."""
     head, tail = ends[..., :before], ends[..., before:]
-    if x.stated is None:
+    if not x.is_padded:
         return jnp.concatenate([head, x.data, tail], axis=-1)
     place = jnp.vectorize(
         lambda row, part, first: jax.lax.dynamic_update_slice(row, part, (first,)),
         signature="(n),(m),()->(n)",
     )
     data = pad_time(x.filled(), before, tail.shape[-1]) + resized(head, x.size + ends.shape[-1])
-    return place(data, tail, before + x.per_row(x.lengths))
+    return place(data, tail, before + x.row_lengths)

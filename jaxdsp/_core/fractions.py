@@ -1,14 +1,19 @@
 """Exact products of sample counts and fractions, within int32."""
 
+from typing import Any
+
 import numpy as np
 
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Count, namespace
 
 
-def scaled(count: Array, up: Array, down: Array) -> tuple[Array, Array]:
+def scaled(count: Count, up: Any, down: Any) -> tuple[Count, Count]:
     """`divmod(count * up, down)` for ints or int32 arrays. The terms may reach 2**24."""
-    if all(isinstance(value, int) for value in (count, up, down)):
+    if isinstance(count, int):
         return divmod(count * up, down)
+    if namespace(count, up, down) is np:
+        whole, remainder = np.divmod(count.astype(np.int64) * up, down)
+        return whole.astype(np.int32), remainder.astype(np.int32)
     periods, rest = count // down, count % down
     # rest * up may overflow, but its distance from a float estimate is small, and so is exact in
     # wrapping arithmetic.
@@ -17,13 +22,13 @@ def scaled(count: Array, up: Array, down: Array) -> tuple[Array, Array]:
     return periods * up + estimate + excess // down, excess % down
 
 
-def scaled_up(count: Array, up: Array, down: Array) -> Array:
+def resampled_length(count: Count, up: Any, down: Any) -> Count:
     """`count * up / down`, rounded up: the length of a resampled signal."""
     whole, remainder = scaled(count, up, down)
     return whole + (remainder > 0)
 
 
-def scaled_nearest(count: Array, up: Array, down: Array) -> Array:
+def nearest_length(count: Count, up: Any, down: Any) -> Count:
     """`count * up / down`, rounded as Python rounds."""
     whole, remainder = scaled(count, up, down)
     return whole + (2 * remainder + whole % 2 > down)

@@ -6,12 +6,16 @@ import functools
 import jax
 import jax.numpy as jnp
 
-from jaxdsp._core.dtypes import Array
-from jaxdsp._core.extension import extended
-from jaxdsp._core.track import Track, resized
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, Count
+from jaxdsp._core.extension import PadMode, extended
+from jaxdsp._core.shapes import max_dim, nominal_size
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
 
 # Up to this overlap, frames are cut as slices, which compile to plain copies.
 _MOST_SLICES = 32
+MAX_FFT = 2**22
 
 
 def take_frames(data: Array, starts: Array, size: int) -> Array:
@@ -23,8 +27,8 @@ def take_frames(data: Array, starts: Array, size: int) -> Array:
 def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
     """Cuts `(..., time)` into `(..., count, size)`, with zeros past its end."""
     pieces = -(-size // hop)
-    if pieces > _MOST_SLICES or hop > max(data.shape[-1], size):
-        data = resized(data, max(count - 1, 0) * hop + size)
+    if pieces > _MOST_SLICES or hop > max(nominal_size(data.shape[-1:]), size):
+        data = resized(data, max_dim(count - 1, 0) * hop + size)
         return take_frames(data, hop * jnp.arange(count), size)
     blocks = count + pieces - 1
     hops = resized(data, blocks * hop).reshape(*data.shape[:-1], blocks, hop)
@@ -60,30 +64,40 @@ class Framing:
     hop: int
     left: int = 0
     right: int = 0
-    mode: str = "constant"
+    mode: PadMode = "constant"
 
     @property
     def bins(self) -> int:
         """The number of frequencies in a frame's one-sided spectrum."""
         return self.size // 2 + 1
 
-    def count(self, length: Array) -> Array:
+    def count(self, length: Count) -> Count:
         """The number of whole frames, for an int or an array of lengths."""
         count = (length + (self.left + self.right - self.size)) // self.hop + 1
-        return count * (count > 0)
+        return max_dim(count, 0) if jax.export.is_symbolic_dim(count) else count * (count > 0)
 
-    def span(self, count: Array) -> Array:
+    def span(self, count: Count) -> Count:
         """The length of the shortest signal with `count` frames, for an int or an array."""
         span = (count - 1) * self.hop + (self.size - self.left - self.right)
         return span * ((count > 0) & (span > 0))
 
     def extend(self, x: Track, count: int) -> Array:
         """The samples that the first `count` frames span, and at least one frame's."""
-        span = max(count - 1, 0) * self.hop + self.size
-        after = max(span - self.left - x.size, self.right, 0)
+        span = max_dim(count - 1, 0) * self.hop + self.size
+        # A symbolic length may be too short for even one frame.
+        short = self.size if jax.export.is_symbolic_dim(x.size) else span - self.left - x.size
+        after = max(short, self.right, 0)
         data = extended(x, max(self.left, 0), after, self.mode)
         return resized(data[..., max(-self.left, 0) :], span)
 
     def cut(self, x: Track, count: int) -> Array:
         """The first `count` frames, as `(..., count, size)`."""
         return cut_frames(self.extend(x, count), self.size, self.hop, count)
+
+
+def checked_framing(frame_length: int, hop_length: int, center: bool, pad_mode: PadMode) -> Framing:
+    """The framing that librosa's arguments describe."""
+    size = checks.integer("frame_length", frame_length, 1, MAX_FFT)
+    margin = size // 2 if checks.flag("center", center) else 0
+    mode = checks.choice("pad_mode", pad_mode, PadMode)
+    return Framing(size, checks.integer("hop_length", hop_length), margin, margin, mode)

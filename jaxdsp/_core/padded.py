@@ -1,14 +1,15 @@
 """A batch of clips of different lengths in one array."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from typing_extensions import TypeVar
 
-from jaxdsp._core.dtypes import Array, as_array
-from jaxdsp._core.runtime import refuse_stranded_jax, xp
+from jaxdsp._core.dtypes import Array, ArrayLike, as_array, namespace
+from jaxdsp._core.fork import check_not_forked
 
 
 def with_rank(array: Array, rank: int) -> Array:
@@ -18,7 +19,8 @@ def with_rank(array: Array, rank: int) -> Array:
 
 def valid_steps(lengths: Array, shape: tuple[int, ...]) -> Array:
     """A mask of the time steps before `lengths`, which broadcasts to `shape`."""
-    return xp.arange(shape[-1], dtype=np.int32) < with_rank(lengths, len(shape))
+    steps = namespace(lengths).arange(shape[-1], dtype=np.int32)
+    return steps[(None,) * (len(shape) - 1)] < with_rank(lengths, len(shape))
 
 
 @jax.tree_util.register_pytree_with_keys_class
@@ -31,7 +33,7 @@ class Padded:
     Args:
         data: Shape `(..., time)`.
         lengths: Integers whose shape is that of some leading axes of `data`: `()`, `(batch,)` and
-            so on. A known length must be from 0 to `time`; a traced one is clamped to that.
+            so on. A concrete length must be from 0 to `time`; a traced one is clamped to that.
 
     Example:
         >>> x = dsp.Padded(np.array([[1.0, 2.0, 0.0], [3.0, 4.0, 5.0]]), [2, 3])
@@ -43,7 +45,7 @@ class Padded:
     data: Array
     lengths: Array
 
-    def __init__(self, data: Any, lengths: Any) -> None:
+    def __init__(self, data: ArrayLike, lengths: ArrayLike) -> None:
         data, lengths = as_array("data", data), as_array("lengths", lengths)
         if lengths.dtype.kind not in "iu" and lengths.size:
             raise TypeError(f"lengths must be integers, got dtype {lengths.dtype}")
@@ -53,10 +55,10 @@ class Padded:
                 f"got lengths {lengths.shape} for data {data.shape}"
             )
         if not isinstance(lengths, jax.core.Tracer):
-            known = np.asarray(lengths)
-            if (outside := (known < 0) | (known > data.shape[-1])).any():
+            concrete = np.asarray(lengths)
+            if (outside := (concrete < 0) | (concrete > data.shape[-1])).any():
                 raise ValueError(
-                    f"lengths must be from 0 to {data.shape[-1]}, got {known[outside][0]}"
+                    f"lengths must be from 0 to {data.shape[-1]}, got {concrete[outside][0]}"
                 )
             if isinstance(lengths, np.ndarray):
                 lengths = lengths.astype(np.int32)
@@ -65,8 +67,9 @@ class Padded:
     @property
     def mask(self) -> jax.Array:
         """Booleans shaped like `data`, true on valid steps."""
-        refuse_stranded_jax()
-        return jnp.broadcast_to(valid_steps(self.lengths, self.data.shape), self.data.shape)
+        check_not_forked()
+        valid = valid_steps(jnp.asarray(self.lengths, np.int32), self.data.shape)
+        return jnp.broadcast_to(valid, self.data.shape)
 
     def map(self, elementwise_fn: Callable[[jax.Array], jax.Array]) -> "Padded":
         """Applies a function to the valid values; the padding comes out as zero."""
@@ -108,8 +111,13 @@ class Padded:
         return padded
 
 
+Signal: TypeAlias = Padded | ArrayLike
+# `f(x: Kind | ArrayLike) -> Kind` gives a `Padded` for a `Padded`, and else a `jax.Array`.
+Kind = TypeVar("Kind", bound=Padded | jax.Array, default=jax.Array)
+
+
 def unchecked(data: Array, lengths: Array) -> Padded:
-    """A `Padded` from parts that are known to fit."""
+    """A `Padded` from parts that are sure to fit."""
     return Padded.tree_unflatten(None, (data, lengths))
 
 

@@ -1,5 +1,6 @@
 """Harmonic and percussive separation by median filters (Fitzgerald, 2010)."""
 
+import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any
@@ -9,21 +10,24 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array
-from jaxdsp._core.extension import source_positions
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.extension import PadMode, source_positions
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.guarded import magnitude, quotient, raised
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._core.windows import Window, checked_framing
-from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.safe_math import magnitude, quotient, safe_power
+from jaxdsp._core.track import Track
+from jaxdsp._core.windows import Window
+from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.median import running_median
 from jaxdsp._spectral.inverse import invert
+from jaxdsp._spectral.stft import checked_stft
 
 _LARGEST_KERNEL = 127
 
 
 def hpss(
-    x: Signal,
+    x: Kind | ArrayLike,
     n_fft: int = 2048,
     hop_length: int | None = None,
     *,
@@ -33,8 +37,8 @@ def hpss(
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
-) -> tuple[Signal, Signal]:
+    pad_mode: PadMode = "constant",
+) -> tuple[Kind, Kind]:
     """Splits audio into its harmonic and percussive parts, as `librosa.effects.hpss` does.
 
     Args:
@@ -48,19 +52,19 @@ def hpss(
         >>> round(float(harmonic[1000]), 3), round(float(percussive[1000]), 3)
         (0.0, 1.0)
     """
-    track = Track.of(x)
-    framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
-    return _split_audio(track, *framing, _checked(kernel_size, margin, power))
+    track = as_track(x)
+    stft = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
+    return run(_split_audio, track, stft, _checked_separation(kernel_size, margin, power))
 
 
 def hpss_spectrogram(
-    S: Signal,
+    S: Kind | ArrayLike,
     *,
     kernel_size: int | tuple[int, int] = 31,
     power: float = 2.0,
     margin: float | tuple[float, float] = 1.0,
     mask: bool = False,
-) -> tuple[Signal, Signal]:
+) -> tuple[Kind, Kind]:
     """Splits a spectrogram into harmonic and percussive parts, as `librosa.decompose.hpss` does.
 
     Args:
@@ -78,9 +82,9 @@ def hpss_spectrogram(
         >>> dsp.hpss_spectrogram(jnp.zeros((3, 3)).at[1].set(2), kernel_size=3)[0][1]
         Array([2., 2., 2.], dtype=float32)
     """
-    track = Track.of(S, "S", rank=2, complex_ok=True)
-    parts = _split(track, _checked(kernel_size, margin, power), checks.flag("mask", mask))
-    return parts[0].signal(), parts[1].signal()
+    track = as_track(S, "S", rank=2, complex_ok=True)
+    separation = _checked_separation(kernel_size, margin, power)
+    return run(_split, track, separation, masks_only=checks.flag("mask", mask))
 
 
 def _pair(name: str, value: Any, check: Callable[..., Any], *limits: float) -> tuple[Any, ...]:
@@ -90,46 +94,46 @@ def _pair(name: str, value: Any, check: Callable[..., Any], *limits: float) -> t
     return tuple(check(name, v, *limits) for v in values)
 
 
-def _checked(kernel_size: Any, margin: Any, power: float) -> tuple[Any, ...]:
-    return (
-        _pair("kernel_size", kernel_size, checks.integer, 1, _LARGEST_KERNEL),
-        _pair("margin", margin, checks.number, 1),
-        power if power == math.inf else checks.positive("power", power),
-    )
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class _Separation:
+    margins: tuple[float, ...]
+    tie: float  # Each mask, where both medians are zero.
+    widths: tuple[int, ...] = jax.tree.static()
+    power: float = jax.tree.static()
+
+
+def _checked_separation(kernel_size: object, margin: object, power: float) -> _Separation:
+    margins = _pair("margin", margin, checks.number, 1)
+    widths = _pair("kernel_size", kernel_size, checks.integer, 1, _LARGEST_KERNEL)
+    return _Separation(margins, 0.5 * (margins == (1, 1)), widths, checks.exponent("power", power))
 
 
 def _mask(own: Array, other: Array, power: float, tie: float) -> Array:
     if power == math.inf:
         return (own > other).astype(own.dtype)
     larger = jnp.maximum(own, other)
-    own, other = (raised(quotient(part, larger), power) for part in (own, other))
+    own, other = (safe_power(quotient(part, larger), power) for part in (own, other))
     return jnp.where(own + other == 0, tie, quotient(own, own + other))
 
 
-@jax.jit(static_argnums=(1, 2))
-def _split(S: Track, options: tuple[Any, ...], masks_only: bool) -> list[Track]:
-    (frames, bins), margins, power = options
-    values = S.filled()
+def _split(S: Track, how: _Separation, *, masks_only: bool) -> tuple[Track, ...]:
+    (frames, bins), values = how.widths, S.filled()
     sizes = S.with_data(magnitude(values))
-    if not values.size:
-        return [sizes if masks_only else S.with_data(values)] * 2
+    if 0 in values.shape:
+        return (sizes if masks_only else S,) * 2
     along = Framing(frames, 1, frames // 2, mode="symmetric").extend(sizes, S.size)
     places = np.arange(values.shape[-2] + bins - 1, dtype=np.int32) - bins // 2
     across = sizes.data[..., source_positions(places, np.int32(values.shape[-2]), "symmetric"), :]
     steady = running_median(along, frames)
     sudden = running_median(jax.lax.collapse(across, -2), bins, S.size).reshape(values.shape)
-    tie = 0.5 if margins == (1, 1) else 0.0
     masks = [
-        _mask(steady, margins[0] * sudden, power, tie),
-        _mask(sudden, margins[1] * steady, power, tie),
+        _mask(steady, how.margins[0] * sudden, how.power, how.tie),
+        _mask(sudden, how.margins[1] * steady, how.power, how.tie),
     ]
-    return [S.with_data(S.with_data(m).filled() if masks_only else m * values) for m in masks]
+    return tuple(S.with_data(mask if masks_only else mask * values) for mask in masks)
 
 
-@jax.jit(static_argnums=(1, 3))
-def _split_audio(
-    x: Track, framing: Framing, window: Array, options: tuple[Any, ...]
-) -> tuple[Signal, Signal]:
-    parts = _split(framed(x, Analysis(framing, None), window), options, False)
-    harmonic, percussive = (invert(S, window, framing, x.size, x.lengths).signal() for S in parts)
-    return harmonic, percussive
+def _split_audio(x: Track, stft: FrameTransform, how: _Separation) -> tuple[Track, ...]:
+    parts = _split(framed(x, stft), how, masks_only=False)
+    return tuple(invert(S, stft, x.size, x.lengths) for S in parts)

@@ -1,18 +1,20 @@
-"""Mu-law companding."""
+"""Mu-law companding: the continuous curve of ITU-T G.711."""
 
 import math
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
 
 _MOST_LEVELS = 2**20
 
 
-def mu_compress(x: Signal, *, mu: int = 255, quantize: bool = True) -> Signal:
+def mu_compress(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) -> Kind:
     """Computes `sign(x) log(1 + mu |x|) / log(1 + mu)`, with librosa's values.
 
     Args:
@@ -28,36 +30,32 @@ def mu_compress(x: Signal, *, mu: int = 255, quantize: bool = True) -> Signal:
         >>> dsp.mu_compress(jnp.array([-1.0, 0.0, 0.1, 1.0]))
         Array([-128,    0,   75,  127], dtype=int32)
     """
-    return _compress(Track.of(x, rank=0), *_checked(mu, quantize))
+    track, mu = as_track(x, rank=0), checks.integer("mu", mu, 1, _MOST_LEVELS)
+    return run(_compress, track, mu, math.log1p(mu), quantize=checks.flag("quantize", quantize))
 
 
-def mu_expand(x: Signal, *, mu: int = 255, quantize: bool = True) -> Signal:
+def mu_expand(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) -> Kind:
     """The inverse of `mu_compress`, whose arguments it takes, with librosa's values.
 
     Example:
         >>> dsp.mu_expand(jnp.array([-128, 0])).round(4)
         Array([-1.,  0.], dtype=float32)
     """
-    return _expand(Track.of(x, rank=0), *_checked(mu, quantize))
+    track, mu = as_track(x, rank=0), checks.integer("mu", mu, 1, _MOST_LEVELS)
+    nepers = math.log1p(mu) * (2 / (1 + mu) if checks.flag("quantize", quantize) else 1)
+    return run(_expand, track, mu, nepers)
 
 
-def _checked(mu: int, quantize: bool) -> tuple[int, bool]:
-    return checks.integer("mu", mu, 1, _MOST_LEVELS), checks.flag("quantize", quantize)
-
-
-@jax.jit(static_argnums=(1, 2))
-def _compress(x: Track, mu: int, quantize: bool) -> Signal:
+def _compress(x: Track, mu: int, nepers: float, *, quantize: bool) -> Track:
     # Unlike sign(x) and abs(x), this has the curve's true slope at zero.
     sign = jnp.where(x.filled() < 0, -1, 1).astype(x.dtype)
-    y = sign * jnp.log1p(mu * sign * x.filled()) / math.log1p(mu)
+    y = sign * jnp.log1p(mu * sign * x.filled()) / nepers
     if quantize:
         codes = jnp.where(x.filled() <= -1, 0, jnp.clip(jnp.ceil((y + 1) * (mu / 2)), 1, mu))
         y = codes.astype(np.int32) - (mu + 1) // 2
-    return x.with_data(y).signal()
+    return x.with_data(y)
 
 
-@jax.jit(static_argnums=(1, 2))
-def _expand(x: Track, mu: int, quantize: bool) -> Signal:
+def _expand(x: Track, mu: int, nepers: float) -> Track:
     sign = jnp.where(x.filled() < 0, -1, 1).astype(x.dtype)
-    nepers = math.log1p(mu) * (2 / (1 + mu) if quantize else 1)
-    return x.with_data(sign * jnp.expm1(nepers * sign * x.filled()) / mu).signal()
+    return x.with_data(sign * jnp.expm1(nepers * sign * x.filled()) / mu)

@@ -1,4 +1,4 @@
-"""A rate of playback as an exact fraction, whether it is known or traced."""
+"""A rate of playback as an exact fraction, whether it is concrete or traced."""
 
 import dataclasses
 from collections.abc import Callable
@@ -10,13 +10,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, coefficients, is_traced
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, coefficients, is_traced, working_dtype
 from jaxdsp._core.padded import with_rank
 from jaxdsp._core.track import Track
 
+Bounds = tuple[float, float] | None
+
 _FASTEST = 16
 _UNIT = 2**20
-_STATIC = {"static": True}
 
 
 @jax.tree_util.register_dataclass
@@ -31,12 +32,12 @@ class Rate:
     """
 
     steps: Array | None
-    least: int = dataclasses.field(metadata=_STATIC)
-    most: int = dataclasses.field(metadata=_STATIC)
-    unit: int = dataclasses.field(metadata=_STATIC)
-    inverted: bool = dataclasses.field(default=False, metadata=_STATIC)
+    least: int = jax.tree.static()
+    most: int = jax.tree.static()
+    unit: int = jax.tree.static()
+    inverted: bool = jax.tree.static(default=False)
 
-    def terms(self, rank: int) -> tuple[Array, Array]:
+    def terms(self, rank: int) -> tuple[Any, Any]:
         """The numerator and the denominator, for use with arrays of `rank` axes."""
         steps = self.least if self.steps is None else with_rank(self.steps, rank)
         return (self.unit, steps) if self.inverted else (steps, self.unit)
@@ -45,8 +46,8 @@ class Rate:
         """Rows at different rates get different lengths, so `x` needs one for each."""
         return x if self.steps is None else x.padded(self.steps.ndim)
 
-    def lengths(self, x: Track, rounding: Callable[..., Array]) -> tuple[int, Array]:
-        """The room for `x` played at this rate, and each clip's length."""
+    def lengths(self, x: Track, rounding: Callable[..., Any]) -> tuple[int, Array]:
+        """The padded length of `x` played at this rate, and each clip's length."""
         longest = (self.most, self.unit) if self.inverted else (self.unit, self.least)
         size = checks.integer("the result's length", rounding(x.size, *longest), 0)
         top, bottom = self.terms(x.lengths.ndim)
@@ -55,18 +56,18 @@ class Rate:
 
 def checked_rate(
     name: str,
-    value: Any,
-    bounds: Any,
+    value: ArrayLike,
+    bounds: Bounds,
     clips: tuple[int, ...],
     limits: tuple[float, float] = (1 / _FASTEST, _FASTEST),
-    convert: Callable[[Array], Array] = lambda value: value,
+    convert: Callable[[Any], Any] = lambda value: value,
 ) -> Rate:
     """Checks an argument, in a unit that `convert` turns into a rate, for leading axes `clips`."""
     values = coefficients(name, value)
     if bounds is None:
         if is_traced(values) or values.ndim:
             raise TypeError(
-                f"{name} must be one known number, got a traced value or an array; for those, "
+                f"{name} must be one concrete number, got a traced value or an array; for those, "
                 "pass bounds=(least, most)"
             )
         exact = Fraction(convert(checks.number(name, values, *limits)))
@@ -79,5 +80,13 @@ def checked_rate(
     if not is_traced(values) and (outside := abs(values.clip(low, high) - values) > 1e-6).any():
         raise ValueError(f"{name} must be from {low:g} to {high:g}, got {values[outside][0]:g}")
     least, most = sorted(round(convert(end) * _UNIT) for end in (low, high))
-    steps = jnp.clip(jnp.round(convert(values) * _UNIT).astype(np.int32), least, most)
-    return Rate(steps, least, most, _UNIT)
+    steps = cast(convert(values) * _UNIT, working_dtype(values.dtype))
+    return Rate(steps.round().astype(np.int32).clip(least, most), least, most, _UNIT)
+
+
+def checked_transposition(
+    n_steps: ArrayLike, bounds: Bounds, clips: tuple[int, ...], octave: int
+) -> Rate:
+    """The rate that raises pitch by `n_steps`, of which there are `octave` in an octave."""
+    limits = -4 * octave, 4 * octave
+    return checked_rate("n_steps", n_steps, bounds, clips, limits, lambda n: 2 ** (n / octave))

@@ -2,33 +2,38 @@
 
 import dataclasses
 from fractions import Fraction
-from typing import Any
+from typing import Any, overload
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast, complex_dtype, real_dtype
-from jaxdsp._core.fractions import scaled, scaled_nearest, scaled_up
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.track import Signal, Track, resized
-from jaxdsp._core.windows import Window, checked_framing
-from jaxdsp._effects.rate import Rate, checked_rate
-from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import ArrayLike, cast, complex_dtype, real_dtype
+from jaxdsp._core.extension import PadMode
+from jaxdsp._core.fractions import nearest_length, resampled_length, scaled
+from jaxdsp._core.padded import Kind, Padded, Signal
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
+from jaxdsp._core.windows import Window
+from jaxdsp._effects.rate import Bounds, Rate, checked_rate, checked_transposition
+from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.vocoder import vocoder
-from jaxdsp._resampling.resample import resample
+from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 from jaxdsp._resampling.varispeed import read_at_speed
 from jaxdsp._spectral.inverse import invert
+from jaxdsp._spectral.stft import checked_stft
 
-Bounds = tuple[float, float] | None
-
-# A known ratio is resampled by a fraction with terms this small, which is several times quicker,
+# A concrete ratio is resampled by a fraction with terms this small, which is several times quicker,
 # if that is within a part in a million.
 _SMALL_TERMS = 4096
 
 
-def phase_vocoder(X: Signal, rate: Any, *, bounds: Bounds = None) -> Signal:
+@overload
+def phase_vocoder(X: Kind | ArrayLike, rate: ArrayLike, *, bounds: None = None) -> Kind: ...
+@overload
+def phase_vocoder(X: Signal, rate: ArrayLike, *, bounds: tuple[float, float]) -> Padded: ...
+def phase_vocoder(X: Kind | ArrayLike, rate: ArrayLike, *, bounds: Bounds = None) -> Any:
     """Stretches an STFT in time, with librosa's values. Rounding does not build up in the phase.
 
     Args:
@@ -42,13 +47,39 @@ def phase_vocoder(X: Signal, rate: Any, *, bounds: Bounds = None) -> Signal:
         >>> dsp.phase_vocoder(jnp.array([[1, 1j, -1, -1j]]), 2.0).round()
         Array([[1.+0.j, 0.+1.j]], dtype=complex64)
     """
-    track = Track.of(X, "X", rank=2, complex_ok=True)
-    return _vocode(track, checked_rate("rate", rate, bounds, track.data.shape[:-2])).signal()
+    track = as_track(X, "X", rank=2, complex_ok=True)
+    return run(_vocode, track, checked_rate("rate", rate, bounds, track.data.shape[:-2]))
 
 
+@overload
+def time_stretch(
+    x: Kind | ArrayLike,
+    rate: ArrayLike,
+    *,
+    bounds: None = None,
+    n_fft: int = ...,
+    hop_length: int | None = ...,
+    win_length: int | None = ...,
+    window: Window = ...,
+    center: bool = ...,
+    pad_mode: PadMode = ...,
+) -> Kind: ...
+@overload
 def time_stretch(
     x: Signal,
-    rate: Any,
+    rate: ArrayLike,
+    *,
+    bounds: tuple[float, float],
+    n_fft: int = ...,
+    hop_length: int | None = ...,
+    win_length: int | None = ...,
+    window: Window = ...,
+    center: bool = ...,
+    pad_mode: PadMode = ...,
+) -> Padded: ...
+def time_stretch(
+    x: Kind | ArrayLike,
+    rate: ArrayLike,
     *,
     bounds: Bounds = None,
     n_fft: int = 2048,
@@ -56,32 +87,35 @@ def time_stretch(
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
-) -> Signal:
+    pad_mode: PadMode = "constant",
+) -> Any:
     """Changes duration but not pitch, with librosa's values.
 
     Args:
         x: Shape `(..., samples)`.
-        rate: From 1/16 to 16; above 1 is faster. Each known rate compiles anew.
+        rate: From 1/16 to 16; above 1 is faster. Each concrete rate compiles anew.
         bounds: The least and the greatest rate. With them, `rate` may be traced, and may be an
             array for some leading axes of `x`, as a `Padded`'s lengths are. It is then clamped to
             the bounds and rounded to a multiple of 2**-20, and has no gradient.
         n_fft: This and the other arguments are as for `stft`.
 
     Returns:
-        Shape `(..., round(samples / rate))`. With `bounds`, a `Padded` with room for the slowest.
+        Shape `(..., round(samples / rate))`. With `bounds`, a `Padded` as long as the slowest.
 
     Example:
         >>> dsp.time_stretch(jnp.ones((2, 9000)), [1.0, 1.5], bounds=(0.9, 1.5)).lengths
         Array([9000, 6000], dtype=int32)
     """
-    track = Track.of(x)
-    framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
-    checked = checked_rate("rate", rate, bounds, track.data.shape[:-1])
-    return _stretch(track, *framing, checked).signal()
+    track = as_track(x)
+    stft = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
+    return run(_stretch, track, stft, checked_rate("rate", rate, bounds, track.data.shape[:-1]))
 
 
-def speed(x: Signal, factor: Any, *, bounds: Bounds = None) -> Signal:
+@overload
+def speed(x: Kind | ArrayLike, factor: ArrayLike, *, bounds: None = None) -> Kind: ...
+@overload
+def speed(x: Signal, factor: ArrayLike, *, bounds: tuple[float, float]) -> Padded: ...
+def speed(x: Kind | ArrayLike, factor: ArrayLike, *, bounds: Bounds = None) -> Any:
     """Plays faster or slower, which changes duration and pitch together.
 
     Args:
@@ -96,14 +130,14 @@ def speed(x: Signal, factor: Any, *, bounds: Bounds = None) -> Signal:
         >>> dsp.speed(jnp.ones(1100), 1.1).shape
         (1000,)
     """
-    track = Track.of(x)
-    return _speed(track, checked_rate("factor", factor, bounds, track.data.shape[:-1]))
+    track = as_track(x)
+    return run(played, track, checked_rate("factor", factor, bounds, track.data.shape[:-1]))
 
 
 def pitch_shift(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
-    n_steps: Any,
+    n_steps: ArrayLike,
     *,
     bounds: Bounds = None,
     bins_per_octave: int = 12,
@@ -112,8 +146,8 @@ def pitch_shift(
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
-) -> Signal:
+    pad_mode: PadMode = "constant",
+) -> Kind:
     """Changes pitch but not duration, with librosa's values: `time_stretch`, then `speed`.
 
     Args:
@@ -131,51 +165,49 @@ def pitch_shift(
         >>> int(abs(dsp.fft.rfft(dsp.pitch_shift(a3, 8000, 12))).argmax())
         440
     """
-    track = Track.of(x)
+    track = as_track(x)
     checks.positive("sample_rate", sample_rate)
-    framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
+    stft = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
     octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
-    given = "n_steps", n_steps, bounds, track.data.shape[:-1], (-4 * octave, 4 * octave)
-    faster = checked_rate(*given, lambda steps: 2 ** (steps / octave))
-    return _shift(track, *framing, faster)
+    faster = checked_transposition(n_steps, bounds, track.data.shape[:-1], octave)
+    return run(transposed, track, stft, faster)
 
 
-@jax.jit
 def _vocode(X: Track, rate: Rate) -> Track:
     X = rate.applied_to(X)
-    size, counts = rate.lengths(X, scaled_up)
+    size, counts = rate.lengths(X, resampled_length)
     top, bottom = rate.terms(X.data.ndim - 1)
     frames, remainders = scaled(jnp.arange(size, dtype=np.int32), top, bottom)
     shares = remainders.astype(real_dtype(X.dtype)) / bottom
     spectra = cast(X.data, complex_dtype(X.dtype))
     y = vocoder(spectra, X.per_row(X.lengths, 2), X.per_row(counts, 2), frames, shares)
-    return X.with_data(y, counts)
+    return X.with_data(y, counts, zeroed=True)
 
 
-@jax.jit(static_argnums=1)
-def _stretch(x: Track, framing: Framing, window: Array, rate: Rate) -> Track:
+def _stretch(x: Track, stft: FrameTransform, rate: Rate) -> Track:
     x = rate.applied_to(x)
-    spectra = _vocode(framed(x, Analysis(framing, None), window), rate)
-    return invert(spectra, window, framing, *rate.lengths(x, scaled_nearest))
+    spectra = _vocode(framed(x, stft), rate)
+    return invert(spectra, stft, *rate.lengths(x, nearest_length))
 
 
-@jax.jit
-def _speed(x: Track, rate: Rate) -> Signal:
+def played(x: Track, rate: Rate) -> Track:
+    """`x` at another speed."""
     x = rate.applied_to(x)
-    size, lengths = rate.lengths(x, scaled_up)
+    size, lengths = rate.lengths(x, resampled_length)
     if rate.steps is None:
         exact = Fraction(rate.least, rate.unit)
         near = exact.limit_denominator(_SMALL_TERMS)
         ratio = near if abs(near / exact - 1) < 1e-6 else exact.limit_denominator(2**18)
         # The zeros let a clip run to the exact fraction's length.
-        y = resample(resized(x.filled(), x.size + x.size // 2**16 + 1), *ratio.as_integer_ratio())
+        longer = Track(resized(x.filled(), x.size + x.size // 2**16 + 1))
+        y = apply_polyphase(longer, filter_=checked_filter(*ratio.as_integer_ratio(), "high")).data
     else:
         steps = x.per_row(rate.steps)
         y = read_at_speed(x.filled(), steps, rate.unit, rate.most / rate.unit, size)
-    return x.with_data(resized(y, size), lengths).zeroed()
+    return x.with_data(resized(y, size), lengths)
 
 
-@jax.jit(static_argnums=1)
-def _shift(x: Track, framing: Framing, window: Array, faster: Rate) -> Signal:
-    slowed = _stretch(x, framing, window, dataclasses.replace(faster, inverted=True))
-    return x.with_data(resized(Track.of(_speed(slowed, faster)).data, x.size)).zeroed()
+def transposed(x: Track, stft: FrameTransform, faster: Rate) -> Track:
+    """`x` at another pitch."""
+    slowed = _stretch(x, stft, dataclasses.replace(faster, inverted=True))
+    return x.with_data(resized(played(slowed, faster).filled(), x.size))

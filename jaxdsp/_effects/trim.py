@@ -1,6 +1,6 @@
 """Removing silence from both ends of a clip."""
 
-from typing import Any
+from typing import Any, Literal, overload
 
 import jax
 import jax.numpy as jnp
@@ -8,14 +8,38 @@ import numpy as np
 
 from jaxdsp._analysis.levels import frame_power
 from jaxdsp._core import checks
+from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.track import Signal, Track, take_run
-from jaxdsp._core.windows import checked_frames
+from jaxdsp._core.framing import Framing, checked_framing
+from jaxdsp._core.padded import Padded, Signal
+from jaxdsp._core.slicing import take_run
+from jaxdsp._core.track import Track
 
 _LEAST_POWER = 1e-10
 
 
+@overload
+def trim(
+    x: Signal,
+    *,
+    top_db: float = ...,
+    ref: float | None = ...,
+    frame_length: int = ...,
+    hop_length: int = ...,
+    channels: bool = ...,
+    return_index: Literal[False] = ...,
+) -> Padded: ...
+@overload
+def trim(
+    x: Signal,
+    *,
+    top_db: float = ...,
+    ref: float | None = ...,
+    frame_length: int = ...,
+    hop_length: int = ...,
+    channels: bool = ...,
+    return_index: Literal[True],
+) -> tuple[Padded, jax.Array]: ...
 def trim(
     x: Signal,
     *,
@@ -43,25 +67,24 @@ def trim(
         >>> dsp.trim(jnp.array([0, 0, 0, 3, 4, 0]), frame_length=1, hop_length=1).unpad()
         [array([3., 4.], dtype=float32)]
     """
-    track = Track.of(x)
-    framing = checked_frames(frame_length, hop_length, True, "constant")
+    track = as_track(x)
+    framing = checked_framing(frame_length, hop_length, True, "constant")
     ratio = 10 ** (-checks.number("top_db", top_db, 0) / 10)
-    level = None if ref is None else checks.positive("ref", ref) ** 2
-    y, index = _trim(track, framing, track.example_rank(channels), ratio, level)
+    level = None if ref is None else max(checks.positive("ref", ref) ** 2, _LEAST_POWER)
+    y, index = run(_trim, track, ratio, level, framing=framing, rank=track.example_rank(channels))
     return (y, index) if checks.flag("return_index", return_index) else y
 
 
-@jax.jit(static_argnums=(1, 2, 3, 4))
 def _trim(
-    x: Track, framing: Framing, rank: int, ratio: float, level: float | None
-) -> tuple[Signal, Array]:
+    x: Track, ratio: float, level: float | None, *, framing: Framing, rank: int
+) -> tuple[Track, Array]:
     x = x.padded(rank)
-    frames = frame_power(x._replace(data=jax.lax.stop_gradient(x.data)), framing)
+    frames = frame_power(x.with_data(jax.lax.stop_gradient(x.data)), framing)
     power = frames.filled().max(tuple(range(rank, x.data.ndim - 1)), initial=_LEAST_POWER)
-    peak = power.max(-1, keepdims=True, initial=0) if level is None else max(level, _LEAST_POWER)
+    peak = power.max(-1, keepdims=True, initial=0) if level is None else level
     heard = ~(power <= ratio * peak) & frames.with_data(power).mask
     starts = framing.hop * jnp.arange(frames.size, dtype=np.int32)
     end = jnp.minimum(jnp.where(heard, starts + framing.hop, 0).max(-1, initial=0), x.lengths)
     start = jnp.minimum(jnp.where(heard, starts, x.size).min(-1, initial=x.size), end)
     y = take_run(x.data, x.per_row(start), x.size)
-    return x.with_data(y, end - start).zeroed(), jnp.stack([start, end], -1)
+    return x.with_data(y, end - start), jnp.stack([start, end], -1)

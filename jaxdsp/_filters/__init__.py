@@ -1,1 +1,1 @@
-"""Recursive and finite filters, and their design."""
+"""Running recursive filters over signals."""

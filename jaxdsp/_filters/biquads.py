@@ -11,11 +11,20 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import coefficients, is_traced, namespace
-from jaxdsp._core.track import Signal
-from jaxdsp._filters import cookbook
-from jaxdsp._filters.sections import Sections, stack_section
-from jaxdsp._filters.sosfilt import sosfilt
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    coefficients,
+    is_traced,
+    namespace,
+    standard_promotion,
+)
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._design import cookbook
+from jaxdsp._design.sections import Sections, stack_section
+from jaxdsp._filters.realisation import realised
+from jaxdsp._filters.sosfilt import filtered
 
 # Published fits to the two playback curves, by sample rate. For CD de-emphasis: a high shelf's
 # frequency, gain and slope. For RIAA: two zeros and two poles.
@@ -28,7 +37,15 @@ _RIAA = {
 }
 
 
-def biquad(x: Signal, b0: Any, b1: Any, b2: Any, a0: Any, a1: Any, a2: Any) -> Signal:
+def biquad(
+    x: Kind | ArrayLike,
+    b0: ArrayLike,
+    b1: ArrayLike,
+    b2: ArrayLike,
+    a0: ArrayLike,
+    a1: ArrayLike,
+    a2: ArrayLike,
+) -> Kind:
     """Filters `(..., samples)` by `(b0 + b1/z + b2/z²) / (a0 + a1/z + a2/z²)`.
 
     Example:
@@ -40,10 +57,12 @@ def biquad(x: Signal, b0: Any, b1: Any, b2: Any, a0: Any, a1: Any, a2: Any) -> S
     checks.broadcast(**{name: value.shape for name, value in terms.items()})
     if not is_traced(a0) and not terms["a0"].all():
         raise ValueError("a0 must be other than 0, got 0")
-    return sosfilt(stack_section(*terms.values()), x)
+    return _designed(x, stack_section, *terms.values())
 
 
-def lowpass_biquad(x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Signal:
+def lowpass_biquad(
+    x: Kind | ArrayLike, sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707
+) -> Kind:
     """A second-order low-pass filter.
 
     Args:
@@ -63,7 +82,9 @@ def lowpass_biquad(x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.7
     return _designed(x, cookbook.lowpass, sample_rate, cutoff_freq, Q)
 
 
-def highpass_biquad(x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Signal:
+def highpass_biquad(
+    x: Kind | ArrayLike, sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707
+) -> Kind:
     """A second-order high-pass filter. Arguments and shapes are as for `lowpass_biquad`.
 
     Example:
@@ -74,8 +95,12 @@ def highpass_biquad(x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.
 
 
 def bandpass_biquad(
-    x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707, const_skirt_gain: bool = False
-) -> Signal:
+    x: Kind | ArrayLike,
+    sample_rate: float,
+    central_freq: ArrayLike,
+    Q: ArrayLike = 0.707,
+    const_skirt_gain: bool = False,
+) -> Kind:
     """A band-pass filter with a peak gain of 1, or of `Q` with `const_skirt_gain`.
 
     Arguments and shapes are as for `lowpass_biquad`.
@@ -87,7 +112,9 @@ def bandpass_biquad(
     return _designed(x, cookbook.bandpass, sample_rate, central_freq, Q, const_skirt_gain)
 
 
-def bandreject_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Signal:
+def bandreject_biquad(
+    x: Kind | ArrayLike, sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707
+) -> Kind:
     """A notch filter. Arguments and shapes are as for `lowpass_biquad`.
 
     Example:
@@ -98,7 +125,9 @@ def bandreject_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any =
     return _designed(x, cookbook.notch, sample_rate, central_freq, Q)
 
 
-def allpass_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Signal:
+def allpass_biquad(
+    x: Kind | ArrayLike, sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707
+) -> Kind:
     """A filter that changes only phase. Arguments and shapes are as for `lowpass_biquad`.
 
     Example:
@@ -110,8 +139,12 @@ def allpass_biquad(x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.
 
 
 def equalizer_biquad(
-    x: Signal, sample_rate: float, center_freq: Any, gain: Any, Q: Any = 0.707
-) -> Signal:
+    x: Kind | ArrayLike,
+    sample_rate: float,
+    center_freq: ArrayLike,
+    gain: ArrayLike,
+    Q: ArrayLike = 0.707,
+) -> Kind:
     """A bell that changes `center_freq` by `gain` dB. The rest is as for `lowpass_biquad`.
 
     Example:
@@ -123,8 +156,12 @@ def equalizer_biquad(
 
 
 def bass_biquad(
-    x: Signal, sample_rate: float, gain: Any, central_freq: Any = 100.0, Q: Any = 0.707
-) -> Signal:
+    x: Kind | ArrayLike,
+    sample_rate: float,
+    gain: ArrayLike,
+    central_freq: ArrayLike = 100.0,
+    Q: ArrayLike = 0.707,
+) -> Kind:
     """A shelf that changes low frequencies by `gain` dB. The rest is as for `lowpass_biquad`.
 
     Example:
@@ -135,8 +172,12 @@ def bass_biquad(
 
 
 def treble_biquad(
-    x: Signal, sample_rate: float, gain: Any, central_freq: Any = 3000.0, Q: Any = 0.707
-) -> Signal:
+    x: Kind | ArrayLike,
+    sample_rate: float,
+    gain: ArrayLike,
+    central_freq: ArrayLike = 3000.0,
+    Q: ArrayLike = 0.707,
+) -> Kind:
     """A shelf that changes high frequencies by `gain` dB. The rest is as for `lowpass_biquad`.
 
     Example:
@@ -147,8 +188,12 @@ def treble_biquad(
 
 
 def band_biquad(
-    x: Signal, sample_rate: float, central_freq: Any, Q: Any = 0.707, noise: bool = False
-) -> Signal:
+    x: Kind | ArrayLike,
+    sample_rate: float,
+    central_freq: ArrayLike,
+    Q: ArrayLike = 0.707,
+    noise: bool = False,
+) -> Kind:
     """A two-pole resonator with a peak gain of 1, or with unit gain on white noise if `noise`.
 
     Arguments and shapes are as for `lowpass_biquad`.
@@ -157,6 +202,11 @@ def band_biquad(
         >>> dsp.band_biquad(jnp.ones(100), 16000, 1000.0, Q=4.0).shape
         (100,)
     """
+    return _designed(x, _resonator, sample_rate, central_freq, Q, noise)
+
+
+@standard_promotion()
+def _resonator(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike, noise: bool) -> Sections:
     half, k, _ = cookbook.checked_terms(sample_rate, "central_freq", central_freq, Q)
     xp = namespace(half, k)
     # With a2 = exp(-w / Q) and a1 = -4 a2 cos(w) / (1 + a2), written so that nothing cancels.
@@ -167,10 +217,10 @@ def band_biquad(
         b0 = 4 * xp.sqrt(d0 * d2 * gap / total)
     else:
         b0 = gap * xp.sqrt(gap**2 + 4 * a2 * xp.sin(2 * half) ** 2) / total
-    return sosfilt(Sections(stack_section(b0 / 4, b0 / 2, b0 / 4, d2, gap / 2, d0)), x)
+    return Sections(stack_section(b0 / 4, b0 / 2, b0 / 4, d2, gap / 2, d0))
 
 
-def deemph_biquad(x: Signal, sample_rate: int) -> Signal:
+def deemph_biquad(x: Kind | ArrayLike, sample_rate: int) -> Kind:
     """CD de-emphasis (IEC 60908) of `(..., samples)`, at 44100 or 48000 Hz.
 
     Example:
@@ -184,7 +234,7 @@ def deemph_biquad(x: Signal, sample_rate: int) -> Signal:
     return _designed(x, cookbook.highshelf, rate, frequency, gain, Q)
 
 
-def riaa_biquad(x: Signal, sample_rate: int) -> Signal:
+def riaa_biquad(x: Kind | ArrayLike, sample_rate: int) -> Kind:
     """RIAA playback equalisation of `(..., samples)`, at 44100, 48000, 88200 or 96000 Hz.
 
     The gain at 1 kHz is 1.
@@ -194,16 +244,18 @@ def riaa_biquad(x: Signal, sample_rate: int) -> Signal:
         (100,)
     """
     rate = checks.choice("sample_rate", checks.integer("sample_rate", sample_rate), _RIAA)
+    return _designed(x, _riaa, rate)
+
+
+def _riaa(rate: int) -> Array:
     b, a = map(np.poly, _RIAA[rate])
     z = np.exp(2j * np.pi * 1000 / rate)
-    return sosfilt(np.concatenate([b * abs(np.polyval(a, z) / np.polyval(b, z)), a]), x)
+    return np.concatenate([b * abs(np.polyval(a, z) / np.polyval(b, z)), a])
 
 
-def _designed(x: Signal, design: Callable[..., Sections], *args: Any) -> Signal:
-    plain = all(isinstance(arg, int | float) for arg in args)
-    return sosfilt(_remembered(design, *args) if plain else design(*args), x)
+def _designed(x: Signal, design: Callable[..., Sections | Array], *args: Any) -> Any:
+    track = as_track(x)
+    return run(filtered, track, realised(_remembered(design)(*args), track))
 
 
-@functools.lru_cache(maxsize=256, typed=True)
-def _remembered(design: Callable[..., Sections], *args: float) -> Sections:
-    return design(*args)
+_remembered = functools.cache(checks.cached)

@@ -1,17 +1,43 @@
 """First-order pre-emphasis and its inverse, with librosa's values."""
 
-from typing import Any
+from typing import Any, Literal, overload
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, as_array, cast, coefficients, namespace
-from jaxdsp._core.track import Signal, Track, resized
-from jaxdsp._filters.lfilter import lfilter
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, as_array, coefficients, namespace
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
+from jaxdsp._filters.lfilter import FilterPlan, apply_filter, checked_state, planned
 
 
-def preemphasis(x: Signal, *, coef: Any = 0.97, zi: Any = None, return_zf: bool = False) -> Any:
+@overload
+def preemphasis(
+    x: Kind | ArrayLike,
+    *,
+    coef: ArrayLike = ...,
+    zi: ArrayLike | None = ...,
+    return_zf: Literal[False] = ...,
+) -> Kind: ...
+@overload
+def preemphasis(
+    x: Kind | ArrayLike,
+    *,
+    coef: ArrayLike = ...,
+    zi: ArrayLike | None = ...,
+    return_zf: Literal[True],
+) -> tuple[Kind, jax.Array]: ...
+def preemphasis(
+    x: Kind | ArrayLike,
+    *,
+    coef: ArrayLike = 0.97,
+    zi: ArrayLike | None = None,
+    return_zf: bool = False,
+) -> Any:
     """Computes `x[n] - coef * x[n - 1]`.
 
     Args:
@@ -31,7 +57,29 @@ def preemphasis(x: Signal, *, coef: Any = 0.97, zi: Any = None, return_zf: bool 
     return _emphasise(x, coef, zi, return_zf, inverse=False)
 
 
-def deemphasis(x: Signal, *, coef: Any = 0.97, zi: Any = None, return_zf: bool = False) -> Any:
+@overload
+def deemphasis(
+    x: Kind | ArrayLike,
+    *,
+    coef: ArrayLike = ...,
+    zi: ArrayLike | None = ...,
+    return_zf: Literal[False] = ...,
+) -> Kind: ...
+@overload
+def deemphasis(
+    x: Kind | ArrayLike,
+    *,
+    coef: ArrayLike = ...,
+    zi: ArrayLike | None = ...,
+    return_zf: Literal[True],
+) -> tuple[Kind, jax.Array]: ...
+def deemphasis(
+    x: Kind | ArrayLike,
+    *,
+    coef: ArrayLike = 0.97,
+    zi: ArrayLike | None = None,
+    return_zf: bool = False,
+) -> Any:
     """Undoes `preemphasis`, whose arguments and shapes it has. The default starts match.
 
     Example:
@@ -41,23 +89,29 @@ def deemphasis(x: Signal, *, coef: Any = 0.97, zi: Any = None, return_zf: bool =
     return _emphasise(x, coef, zi, return_zf, inverse=True)
 
 
-def _emphasise(x: Signal, coef: Any, zi: Any, return_zf: bool, inverse: bool) -> Any:
-    track, coef = Track.of(x), coefficients("coef", coef)
+def _emphasise(
+    x: Signal, coef: ArrayLike, zi: ArrayLike | None, return_zf: bool, inverse: bool
+) -> Any:
+    track, coef = as_track(x), coefficients("coef", coef)
     batch = checks.broadcast(coef=coef.shape, x=track.data.shape[:-1])
-    zi = (
-        _extrapolated(track, cast(coef, track.dtype), inverse) if zi is None else as_array("zi", zi)
-    )
-    zi = zi.reshape((1,) * (len(batch) + 1 - zi.ndim) + zi.shape)
-    xp = namespace(coef)
+    if zi is not None:
+        zi = as_array("zi", zi)
+        zi = checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1))
+    xp, one = namespace(coef), np.ones(1)
     taps = xp.stack([xp.ones_like(coef), -coef], axis=-1)
-    y, zf = lfilter(1, taps, x, zi=zi) if inverse else lfilter(taps, 1, x, zi=zi)
+    plan = planned(one, taps, track) if inverse else planned(taps, one, track)
+    y, zf = run(_emphasised, track, plan, zi, inverse=inverse)
     return (y, zf) if checks.flag("return_zf", return_zf) else y
 
 
-@jax.jit(static_argnums=2)
+def _emphasised(x: Track, plan: FilterPlan, zi: Array | None, *, inverse: bool) -> object:
+    coef = -(plan.a if inverse else plan.b)[..., 1]
+    return apply_filter(x, plan, _extrapolated(x, coef, inverse) if zi is None else zi)
+
+
 def _extrapolated(x: Track, coef: Array, inverse: bool) -> Array:
     first, second = jnp.moveaxis(resized(x.with_data(x.data[..., :2]).filled(), 2), -1, 0)
-    alone = x.per_row(x.lengths) < 2
+    alone = x.row_lengths < 2
     if inverse:
         return jnp.where(alone, -first / 2, (second - (2 - coef) * first) / (3 - coef))[..., None]
     return jnp.where(alone, first, 2 * first - second)[..., None]

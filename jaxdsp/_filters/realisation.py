@@ -7,10 +7,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, cast, is_traced, namespace
-from jaxdsp._filters.sections import Sections, as_cascade, checked_rows
+from jaxdsp._core import checks
+from jaxdsp._core.boundary import program
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced, namespace
+from jaxdsp._core.track import Track
+from jaxdsp._design.sections import Sections, as_cascade, checked_rows
 from jaxdsp._kernels.cascade import Concrete, Systems
-from jaxdsp._kernels.realise import matrices, to_analog, traced_systems
+from jaxdsp._kernels.realise import matrices, to_analog, traced_matrices
 
 # scipy puts a design's whole gain in its first section. Below this it risks underflow in float32.
 _TINY_GAIN = 1e-12
@@ -70,21 +73,23 @@ class Realisation(NamedTuple):
         return z if self.gains is None else z / self.gains[..., None]
 
 
-def realise(sos: Sections | Any, x: Array, *, in_order: bool = False) -> Realisation:
+def realised(
+    sos: Sections | ArrayLike, x: Track, name: str = "sos", *, in_order: bool = False
+) -> Realisation:
     """Checks sections, and converts them in double precision for filtering `x`.
 
     They are reordered, unless `in_order` says that a caller's states are tied to their order.
     """
     digital = not isinstance(sos, Sections)
-    rows = sos if digital else sos.analog
+    rows = sos.analog if isinstance(sos, Sections) else sos
     if type(rows) is not np.ndarray or rows.ndim != 2 or rows.dtype.kind != "f":
         rows = checked_rows("sos", rows)
+        checks.broadcast(**{name: rows.shape[:-2]}, x=x.data.shape[:-1])
         if is_traced(rows):
-            rounded, remainders, _ = _traced(rows, digital, x.dtype, in_order)
-            return Realisation(rounded, remainders, None, None)
+            return _traced(rows, digital=digital, dtype=x.dtype, in_order=in_order)
     if rows.ndim > 2 or rows.size >= 1024:
         return _concrete(as_cascade(sos).analog, x.dtype, in_order, False)
-    static = _is_being_compiled(x)
+    static = _is_being_compiled(x.data)
     return _remembered(rows.tobytes(), rows.shape, rows.dtype, digital, x.dtype, in_order, static)
 
 
@@ -103,11 +108,12 @@ def _remembered(
     return _concrete(as_cascade(rows if digital else Sections(rows)).analog, *options)
 
 
-@jax.jit(static_argnums=(1, 2, 3))
-def _traced(rows: Array, digital: bool, dtype: np.dtype, in_order: bool) -> Systems:
+@program
+def _traced(rows: Array, *, digital: bool, dtype: np.dtype, in_order: bool) -> Realisation:
     if not in_order:
         rows = _reordered(rows, to_analog(rows) if digital else rows)
-    return traced_systems(rows, digital, dtype)
+    rounded, remainders = traced_matrices(rows, digital, dtype)
+    return Realisation(rounded, remainders, None, None)
 
 
 def _concrete(analog: np.ndarray, dtype: np.dtype, in_order: bool, static: bool) -> Realisation:

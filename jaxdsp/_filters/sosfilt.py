@@ -1,17 +1,26 @@
 """Filtering by second-order sections."""
 
-from typing import Any
+from typing import Any, overload
+
+import jax
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.runtime import compiled, xp
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._filters.realisation import Realisation, realise
-from jaxdsp._filters.sections import Sections
+from jaxdsp._core.boundary import as_operand, as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
+from jaxdsp._design.sections import Sections
+from jaxdsp._filters.realisation import Realisation, realised
 from jaxdsp._kernels.cascade import cascade
 
 
-def sosfilt(sos: Sections | Any, x: Signal, *, zi: Any = None) -> Any:
+@overload
+def sosfilt(sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: None = None) -> Kind: ...
+@overload
+def sosfilt(
+    sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike
+) -> tuple[Kind, jax.Array]: ...
+def sosfilt(sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
     """Filters by a cascade of second-order sections, as `scipy.signal.sosfilt` does.
 
     Pass scipy's float64 `sos` as it is, not as an argument of a jitted function: that would round
@@ -31,49 +40,30 @@ def sosfilt(sos: Sections | Any, x: Signal, *, zi: Any = None) -> Any:
         >>> dsp.sosfilt([[1, 0, 0, 1, -0.5, 0]], jnp.ones(4))
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
-    track = Track.of(x)
+    track = as_track(x)
     filter_ = realised(sos, track, in_order=zi is not None)
     if zi is None:
-        return _from_rest(filter_, track)
-    state = Track.of(zi, "zi", rank=0).data
+        return run(filtered, track, filter_)
+    state = as_operand("zi", zi, track, rank=0)
     batch = checks.broadcast(sos=filter_.batch, x=track.data.shape[:-1])
     if state.shape != (expected := (filter_.sections, *batch, 2)):
         raise ValueError(f"zi must have shape {expected}, got {state.shape}")
-    return _from_state(filter_, track, cast(state, track.dtype))
+    return run(_from_state, track, filter_, state)
 
 
-def realised(sos: Any, x: Track, name: str = "sos", *, in_order: bool = False) -> Realisation:
-    """Realises sections whose leading axes must broadcast with those of `x`."""
-    filter_ = realise(sos, x.data, in_order=in_order)
-    if filter_.batch:
-        checks.broadcast(**{name: filter_.batch}, x=x.data.shape[:-1])
-    return filter_
+def filtered(x: Track, filter_: Realisation) -> Track:
+    """Runs the cascade kernel from rest."""
+    return cascade(x, filter_.rest(), filter_.systems)[0]
 
 
-def run_sections(
-    filter_: Realisation, x: Track, state: Array | None = None, backwards: bool = False
-) -> tuple[Track, Array]:
-    """Runs the cascade kernel. States are in its own form, `(..., sections, 2)`."""
-    state = filter_.rest() if state is None else state
-    lengths = None if x.stated is None else x.per_row(x.lengths)
-    y, final = cascade(x.data, state, filter_.systems, lengths, backwards)
-    return x.broadcast_with(y), final
-
-
-def run_with_scipy_state(filter_: Realisation, x: Track, z: Array) -> tuple[Track, Array]:
-    """Runs the cascade kernel with scipy's states, arranged as `(..., sections, 2)`."""
-    y, final = run_sections(filter_, x, filter_.from_scipy(z))
+def filtered_from(x: Track, filter_: Realisation, z: Array) -> tuple[Track, Array]:
+    """Runs it with scipy's states, arranged as `(..., sections, 2)`."""
+    y, final = cascade(x, filter_.from_scipy(z), filter_.systems)
     # The round trip through the kernel's form would round a state that nothing has touched.
-    empty = (x.per_row(x.lengths) == 0)[..., None, None]
-    return y, xp.where(empty, z, filter_.to_scipy(final))
+    empty = (x.row_lengths == 0)[..., None, None]
+    return y, x.xp.where(empty, z, filter_.to_scipy(final))
 
 
-@compiled()
-def _from_rest(filter_: Realisation, x: Track) -> Signal:
-    return run_sections(filter_, x)[0].signal()
-
-
-@compiled()
-def _from_state(filter_: Realisation, x: Track, zi: Array) -> tuple[Signal, Array]:
-    y, final = run_with_scipy_state(filter_, x, xp.moveaxis(zi, 0, -2))
-    return y.signal(), xp.moveaxis(final, -2, 0)
+def _from_state(x: Track, filter_: Realisation, zi: Array) -> tuple[Track, Array]:
+    y, final = filtered_from(x, filter_, x.xp.moveaxis(zi, 0, -2))
+    return y, x.xp.moveaxis(final, -2, 0)

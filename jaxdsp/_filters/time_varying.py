@@ -1,20 +1,22 @@
 """Linear filters whose coefficients change with every sample."""
 
-import functools
-from typing import Any
+from typing import Any, Literal, overload
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, as_array, bounded, cast
-from jaxdsp._core.padded import Padded
-from jaxdsp._core.track import Signal, Track, delayed, resized, take_time
-from jaxdsp._filters.cookbook import half_angle
+from jaxdsp._core.boundary import as_operand, as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, bounded
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.slicing import delayed, resized, take_time
+from jaxdsp._core.track import Track
+from jaxdsp._design.cookbook import clamped_half_angle
 from jaxdsp._kernels.allpole import allpole as solve
 from jaxdsp._kernels.recurrence import recurrence
 
+SvfMode = Literal["lowpass", "highpass", "bandpass", "notch", "allpass"]
 # Each mode's share of the input, of the unit-gain band-pass and of the low-pass.
 _SVF_MODES = {
     "lowpass": (0, 0, 1),
@@ -25,7 +27,13 @@ _SVF_MODES = {
 }
 
 
-def linear_recurrence(a: Any, x: Signal, *, zi: Any = None) -> Any:
+@overload
+def linear_recurrence(a: Signal, x: Kind | ArrayLike, *, zi: None = None) -> Kind: ...
+@overload
+def linear_recurrence(
+    a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike
+) -> tuple[Kind, jax.Array]: ...
+def linear_recurrence(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
     """Computes `y[n] = a[n] * y[n - 1] + x[n]`.
 
     Args:
@@ -40,11 +48,15 @@ def linear_recurrence(a: Any, x: Signal, *, zi: Any = None) -> Any:
         >>> dsp.linear_recurrence(jnp.array([0.0, 1.0, 0.5]), jnp.ones(3))
         Array([1., 2., 2.], dtype=float32)
     """
-    track = Track.of(x)
-    return _checked_allpole(-_per_sample("a", a, track)[..., None, :], track, zi)
+    track = as_track(x)
+    return _recursed(-_per_sample("a", a, track)[..., None, :], track, zi)
 
 
-def allpole(a: Any, x: Signal, *, zi: Any = None) -> Any:
+@overload
+def allpole(a: Signal, x: Kind | ArrayLike, *, zi: None = None) -> Kind: ...
+@overload
+def allpole(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike) -> tuple[Kind, jax.Array]: ...
+def allpole(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
     """Computes `y[n] = x[n] - sum(a[k, n] * y[n - 1 - k] for k in range(order))`.
 
     Args:
@@ -60,16 +72,21 @@ def allpole(a: Any, x: Signal, *, zi: Any = None) -> Any:
         >>> dsp.allpole(jnp.array([[-1.0], [-1.0]]), jnp.zeros(6).at[0].set(1))
         Array([1., 1., 2., 3., 5., 8.], dtype=float32)
     """
-    track = Track.of(x)
-    a = Track.of(a, "a", rank=2).data
+    track = as_track(x)
+    a = as_operand("a", a, track, rank=2)
     if not 1 <= a.shape[-2] <= 4096:
         raise ValueError(f"a must have an order from 1 to 4096, got shape {a.shape}")
-    return _checked_allpole(_per_sample("a", a, track, rank=2), track, zi)
+    return _recursed(_per_sample("a", a, track, rank=2), track, zi)
 
 
 def svf(
-    x: Signal, sample_rate: float, cutoff_freq: Any, Q: Any = 0.707, *, mode: str = "lowpass"
-) -> Signal:
+    x: Kind | ArrayLike,
+    sample_rate: float,
+    cutoff_freq: Signal,
+    Q: Signal = 0.707,
+    *,
+    mode: SvfMode = "lowpass",
+) -> Kind:
     """A trapezoidal state-variable filter, which stays stable however fast it is modulated.
 
     With constant arguments it equals the biquad of the same name.
@@ -88,71 +105,66 @@ def svf(
         >>> dsp.svf(jnp.ones(800), 16000, jnp.geomspace(100, 4000, 800), Q=4.0).shape
         (800,)
     """
-    track = Track.of(x)
-    rate, mix = (
-        checks.positive("sample_rate", sample_rate),
-        _SVF_MODES[checks.choice("mode", mode, _SVF_MODES)],
-    )
+    track = as_track(x)
+    rate = checks.positive("sample_rate", sample_rate)
+    mix = _SVF_MODES[checks.choice("mode", mode, SvfMode)]
     cutoff, Q = _per_sample("cutoff_freq", cutoff_freq, track), _per_sample("Q", Q, track)
     checks.broadcast(cutoff_freq=cutoff.shape[:-1], Q=Q.shape[:-1], x=track.data.shape[:-1])
     # Values beside padding may be anything.
-    if track.stated is None or cutoff.shape[-1] == 1:
+    if not track.is_padded or cutoff.shape[-1] == 1:
         bounded("cutoff_freq", cutoff, 0, rate / 2)
-    if track.stated is None or Q.shape[-1] == 1:
+    if not track.is_padded or Q.shape[-1] == 1:
         bounded("Q", Q, 0)
-    return _svf(track, cutoff, Q, rate, mix)
+    return run(_svf, track, cutoff, Q, rate / 2, mix=mix)
 
 
-def _per_sample(name: str, value: Any, x: Track, rank: int = 1) -> Array:
-    array = Track.of(value.data if isinstance(value, Padded) else value, name, rank=0).data
+def _per_sample(name: str, value: Signal, x: Track, rank: int = 1) -> Array:
+    array = as_operand(name, value, x, rank=0)
     array = array if array.ndim else array[None]
     if array.shape[-1] not in (1, x.size):
         raise ValueError(
             f"{name} must have 1 or {x.size} values along time, got shape {array.shape}"
         )
     checks.broadcast(**{name: array.shape[:-rank]}, x=x.data.shape[:-1])
-    return cast(array, x.dtype)
+    return array
 
 
-def _checked_allpole(a: Array, x: Track, zi: Any) -> Any:
+def _recursed(a: Array, x: Track, zi: ArrayLike | None) -> Any:
     if zi is None:
-        return _allpole(a, x, None)[0]
-    zi, shape = (
-        as_array("zi", zi),
-        (*np.broadcast_shapes(a.shape[:-2], x.data.shape[:-1]), a.shape[-2]),
-    )
-    if zi.shape not in (shape, shape[-1:]):
-        raise ValueError(f"zi must have shape {shape}, got {zi.shape}")
-    return _allpole(a, x, cast(Track.of(zi, "zi").data, x.dtype))
+        return run(apply_allpole, x, a, None)[0]
+    state = as_operand("zi", zi, x, rank=0)
+    shape = (*jnp.broadcast_shapes(a.shape[:-2], x.data.shape[:-1]), a.shape[-2])
+    if state.shape not in (shape, shape[-1:]):
+        raise ValueError(f"zi must have shape {shape}, got {state.shape}")
+    return run(apply_allpole, x, a, state)
 
 
-@jax.jit
-def _allpole(a: Array, x: Track, zi: Array | None) -> tuple[Signal, Array | None]:
+def apply_allpole(x: Track, a: Array, zi: Array | None) -> tuple[Track, Any]:
+    """The output of `allpole`, and its last state if there is a first."""
     order, drive = a.shape[-2], x.filled()
-    if x.stated is not None:
+    if x.is_padded:
         a = jnp.where(x.mask[..., None, :], a, 0)
     if zi is None:
-        return x.broadcast_with(solve(drive, a)).signal(), None
+        return x.broadcast_with(solve(drive, a)), None
     # At sample n, lag k + 1 reaches back to zi[k - n].
     lags = np.arange(order, dtype=np.int32)
     earlier = take_time(zi[..., None, :], lags[:, None] - lags)
     carried = ((a if a.shape[-1] == 1 else resized(a, order)) * earlier).sum(-2)
     y = solve(drive - resized(carried, x.size), a)
-    back = x.per_row(x.lengths)[..., None] - 1 - lags
-    return x.broadcast_with(y).zeroed(), take_time(y, back) + take_time(zi, -1 - back)
+    back = x.row_lengths[..., None] - 1 - lags
+    return x.broadcast_with(y), take_time(y, back) + take_time(zi, -1 - back)
 
 
-@functools.partial(jax.jit, static_argnums=(3, 4))
-def _svf(x: Track, cutoff: Array, Q: Array, rate: float, mix: tuple[int, int, int]) -> Signal:
-    if x.stated is not None:
-        cutoff, Q = jnp.where(x.mask, cutoff, rate / 4), jnp.where(x.mask, Q, 1)
-    g, k = jnp.tan(half_angle(rate, cutoff, "cutoff_freq")), 1 / jnp.maximum(Q, 1e-6)
+def _svf(x: Track, cutoff: Array, Q: Array, nyquist: float, *, mix: tuple[int, int, int]) -> Track:
+    if x.is_padded:
+        cutoff, Q = jnp.where(x.mask, cutoff, nyquist / 2), jnp.where(x.mask, Q, 1)
+    g, k = jnp.tan(clamped_half_angle(cutoff / nyquist)), 1 / jnp.maximum(Q, 1e-6)
     u = x.filled()
     # Both integrators' outputs are means of their state s and their next state, which is
     #   s1' = s1 - 2 h (g + k) s1 - 2 h s2 + 2 h u,   s2' = s2 + 2 h s1 - 2 h g s2 + 2 h g u.
     # That step never lengthens s, whatever g and k are (Zavalishin, The Art of VA Filter Design).
-    g, k = (jnp.broadcast_to(v, np.broadcast_shapes(g.shape, k.shape, (x.size,))) for v in (g, k))
+    g, k = (jnp.broadcast_to(v, jnp.broadcast_shapes(g.shape, k.shape, (x.size,))) for v in (g, k))
     h = 2 * g / (1 + g * (g + k))
     states = recurrence((h * u, h * g * u), (-h * (g + k), -h, h, -h * g))
     band, low = ((s + delayed(s, 1)) / 2 for s in states)
-    return x.broadcast_with(mix[0] * u + mix[1] * k * band + mix[2] * low).zeroed()
+    return x.broadcast_with(mix[0] * u + mix[1] * k * band + mix[2] * low)

@@ -1,28 +1,34 @@
 """Forward-backward filtering, with scipy's treatment of the edges."""
 
-import functools
-from typing import Any
+from typing import Literal
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced
 from jaxdsp._core.extension import outside, with_ends
-from jaxdsp._core.track import Signal, Track, take_run, take_time
-from jaxdsp._filters.lfilter import as_sections, lfilter, normalised
-from jaxdsp._filters.realisation import Realisation
-from jaxdsp._filters.sections import Sections, as_cascade
-from jaxdsp._filters.sosfilt import realised, run_sections
-from jaxdsp._filters.steady_state import dc_gain, refuse_pole_at_dc
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.slicing import take_run, take_time
+from jaxdsp._core.track import Track
+from jaxdsp._design.sections import Sections, as_cascade, orders
+from jaxdsp._design.steady_state import check_no_pole_at_dc, dc_gain
+from jaxdsp._design.transfer import normalised
+from jaxdsp._filters.lfilter import FilterPlan, apply_filter, planned
+from jaxdsp._filters.realisation import Realisation, realised
+from jaxdsp._kernels.cascade import cascade
 
-_PADTYPES = ("odd", "even", "constant", None)
+PadType = Literal["odd", "even", "constant", None]
 
 
 def sosfiltfilt(
-    sos: Sections | Any, x: Signal, *, padtype: str | None = "odd", padlen: int | None = None
-) -> Signal:
+    sos: Sections | ArrayLike,
+    x: Kind | ArrayLike,
+    *,
+    padtype: PadType = "odd",
+    padlen: int | None = None,
+) -> Kind:
     """Filters forwards and then backwards, which squares the gain and cancels the phase.
 
     Args:
@@ -40,91 +46,105 @@ def sosfiltfilt(
         >>> round(float(y[100]), 2)
         100.0
     """
-    track, sections = Track.of(x), as_cascade(sos)
-    padlen = _checked_padlen(padtype, padlen, sections.order + 1, track)
-    return _checked_sections(sos, track, padtype, padlen, "sos")
+    track, sections = as_track(x), as_cascade(sos)
+    check_no_pole_at_dc(sections.analog[..., 5], "sos")
+    filter_, order = realised(sos, track), orders(sections)
+    if isinstance(order, int) or padlen is not None or padtype is None:
+        padlen, own = checked_padlen(padtype, padlen, sections.order + 1, track), None
+    else:
+        # Each filter has its own order, from half the greatest possible, and it may be traced.
+        checked_padlen(
+            padtype, None, (filter_.sections if is_traced(order) else order.max()) + 1, track
+        )
+        padlen, own = 3 * (2 * filter_.sections + 1), 3 * (order[..., None] + 1)
+    return run(filtered_both_ways, track, filter_, own, padtype=padtype, padlen=padlen)
 
 
 def filtfilt(
-    b: Any, a: Any, x: Signal, *, padtype: str | None = "odd", padlen: int | None = None
-) -> Signal:
+    b: ArrayLike,
+    a: ArrayLike,
+    x: Kind | ArrayLike,
+    *,
+    padtype: PadType = "odd",
+    padlen: int | None = None,
+) -> Kind:
     """`sosfiltfilt` for a transfer function. `b`, `a` and `x` are as for `lfilter`.
 
     Example:
         >>> dsp.filtfilt([0.5, 0.5], 1, jnp.zeros(9).at[4].set(4))[2:7]
         Array([0., 1., 2., 1., 0.], dtype=float32)
     """
-    track, (b, a) = Track.of(x), normalised(b, a)
+    track, (b, a) = as_track(x), normalised(b, a)
     checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
-    padlen = _checked_padlen(padtype, padlen, max(b.shape[-1], a.shape[-1]), track)
-    if (sos := as_sections(b, a)) is not None:
-        return _checked_sections(sos, track, padtype, padlen, "a")
+    padlen = checked_padlen(padtype, padlen, max(b.shape[-1], a.shape[-1]), track)
+    gain, plan = cast(dc_gain(b, a), track.dtype), planned(b, a, track)
+    return run(_filtfilt, track, plan, gain, padtype=padtype, padlen=padlen)
 
+
+def _filtfilt(x: Track, plan: FilterPlan, gain: Array, *, padtype: PadType, padlen: int) -> Track:
+    if plan.sections is not None:
+        return filtered_both_ways(x, plan.sections, None, padtype=padtype, padlen=padlen)
     # Starting in the steady state for the first value is the same as filtering the difference.
-    gain = cast(dc_gain(b, a), track.dtype)[..., None]
-    y = _extended(track, padtype, padlen)
+    y = _extended(x, padtype, padlen)
     for _ in range(2):
         first = y.data[..., :1]
-        y = Track.of(lfilter(b, a, y.with_data(y.data - first).signal()))
-        y = y.with_data(y.data + gain * first).reversed()
-    inner = take_run(y.data, _margin(track, padlen)[..., 0], track.size)
-    return track.broadcast_with(inner).zeroed()
+        y, _ = apply_filter(y.with_data(y.data - first), plan)
+        y = y.with_data(y.data + gain[..., None] * first).reversed()
+    return x.broadcast_with(take_run(y.data, _margin(x, padlen)[..., 0], x.size))
 
 
-def _checked_padlen(padtype: str | None, padlen: int | None, taps: int, x: Track) -> int:
-    if checks.choice("padtype", padtype, _PADTYPES) is None:
+def checked_padlen(padtype: PadType, padlen: int | None, taps: int, x: Track) -> int:
+    """How many samples each end is extended by."""
+    if checks.choice("padtype", padtype, PadType) is None:
         return 0
     padlen = 3 * taps if padlen is None else checks.integer("padlen", padlen, 0, 2**24)
-    if x.stated is None and 0 < x.size <= padlen:
+    if not x.is_padded and 0 < x.size <= padlen:
         raise ValueError(f"x must be longer than padlen, which is {padlen}; got {x.size} samples")
     return padlen
 
 
-def _checked_sections(sos: Any, x: Track, padtype: str | None, padlen: int, name: str) -> Signal:
-    refuse_pole_at_dc(as_cascade(sos).analog[..., 5], name)
-    return _both_ways(realised(sos, x, name), x, padtype, padlen)
-
-
-def _margin(x: Track, padlen: int) -> Array:
+def _margin(x: Track, padlen: int | Array) -> Array:
     """How far each row is extended, as `(..., 1)`."""
-    return jnp.clip(x.per_row(x.lengths)[..., None] - 1, 0, padlen)
+    return jnp.clip(x.row_lengths[..., None] - 1, 0, padlen)
 
 
-def _continued(x: Track, positions: Array, padtype: str | None) -> Array:
+def _continued(x: Track, positions: Array, padtype: PadType) -> Array:
     """The extended signal at positions less than one length beyond its ends."""
-    data, last = x.filled(), x.per_row(x.lengths)[..., None] - 1
+    data, last = x.filled(), x.row_lengths[..., None] - 1
     nearest = jnp.clip(positions, 0, last)
     edge, mirrored = take_time(data, nearest), take_time(data, 2 * nearest - positions)
     return 2 * edge - mirrored if padtype == "odd" else mirrored if padtype == "even" else edge
 
 
-@functools.partial(jax.jit, static_argnums=(1, 2))
-def _extended(x: Track, padtype: str | None, padlen: int) -> Track:
-    margin, positions = _margin(x, padlen), outside(x.per_row(x.lengths)[..., None], padlen, padlen)
+def _extended(x: Track, padtype: PadType, padlen: int) -> Track:
+    margin, positions = _margin(x, padlen), outside(x.row_lengths[..., None], padlen, padlen)
     data = with_ends(x, _continued(x, positions, padtype), padlen)
-    if x.stated is not None:
+    if x.is_padded:
         data = take_run(data, padlen - margin[..., 0], data.shape[-1])
     return x.with_data(data, x.lengths + 2 * margin.reshape(x.lengths.shape))
 
 
-@functools.partial(jax.jit, static_argnums=(2, 3))
-def _both_ways(filter_: Realisation, x: Track, padtype: str | None, padlen: int) -> Signal:
+def filtered_both_ways(
+    x: Track, filter_: Realisation, own: Array | None, *, padtype: PadType, padlen: int
+) -> Track:
+    """`own` is each filter's `padlen`, `(..., 1)`, where that may be less than the static one."""
     # The two extensions are filtered apart from the signal, which is then never copied.
-    margin, lengths = _margin(x, padlen), x.per_row(x.lengths)[..., None]
+    margin, lengths = (
+        _margin(x, padlen if own is None else own.astype(np.int32)),
+        x.row_lengths[..., None],
+    )
     steps, unit = np.arange(max(padlen, 1), dtype=np.int32), filter_.steady_state()
 
-    def run(
-        data: Array, count: Array, state: Array, backwards: bool = False
-    ) -> tuple[Array, Array]:
-        whole = x.stated is None and x.size > padlen > 0
-        count = None if whole else jnp.broadcast_to(count[..., 0], data.shape[:-1])
-        y, state = run_sections(filter_, Track(data, count), state, backwards)
+    def sweep(data: Array, count: Array, state: Array, back: bool = False) -> tuple[Array, Array]:
+        whole = not x.is_padded and x.size > padlen > 0 and (own is None or count is lengths)
+        valid = None if whole else jnp.broadcast_to(count[..., 0], data.shape[:-1])
+        y, state = cascade(Track(data, valid), state, filter_.systems, back)
         return y.data, state
 
     head = _continued(x, steps - margin, padtype)
-    _, state = run(head, margin, unit * head[..., :1, None])
-    y, state = run(x.data, lengths, state)
-    tail, _ = run(_continued(x, lengths + steps, padtype), margin, state)
+    _, state = sweep(head, margin, unit * head[..., :1, None])
+    y, state = sweep(x.data, lengths, state)
+    tail, _ = sweep(_continued(x, lengths + steps, padtype), margin, state)
     last = jnp.where(margin > 0, take_time(tail, margin - 1), take_time(y, lengths - 1))
-    _, state = run(tail, margin, unit * last[..., None], True)
-    return x.broadcast_with(run(y, lengths, state, True)[0]).signal()
+    _, state = sweep(tail, margin, unit * last[..., None], True)
+    return x.broadcast_with(sweep(y, lengths, state, True)[0], zeroed=True)

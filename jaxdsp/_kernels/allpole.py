@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import delayed, resized
+from jaxdsp._core.slicing import delayed, resized
 from jaxdsp._kernels.allpole_blocks import solve
 from jaxdsp._kernels.correlate import convolve, correlate
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.scan import Stepping, by_platform
 
 
@@ -73,6 +74,7 @@ def _transpose(
     return [allpole(cotangents[0], a, not transposed, needed)]
 
 
-_KERNEL = Kernel("allpole", (1, 2), _results, native=_native, **by_platform(_portable))
+_TABLE = {"cpu": Native(_native), **by_platform(_portable)}
+_KERNEL = Kernel("allpole", (1, 2), _results, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

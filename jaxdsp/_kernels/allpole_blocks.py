@@ -12,7 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import delayed, resized
+from jaxdsp._core.products import matmul
+from jaxdsp._core.shapes import nominal_size
+from jaxdsp._core.slicing import delayed, resized, tiled
 from jaxdsp._kernels.recurrence import two_states
 from jaxdsp._kernels.scan import Stepping, scan, times
 
@@ -24,7 +26,7 @@ _SHORTEST_BLOCK, _LONGEST_BLOCK = 32, 256
 def solve(stepping: Stepping, x: Array, a: Array, needed: np.dtype) -> Array:
     """y[n] = x[n] - sum_k a[k, n] y[n - 1 - k], for `a` of shape `(..., order, samples or 1)`."""
     order, dtype = a.shape[-2], x.dtype
-    x = jnp.broadcast_to(x, np.broadcast_shapes(x.shape, (*a.shape[:-2], 1)))
+    x = jnp.broadcast_to(x, jnp.broadcast_shapes(x.shape, (*a.shape[:-2], 1)))
     if order <= 2:
         x, a = x.astype(np.float64), a.astype(np.float64)
         if order == 1:
@@ -50,10 +52,6 @@ def _first_order(stepping: Stepping, x: Array, pole: Array) -> Array:
     return scan(stepping, maps, jnp.zeros_like(x[..., :1]), compose, apply)
 
 
-def _tiled(array: Array, count: int, size: int) -> Array:
-    return resized(array, count * size).reshape(*array.shape[:-1], count, size)
-
-
 def _all_chunks_at_once(x: Array, a: Array, tolerance: float) -> tuple[Array, Array]:
     """Returns the result, and whether it can be trusted.
 
@@ -62,8 +60,8 @@ def _all_chunks_at_once(x: Array, a: Array, tolerance: float) -> tuple[Array, Ar
     """
     (*batch, size), order = x.shape, a.shape[-2]
     chunks = math.ceil(size / _CHUNK)
-    inputs = jnp.moveaxis(_tiled(x, chunks, _CHUNK), -1, 0)
-    weights = None if a.shape[-1] == 1 else jnp.moveaxis(_tiled(a, chunks, _CHUNK), -1, 0)
+    inputs = jnp.moveaxis(tiled(x, _CHUNK), -1, 0)
+    weights = None if a.shape[-1] == 1 else jnp.moveaxis(tiled(a, _CHUNK), -1, 0)
 
     def run(recent: Array, gains: np.ndarray) -> tuple[Array, Array]:
         # `recent` is (..., order, columns, chunks); each column takes its own share of the input.
@@ -96,7 +94,7 @@ def _joined(maps: Array) -> Array:
     steps = jnp.arange(count).reshape(-1, *[1] * (maps.ndim - 1))
 
     def double(maps: Array, span: Array) -> tuple[Array, None]:
-        both = jnp.matmul(maps[..., :-1], jnp.roll(maps, span, 0), precision="highest")
+        both = matmul(maps[..., :-1], jnp.roll(maps, span, 0))
         return jnp.where(steps >= span, both + maps * np.eye(order + 1)[-1], maps), None
 
     maps, _ = jax.lax.scan(double, maps, 2 ** np.arange((count - 1).bit_length()))
@@ -107,8 +105,10 @@ def _block_by_block(x: Array, a: Array) -> Array:
     """Forward substitution, which is as accurate as going sample by sample."""
     (*batch, size), order = x.shape, a.shape[-2]
     # A block's band matrix should be no larger than the arguments.
-    room = max(x.size, a.size) // math.prod(a.shape[:-2])
-    block = min(max(min(room // order, math.isqrt(room)), _SHORTEST_BLOCK), _LONGEST_BLOCK, size)
+    budget = max(nominal_size(x.shape), nominal_size(a.shape)) // nominal_size(a.shape[:-2])
+    block = min(
+        max(min(budget // order, math.isqrt(budget)), _SHORTEST_BLOCK), _LONGEST_BLOCK, size
+    )
     blocks, width = math.ceil(size / block), order + block
 
     def band(weights: Array) -> Array:
@@ -121,15 +121,15 @@ def _block_by_block(x: Array, a: Array) -> Array:
     # Rows that share coefficients are columns of one solve.
     shared = tuple(axis for axis, n in enumerate(a.shape[:-2]) if n == 1)
     last = tuple(range(-len(shared), 0))
-    tiles = jnp.moveaxis(_tiled(x, blocks, block), shared, last)
+    tiles = jnp.moveaxis(tiled(x, block), shared, last)
     a = a.squeeze(shared)
     inputs = jnp.moveaxis(tiles.reshape(*a.shape[:-2], blocks, block, -1), -3, 0)
     fixed = band(a) if a.shape[-1] == 1 else None
-    weights = jnp.moveaxis(_tiled(a, blocks, block), -2, 0) if fixed is None else None
+    weights = jnp.moveaxis(tiled(a, block), -2, 0) if fixed is None else None
 
     def step(recent: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
         matrix = band(now[1]) if fixed is None else fixed
-        drive = now[0] - jnp.matmul(matrix[..., :order], recent, precision="highest")
+        drive = now[0] - matmul(matrix[..., :order], recent)
         y = jax.lax.linalg.triangular_solve(
             matrix[..., order:], drive, left_side=True, lower=True, unit_diagonal=True
         )

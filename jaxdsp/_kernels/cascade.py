@@ -18,8 +18,10 @@ import numpy as np
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.cascade_blocks import cascade_blocks
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results, varying_alike
-from jaxdsp._kernels.pullback import Tangents, folded, jvp_of
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
+from jaxdsp._kernels.pullback import Tangents, jvp_of, with_fused_vjp
+from jaxdsp._kernels.sharding import varying_alike
 
 
 @jax.tree_util.register_static
@@ -44,25 +46,29 @@ class Systems(NamedTuple):
 
 
 def cascade(
-    x: Array, state: Array, systems: Systems, lengths: Array | None, backwards: bool = False
-) -> list[Array]:
+    x: Track, state: Array, systems: Systems, backwards: bool = False
+) -> tuple[Track, Array]:
     """Filters each row. Leading axes broadcast.
 
     Args:
         x: Shape `(..., samples)`.
         state: Shape `(..., sections, 2)`.
         systems: The sections.
-        lengths: Shape `(...)`, or None if every sample is valid.
         backwards: Whether to run from a row's last valid sample to its first.
 
     Returns:
-        The output, zero from each length on, and the state after the last valid sample.
+        The output, and the state after the last valid sample.
     """
-    whole = lengths is None
-    lengths = np.asarray(x.shape[-1], np.int32) if whole else lengths
-    return _KERNEL(
-        x, state, *systems[:2], lengths, backwards=backwards, whole=whole, concrete=systems.concrete
-    )
+    params = {"backwards": backwards, "whole": not x.is_padded, "concrete": systems.concrete}
+    y, final = _KERNEL(x.data, state, *systems[:2], x.row_lengths, runtime=x.runtime, **params)
+    return x.broadcast_with(y, zeroed=True), final
+
+
+def _rows(x: Array, lengths: Array, whole: bool) -> Track:
+    """An operand and its lengths, whose batch axes broadcast."""
+    if whole:
+        return Track(x)
+    return Track(jnp.broadcast_to(x, jnp.broadcast_shapes(x.shape, (*lengths.shape, 1))), lengths)
 
 
 def _results(x: Any, state: Any, rounded: Any, remainders: Any, *_: Any, **__: Any) -> Results:
@@ -87,10 +93,7 @@ def _portable(
         sections = rounded.astype(np.float64) + remainders
     else:
         sections = concrete.matrices[(None,) * (x.ndim - 1)]
-    if not whole:
-        x = jnp.broadcast_to(x, np.broadcast_shapes(x.shape, (*lengths.shape, 1)))
-    track = Track(x, None if whole else lengths)
-    return cascade_blocks(track, state, sections, backwards, few_launches)
+    return cascade_blocks(_rows(x, lengths, whole), state, sections, backwards, few_launches)
 
 
 def _native(*_: Any, backwards: bool, **__: Any) -> NativeCall:
@@ -115,8 +118,8 @@ def _transpose(
 
     concrete = concrete and Concrete(adjoint(concrete.matrices).tobytes())
     systems, (y, final) = Systems(adjoint(rounded), adjoint(remainders), concrete), cotangents
-    x, state = cascade(y, final[..., ::-1, :], systems, None if whole else lengths, not backwards)
-    return [x, state[..., ::-1, :]]
+    x, state = cascade(_rows(y, lengths, whole), final[..., ::-1, :], systems, not backwards)
+    return [x.data, state[..., ::-1, :]]
 
 
 def _tangents(
@@ -127,7 +130,7 @@ def _tangents(
     )
     if tangents[2] is None:
         return _KERNEL.bind(dx, dstate, *operands[2:], **params)
-    return _folded_tangents(operands, [dx, dstate, tangents[2], None, None], **params)
+    return _fused_tangents(operands, [dx, dstate, tangents[2], None, None], **params)
 
 
 def _system_tangents(
@@ -139,7 +142,10 @@ def _system_tangents(
     batch = _KERNEL.batch_shape(operands)
     eye = np.eye(3, dtype=x.dtype)
     is_own = (np.arange(3) == 2)[:, None, None]
-    rest = None if whole else lengths[..., None], backwards
+
+    def run(u: Array, start: Array, bank: Systems) -> tuple[Array, Array]:
+        y, final = cascade(_rows(u, lengths[..., None], whole), start, bank, backwards)
+        return y.data, final
 
     def section(carry: list[Array], parts: list[Array]) -> tuple[list[Array], Array]:
         (u, du), (s, ds, dm, m, remainder) = carry, parts
@@ -152,12 +158,12 @@ def _system_tangents(
             return Systems(halves[0][..., None, :, :], halves[1][..., None, :, :])
 
         readers = bank(is_own | (eye[2] == 0)[:, None], eye[:, None, :])
-        read, _ = cascade(u[..., None, :], s[..., None, None, :], readers, *rest)
+        read, _ = run(u[..., None, :], s[..., None, None, :], readers)
         seen = (read[..., 0, :], read[..., 1, :], u)
         w: Array = sum(dm[..., j, None] * signal[..., None, :] for j, signal in enumerate(seen))
         inputs = jnp.where(is_own[:, 0], du[..., None, :], w)
         starts = jnp.where(is_own, ds[..., None, None, :], 0)
-        dy, dfinal = cascade(inputs, starts, bank(is_own | (eye[2] == 0), eye[:, :, None]), *rest)
+        dy, dfinal = run(inputs, starts, bank(is_own | (eye[2] == 0), eye[:, :, None]))
         return [read[..., 2, :], dy.sum(-2) + w[..., 2, :]], dfinal.sum((-3, -2))
 
     u = jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0)
@@ -181,8 +187,9 @@ def _rule_of_twin(twin: Callable[..., Any]) -> Callable[..., Sequence[Array]]:
     return rule
 
 
-_FORMS = {"gpu": functools.partial(_portable, few_launches=True)}
-_KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _portable, _native, forms=_FORMS, wide=True)
-_folded_tangents = folded(_KERNEL, _system_tangents, _native_gradient, _rule_of_twin)
+_on_gpu = functools.partial(_portable, few_launches=True)
+_TABLE = {"portable": _portable, "cpu": Native(_native), "gpu": _on_gpu}
+_KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _TABLE, wide=True)
+_fused_tangents = with_fused_vjp(_KERNEL, _system_tangents, _native_gradient, _rule_of_twin)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

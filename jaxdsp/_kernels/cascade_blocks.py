@@ -3,6 +3,7 @@
 Within a chunk, y is a Toeplitz matrix times u, plus the response to the state before the chunk.
 Those states obey a recurrence of the same kind, which is solved in the same way, level by level.
 States are few, and a sharp filter amplifies their rounding, so they are in double precision.
+This is the block realisation of Burrus (1972).
 """
 
 import math
@@ -11,8 +12,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.runtime import matmul
-from jaxdsp._core.track import Track, pad_time, resized, take_run
+from jaxdsp._core.products import matmul
+from jaxdsp._core.shapes import nominal_size
+from jaxdsp._core.slicing import pad_time, take_run, tiled
+from jaxdsp._core.track import Track
 from jaxdsp._kernels.state_space import Blocking, Level, Tables, finite, tables
 
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 16, 128
@@ -35,9 +38,9 @@ def cascade_blocks(
     for first in range(0, count, _MOST_SECTIONS):
         part = slice(first, first + _MOST_SECTIONS)
         group = state[..., part, :], sections[..., part, :, :]
-        u, final = _filter(x._replace(data=u), *group, fused)
+        u, final = _filter(x.with_data(u), *group, fused)
         finals.append(final)
-    y = x._replace(data=u.astype(x.dtype))
+    y = x.with_data(u.astype(x.dtype))
     y = y.reversed() if backwards else y
     return [y.filled(), jnp.concatenate(finals, axis=-2).astype(x.dtype)]
 
@@ -54,12 +57,12 @@ def _blocking(samples: int, rows: int, states: int, fused: bool) -> Blocking:
 
 def _filter(x: Track, state: Array, sections: Array, fused: bool) -> tuple[Array, Array]:
     """The output, with anything in its padding, and the state after each row's last sample."""
-    batch = np.broadcast_shapes(x.data.shape[:-1], state.shape[:-2], sections.shape[:-3])
-    n, rows = 2 * sections.shape[-3], math.prod(batch) // math.prod(sections.shape[:-3])
+    batch = jnp.broadcast_shapes(x.data.shape[:-1], state.shape[:-2], sections.shape[:-3])
+    n, rows = 2 * sections.shape[-3], nominal_size(batch) // nominal_size(sections.shape[:-3])
     blocking = _blocking(x.size, rows, n, fused)
     system, chunks = tables(sections, blocking, x.dtype), math.ceil(x.size / blocking.chunk)
 
-    u = resized(x.data, chunks * blocking.chunk).reshape(*x.data.shape[:-1], chunks, -1)
+    u = tiled(x.data, blocking.chunk)
     if fused:
         # A sum, so that the signal is converted as it is read.
         driven = (system.reach.swapaxes(-1, -2)[..., None, :, :] * _wide(u)[..., None, :]).sum(-1)
@@ -94,9 +97,7 @@ def _states(driven: Array, initial: Array, levels: list[Level], fused: bool) -> 
         return initial
     (within, leaps), (*batch, count, n) = levels[0], driven.shape
     width = leaps.shape[-1]
-    groups = math.ceil(count * n / width)
-    terms = resized(finite(driven).reshape(*batch, count * n), groups * width)
-    sums = matmul(terms.reshape(*batch, groups, width), within)
+    sums = matmul(tiled(finite(driven).reshape(*batch, count * n), width), within)
     before = _states(sums[..., width:], initial, levels[1:], fused)
     states = sums[..., :width] + _spread(before, leaps, fused)
     return states.reshape(*states.shape[:-2], -1, n)[..., :count, :]
@@ -105,12 +106,12 @@ def _states(driven: Array, initial: Array, levels: list[Level], fused: bool) -> 
 def _final(system: Tables, u: Array, starts: Array, x: Track) -> Array:
     """Runs from the start of the last valid chunk to the last valid sample."""
     chunk = u.shape[-1]
-    if x.stated is None:
+    if not x.is_padded:
         rest = (x.size - 1) % chunk + 1
         leap, start = system.powers[..., rest, :, :], starts[..., -1, :]
         latest = pad_time(u[..., -1, :rest], chunk - rest, 0)
     else:
-        lengths = x.per_row(x.lengths)
+        lengths = x.row_lengths
         last = jnp.maximum(lengths - 1, 0) // chunk
         rest = lengths - last * chunk
         leap, start = _pick(system.powers, rest), _pick(starts, last)

@@ -10,8 +10,10 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import cut_frames
-from jaxdsp._core.track import resized
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results, is_linear
+from jaxdsp._core.products import convolution, matmul
+from jaxdsp._core.slicing import resized, tiled
+from jaxdsp._kernels.kernel import Kernel, Native, Results, is_linear
+from jaxdsp._kernels.library import NativeCall
 
 # Up to this many taps or outputs, the twin is a few elementwise passes.
 _UNROLLED = 16
@@ -42,19 +44,24 @@ def _portable(x: Array, h: Array, *, left: int, size: int) -> list[Array]:
         return [sum(h[..., k, None] * x[..., k : k + size] for k in range(taps))]
     if size <= _UNROLLED:
         return [jnp.stack([(h * x[..., n : n + taps]).sum(-1) for n in range(size)], axis=-1)]
-    batch = np.broadcast_shapes(x.shape[:-1], h.shape[:-1])
+    batch = jnp.broadcast_shapes(x.shape[:-1], h.shape[:-1])
     if taps > max(size, _PIECE):
         return [_few_outputs(x, h, size)]
-    groups = 1 if h.size == taps else math.prod(batch)
-    y = jax.lax.conv_general_dilated(
-        jnp.broadcast_to(x, batch + x.shape[-1:]).reshape(-1, groups, x.shape[-1]),
-        (h if groups == 1 else jnp.broadcast_to(h, (*batch, taps))).reshape(groups, 1, taps),
-        window_strides=(1,),
-        padding="VALID",
-        feature_group_count=groups,
-        precision="highest",
-    )
+    x = jnp.broadcast_to(x, batch + x.shape[-1:])
+    if h.size == taps:
+        y = _grouped(x.reshape(-1, 1, x.shape[-1]), h.reshape(1, taps))
+    else:
+        x, h = x.reshape(-1, x.shape[-1]), jnp.broadcast_to(h, (*batch, taps)).reshape(-1, taps)
+        if jax.export.is_symbolic_dim(x.shape[0]):  # The number of groups cannot be.
+            y = jax.lax.map(lambda row: _grouped(*row), (x[:, None, None], h[:, None]))
+        else:
+            y = _grouped(x[None], h)
     return [y.reshape(*batch, size)]
+
+
+def _grouped(x: Array, h: Array) -> Array:
+    """Correlates `(batch, groups, samples)` with `(groups, taps)`."""
+    return convolution(x, h[:, None], feature_group_count=len(h))
 
 
 def _few_outputs(x: Array, h: Array, size: int) -> Array:
@@ -64,14 +71,13 @@ def _few_outputs(x: Array, h: Array, size: int) -> Array:
     """
     piece = min(size, _PIECE)
     pieces, block = math.ceil(size / piece), max(piece, 64)
-    blocks = math.ceil(h.shape[-1] / block)
-    h = resized(h, blocks * block).reshape(*h.shape[:-1], blocks, block)
+    blocks = (h := tiled(h, block)).shape[-2]
     x = resized(x, blocks * block + pieces * piece)
 
     def outputs(first: Array) -> Array:
         run = jax.lax.dynamic_slice_in_dim(x, first, blocks * block + piece, -1)
         rows = cut_frames(run, block + piece, block, blocks)
-        products = jnp.matmul(h.swapaxes(-1, -2), rows, precision="highest")
+        products = matmul(h.swapaxes(-1, -2), rows)
         batch = products.shape[:-2]
         skewed = resized(products.reshape(*batch, -1), block * (block + piece + 1))
         return skewed.reshape(*batch, block, -1)[..., :piece].sum(-2)
@@ -105,6 +111,6 @@ def _transpose(
     return [None, correlate(x, g, left, h.shape[-1])]
 
 
-_KERNEL = Kernel("correlate", (1, 1), _results, _portable, _native)
+_KERNEL = Kernel("correlate", (1, 1), _results, {"portable": _portable, "cpu": Native(_native)})
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

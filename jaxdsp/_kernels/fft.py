@@ -7,7 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, complex_dtype, real_dtype
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 
 
 def transform(x: Array, kind: str, n: int, scale: float = 1.0) -> Array:
@@ -53,6 +54,6 @@ def _transpose(
     return [transform(g, kind, n, scale)]
 
 
-_KERNEL = Kernel("fft", (1,), _results, _portable, _native)
+_KERNEL = Kernel("fft", (1,), _results, {"portable": _portable, "cpu": Native(_native)})
 _KERNEL.def_tangents(lambda _, tangents, results, **params: _KERNEL.bind(*tangents, **params))
 _KERNEL.def_transpose(_transpose)

@@ -1,7 +1,7 @@
 """An attack/release follower.
 
 The follower is y[n] = p y[n-1] + (1 - p) x[n], with p = attack where x[n] > y[n-1] and p = release
-elsewhere. Once those decisions are known it is a linear recurrence, which carries its derivatives.
+elsewhere. Once those decisions are made it is a linear recurrence, which carries its derivatives.
 """
 
 from collections.abc import Sequence
@@ -12,9 +12,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import delayed
+from jaxdsp._core.slicing import delayed
 from jaxdsp._kernels.allpole import allpole
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents, jvp_of
 from jaxdsp._kernels.scan import Stepping, by_platform, scan
 
@@ -88,5 +89,6 @@ def _tangents(operands: Sequence[Array], tangents: Tangents, results: Sequence[A
     return jvp_of(lambda x, *poles: [_follow_decided(x, rising, *poles)])(operands, tangents)
 
 
-_KERNEL = Kernel("follow", (1, 0, 0), _results, native=_native, **by_platform(_portable))
+_TABLE = {"cpu": Native(_native), **by_platform(_portable)}
+_KERNEL = Kernel("follow", (1, 0, 0), _results, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)

@@ -3,20 +3,23 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, complex_dtype
-from jaxdsp._core.extension import PAD_MODES
+from jaxdsp._core.dtypes import Array, cast, complex_dtype
+from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing, cut_frames
-from jaxdsp._core.guarded import raised
-from jaxdsp._core.track import Track, resized
+from jaxdsp._core.products import convolution, matmul
+from jaxdsp._core.safe_math import safe_power
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
 from jaxdsp._kernels import fft
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
-from jaxdsp._kernels.pullback import folded, jvp_of
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
+from jaxdsp._kernels.pullback import jvp_of, with_fused_vjp
 
 # The matrix of a DFT grows with the square of its length.
 _LONGEST_DFT = 4096
@@ -50,28 +53,44 @@ class Analysis:
         return self.framing.size + self.extra_zeros
 
 
-def framed(x: Track, analysis: Analysis, window: Array, filters: Array | None = None) -> Track:
-    """Transforms each frame of `x`.
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class FrameTransform:
+    """An `Analysis`, which is static, and its arrays.
 
-    Args:
-        x: Shape `(..., samples)`.
-        analysis: What to compute.
+    Attributes:
         window: Shape `(framing.size,)`.
         filters: Shape `(bands, bins)`, applied after the power.
-
-    Returns:
-        Shape `(..., bins or bands, frames)`, zero in the padding.
     """
-    counts = analysis.framing.count(x.lengths)
-    operands = [x.data, x.per_row(x.lengths), x.per_row(counts), window]
-    if filters is not None:
-        operands.append(filters)
-    return x.with_data(_KERNEL(*operands, analysis=analysis, whole=x.stated is None)[0], counts)
+
+    analysis: Analysis = jax.tree.static()
+    window: Array
+    filters: Array | None = None
+
+    @property
+    def framing(self) -> Framing:
+        """Where the frames lie."""
+        return self.analysis.framing
+
+    def reframed(self, framing: Framing) -> "FrameTransform":
+        """The same transform of other frames."""
+        analysis = dataclasses.replace(self.analysis, framing=framing)
+        return FrameTransform(analysis, self.window, self.filters)
+
+
+def framed(x: Track, transform: FrameTransform) -> Track:
+    """Transforms each frame of `(..., samples)`, which gives `(..., bins or bands, frames)`."""
+    counts = transform.framing.count(x.lengths)
+    arrays = (cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None)
+    params = {"analysis": transform.analysis, "whole": not x.is_padded}
+    (y,) = _KERNEL(x.data, x.row_lengths, x.per_row(counts), *arrays, runtime=x.runtime, **params)
+    return x.with_data(y, counts, zeroed=True)
 
 
 def framing_options(framing: Framing) -> dict[str, float]:
     """A framing as the native kernels take it."""
-    return {"hop": framing.hop, "left": framing.left, "mode": PAD_MODES.index(framing.mode)}
+    mode = get_args(PadMode).index(framing.mode)
+    return {"hop": framing.hop, "left": framing.left, "mode": mode}
 
 
 def _results(x: Any, *others: Any, analysis: Analysis, whole: bool) -> Results:
@@ -99,9 +118,9 @@ def _twin(
         y = y.real**2 + y.imag**2
         if analysis.epsilon:
             y = y + analysis.epsilon if valid is None else jnp.where(valid, y + analysis.epsilon, 0)
-        y = raised(y, power / 2)
+        y = safe_power(y, power / 2)
     if filters is not None:
-        y = jnp.matmul(filters, y, precision="highest")
+        y = matmul(filters, y)
     if energy is not None:
         y = jnp.concatenate([y, jnp.broadcast_to(energy, (*y.shape[:-2], 1, count))], axis=-2)
     return [y]
@@ -129,19 +148,14 @@ def _by_convolution(
     """The windowed DFT as one strided convolution: a TPU has a matrix unit, and no fast FFT."""
     size, n = analysis.framing.size, analysis.n_fft
     edits_frames = analysis.remove_mean or analysis.energy or analysis.preemphasis
-    if edits_frames or window.size > size or n > _LONGEST_DFT:
+    if edits_frames or window.size != size or n > _LONGEST_DFT:
         return _by_fft(samples, valid, window, analysis, count)
     bins = n // 2 + 1
     turns = (jnp.arange(bins)[:, None] * jnp.arange(size) + n // 2) % n - n // 2
     angles = turns.astype(samples.dtype) * (-2 * np.pi / n)
     basis = jnp.concatenate([jnp.cos(angles), jnp.sin(angles)]) * window.reshape(size)
-    y = jax.lax.conv_general_dilated(
-        samples.reshape(-1, 1, samples.shape[-1]),
-        basis[:, None, :],
-        window_strides=(analysis.framing.hop,),
-        padding="VALID",
-        precision="highest",
-    ).reshape(*samples.shape[:-1], 2 * bins, count)
+    y = convolution(samples.reshape(-1, 1, samples.shape[-1]), basis[:, None], analysis.framing.hop)
+    y = y.reshape(*samples.shape[:-1], 2 * bins, count)
     y = y if valid is None else jnp.where(valid, y, 0)
     return jax.lax.complex(y[..., :bins, :], y[..., bins:, :]), None
 
@@ -155,16 +169,14 @@ def _native(*operands: Any, analysis: Analysis, **_: Any) -> NativeCall:
 
 
 def _native_adjoint(
-    moving: tuple[int, ...], *operands: Any, analysis: Analysis, **_: Any
+    perturbed: tuple[int, ...], *operands: Any, analysis: Analysis, **_: Any
 ) -> NativeCall | None:
     # Gradients of windows and filters are composed from the FFT kernel, at backward time.
-    return (
-        _native(*operands, analysis=analysis)._replace(name="framed_adjoint")
-        if moving == (0,)
-        else None
-    )
+    call = _native(*operands, analysis=analysis)._replace(name="framed_adjoint")
+    return call if perturbed == (0,) else None
 
 
 _portable, _on_tpu = (functools.partial(_twin, form) for form in (_by_fft, _by_convolution))
-_KERNEL = Kernel("framed", (1, 0, 0, 1, 2), _results, _portable, _native, forms={"tpu": _on_tpu})
-_KERNEL.def_tangents(folded(_KERNEL, jvp_of(_portable), _native_adjoint))
+_TABLE = {"portable": _portable, "cpu": Native(_native), "tpu": _on_tpu}
+_KERNEL = Kernel("framed", (1, 0, 0, 1, 2), _results, _TABLE)
+_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_portable), _native_adjoint))

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jaxdsp._core.dtypes import Array
 from jaxdsp._kernels import library
+from jaxdsp._kernels.library import NativeCall
 
 # In the order of `Type` in call.h.
 _TYPES = {
@@ -22,15 +24,12 @@ class _Array(ctypes.Structure):
     )
 
 
-def run(
-    name: str,
-    options: dict[str, float],
-    operands: Sequence[np.ndarray],
-    results: Sequence[np.ndarray],
-    threads: int,
+def fill(
+    results: Sequence[np.ndarray], call: NativeCall, operands: Sequence[Array], threads: int
 ) -> None:
-    """Fills `results`."""
-    arrays = [*(np.require(x, requirements=["C", "A"]) for x in operands), *results]
+    """Makes the call, which writes into `results`."""
+    name, options, tables = call
+    arrays = [*(np.require(x, requirements=["C", "A"]) for x in (*operands, *tables)), *results]
     described = [
         _Array(_TYPES[x.dtype], x.ctypes.data, (ctypes.c_int64 * x.ndim)(*x.shape), x.ndim)
         for x in arrays
@@ -39,7 +38,7 @@ def run(
     status = library.load().jaxdsp_run(
         name.encode(),
         (_Array * len(arrays))(*described),
-        len(operands),
+        len(operands) + len(tables),
         len(results),
         (ctypes.c_char_p * len(options))(*(option.encode() for option in options)),
         (ctypes.c_double * len(options))(*options.values()),

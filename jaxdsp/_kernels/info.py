@@ -6,6 +6,7 @@ import platform
 import jax
 import numpy as np
 
+from jaxdsp._core.compilation import backend
 from jaxdsp._kernels import library
 
 
@@ -23,12 +24,12 @@ def build_info() -> dict[str, str | int | None]:
         True
     """
     packages = ("jaxdsp", "jax", "jaxlib", "numpy", "scipy", "soundfile")
-    native = library.backend() == "native"
+    native = backend() == "native"
     return {
         **{package: importlib.metadata.version(package) for package in packages},
         "python": platform.python_version(),
         "machine": platform.machine(),
-        "backend": library.backend(),
+        "backend": backend(),
         "isa": library.isa() if native else None,
         "threads": _pool_size() if native else None,
     }

@@ -1,4 +1,4 @@
-"""Reads a signal between its samples, by taps that are polynomials in the position."""
+"""Reads between samples, by taps that are polynomials in the position (Farrow, 1988)."""
 
 import functools
 from collections.abc import Callable
@@ -9,8 +9,9 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.fractions import scaled
-from jaxdsp._core.track import pad_time, resized
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._core.slicing import pad_time, resized
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import jvp_of
 
 _TERMS, _TAPS = 8, 8  # As in interpolate.cc.
@@ -64,5 +65,5 @@ def _native(halves: Any, step: Any, *, bits: int, size: int, **filter_: Any) -> 
     return NativeCall("interpolate", {"bits": bits}, [np.ascontiguousarray(table, halves.dtype)])
 
 
-_KERNEL = Kernel("interpolate", (2, 0), _results, _portable, _native)
+_KERNEL = Kernel("interpolate", (2, 0), _results, {"portable": _portable, "cpu": Native(_native)})
 _KERNEL.def_tangents(jvp_of(_portable))

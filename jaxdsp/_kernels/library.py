@@ -4,19 +4,24 @@ import ctypes
 import functools
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import jax
+import numpy as np
 
 from jaxdsp._core import checks
 
 _ISAS = ("baseline", "avx2", "avx512")
 
 
-def backend() -> str:
-    """The path that CPU programs are lowered to: "native" or "portable"."""
-    value = os.environ.get("JAXDSP_BACKEND") or "native"
-    return checks.choice("JAXDSP_BACKEND", value, ("native", "portable"))
+class NativeCall(NamedTuple):
+    """A C++ kernel's name, its options, and constant tables to pass after the operands."""
+
+    name: str
+    options: dict[str, float]
+    tables: Sequence[np.ndarray] = ()
 
 
 def _open(name: str) -> ctypes.CDLL:

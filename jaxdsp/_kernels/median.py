@@ -9,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 
 
 def running_median(x: Array, size: int, stride: int = 1) -> Array:
@@ -72,5 +73,5 @@ def _tangents(
     return [jnp.take_along_axis(tangents[0], places, -1, mode="clip")]
 
 
-_KERNEL = Kernel("median", (1,), _results, _portable, _native)
+_KERNEL = Kernel("median", (1,), _results, {"portable": _portable, "cpu": Native(_native)})
 _KERNEL.def_tangents(_tangents)

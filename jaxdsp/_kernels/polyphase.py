@@ -1,7 +1,7 @@
 """A rational resampling filter, and the tables that each path reads it from.
 
 The operator is y[m] = sum_n h(m down - n up) x[n]: time is counted in ticks of the common rate
-that is `up` times the input's and `down` times the output's.
+that is `up` times the input's and `down` times the output's (Crochiere and Rabiner, 1983).
 """
 
 import dataclasses

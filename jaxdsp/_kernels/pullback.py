@@ -1,8 +1,8 @@
 """Gives a kernel a reverse mode that is one call, from its operands and cotangents alone.
 
 Left to itself, JAX would transpose a JVP rule step by step and store every intermediate. Here the
-rule stays folded in a linear primitive, whose transpose is a second primitive that may be native.
-Differentiating either again unfolds it into its definition, so every order works.
+rule stays whole in a linear primitive, whose transpose is a second primitive that may be native.
+Differentiating either again expands it into its definition, so every order works.
 """
 
 import functools
@@ -13,7 +13,8 @@ import jax
 import jax.numpy as jnp
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 
 Tangents = Sequence[Array | None]
 
@@ -22,18 +23,20 @@ def jvp_of(fn: Callable[..., Sequence[Array]]) -> Callable[..., Sequence[Array]]
     """The JVP rule of `fn(*operands, **params)`, for the tangents that are not None."""
 
     def rule(operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any) -> Any:
-        moving = [i for i, tangent in enumerate(tangents) if tangent is not None]
+        perturbed = [i for i, tangent in enumerate(tangents) if tangent is not None]
 
-        def of_moving(*values: Array) -> Sequence[Array]:
-            given = dict(zip(moving, values, strict=True))
+        def of_perturbed(*values: Array) -> Sequence[Array]:
+            given = dict(zip(perturbed, values, strict=True))
             return fn(*(given.get(i, x) for i, x in enumerate(operands)), **params)
 
-        return jax.jvp(of_moving, [operands[i] for i in moving], [tangents[i] for i in moving])[1]
+        return jax.jvp(
+            of_perturbed, [operands[i] for i in perturbed], [tangents[i] for i in perturbed]
+        )[1]
 
     return rule
 
 
-def folded(
+def with_fused_vjp(
     kernel: Kernel,
     rule: Callable[..., Sequence[Array]],
     native: Callable[..., NativeCall | None],
@@ -44,51 +47,48 @@ def folded(
     Args:
         kernel: The kernel that the rule belongs to.
         rule: `rule(operands, tangents, **params)`, made of differentiable steps.
-        native: `native(moving, *operands, **params)` describes a call that takes the operands and
-            the cotangents, and gives each row's cotangent for the operands numbered in `moving`.
+        native: `native(perturbed, *operands, **params)` describes a call that takes the operands and
+            the cotangents, and gives each row's cotangent for the operands in `perturbed`.
         rule_of_twin: Where there is no such call, this gives the rule that is transposed, from the
             platform's twin. It runs at lowering, so it has the twin's precision.
     """
 
     def push(
-        by: Callable[..., Any], *arrays: Array, count: int, moving: tuple[int, ...], **params: Any
+        by: Callable[..., Any],
+        *arrays: Array,
+        count: int,
+        perturbed: tuple[int, ...],
+        **params: Any,
     ) -> Sequence[Array]:
-        given = dict(zip(moving, arrays[count:], strict=True))
+        given = dict(zip(perturbed, arrays[count:], strict=True))
         return by(arrays[:count], [given.get(i) for i in range(count)], **params)
 
-    def pushed(*arrays: Any, count: int, moving: tuple[int, ...], **params: Any) -> Results:
+    def pushed(*arrays: Any, count: int, perturbed: tuple[int, ...], **params: Any) -> Results:
         return kernel.results(*arrays[:count], **params)
 
-    def pulled(*arrays: Any, moving: tuple[int, ...], **_: Any) -> Results:
+    def pulled(*arrays: Any, perturbed: tuple[int, ...], **_: Any) -> Results:
         return [
-            (arrays[i].shape[arrays[i].ndim - kernel.ranks[i] :], arrays[i].dtype) for i in moving
+            (arrays[i].shape[arrays[i].ndim - kernel.ranks[i] :], arrays[i].dtype)
+            for i in perturbed
         ]
 
     def pull(by: Callable[..., Any], *arrays: Array, count: int, **params: Any) -> Sequence[Array]:
         batch = kernel.batch_shape(arrays)
         operands = [jnp.broadcast_to(x, batch + x.shape[len(batch) :]) for x in arrays]
-        zeros = [jnp.zeros_like(operands[i]) for i in params["moving"]]
+        zeros = [jnp.zeros_like(operands[i]) for i in params["perturbed"]]
         _, vjp = jax.vjp(
             lambda *t: list(push(by, *operands[:count], *t, count=count, **params)), *zeros
         )
         return list(vjp(operands[count:]))
 
-    def pull_natively(*arrays: Any, count: int, moving: tuple[int, ...], **params: Any) -> Any:
-        return native(moving, *arrays[:count], **params)
+    def pull_natively(*arrays: Any, count: int, perturbed: tuple[int, ...], **params: Any) -> Any:
+        return native(perturbed, *arrays[:count], **params)
 
     forward, backward = functools.partial(push, rule), functools.partial(pull, rule)
-    tangent = Kernel(f"{kernel.name}_jvp", kernel.ranks, pushed, forward, lambda *_, **__: None)
-    pullback = Kernel(
-        f"{kernel.name}_vjp",
-        kernel.ranks,
-        pulled,
-        functools.partial(pull, rule_of_twin(kernel.portable)),
-        pull_natively,
-        forms={
-            name: functools.partial(pull, rule_of_twin(fn)) for name, fn in kernel.forms.items()
-        },
-        wide=kernel.wide,
-    )
+    twins = {on: functools.partial(pull, rule_of_twin(fn)) for on, fn in kernel.twins.items()}
+    table = {**twins, "cpu": Native(pull_natively)}
+    tangent = Kernel(f"{kernel.name}_jvp", kernel.ranks, pushed, {"portable": forward})
+    pullback = Kernel(f"{kernel.name}_vjp", kernel.ranks, pulled, table, wide=kernel.wide)
     tangent.def_tangents(jvp_of(forward))
     pullback.def_tangents(jvp_of(backward))
 
@@ -104,9 +104,9 @@ def folded(
     tangent.def_transpose(transpose_to(pullback))
     pullback.def_transpose(transpose_to(tangent))
 
-    def folded_rule(operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any) -> Any:
-        moving = tuple(i for i, t in enumerate(tangents) if t is not None)
-        given = (tangents[i] for i in moving)
-        return tangent.bind(*operands, *given, count=len(operands), moving=moving, **params)
+    def fused_rule(operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any) -> Any:
+        perturbed = tuple(i for i, t in enumerate(tangents) if t is not None)
+        given = (tangents[i] for i in perturbed)
+        return tangent.bind(*operands, *given, count=len(operands), perturbed=perturbed, **params)
 
-    return folded_rule
+    return fused_rule

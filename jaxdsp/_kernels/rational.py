@@ -12,11 +12,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import resized
+from jaxdsp._core.slicing import resized
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.correlate import convolve
 from jaxdsp._kernels.kernel import Kernel, Results, is_linear
-from jaxdsp._kernels.pullback import folded, jvp_of
+from jaxdsp._kernels.pullback import jvp_of, with_fused_vjp
 
 
 def rational(x: Array, b: Array, a: Array, head: Array) -> Array:
@@ -52,6 +52,6 @@ def _transpose(cotangents: Sequence[Array], *operands: Any) -> list[Array | None
 
 
 # On the CPU, too, this is its two kernels.
-_KERNEL = Kernel("rational", (1, 1, 1, 1), _results, _portable, lambda *_: None, wide=True)
-_KERNEL.def_tangents(folded(_KERNEL, jvp_of(_definition), lambda *_: None))
+_KERNEL = Kernel("rational", (1, 1, 1, 1), _results, {"portable": _portable}, wide=True)
+_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_definition), lambda *_: None))
 _KERNEL.def_transpose(_transpose)

@@ -16,8 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, namespace
-from jaxdsp._kernels.cascade import Systems
+from jaxdsp._core.dtypes import Array, namespace, standard_promotion
 from jaxdsp._kernels.kernel import Kernel, Results
 
 # Each row takes one of scipy's three coefficients to the analog ones.
@@ -36,6 +35,7 @@ _LOW, _HIGH = _linear_part(1), _linear_part(-1)
 _ONES = np.array([[0, 1, 0], [0, 0, 0], [1, 0, 0]])
 
 
+@standard_promotion()
 def to_analog(sos: Array) -> Array:
     """Rewrites scipy's `(..., 6)` in s = (z - 1) / (z + 1)."""
     terms = sos.reshape(*sos.shape[:-1], 2, 3, 1) * _BILINEAR.astype(sos.dtype)
@@ -55,9 +55,9 @@ def matrices(analog: Array, pivot: Array | None = None) -> Array:
     return m + feedback + xp.where(low[..., None, None], *fixed)
 
 
-def traced_systems(rows: Array, digital: bool, dtype: np.dtype) -> Systems:
-    """Converts analog or digital `(..., sections, 6)` in double precision, inside the program."""
-    return Systems(*_KERNEL(rows, digital=digital, dtype=dtype))
+def traced_matrices(rows: Array, digital: bool, dtype: np.dtype) -> list[Array]:
+    """`matrices` of analog or digital rows in double precision, rounded, and the remainders."""
+    return _KERNEL(rows, digital=digital, dtype=dtype)
 
 
 def _results(rows: Any, *, digital: bool, dtype: np.dtype) -> Results:
@@ -86,5 +86,5 @@ def _tangents(
     return [jax.jvp(convert, operands, tuple(tangents))[1], jnp.zeros_like(results[1])]
 
 
-_KERNEL = Kernel("realise", (2,), _results, _portable, lambda *_, **__: None, wide=True)
+_KERNEL = Kernel("realise", (2,), _results, {"portable": _portable}, wide=True)
 _KERNEL.def_tangents(_tangents)

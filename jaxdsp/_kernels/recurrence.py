@@ -10,8 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import delayed
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._core.slicing import delayed
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents
 from jaxdsp._kernels.scan import Stepping, by_platform, scan, times
 
@@ -76,6 +77,7 @@ def _transpose(cotangents: Sequence[Array], *operands: Any, backwards: bool) -> 
     return recurrence(cotangents, (a, c, b, d), not backwards)
 
 
-_KERNEL = Kernel("recurrence", (1,) * 6, _results, native=_native, **by_platform(_portable))
+_TABLE = {"cpu": Native(_native), **by_platform(_portable)}
+_KERNEL = Kernel("recurrence", (1,) * 6, _results, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

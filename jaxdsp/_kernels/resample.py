@@ -10,8 +10,11 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import cut_frames, take_frames
-from jaxdsp._core.track import pad_time, resized
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._core.products import convolution
+from jaxdsp._core.slicing import pad_time, resized
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.polyphase import PANEL, Polyphase, block_gains, cubic_table, panels
 
 # The twin works through the taps of an interpolated filter in this many groups, to bound memory.
@@ -23,9 +26,11 @@ _CHANNELS = 192
 _FEWEST_BLOCKS = 6
 
 
-def resample(x: Array, lengths: Array, counts: Array, filter_: Polyphase, size: int) -> Array:
-    """Gives `size` outputs a row, of which `counts` are valid, from `lengths` valid inputs."""
-    return _KERNEL(x, lengths, counts, filter_=filter_, size=size)[0]
+def resample(x: Track, filter_: Polyphase, size: int, counts: Array) -> Track:
+    """Gives `size` outputs a row, of which each clip's `counts` are valid."""
+    operands = x.data, x.row_lengths, x.per_row(counts)
+    (y,) = _KERNEL(*operands, runtime=x.runtime, filter_=filter_, size=size)
+    return x.with_data(y, counts, zeroed=True)
 
 
 def _results(x: Any, *_: Any, filter_: Polyphase, size: int) -> Results:
@@ -62,14 +67,8 @@ def _convolved(x: Array, filter_: Polyphase, size: int) -> Array:
     reach, periods = math.ceil(len(weights) / in_period), math.ceil(size / out_period)
     weights = resized(weights.T, reach * in_period).T.reshape(reach, in_period, out_period)
     steps = periods + reach - 1
-    y = jax.lax.conv_general_dilated(
-        resized(x, steps * in_period).reshape(-1, steps, in_period),
-        weights,
-        window_strides=(1,),
-        padding="VALID",
-        dimension_numbers=("NWC", "WIO", "NWC"),
-        precision="highest",
-    )
+    rows = resized(x, steps * in_period).reshape(-1, steps, in_period)
+    y = convolution(rows, weights, dimension_numbers=("NWC", "WIO", "NWC"))
     return y.reshape(*x.shape[:-1], -1)[..., :size]
 
 
@@ -131,9 +130,9 @@ def _transpose(
     filter_: Polyphase,
     size: int,
 ) -> list[Array]:
-    return [resample(cotangents[0], counts, lengths, filter_.transposed(), x.shape[-1])]
+    return _KERNEL(*cotangents, counts, lengths, filter_=filter_.transposed(), size=x.shape[-1])
 
 
-_KERNEL = Kernel("resample", (1, 0, 0), _results, _portable, _native)
+_KERNEL = Kernel("resample", (1, 0, 0), _results, {"portable": _portable, "cpu": Native(_native)})
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

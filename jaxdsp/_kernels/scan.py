@@ -5,7 +5,6 @@ and all blocks then run from there at once.
 """
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import resized
+from jaxdsp._core.slicing import tiled
 
 
 class Stepping(NamedTuple):
@@ -29,9 +28,8 @@ LOOPED, FUSED = Stepping(64, False), Stepping(8, True)
 
 
 def by_platform(twin: Callable[..., Any]) -> dict[str, Any]:
-    """`Kernel`'s arguments for a twin that takes a `Stepping` first, and needs float64."""
-    forms = {"gpu": functools.partial(twin, FUSED)}
-    return {"portable": functools.partial(twin, LOOPED), "forms": forms, "wide": True}
+    """A kernel's twins, from one that takes a `Stepping` first."""
+    return {"portable": functools.partial(twin, LOOPED), "gpu": functools.partial(twin, FUSED)}
 
 
 def scan(
@@ -52,15 +50,12 @@ def scan(
     """
     size = jax.tree.leaves(maps)[0].shape[-1]
     block = min(stepping.block, size)
-    blocks = math.ceil(size / block)
-    tiled = jax.tree.map(
-        lambda v: resized(v, blocks * block).reshape(*v.shape[:-1], blocks, block), maps
-    )
-    if blocks > 1:
-        totals = _sliced(_composed(stepping, tiled, compose), slice(None, -1))
+    blocks = jax.tree.map(lambda v: tiled(v, block), maps)
+    if size > block:
+        totals = _sliced(_composed(stepping, blocks, compose), slice(None, -1))
         ends = scan(stepping, totals, start, compose, apply)
         start = jax.tree.map(lambda *parts: jnp.concatenate(parts, axis=-1), start, ends)
-    states = _applied(stepping, tiled, start, apply)
+    states = _applied(stepping, blocks, start, apply)
     return jax.tree.map(lambda v: v.reshape(*v.shape[:-2], -1)[..., :size], states)
 
 
@@ -73,29 +68,29 @@ def _sliced(tree: Any, index: Any) -> Any:
     return jax.tree.map(lambda v: v[..., index], tree)
 
 
-def _steps_first(tiled: Any) -> Any:
-    return jax.tree.map(lambda v: jnp.moveaxis(v, -1, 0), tiled)
+def _steps_first(blocks: Any) -> Any:
+    return jax.tree.map(lambda v: jnp.moveaxis(v, -1, 0), blocks)
 
 
-def _composed(stepping: Stepping, tiled: Any, compose: Callable[[Any, Any], Any]) -> Any:
+def _composed(stepping: Stepping, blocks: Any, compose: Callable[[Any, Any], Any]) -> Any:
     """One map for each block."""
     if stepping.unrolled:
-        total = functools.reduce(compose, (_sliced(tiled, i) for i in range(stepping.block)))
+        total = functools.reduce(compose, (_sliced(blocks, i) for i in range(stepping.block)))
         # Left to fuse the levels together, XLA takes ten times as long to compile them.
         return jax.lax.optimization_barrier(total)
-    rest = _steps_first(_sliced(tiled, slice(1, None)))
-    return jax.lax.scan(lambda *pair: (compose(*pair), None), _sliced(tiled, 0), rest)[0]
+    rest = _steps_first(_sliced(blocks, slice(1, None)))
+    return jax.lax.scan(lambda *pair: (compose(*pair), None), _sliced(blocks, 0), rest)[0]
 
 
-def _applied(stepping: Stepping, tiled: Any, start: Any, apply: Callable[[Any, Any], Any]) -> Any:
+def _applied(stepping: Stepping, blocks: Any, start: Any, apply: Callable[[Any, Any], Any]) -> Any:
     """The states within each block, from the state before it."""
     if stepping.unrolled:
         # Each element runs its own copy of the steps up to it, so this is one elementwise kernel.
-        places = jnp.arange(jax.tree.leaves(tiled)[0].shape[-1], dtype=np.int32)
+        places = jnp.arange(jax.tree.leaves(blocks)[0].shape[-1], dtype=np.int32)
         states = _sliced(jax.lax.optimization_barrier(start), None)
         for i in range(len(places)):
-            later = apply(_sliced(tiled, slice(i, i + 1)), states)
+            later = apply(_sliced(blocks, slice(i, i + 1)), states)
             states = jax.tree.map(functools.partial(jnp.where, places >= i), later, states)
         return states
-    _, states = jax.lax.scan(lambda s, one: (apply(one, s),) * 2, start, _steps_first(tiled))
+    _, states = jax.lax.scan(lambda s, one: (apply(one, s),) * 2, start, _steps_first(blocks))
     return jax.tree.map(lambda v: jnp.moveaxis(v, 0, -1), states)

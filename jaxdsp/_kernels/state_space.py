@@ -5,6 +5,7 @@ arrays, so that a concrete filter's tables are made on the host and a traced one
 """
 
 import dataclasses
+import math
 from typing import NamedTuple
 
 import jax
@@ -12,7 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, namespace
-from jaxdsp._core.track import pad_time, resized
+from jaxdsp._core.products import matmul
+from jaxdsp._core.slicing import pad_time, resized
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,7 +84,8 @@ def _in_series(m: Array) -> tuple[Array, Array, Array, Array]:
         return m[..., 0, :2, :2], m[..., 0, :2, 2], m[..., 0, 2, :2], m[..., 0, 2, 2]
     # gain[i, j] carries the signal from before section j straight through to before section i.
     i, j, k = np.ogrid[: count + 1, : count + 1, :count]
-    gain = xp.where((j <= k) & (k < i), m[..., None, None, :, 2, 2], 1).prod(-1) * (j <= i)[..., 0]
+    factors = xp.where((j <= k) & (k < i), m[..., None, None, :, 2, 2], 1)
+    gain = math.prod(xp.moveaxis(factors, -1, 0), start=(j <= i)[..., 0])
     b, c = m[..., :2, 2], m[..., 2, :2]
     A = b[..., :, :, None, None] * gain[..., :-1, None, 1:, None] * c[..., None, None, :, :]
     A = A + m[..., :, :2, None, :2] * np.eye(count)[:, None, :, None]
@@ -118,7 +121,7 @@ def _squared_and_multiplied(A: Array, bits: np.ndarray) -> Array:
 
     def step(carry: tuple[Array, Array], bit: Array) -> tuple[tuple[Array, Array], None]:
         table, square = carry
-        later, squared = (jnp.matmul(m, square, precision="highest") for m in carry)
+        later, squared = (matmul(m, square) for m in carry)
         return (jnp.where(bit, later, table), squared), None
 
     identities = jnp.broadcast_to(np.tile(np.eye(n), (count, 1)), (*batch, count * n, n))

@@ -7,10 +7,12 @@ import jax.numpy as jnp
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing, add_frames
-from jaxdsp._core.track import Track, resized
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
 from jaxdsp._kernels import fft
-from jaxdsp._kernels.framed import Analysis, framed, framing_options
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._kernels.framed import Analysis, FrameTransform, framed, framing_options
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents, jvp_of
 
 
@@ -64,13 +66,14 @@ def _transpose(
     (g,), frames = cotangents, spectra.shape[-1]
     right = (frames - 1) * framing.hop + framing.size - framing.left - size
     analysis = Analysis(Framing(framing.size, framing.hop, framing.left, right), None)
-    y = framed(
-        Track(jnp.where(jnp.arange(size) < lengths[..., None], g, 0), None), analysis, window
-    ).data
+    g = jnp.where(jnp.arange(size) < lengths[..., None], g, 0)
+    y = framed(Track(g), FrameTransform(analysis, window)).data
     y = y.conj() * fft.bin_multiplicity(framing.size, g.dtype)[:, None]
     return [jnp.where(jnp.arange(frames) < counts[..., None, None], y, 0)]
 
 
-_KERNEL = Kernel("synthesis", (2, 0, 0, 1), _results, _portable, _native)
+_KERNEL = Kernel(
+    "synthesis", (2, 0, 0, 1), _results, {"portable": _portable, "cpu": Native(_native)}
+)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

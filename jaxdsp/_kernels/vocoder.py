@@ -1,4 +1,4 @@
-"""The phase vocoder.
+"""The phase vocoder (Flanagan and Golden, 1966; Laroche and Dolson, 1999).
 
 Output t lies `shares[t]` of the way from input `frames[t]` to the next. Its magnitude is
 interpolated between those two, and the next output's phase is its own plus their difference.
@@ -11,9 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.guarded import magnitude
-from jaxdsp._core.track import delayed, resized, take_time
-from jaxdsp._kernels.kernel import Kernel, NativeCall, Results
+from jaxdsp._core.safe_math import magnitude
+from jaxdsp._core.slicing import delayed, resized, take_time
+from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import jvp_of
 
 
@@ -51,7 +52,6 @@ def _portable(X: Array, lengths: Array, counts: Array, frames: Array, shares: Ar
     return [jnp.where(jnp.arange(y.shape[-1]) < counts[..., None, None], y, 0)]
 
 
-_KERNEL = Kernel(
-    "vocoder", (2, 0, 0, 1, 1), _results, _portable, lambda *_: NativeCall("vocoder", {})
-)
+_TABLE = {"portable": _portable, "cpu": Native(lambda *_: NativeCall("vocoder", {}))}
+_KERNEL = Kernel("vocoder", (2, 0, 0, 1, 1), _results, _TABLE)
 _KERNEL.def_tangents(jvp_of(_portable))

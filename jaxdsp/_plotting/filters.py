@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.track import resized
-from jaxdsp._filters.lfilter import normalised
-from jaxdsp._filters.response import freqz, freqz_sos
-from jaxdsp._filters.sections import Sections, as_cascade
+from jaxdsp._core.slicing import resized
+from jaxdsp._design.response import freqz, freqz_sos
+from jaxdsp._design.sections import Sections, as_cascade
+from jaxdsp._design.transfer import normalised
 from jaxdsp._plotting.canvas import Axes, checked_axes
 
 _POINTS = 2048

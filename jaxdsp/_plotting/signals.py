@@ -1,16 +1,17 @@
 """Waveforms and spectrograms."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from jaxdsp._analysis.cqt import C1
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import as_array
-from jaxdsp._core.padded import Padded
-from jaxdsp._core.track import Signal
+from jaxdsp._core.padded import Padded, Signal
 from jaxdsp._plotting.canvas import Axes, checked_axes
 from jaxdsp._spectral.mel import hz_to_mel, mel_to_hz
+
+YAxis = Literal["hz", "log", "mel", "note", "chroma", None]
 
 # More steps than this are pooled, which no screen shows and which keeps hours quick to draw.
 _MOST_COLUMNS = 4000
@@ -48,7 +49,7 @@ def spectrogram(
     sample_rate: float,
     hop_length: int,
     *,
-    y_axis: str | None = "hz",
+    y_axis: YAxis = "hz",
     fmin: float | None = None,
     fmax: float | None = None,
     htk: bool = False,
@@ -81,7 +82,7 @@ def spectrogram(
         checks.positive("sample_rate", sample_rate),
         checks.integer("hop_length", hop_length),
     )
-    checks.choice("y_axis", y_axis, ("hz", "log", "mel", "note", "chroma", None))
+    checks.choice("y_axis", y_axis, YAxis)
     low = (C1 if y_axis == "note" else 0) if fmin is None else checks.number("fmin", fmin, 0)
     high = rate / 2 if fmax is None else checks.number("fmax", fmax, low)
     bins, frames = checks.integer("the number of bins", len(values)), values.shape[1]

@@ -1,20 +1,21 @@
-"""Kaldi's filter-bank and cepstral features."""
+"""Kaldi's filter-bank and cepstral features (Povey and others, 2011)."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack
 
+import jax
 import numpy as np
+from jax.tree_util import Partial
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import cast
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.randomness import checked_key
-from jaxdsp._core.runtime import matmul, xp
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._core.windows import MAX_FFT
-from jaxdsp._kernels.framed import Analysis
-from jaxdsp._presets.recipe import Recipe, apply
-from jaxdsp._spectral.features import cepstral_matrix
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.framing import MAX_FFT, Framing
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.framed import Analysis, FrameTransform
+from jaxdsp._presets.recipe import Recipe, compute_features
+from jaxdsp._spectral.decibels import clamped_log
+from jaxdsp._spectral.features import cepstral_matrix, projected
 from jaxdsp._spectral.mel import hz_to_mel, triangles
 
 _FLOOR = float(np.finfo(np.float32).eps)
@@ -27,15 +28,34 @@ _WINDOWS: dict[str, Any] = {
 }
 
 
+WindowType = Literal["povey", "hanning", "hamming", "blackman", "rectangular"]
+
+
+class FbankOptions(TypedDict, total=False):
+    """What `kaldi_mfcc` passes to `kaldi_fbank`."""
+
+    num_mel_bins: int
+    snip_edges: bool
+    frame_length: float
+    frame_shift: float
+    low_freq: float
+    high_freq: float
+    preemphasis_coefficient: float
+    remove_dc_offset: bool
+    window_type: WindowType
+    round_to_power_of_two: bool
+    energy_floor: float
+
+
 def kaldi_fbank(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float = 16000,
     *,
     num_mel_bins: int = 23,
     snip_edges: bool = True,
     use_energy: bool = False,
     dither: float = 0.0,
-    key: Any = None,
+    key: jax.Array | None = None,
     input_scale: float = 32768.0,
     frame_length: float = 25.0,
     frame_shift: float = 10.0,
@@ -43,10 +63,10 @@ def kaldi_fbank(
     high_freq: float = 0.0,
     preemphasis_coefficient: float = 0.97,
     remove_dc_offset: bool = True,
-    window_type: str = "povey",
+    window_type: WindowType = "povey",
     round_to_power_of_two: bool = True,
     energy_floor: float = 0.0,
-) -> Signal:
+) -> Kind:
     """The log filter-bank energies of Kaldi's `compute-fbank-feats`.
 
     Args:
@@ -76,24 +96,22 @@ def kaldi_fbank(
         >>> dsp.presets.kaldi_fbank(jnp.zeros(1600), num_mel_bins=80).shape
         (80, 8)
     """
-    options = {
-        name: value for name, value in locals().items() if name not in ("x", "dither", "key")
-    }
-    return _dithered(kaldi_recipe(**options), x, dither, key, input_scale)
+    options = {name: value for name, value in locals().items() if name not in ("x", "key")}
+    return compute_features(x, kaldi_recipe(**options), key)
 
 
 def kaldi_mfcc(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float = 16000,
     *,
     num_ceps: int = 13,
     cepstral_lifter: float = 22.0,
     use_energy: bool = True,
     dither: float = 0.0,
-    key: Any = None,
+    key: jax.Array | None = None,
     input_scale: float = 32768.0,
-    **fbank_options: Any,
-) -> Signal:
+    **fbank_options: Unpack[FbankOptions],
+) -> Kind:
     """The cepstra of Kaldi's `compute-mfcc-feats`.
 
     Args:
@@ -110,24 +128,9 @@ def kaldi_mfcc(
         >>> dsp.presets.kaldi_mfcc(jnp.zeros(1600)).shape
         (13, 8)
     """
-    if unknown := fbank_options.keys() - FBANK_DEFAULTS.keys():
-        raise TypeError(f"kaldi_mfcc has no argument {min(unknown)!r}")
-    own = {"sample_rate": sample_rate, "use_energy": use_energy, "input_scale": input_scale}
-    recipe = kaldi_mfcc_recipe(num_ceps, cepstral_lifter, **FBANK_DEFAULTS | fbank_options | own)
-    return _dithered(recipe, x, dither, key, input_scale)
-
-
-FBANK_DEFAULTS = {
-    name: value
-    for name, value in (kaldi_fbank.__kwdefaults__ or {}).items()
-    if name not in ("dither", "key")
-}
-
-
-def _dithered(recipe: Recipe, x: Signal, dither: float, key: Any, input_scale: float) -> Signal:
-    if not checks.number("dither", dither, 0):
-        return apply(recipe, x)
-    return apply(recipe, x, dither=float(dither / input_scale), key=checked_key(key))
+    options = {name: value for name, value in locals().items() if name not in ("x", "key")}
+    options = checks.options(kaldi_fbank, options.pop("fbank_options")) | options
+    return compute_features(x, kaldi_mfcc_recipe(**options), key)
 
 
 @checks.cached
@@ -140,11 +143,8 @@ def kaldi_recipe(**o: Any) -> Recipe:
         )
         for name, least in (("frame_length", 2), ("frame_shift", 1))
     )
-    flags = {
-        name: checks.flag(name, o[name])
-        for name, value in FBANK_DEFAULTS.items()
-        if isinstance(value, bool)
-    }
+    switches = "snip_edges", "use_energy", "remove_dc_offset", "round_to_power_of_two"
+    flags = {name: checks.flag(name, o[name]) for name in switches}
     left = size // 2 - hop // 2
     mirrored = Framing(size, hop, left, size - left + hop // 2 - hop, "symmetric")
     n_fft = 1 << (size - 1).bit_length() if flags["round_to_power_of_two"] else size
@@ -160,20 +160,18 @@ def kaldi_recipe(**o: Any) -> Recipe:
     scale = checks.positive("input_scale", o["input_scale"])
     window = scale * _WINDOWS[checks.choice("window_type", o["window_type"], _WINDOWS)](size)
     floor = max(checks.number("energy_floor", o["energy_floor"], 0), _FLOOR)
+    filters = _filters(rate, n_fft, o["num_mel_bins"], o["low_freq"], o["high_freq"])
+    finish = Partial(_log_energies, energy=(scale**2, floor) if analysis.energy else None)
+    dither = checks.number("dither", o["dither"], 0) / scale
+    return Recipe(FrameTransform(analysis, window, filters), finish, dither=dither or None)
 
-    def finish(bands: Track) -> Signal:
-        values = bands.data
-        if analysis.energy:
-            energy = xp.maximum(values[..., -1:, :] * scale**2, floor)
-            values = xp.concatenate([energy, values[..., :-1, :]], axis=-2)
-        return bands.with_data(xp.log(xp.maximum(values, _FLOOR))).zeroed()
 
-    return Recipe(
-        analysis,
-        window,
-        _filters(rate, n_fft, o["num_mel_bins"], o["low_freq"], o["high_freq"]),
-        finish,
-    )
+def _log_energies(bands: Track, energy: tuple[float, float] | None) -> Track:
+    """`energy` is the scale and the floor of the frame's own, which moves to the first row."""
+    if energy is not None:
+        first = bands.xp.maximum(bands.data[..., -1:, :] * energy[0], energy[1])
+        bands = bands.with_data(bands.xp.concatenate([first, bands.data[..., :-1, :]], axis=-2))
+    return clamped_log(bands, _FLOOR)
 
 
 def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np.ndarray:
@@ -194,18 +192,17 @@ def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np
 
 @checks.cached
 def kaldi_mfcc_recipe(num_ceps: int, cepstral_lifter: float, **options: Any) -> Recipe:
-    """Takes all of `kaldi_fbank`'s settings too."""
+    """Takes `kaldi_fbank`'s settings too."""
     fbank = kaldi_recipe(**options)
-    bands, lifter = len(fbank.filters), checks.number("cepstral_lifter", cepstral_lifter, 0)
-    matrix = cepstral_matrix(
-        bands, checks.integer("num_ceps", num_ceps, 1, bands), 2, "ortho", lifter, 0
-    )
-    if fbank.analysis.energy:
+    bands = np.shape(fbank.transform.filters)[0]
+    count = checks.integer("num_ceps", num_ceps, 1, bands)
+    lifter = checks.number("cepstral_lifter", cepstral_lifter, 0)
+    matrix = cepstral_matrix(bands, count, 2, "ortho", lifter, 0)
+    if fbank.transform.analysis.energy:
         matrix = np.pad(matrix[1:], [(1, 0), (1, 0)])
         matrix[0, 0] = 1
+    return dataclasses.replace(fbank, finish=Partial(_cepstra, logs=fbank.finish, matrix=matrix))
 
-    def finish(values: Track) -> Signal:
-        logs = Track.of(fbank.finish(values))
-        return logs.with_data(matmul(cast(matrix, logs.dtype), logs.data)).signal()
 
-    return dataclasses.replace(fbank, finish=finish)
+def _cepstra(bands: Track, logs: Partial, matrix: Array) -> Track:
+    return projected(logs(bands), matrix)

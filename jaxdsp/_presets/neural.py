@@ -4,23 +4,22 @@ import dataclasses
 import math
 
 import numpy as np
+from jax.tree_util import Partial
 
 from jaxdsp._core import checks
+from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.runtime import xp
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._core.windows import checked_framing, named_window
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._kernels.framed import Analysis
-from jaxdsp._presets.recipe import Recipe, apply
-from jaxdsp._spectral.decibels import floored
+from jaxdsp._presets.recipe import Recipe, compute_features
+from jaxdsp._spectral.decibels import clamped_log, floored
 from jaxdsp._spectral.features import standardised
-from jaxdsp._spectral.mel import shared_filters
-
-_DOUBLE = np.dtype(np.float64)
+from jaxdsp._spectral.mel import checked_mel
 
 
-def whisper(x: Signal, *, n_mels: int = 80, pad_to: int | None = None) -> Signal:
-    """Whisper's log-mel features. The floor, 80 dB below the peak, is each clip's own.
+def whisper(x: Kind | ArrayLike, *, n_mels: int = 80, pad_to: int | None = None) -> Kind:
+    """Whisper's log-mel features (Radford and others, 2022), floored 80 dB below each clip's peak.
 
     Args:
         x: Audio at 16 kHz and full scale 1.0, shape `(..., samples)`.
@@ -35,12 +34,11 @@ def whisper(x: Signal, *, n_mels: int = 80, pad_to: int | None = None) -> Signal
         >>> dsp.presets.whisper(jnp.zeros(16000), pad_to=480_000).shape
         (80, 3000)
     """
-    pad_to = None if pad_to is None else checks.integer("pad_to", pad_to)
-    return apply(whisper_recipe(n_mels), x, pad_to)
+    return compute_features(x, whisper_recipe(n_mels, pad_to))
 
 
 def nemo(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: int = 16000,
     *,
     n_fft: int = 512,
@@ -49,7 +47,7 @@ def nemo(
     n_mels: int = 80,
     preemphasis: float = 0.97,
     normalize: bool = True,
-) -> Signal:
+) -> Kind:
     """NeMo's log-mel features at inference, as its Conformer and Parakeet models configure them.
 
     Args:
@@ -65,13 +63,12 @@ def nemo(
         >>> dsp.presets.nemo(jnp.zeros(16000)).shape
         (80, 100)
     """
-    return apply(
-        nemo_recipe(sample_rate, n_fft, hop_length, win_length, n_mels, preemphasis, normalize), x
-    )
+    options = sample_rate, n_fft, hop_length, win_length, n_mels, preemphasis, normalize
+    return compute_features(x, nemo_recipe(*options))
 
 
 def hifigan(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: int = 22050,
     *,
     n_fft: int = 1024,
@@ -80,8 +77,8 @@ def hifigan(
     n_mels: int = 80,
     fmin: float = 0.0,
     fmax: float | None = 8000.0,
-) -> Signal:
-    """The log-mel features of HiFi-GAN and BigVGAN. The defaults are HiFi-GAN V1's.
+) -> Kind:
+    """The log-mel features of HiFi-GAN (Kong and others, 2020) and BigVGAN, by default as in V1.
 
     Args:
         x: Audio at full scale 1.0, shape `(..., samples)`. The other arguments are as for
@@ -94,24 +91,26 @@ def hifigan(
         >>> dsp.presets.hifigan(jnp.zeros(8192)).shape
         (80, 32)
     """
-    return apply(hifigan_recipe(sample_rate, n_fft, hop_length, win_length, n_mels, fmin, fmax), x)
+    options = sample_rate, n_fft, hop_length, win_length, n_mels, fmin, fmax
+    return compute_features(x, hifigan_recipe(*options))
 
 
 @checks.cached
-def whisper_recipe(n_mels: int = 80) -> Recipe:
+def whisper_recipe(n_mels: int, pad_to: int | None) -> Recipe:
     """See `whisper`."""
-
-    def finish(mel: Track) -> Signal:
-        # NumPy's log10 is several times slower than its log.
-        logs = xp.log(floored(mel, 1e-10, 1e-8, (-2, -1)))
-        logs *= 0.25 / math.log(10)
-        logs += 1
-        return mel.with_data(logs).zeroed()
-
+    mel = checked_mel(IN_FLOAT64, {"sample_rate": 16000, "n_fft": 400, "n_mels": n_mels})
     # Centred frames without the last one: one hop less of padding on the right.
-    framing = Framing(400, 160, left=200, right=40, mode="reflect")
-    filters = shared_filters(16000, 400, n_mels, 0, None, False, "slaney", _DOUBLE)
-    return Recipe(Analysis(framing, 2.0), named_window("hann", 400), filters, finish)
+    transform = mel.reframed(Framing(400, 160, left=200, right=40, mode="reflect"))
+    pad_to = None if pad_to is None else checks.integer("pad_to", pad_to)
+    return Recipe(transform, Partial(_finish_whisper), pad_to)
+
+
+def _finish_whisper(mel: Track) -> Track:
+    # NumPy's log10 is several times slower than its log.
+    logs = mel.xp.log(floored(mel, np.array([1e-10, 1e-8], mel.dtype), (-2, -1)))
+    logs *= 0.25 / math.log(10)
+    logs += 1
+    return mel.with_data(logs)
 
 
 @checks.cached
@@ -121,28 +120,20 @@ def nemo_recipe(
     hop_length: int,
     win_length: int,
     n_mels: int,
-    preemphasis: float = 0.97,
-    normalize: bool = True,
+    preemphasis: float,
+    normalize: bool,
 ) -> Recipe:
     """See `nemo`."""
-    normalize = checks.flag("normalize", normalize)
+    mel = checked_mel(IN_FLOAT64, locals() | {"window": np.hanning})
+    framing = dataclasses.replace(mel.framing, right=mel.framing.right - mel.framing.hop)
+    finish = Partial(_finish_nemo, eps=1e-5 if checks.flag("normalize", normalize) else None)
+    share = checks.number("preemphasis", preemphasis, 0, 1)
+    return Recipe(mel.reframed(framing), finish, preemphasis=share or None)
 
-    def finish(mel: Track) -> Signal:
-        logs = mel.with_data(xp.log(mel.data + 2.0**-24))
-        return standardised(logs, True, 1, 1e-5) if normalize else logs.zeroed()
 
-    centred, window = checked_framing(
-        n_fft, hop_length, win_length, np.hanning, True, "constant", _DOUBLE
-    )
-    framing = dataclasses.replace(centred, right=centred.right - centred.hop)
-    filters = shared_filters(sample_rate, n_fft, n_mels, 0, None, False, "slaney", _DOUBLE)
-    return Recipe(
-        Analysis(framing, 2.0),
-        window,
-        filters,
-        finish,
-        checks.number("preemphasis", preemphasis, 0, 1),
-    )
+def _finish_nemo(mel: Track, eps: float | None) -> Track:
+    logs = mel.with_data(mel.xp.log(mel.data + 2.0**-24))
+    return logs if eps is None else standardised(logs, eps, ddof=1)
 
 
 @checks.cached
@@ -156,12 +147,8 @@ def hifigan_recipe(
     fmax: float | None,
 ) -> Recipe:
     """See `hifigan`."""
-
-    def finish(mel: Track) -> Signal:
-        return mel.with_data(xp.log(xp.maximum(mel.data, 1e-5))).zeroed()
-
-    bare, window = checked_framing(n_fft, hop_length, win_length, "hann", False, "reflect", _DOUBLE)
-    margin = (bare.size - checks.integer("hop_length", bare.hop, 1, bare.size)) // 2
-    analysis = Analysis(dataclasses.replace(bare, left=margin, right=margin), 1.0, epsilon=1e-9)
-    filters = shared_filters(sample_rate, n_fft, n_mels, fmin, fmax, False, "slaney", _DOUBLE)
-    return Recipe(analysis, window, filters, finish)
+    mel = checked_mel(IN_FLOAT64, locals())
+    size, hop = mel.framing.size, checks.integer("hop_length", mel.framing.hop, 1, mel.framing.size)
+    margin = (size - hop) // 2
+    analysis = Analysis(Framing(size, hop, margin, margin, "reflect"), 1.0, epsilon=1e-9)
+    return Recipe(dataclasses.replace(mel, analysis=analysis), Partial(clamped_log, least=1e-5))

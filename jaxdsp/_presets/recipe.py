@@ -1,51 +1,55 @@
 """A front end as data: a framed transform, and what comes before and after it."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
+import jax
 
-from jaxdsp._core.dtypes import cast
-from jaxdsp._core.randomness import noise_like
-from jaxdsp._core.runtime import compiled, xp
-from jaxdsp._core.track import Signal, Track, delayed, resized
-from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.padded import Signal
+from jaxdsp._core.randomness import Key, checked_key, noise_like
+from jaxdsp._core.slicing import delayed
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.framed import FrameTransform, framed
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
 class Recipe:
-    """Compared by identity, so builders must cache their recipes to reuse compilations.
+    """The steps, each None where it is left out. Their numbers and arrays are operands.
 
     Attributes:
-        analysis: The framed transform.
-        window: In float64.
-        filters: In float64.
-        finish: From the transform's result to features; it may use a whole clip's statistics.
-        preemphasis: Applied to the whole signal first.
+        transform: The framed transform.
+        finish: A body from its result to features; it may use a whole clip's statistics.
+        pad_to: A length to crop or extend each clip to first.
+        dither: The deviation of noise to add then.
+        preemphasis: The share of the previous sample to subtract after that.
     """
 
-    analysis: Analysis
-    window: np.ndarray
-    filters: np.ndarray
-    finish: Callable[[Track], Signal]
-    preemphasis: float = 0.0
+    transform: FrameTransform
+    finish: jax.tree_util.Partial
+    pad_to: int | None = jax.tree.static(default=None)
+    dither: float | None = None
+    preemphasis: float | None = None
 
 
-def apply(
-    recipe: Recipe, x: Signal, pad_to: int | None = None, dither: float = 0, key: Any = None
-) -> Signal:
-    """Computes features, after cropping or padding to `pad_to` and adding noise."""
-    return _apply(Track.of(x), key, recipe, pad_to, dither)
+def compute_features(x: Signal, recipe: Recipe, key: object = None) -> Any:
+    """What every preset does with its recipe."""
+    track = as_track(x, symbolic_ok=True)
+    seed = None if recipe.dither is None else checked_key(key, track.runtime)
+    return run(_features, track, recipe, seed)
 
 
-@compiled(2, 3, 4)
-def _apply(x: Track, key: Any, recipe: Recipe, pad_to: int | None, dither: float) -> Signal:
-    if pad_to is not None:
-        x = x.with_data(resized(x.filled(), pad_to), xp.full_like(x.lengths, pad_to))
-    if dither:
-        x = x.with_data(x.data + dither * noise_like(key, x.data))
-    if recipe.preemphasis:
-        x = x.with_data(x.data - recipe.preemphasis * delayed(x.data, 1))
-    window, filters = cast(recipe.window, x.dtype), cast(recipe.filters, x.dtype)
-    return recipe.finish(framed(x, recipe.analysis, window, filters))
+def _features(x: Track, recipe: Recipe, key: Key | None) -> Track:
+    if recipe.pad_to is not None:
+        x = x.resized(recipe.pad_to)
+    if key is not None and recipe.dither is not None:
+        x = x.with_data(x.data + recipe.dither * noise_like(key, x.data))
+    if recipe.preemphasis is not None:
+        x = emphasised(x, recipe.preemphasis)
+    return recipe.finish(framed(x, recipe.transform))
+
+
+def emphasised(x: Track, share: float) -> Track:
+    """Subtracts a share of the previous sample."""
+    return x.with_data(x.data - share * delayed(x.data, 1))

@@ -1,12 +1,13 @@
-"""The Kaiser-windowed sinc that resampling interpolates with."""
+"""The Kaiser-windowed sinc that resampling interpolates with (Kaiser, 1974)."""
 
 import dataclasses
+from typing import Literal
 
 import jax
 import numpy as np
 import scipy
 
-from jaxdsp._core.dtypes import Array, is_traced, namespace
+from jaxdsp._core.dtypes import Array, namespace
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Quality:
 
     def __call__(self, times: Array) -> Array:
         """The impulse response, at times in samples of the lower rate."""
-        xp, i0 = namespace(times), (jax.scipy if is_traced(times) else scipy).special.i0
+        xp, i0 = namespace(times), (jax.scipy if isinstance(times, jax.Array) else scipy).special.i0
         bessel = i0(self.beta * xp.sqrt(xp.maximum(1 - (times / self.half_width) ** 2, 0)))
         # Without its pedestal the window is continuous, so tables can interpolate its ends.
         window = (bessel - 1) / float(scipy.special.i0(self.beta) - 1)
@@ -28,6 +29,7 @@ class Quality:
 
 # The shortest designs that are flat within 0.01 dB to 75%, 85% and 90% of the lower Nyquist
 # frequency, and down by 62, 92 and 123.5 dB from that frequency on.
+QualityName = Literal["low", "medium", "high"]
 QUALITIES = {
     "low": Quality(17, 0.8642, 6.3),
     "medium": Quality(39, 0.9218, 9.5),

@@ -3,18 +3,21 @@
 import math
 
 from jaxdsp._core import checks
-from jaxdsp._core.fractions import scaled_up
-from jaxdsp._core.runtime import compiled, xp
-from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.fractions import resampled_length
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
 from jaxdsp._kernels import resample as kernel
 from jaxdsp._kernels.polyphase import Polyphase
-from jaxdsp._resampling.kaiser import QUALITIES, KaiserSinc
+from jaxdsp._resampling.kaiser import QUALITIES, KaiserSinc, QualityName
 
 MAX_TERM = 2**22
 MAX_RATIO = 2**16
 
 
-def checked_filter(orig_sr: int, target_sr: int, quality: str) -> Polyphase:
+@checks.cached
+def checked_filter(orig_sr: int, target_sr: int, quality: QualityName) -> Polyphase:
     """The filter that `resample` uses for these arguments."""
     orig_sr, target_sr = checks.integer("orig_sr", orig_sr), checks.integer("target_sr", target_sr)
     design = QUALITIES[checks.choice("quality", quality, QUALITIES)]
@@ -28,7 +31,9 @@ def checked_filter(orig_sr: int, target_sr: int, quality: str) -> Polyphase:
     return Polyphase(up, down, KaiserSinc(up, down, design))
 
 
-def resample(x: Signal, orig_sr: int, target_sr: int, *, quality: str = "high") -> Signal:
+def resample(
+    x: Kind | ArrayLike, orig_sr: int, target_sr: int, *, quality: QualityName = "high"
+) -> Kind:
     """Changes the sample rate, with no delay. The signal is taken as zero outside its ends.
 
     Args:
@@ -45,16 +50,13 @@ def resample(x: Signal, orig_sr: int, target_sr: int, *, quality: str = "high") 
         >>> dsp.resample(jnp.zeros((2, 44100)), 44100, 16000).shape
         (2, 16000)
     """
-    return apply_polyphase(Track.of(x), checked_filter(orig_sr, target_sr, quality))
+    return run(apply_polyphase, as_track(x), filter_=checked_filter(orig_sr, target_sr, quality))
 
 
-@compiled(1)
-def apply_polyphase(x: Track, filter_: Polyphase) -> Signal:
+def apply_polyphase(x: Track, *, filter_: Polyphase) -> Track:
     """Resamples a checked signal."""
     up, down = filter_.up, filter_.down
     if up == down:
-        return x.with_data(x.data).zeroed()
-    size = checks.integer("the resampled length", scaled_up(x.size, up, down), 0)
-    counts = scaled_up(xp.asarray(x.lengths), up, down)
-    y = kernel.resample(x.data, x.per_row(x.lengths), x.per_row(counts), filter_, size)
-    return x.with_data(y, counts).signal()
+        return x
+    size = checks.integer("the resampled length", resampled_length(x.size, up, down), 0)
+    return kernel.resample(x, filter_, size, resampled_length(x.lengths, up, down))

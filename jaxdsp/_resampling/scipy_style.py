@@ -3,26 +3,30 @@
 import dataclasses
 import functools
 import math
-from typing import Any
+from typing import Literal
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import coefficients, is_traced
-from jaxdsp._core.extension import extended
-from jaxdsp._core.fractions import scaled_up
-from jaxdsp._core.track import Signal, Track, take_time
-from jaxdsp._filters.firwin import firwin
-from jaxdsp._filters.prototypes import cheby1
-from jaxdsp._filters.sosfilt import sosfilt
-from jaxdsp._filters.zero_phase import sosfiltfilt
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import ArrayLike, coefficients, is_traced
+from jaxdsp._core.extension import PadMode, extended
+from jaxdsp._core.fractions import resampled_length
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.slicing import take_time
+from jaxdsp._core.track import Track
+from jaxdsp._core.windows import WindowName, hashable
+from jaxdsp._design.firwin import firwin
+from jaxdsp._design.prototypes import cheby1
+from jaxdsp._filters.realisation import Realisation, realised
+from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._filters.zero_phase import checked_padlen, filtered_both_ways
 from jaxdsp._kernels.polyphase import Polyphase
 from jaxdsp._resampling.resample import MAX_RATIO, apply_polyphase
 
 _MOST_FACTOR = 2**18
-_PADTYPES = ("constant", "mean", "line", "edge", "reflect", "symmetric")
+PadType = Literal[PadMode, "mean", "line"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,14 +46,14 @@ class _Taps:
 
 
 def resample_poly(
-    x: Signal,
+    x: Kind | ArrayLike,
     up: int,
     down: int,
     *,
-    window: Any = ("kaiser", 5.0),
-    padtype: str = "constant",
+    window: WindowName | ArrayLike = ("kaiser", 5.0),
+    padtype: PadType = "constant",
     cval: float | None = None,
-) -> Signal:
+) -> Kind:
     """Resamples by `up / down` with the values of `scipy.signal.resample_poly`.
 
     Its default filter is short, and rejects aliases by only about 55 dB; `resample` is cleaner.
@@ -58,7 +62,7 @@ def resample_poly(
         x: Shape `(..., samples)`.
         up: The upsampling factor.
         down: The downsampling factor.
-        window: A window for `design.firwin`, or the low-pass filter's taps, which must be known.
+        window: A window for `design.firwin`, or the low-pass filter's taps, which must be concrete.
         padtype: What lies beyond the ends: "constant", "mean", "line", "edge", "reflect" or
             "symmetric".
         cval: The constant, by default 0.
@@ -70,7 +74,7 @@ def resample_poly(
         >>> dsp.resample_poly(jnp.zeros(7), 2, 3).shape
         (5,)
     """
-    track = Track.of(x)
+    track = as_track(x)
     up, down = checks.integer("up", up), checks.integer("down", down)
     up, down = up // math.gcd(up, down), down // math.gcd(up, down)
     if max(up, down) > min(_MOST_FACTOR, MAX_RATIO * min(up, down)):
@@ -78,30 +82,31 @@ def resample_poly(
             f"up and down must be within a factor of {MAX_RATIO}, and at most {_MOST_FACTOR} once "
             f"divided by their common factor; got {up} and {down}"
         )
-    if checks.choice("padtype", padtype, _PADTYPES) != "constant" and cval is not None:
+    if checks.choice("padtype", padtype, PadType) != "constant" and cval is not None:
         raise ValueError(f"cval must be None with padtype={padtype!r}, got {cval}")
     if isinstance(window, str | tuple | int | float):
-        taps = _low_pass(max(up, down), window) if up != down else np.ones(1)
+        taps = _low_pass(max(up, down), hashable(window)) if up != down else np.ones(1)
     elif is_traced(window) or (taps := coefficients("window", window)).ndim != 1 or not taps.size:
-        raise ValueError(f"window must be a name or known taps of shape (n,), got {window!r:.80}")
+        raise ValueError(
+            f"window must be a name or concrete taps of shape (n,), got {window!r:.80}"
+        )
     filter_ = Polyphase(up, down, _Taps((up * taps).tobytes(), (len(taps) - 1) // 2))
-    return _with_ends(track, filter_, padtype, checks.number("cval", cval or 0))
+    cval = checks.number("cval", cval or 0)
+    if (padtype == "constant" and cval == 0) or up == down:
+        return run(apply_polyphase, track, filter_=filter_)
+    return run(_with_ends, track, cval, filter_=filter_, padtype=padtype)
 
 
 @functools.lru_cache(maxsize=16)
-def _low_pass(factor: int, window: Any) -> np.ndarray:
+def _low_pass(factor: int, window: WindowName) -> np.ndarray:
     return firwin(20 * factor + 1, 1 / factor, window=window)
 
 
-@functools.partial(jax.jit, static_argnums=(1, 2, 3))
-def _with_ends(x: Track, filter_: Polyphase, padtype: str, cval: float) -> Signal:
-    if (padtype == "constant" and cval == 0) or filter_.up == filter_.down:
-        return apply_polyphase(x, filter_)
-    data, lengths = x.filled(), x.per_row(x.lengths)[..., None]
+def _with_ends(x: Track, cval: float, *, filter_: Polyphase, padtype: PadType) -> Track:
+    data, lengths = x.filled(), x.row_lengths[..., None]
     if padtype == "mean":
-        mean = data.sum(-1, keepdims=True) / jnp.maximum(lengths, 1)
-        y = Track.of(apply_polyphase(x.with_data(data - mean), filter_))
-        return y.with_data(y.data + mean).zeroed()
+        y = apply_polyphase(x.with_data(data - x.mean()), filter_=filter_)
+        return y.with_data(y.data + x.mean())
 
     periods = math.ceil((filter_.left + 1) / filter_.down)
     margin = periods * filter_.down
@@ -113,16 +118,20 @@ def _with_ends(x: Track, filter_: Polyphase, padtype: str, cval: float) -> Signa
     elif padtype == "line":
         rise = take_time(data, lengths - 1) - take_time(data, 0 * lengths)
         wide += beyond * rise / jnp.maximum(lengths - 1, 1)
-    y = apply_polyphase(Track(wide, None), filter_)[..., periods * filter_.up :]
-    size, counts = (
-        scaled_up(n, filter_.up, filter_.down) for n in (x.size, jnp.asarray(x.lengths))
-    )
-    return x.with_data(y[..., :size], counts).zeroed()
+    y = apply_polyphase(Track(wide), filter_=filter_).data[..., periods * filter_.up :]
+    ratio = filter_.up, filter_.down
+    size, counts = resampled_length(x.size, *ratio), resampled_length(x.lengths, *ratio)
+    return x.with_data(y[..., :size], counts)
 
 
 def decimate(
-    x: Signal, q: int, n: int | None = None, ftype: str = "iir", *, zero_phase: bool = True
-) -> Signal:
+    x: Kind | ArrayLike,
+    q: int,
+    n: int | None = None,
+    ftype: Literal["iir", "fir"] = "iir",
+    *,
+    zero_phase: bool = True,
+) -> Kind:
     """Low-passes and keeps every `q`th sample, as `scipy.signal.decimate` does.
 
     Args:
@@ -139,17 +148,21 @@ def decimate(
         >>> dsp.decimate(jnp.zeros(100), 3).shape
         (34,)
     """
-    zero_phase = checks.flag("zero_phase", zero_phase)
+    track, zero_phase = as_track(x), checks.flag("zero_phase", zero_phase)
     if checks.choice("ftype", ftype, ("iir", "fir")) == "fir":
         q = checks.integer("q", q, 2, MAX_RATIO)
         n = 20 * q if n is None else checks.integer("n", n, 0, 2**22)
         taps = _Taps(firwin(n + 1, 1 / q).tobytes(), n // 2 if zero_phase else 0)
-        return apply_polyphase(Track.of(x), Polyphase(1, q, taps))
+        return run(apply_polyphase, track, filter_=Polyphase(1, q, taps))
     q = checks.integer("q", q, 1, MAX_RATIO)
     sections = cheby1(8 if n is None else checks.integer("n", n, 1, 64), 0.05, 0.8 / q)
-    return _every(Track.of((sosfiltfilt if zero_phase else sosfilt)(sections, x)), q)
+    padlen = checked_padlen("odd", None, sections.order + 1, track) if zero_phase else None
+    return run(_decimate, track, realised(sections, track), q=q, padlen=padlen)
 
 
-@functools.partial(jax.jit, static_argnums=1)
-def _every(x: Track, q: int) -> Signal:
-    return x.with_data(x.data[..., ::q], -(-x.lengths // q)).signal()
+def _decimate(x: Track, filter_: Realisation, *, q: int, padlen: int | None) -> Track:
+    if padlen is None:
+        y = filtered(x, filter_)
+    else:
+        y = filtered_both_ways(x, filter_, None, padtype="odd", padlen=padlen)
+    return y.with_data(y.data[..., ::q], -(-y.lengths // q))

@@ -1,7 +1,7 @@
-"""Resampling by a ratio that is not known until run time.
+"""Resampling by a ratio that is traced.
 
 A filter made for each row's ratio removes what would alias, and doubles the rate. That leaves so
-much room above the signal that a short, fixed interpolator can read it at any position.
+much spare bandwidth above the signal that a short, fixed interpolator can read it at any position.
 """
 
 import math
@@ -28,6 +28,6 @@ def read_at_speed(x: Array, steps: Array, unit: int, fastest: float, size: int) 
     widening = jnp.maximum(steps.astype(x.dtype) / unit, 1)[..., None, None]
     # The doubled signal starts as far before the first sample as the reader reaches.
     times = (np.arange(-reach, reach + 1) - np.array([[-0.5], [0]])).astype(x.dtype)
-    taps, room = _LOWPASS(times / widening) / widening, x.shape[-1] + 2 * margin
-    halves = correlate(x[..., None, :], taps, reach + margin - 1, room)
+    taps, width = _LOWPASS(times / widening) / widening, x.shape[-1] + 2 * margin
+    halves = correlate(x[..., None, :], taps, reach + margin - 1, width)
     return interpolate(halves, steps, unit.bit_length() - 2, size, _READER, _READER.half_width)

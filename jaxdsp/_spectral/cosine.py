@@ -1,11 +1,15 @@
-"""Cosine transforms, as Fourier transforms of about twice the length."""
+"""Cosine transforms, as Fourier transforms of about twice the length (Makhoul, 1980)."""
+
+from typing import Literal
 
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, complex_dtype
-from jaxdsp._core.track import resized
+from jaxdsp._core.slicing import resized
 from jaxdsp._kernels.fft import transform
+
+Norm = Literal["backward", "ortho", "forward", None]
 
 
 def cosine_transform(x: Array, kind: int, ortho: bool) -> Array:

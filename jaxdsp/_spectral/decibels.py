@@ -1,22 +1,22 @@
 """Conversions to and from decibels."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast, coefficients, real_dtype
-from jaxdsp._core.runtime import xp
-from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, coefficients, real_dtype
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.track import Track
 
-Reference = float | Array | Callable[..., Array]
-Axes = str | int | Sequence[int] | None
+Reference: TypeAlias = ArrayLike | Callable[..., Any]
+Axes: TypeAlias = Literal["auto"] | int | Sequence[int] | None
 
+_AMIN, _TOP_DB = 1e-10, 80.0
 # Statistics that can leave out padding, which they are given as NaN.
 _SKIPPING_NAN = {
     getattr(module, name): getattr(jnp, "nan" + name.removeprefix("a"))
@@ -26,13 +26,13 @@ _SKIPPING_NAN = {
 
 
 def power_to_db(
-    S: Signal,
+    S: Kind | ArrayLike,
     *,
     ref: Reference = 1.0,
-    amin: float = 1e-10,
-    top_db: float | None = 80.0,
+    amin: float = _AMIN,
+    top_db: float | None = _TOP_DB,
     axes: Axes = "auto",
-) -> Signal:
+) -> Kind:
     """Computes `10 * log10(S / ref)`, with librosa's floors applied to each example on its own.
 
     Args:
@@ -52,57 +52,56 @@ def power_to_db(
         >>> dsp.power_to_db(jnp.array([100.0, 1.0, 0.0])).round()
         Array([ 20.,   0., -60.], dtype=float32)
     """
-    return _checked_to_db(S, ref, amin, top_db, axes, 10)
+    return _to_db(S, ref, amin, top_db, axes, 10)
 
 
 def amplitude_to_db(
-    S: Signal,
+    S: Kind | ArrayLike,
     *,
     ref: Reference = 1.0,
     amin: float = 1e-5,
-    top_db: float | None = 80.0,
+    top_db: float | None = _TOP_DB,
     axes: Axes = "auto",
-) -> Signal:
+) -> Kind:
     """Computes `20 * log10(abs(S) / ref)`. Arguments and shapes are as for `power_to_db`.
 
     Example:
         >>> dsp.amplitude_to_db(jnp.array([10.0, -0.1]), ref=np.max).round()
         Array([  0., -40.], dtype=float32)
     """
-    return _checked_to_db(S, ref, amin, top_db, axes, 20)
+    return _to_db(S, ref, amin, top_db, axes, 20)
 
 
-def db_to_power(S_db: Signal, *, ref: float | Array = 1.0) -> Signal:
+def db_to_power(S_db: Kind | ArrayLike, *, ref: ArrayLike = 1.0) -> Kind:
     """Computes `ref * 10 ** (S_db / 10)`, in the shape of `S_db`.
 
     Example:
         >>> dsp.db_to_power(jnp.array([0.0, 20.0])).round()
         Array([  1., 100.], dtype=float32)
     """
-    track = Track.of(S_db, "S_db", rank=0)
-    return _from_db(track, _checked_level(ref, track), 10)
+    track = as_track(S_db, "S_db", rank=0, symbolic_ok=True)
+    return run(_from_db, track, _checked_level(ref, track), factor=10)
 
 
-def db_to_amplitude(S_db: Signal, *, ref: float | Array = 1.0) -> Signal:
+def db_to_amplitude(S_db: Kind | ArrayLike, *, ref: ArrayLike = 1.0) -> Kind:
     """Computes `ref * 10 ** (S_db / 20)`, in the shape of `S_db`.
 
     Example:
         >>> dsp.db_to_amplitude(jnp.array([0.0, 20.0])).round()
         Array([ 1., 10.], dtype=float32)
     """
-    track = Track.of(S_db, "S_db", rank=0)
-    return _from_db(track, _checked_level(ref, track), 20)
+    track = as_track(S_db, "S_db", rank=0, symbolic_ok=True)
+    return run(_from_db, track, _checked_level(ref, track), factor=20)
 
 
-def _checked_level(ref: Any, S: Track) -> Array:
+def _checked_level(ref: ArrayLike, S: Track) -> Array:
     level = cast(coefficients("ref", ref), real_dtype(S.dtype))
-    if level.ndim and checks.broadcast(ref=level.shape, S=S.data.shape) != S.data.shape:
-        raise ValueError(f"ref must broadcast to shape {S.data.shape}, got {level.shape}")
+    checks.fits("ref", level.shape, S.data.shape)
     return level
 
 
 def _checked_axes(axes: Axes, S: Track) -> tuple[int, ...]:
-    rank, clips = S.data.ndim, 0 if S.stated is None else S.stated.ndim
+    rank, clips = S.data.ndim, S.clip_rank
     if axes is None or isinstance(axes, str):
         checks.choice("axes", axes, ("auto", None))
         return tuple(range(clips if axes is None else max(clips, rank - 2), rank))
@@ -113,67 +112,71 @@ def _checked_axes(axes: Axes, S: Track) -> tuple[int, ...]:
     return tuple(sorted(checked))
 
 
-def _checked_to_db(
+@checks.cached
+def checked_floors(
+    dtype: np.dtype, top_db: float | None = _TOP_DB, amin: float = _AMIN, factor: int = 10
+) -> np.ndarray:
+    """The least value and, with a `top_db`, the least share of the peak."""
+    least = max(checks.positive("amin", amin), float(np.finfo(dtype).tiny))
+    share = [] if top_db is None else [10 ** (-checks.number("top_db", top_db, 0) / factor)]
+    return np.array([least, *share], real_dtype(dtype))
+
+
+def _to_db(
     S: Signal, ref: Reference, amin: float, top_db: float | None, axes: Axes, factor: int
-) -> Signal:
-    track = Track.of(S, "S", rank=0, complex_ok=True)
-    if callable(ref) and track.stated is not None and ref not in _SKIPPING_NAN:
+) -> Any:
+    track = as_track(S, "S", rank=0, complex_ok=True, symbolic_ok=True)
+    floors, over = checked_floors(track.dtype, top_db, amin, factor), _checked_axes(axes, track)
+    if not callable(ref):
+        level = None if type(ref) is float and ref == 1 else _checked_level(ref, track)
+        return run(decibels, track, floors, level, axes=over, factor=factor)
+    if track.is_padded and ref not in _SKIPPING_NAN:
         raise ValueError(f"ref for a Padded must be a value, max, min, mean or median; got {ref!r}")
-    return to_db(
-        track,
-        None if callable(ref) else _checked_level(ref, track),
-        statistic=ref if callable(ref) else None,
-        amin=checks.positive("amin", amin),
-        top_db=None if top_db is None else checks.number("top_db", top_db, 0),
-        axes=_checked_axes(axes, track),
-        factor=factor,
-    )
+    return run(decibels, track, floors, statistic=ref, axes=over, factor=factor)
 
 
-def floored(S: Track, least: float, ratio: float, axes: tuple[int, ...]) -> Array:
-    """Raises non-negative values to `least`, and to `ratio` times their example's peak.
-
-    Doing this before the logarithm leaves one elementwise pass. The padding must be zero.
-    """
-    floor = max(least, float(np.finfo(S.dtype).tiny))
-    if not ratio:
-        return xp.maximum(S.data, floor)
-    peak = xp.max(S.data, axes, keepdims=True, initial=0)
-    return xp.maximum(S.data, xp.maximum(peak * ratio, floor))
+def floored(S: Track, floors: Array, axes: tuple[int, ...]) -> Array:
+    """Raises non-negative values to `checked_floors`, which then leaves one elementwise pass."""
+    xp, values, floor = S.xp, S.filled(), floors[0]
+    if len(floors) > 1:
+        floor = xp.maximum(xp.max(values, axes, keepdims=True, initial=0) * floors[1], floor)
+    return xp.maximum(values, floor)
 
 
-@functools.partial(jax.jit, static_argnames=("statistic", "amin", "top_db", "axes", "factor"))
-def to_db(
+def decibels(
     S: Track,
-    level: Array | None,
+    floors: Array,
+    level: Array | None = None,
     *,
-    statistic: Callable[..., Array] | None,
-    amin: float,
-    top_db: float | None,
-    axes: tuple[int, ...],
-    factor: int,
-) -> Signal:
-    """`factor * log10(S / level)` for checked arguments."""
-    values = S.filled()
-    S = S.with_data(jnp.abs(values) if factor == 20 or values.dtype.kind == "c" else values)
-    if not S.data.size:
-        return S.signal()
+    statistic: Callable[..., Array] | None = None,
+    axes: tuple[int, ...] | None = None,
+    factor: int = 10,
+) -> Track:
+    """`factor * log10(S / level)`. The level is 1 unless it, or its `statistic`, is given."""
+    xp, values, axes = S.xp, S.filled(), _checked_axes("auto", S) if axes is None else axes
+    S = S.with_data(abs(values) if factor == 20 or S.dtype.kind == "c" else values, zeroed=True)
+    if 0 in values.shape:
+        return S
     if statistic in _SKIPPING_NAN:
         level = _SKIPPING_NAN[statistic](_nan_padded(S), axis=axes, keepdims=True)
     elif statistic is not None:
         level = statistic(S.data, axis=axes, keepdims=True)
-    values = floored(S, amin, 0 if top_db is None else 10 ** (-top_db / factor), axes)
-    reference = floored(Track(jnp.abs(level), None), amin, 0, ())  # type: ignore[arg-type]
-    return S.with_data(factor / math.log(10) * (jnp.log(values) - jnp.log(reference))).zeroed()
+    reference = xp.maximum(1 if level is None else abs(level), floors[0])
+    logs = xp.log(floored(S, floors, axes)) - xp.log(reference)
+    return S.with_data(factor / math.log(10) * logs)
+
+
+def clamped_log(S: Track, least: float) -> Track:
+    """The natural logarithm, of `least` for anything less."""
+    return S.with_data(S.xp.log(S.xp.maximum(S.data, least)))
 
 
 def _nan_padded(S: Track) -> Array:
-    if S.stated is None:
+    if not S.is_padded:
         return S.data
     # An empty clip keeps one step, because a statistic of nothing would have a NaN gradient.
     return S.with_data(S.data, jnp.maximum(S.lengths, 1)).filled(np.nan)
 
 
-@functools.partial(jax.jit, static_argnums=2)
-def _from_db(S_db: Track, level: Array, factor: int) -> Signal:
-    return S_db.with_data(level * 10 ** (S_db.filled() / factor)).zeroed()
+def _from_db(S_db: Track, level: Array, *, factor: int) -> Track:
+    return S_db.with_data(level * 10 ** (S_db.filled() / factor))

@@ -1,40 +1,52 @@
 """Features made from spectrograms: cepstra, deltas and normalisations."""
 
 import functools
-from typing import Any
+from typing import Literal, Unpack
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.extension import extended
-from jaxdsp._core.guarded import raised
-from jaxdsp._core.track import Signal, Track, take_time
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.extension import PadMode, extended
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.products import matmul
+from jaxdsp._core.safe_math import safe_power
+from jaxdsp._core.slicing import resized, take_time
+from jaxdsp._core.track import Track
 from jaxdsp._kernels.correlate import correlate
-from jaxdsp._spectral.decibels import power_to_db
-from jaxdsp._spectral.mel import melspectrogram
+from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._spectral.cosine import Norm
+from jaxdsp._spectral.decibels import checked_floors, decibels
+from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram
 
-_DELTA_MODES = {"interp": "edge", "nearest": "edge", "mirror": "reflect", "constant": "constant"}
+DeltaMode = Literal["interp", "nearest", "mirror", "constant"]
+_EXTENSIONS: dict[DeltaMode, PadMode] = {"mirror": "reflect", "constant": "constant"}
+
+
+class MfccOptions(MelOptions, total=False):
+    """What `mfcc` passes to `melspectrogram`."""
+
+    center: bool
 
 
 def mfcc(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     n_fft: int = 2048,
     hop_length: int | None = None,
     *,
     n_mfcc: int = 20,
     dct_type: int = 2,
-    norm: str | None = "ortho",
+    norm: Norm = "ortho",
     lifter: float = 0,
-    mel_norm: str | float | None = "slaney",
+    mel_norm: MelNorm = "slaney",
     top_db: float | None = 80.0,
-    **mel_options: Any,
-) -> Signal:
-    """Mel-frequency cepstral coefficients, with librosa's values.
+    **mel_options: Unpack[MfccOptions],
+) -> Kind:
+    """Mel-frequency cepstral coefficients (Davis and Mermelstein, 1980), with librosa's values.
 
     Args:
         x: Shape `(..., samples)`.
@@ -53,21 +65,23 @@ def mfcc(
         >>> dsp.mfcc(jnp.ones(1600), 16000, 400, 160, n_mfcc=13, n_mels=40).shape
         (13, 11)
     """
-    mel = melspectrogram(x, sample_rate, n_fft, hop_length, norm=mel_norm, **mel_options)
-    decibels = Track.of(power_to_db(mel, top_db=top_db))
-    bands = checks.integer("n_mels", decibels.data.shape[-2], 1, 4096)
-    count, kind = (
-        checks.integer("n_mfcc", n_mfcc, 1, bands),
-        checks.integer("dct_type", dct_type, 1, 4),
-    )
-    norm = checks.choice("norm", norm, (None, "backward", "ortho", "forward"))
+    track = as_track(x, symbolic_ok=True)
+    own = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop_length, "norm": mel_norm}
+    mel = checked_mel(track, checks.options(melspectrogram, mel_options) | own)
+    bands = checks.integer("n_mels", np.shape(mel.filters)[0], 1, 4096)
+    count = checks.integer("n_mfcc", n_mfcc, 1, bands)
+    kind, norm = checks.integer("dct_type", dct_type, 1, 4), checks.choice("norm", norm, Norm)
     matrix = cepstral_matrix(bands, count, kind, norm, checks.number("lifter", lifter, 0), 1)
-    return _project(cast(matrix, decibels.dtype), decibels)
+    return run(_mfcc, track, mel, checked_floors(track.dtype, top_db), matrix)
+
+
+def _mfcc(x: Track, mel: FrameTransform, floors: Array, matrix: Array) -> Track:
+    return projected(decibels(framed(x, mel), floors), matrix)
 
 
 @functools.lru_cache(maxsize=16)
 def cepstral_matrix(
-    bands: int, count: int, kind: int, norm: str | None, lifter: float, first: int
+    bands: int, count: int, kind: int, norm: Norm, lifter: float, first: int
 ) -> np.ndarray:
     """The first rows of a DCT, liftered with coefficients numbered from `first`."""
     matrix = scipy.fft.dct(np.eye(bands), kind, axis=0, norm=norm)[:count]
@@ -76,12 +90,14 @@ def cepstral_matrix(
     return matrix
 
 
-@jax.jit
-def _project(matrix: Array, x: Track) -> Signal:
-    return x.with_data(jnp.matmul(matrix, x.data, precision="highest")).signal()
+def projected(x: Track, matrix: Array) -> Track:
+    """The product of a matrix with each frame."""
+    return x.with_data(matmul(cast(matrix, x.dtype), x.data))
 
 
-def delta(data: Signal, *, width: int = 9, order: int = 1, mode: str = "interp") -> Signal:
+def delta(
+    data: Kind | ArrayLike, *, width: int = 9, order: int = 1, mode: DeltaMode = "interp"
+) -> Kind:
     """A smoothed derivative along time, with the values of `librosa.feature.delta`.
 
     Args:
@@ -101,25 +117,26 @@ def delta(data: Signal, *, width: int = 9, order: int = 1, mode: str = "interp")
     if (width := checks.integer("width", width, 3, 2**12)) % 2 == 0:
         raise ValueError(f"width must be odd, got {width}")
     order = checks.integer("order", order, 1, min(width - 1, 8))
-    return _delta(Track.of(data, "data"), width, order, checks.choice("mode", mode, _DELTA_MODES))
+    mode = checks.choice("mode", mode, DeltaMode)
+    return run(_delta, as_track(data, "data"), width=width, order=order, mode=mode)
 
 
-@functools.partial(jax.jit, static_argnums=(1, 2, 3))
-def _delta(x: Track, width: int, order: int, mode: str) -> Signal:
-    half, lengths = width // 2, x.per_row(x.lengths)[..., None]
+def _delta(x: Track, *, width: int, order: int, mode: DeltaMode) -> Track:
+    """A Savitzky-Golay filter (1964)."""
+    half, lengths = width // 2, x.row_lengths[..., None]
     size = max(x.size, width)
     taps = scipy.signal.savgol_coeffs(width, order, deriv=order, use="dot").astype(x.dtype)
-    y = correlate(extended(x, half, width, _DELTA_MODES[mode]), taps, 0, size)
+    y = correlate(extended(x, half, width, _EXTENSIONS.get(mode, "edge")), taps, 0, size)
     if mode == "interp":
         # The fitted polynomial's highest derivative is constant over the first and last windows.
         steps, last = jnp.arange(size), jnp.maximum(lengths - 1 - half, half)
         y = jnp.where(
             steps < half, y[..., half, None], jnp.where(steps > last, take_time(y, last), y)
         )
-    return x.with_data(y[..., : x.size]).zeroed()
+    return x.with_data(y[..., : x.size])
 
 
-def cmvn(x: Signal, *, variance: bool = True, ddof: int = 0, eps: float = 1e-5) -> Signal:
+def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: float = 1e-5) -> Kind:
     """Standardises each band over its clip's valid frames: `(x - mean) / (deviation + eps)`.
 
     Args:
@@ -135,23 +152,16 @@ def cmvn(x: Signal, *, variance: bool = True, ddof: int = 0, eps: float = 1e-5) 
         >>> dsp.cmvn(jnp.array([[1.0, 5.0]])).round(3)
         Array([[-1.,  1.]], dtype=float32)
     """
-    options = (
-        checks.flag("variance", variance),
-        checks.integer("ddof", ddof, 0, 1),
-        checks.positive("eps", eps),
-    )
-    return _cmvn(Track.of(x), *options)
+    track, eps = as_track(x, symbolic_ok=True), checks.positive("eps", eps)
+    variance, ddof = checks.flag("variance", variance), checks.integer("ddof", ddof, 0, 1)
+    return run(standardised, track, eps if variance else None, ddof=ddof)
 
 
-def standardised(x: Track, variance: bool, ddof: int, eps: float) -> Signal:
-    """`cmvn` for checked arguments."""
+def standardised(x: Track, eps: float | None, *, ddof: int) -> Track:
+    """Subtracts each row's mean and, unless `eps` is None, divides by its deviation."""
     # Measuring from the first frame makes a constant band exactly zero.
-    centred = x.with_data(x.filled() - x.filled()[..., :1])
-    centred = x.with_data(x.with_data(centred.data - centred.mean()).filled())
-    if not variance:
-        return centred.signal()
-    spread = x.with_data(centred.data**2).mean(ddof)
-    return x.with_data(centred.data / (raised(spread, 0.5) + eps)).signal()
-
-
-_cmvn = jax.jit(standardised, static_argnums=(1, 2, 3))
+    shifted = x.with_data(x.filled() - resized(x.filled(), 1))
+    centred = x.with_data(shifted.data - shifted.mean()).filled()
+    if eps is not None:
+        centred = centred / (safe_power(x.with_data(centred**2).mean(ddof), 0.5) + eps)
+    return x.with_data(centred)

@@ -1,16 +1,14 @@
 """Cutting a signal into frames, and adding frames back together."""
 
-import functools
-
-import jax
-
 from jaxdsp._core import checks
-from jaxdsp._core.framing import Framing, add_frames, cut_frames
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._core.windows import MAX_FFT
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.framing import Framing, add_frames, checked_framing, cut_frames
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
 
 
-def frame(x: Signal, frame_length: int, hop_length: int) -> Signal:
+def frame(x: Kind | ArrayLike, frame_length: int, hop_length: int) -> Kind:
     """Cuts whole frames, as `librosa.util.frame` does.
 
     Args:
@@ -26,16 +24,13 @@ def frame(x: Signal, frame_length: int, hop_length: int) -> Signal:
         Array([[0., 1., 2.],
                [2., 3., 4.]], dtype=float32)
     """
-    size, hop = (
-        checks.integer("frame_length", frame_length, 1, MAX_FFT),
-        checks.integer("hop_length", hop_length),
-    )
-    track, framing = Track.of(x, complex_ok=True), Framing(size, hop)
-    checks.result_shape((*track.data.shape[:-1], size, framing.count(track.size)))
-    return _frame(track, framing)
+    track = as_track(x, complex_ok=True, symbolic_ok=True)
+    framing = checked_framing(frame_length, hop_length, False, "constant")
+    checks.result_shape((*track.data.shape[:-1], framing.size, framing.count(track.size)))
+    return run(_frame, track, framing=framing)
 
 
-def overlap_add(frames: Signal, hop_length: int) -> Signal:
+def overlap_add(frames: Kind | ArrayLike, hop_length: int) -> Kind:
     """Adds frames at steps of `hop_length`: the transpose of `frame`.
 
     Args:
@@ -49,20 +44,18 @@ def overlap_add(frames: Signal, hop_length: int) -> Signal:
         >>> dsp.overlap_add(jnp.ones((3, 2)), 2)
         Array([1., 1., 2., 1., 1.], dtype=float32)
     """
-    track = Track.of(frames, "frames", rank=2, complex_ok=True)
+    track = as_track(frames, "frames", rank=2, complex_ok=True)
     size = checks.integer("the length of frames", track.data.shape[-2])
     framing = Framing(size, checks.integer("hop_length", hop_length))
     checks.integer("the result's length", framing.span(track.size), 0)
-    return _overlap_add(track, framing)
+    return run(_overlap_add, track, framing=framing)
 
 
-@functools.partial(jax.jit, static_argnums=1)
-def _frame(x: Track, framing: Framing) -> Signal:
+def _frame(x: Track, *, framing: Framing) -> Track:
     frames = cut_frames(x.data, framing.size, framing.hop, framing.count(x.size))
-    return x.with_data(frames.swapaxes(-1, -2), framing.count(x.lengths)).zeroed()
+    return x.with_data(frames.swapaxes(-1, -2), framing.count(x.lengths))
 
 
-@functools.partial(jax.jit, static_argnums=1)
-def _overlap_add(frames: Track, framing: Framing) -> Signal:
+def _overlap_add(frames: Track, *, framing: Framing) -> Track:
     y = add_frames(frames.filled().swapaxes(-1, -2), framing.hop)
-    return frames.with_data(y, framing.span(frames.lengths)).signal()
+    return frames.with_data(y, framing.span(frames.lengths))

@@ -1,6 +1,4 @@
-"""The analytic signal."""
-
-import functools
+"""The analytic signal, by the DFT (Marple, 1999)."""
 
 import jax
 import jax.numpy as jnp
@@ -8,12 +6,15 @@ import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast, complex_dtype
-from jaxdsp._core.track import Signal, Track, resized
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
 from jaxdsp._kernels.fft import bin_multiplicity, transform
 
 
-def hilbert(x: Signal, N: int | None = None) -> Signal:
+def hilbert(x: Kind | ArrayLike, N: int | None = None) -> Kind:
     """The analytic signal, as `scipy.signal.hilbert` gives it. Its magnitude is the envelope.
 
     Args:
@@ -27,22 +28,21 @@ def hilbert(x: Signal, N: int | None = None) -> Signal:
         >>> abs(dsp.hilbert(jnp.cos(jnp.pi / 2 * jnp.arange(4)))).round(4)
         Array([1., 1., 1., 1.], dtype=float32)
     """
-    track = Track.of(x)
+    track = as_track(x)
     n = checks.integer("N", track.size if N is None else N, int(N is not None), 2**27)
-    return _hilbert(track, n, N is None and track.stated is not None)
+    return run(_hilbert, track, n=n, ragged=N is None and track.is_padded)
 
 
-@functools.partial(jax.jit, static_argnums=(1, 2))
-def _hilbert(x: Track, n: int, ragged: bool) -> Signal:
+def _hilbert(x: Track, *, n: int, ragged: bool) -> Track:
     data = resized(x.filled(), n)
     if n == 0:
-        return x.with_data(cast(data, complex_dtype(x.dtype))).signal()
+        return x.with_data(cast(data, complex_dtype(x.dtype)))
     if ragged:
-        shifted = _circular(data, x.per_row(x.lengths)[..., None])
-        return x.with_data(jax.lax.complex(data, shifted)).zeroed()
+        shifted = _circular(data, x.row_lengths[..., None])
+        return x.with_data(jax.lax.complex(data, shifted))
     spectrum = transform(data, "rfft", n) * (bin_multiplicity(n, x.dtype) - 1)
     y = jax.lax.complex(data, transform(-1j * spectrum, "irfft", n, 1 / n))
-    return x.with_data(y, jnp.full_like(x.lengths, n)).signal()
+    return x.with_data(y, jnp.full_like(x.lengths, n))
 
 
 def _circular(x: Array, period: Array) -> Array:

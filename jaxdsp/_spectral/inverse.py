@@ -1,32 +1,45 @@
 """From spectra back to audio."""
 
-import functools
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast, complex_dtype, real_dtype
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    as_array,
+    cast,
+    complex_dtype,
+    is_traced,
+    real_dtype,
+)
+from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing, add_frames
-from jaxdsp._core.randomness import checked_key, noise_like
-from jaxdsp._core.track import Signal, Track, resized
-from jaxdsp._core.windows import Window, checked_framing
-from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.randomness import Key, checked_key, noise_like
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
+from jaxdsp._core.windows import Window
+from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.synthesis import synthesis
+from jaxdsp._spectral.stft import checked_stft
 
 
 def istft(
-    X: Signal,
+    X: Kind | ArrayLike,
     n_fft: int | None = None,
     hop_length: int | None = None,
     *,
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    length: int | Array | None = None,
-) -> Signal:
-    """The least-squares inverse of `stft`, whose arguments it takes.
+    length: ArrayLike | None = None,
+) -> Kind:
+    """The least-squares inverse of `stft` (Griffin and Lim, 1984), whose arguments it takes.
 
     A sample that no window covers comes out as zero.
 
@@ -44,26 +57,24 @@ def istft(
         >>> bool(abs(dsp.istft(dsp.stft(x, 128), length=1000) - x).max() < 1e-5)
         True
     """
-    track = Track.of(X, "X", rank=2, complex_ok=True)
-    framing, values = _checked(
-        track, "X", n_fft, hop_length, win_length, window, center, "constant"
-    )
-    if length is None or (np.ndim(length) == 0 and not isinstance(length, jax.core.Tracer)):
-        return _istft(track, values, None, framing, _checked_length(length))
-    lengths = jnp.asarray(length)
+    track = as_track(X, "X", rank=2, complex_ok=True)
+    stft = _checked_forward(track, "X", n_fft, hop_length, win_length, window, center, "constant")
+    if length is None or (np.ndim(length) == 0 and not is_traced(length)):
+        return run(_istft, track, stft, None, length=_checked_length(length))
+    lengths = as_array("length", length)
     if (
-        track.stated is None
-        or lengths.shape != track.stated.shape
+        not track.is_padded
+        or lengths.shape != track.lengths.shape
         or lengths.dtype.kind not in "iu"
     ):
         raise ValueError(
-            f"length must be a known integer, or shaped like a Padded's lengths; got {length}"
+            f"length must be a concrete integer, or shaped like a Padded's lengths; got {length}"
         )
-    return _istft(track, values, lengths, framing, None)
+    return run(_istft, track, stft, lengths, length=None)
 
 
 def griffinlim(
-    S: Signal,
+    S: Kind | ArrayLike,
     n_fft: int | None = None,
     hop_length: int | None = None,
     *,
@@ -73,10 +84,10 @@ def griffinlim(
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
+    pad_mode: PadMode = "constant",
     length: int | None = None,
-) -> Signal:
-    """Estimates audio from STFT magnitudes by the fast Griffin-Lim algorithm.
+) -> Kind:
+    """Estimates audio from STFT magnitudes by fast Griffin-Lim (Perraudin and others, 2013).
 
     Args:
         S: Magnitudes, shape `(..., bins, frames)`.
@@ -93,37 +104,28 @@ def griffinlim(
         >>> dsp.griffinlim(S, key=jax.random.key(0)).shape
         (1024,)
     """
-    track = Track.of(S, "S", rank=2)
-    framing, values = _checked(track, "S", n_fft, hop_length, win_length, window, center, pad_mode)
-    n_iter, momentum = (
-        checks.integer("n_iter", n_iter, 0, 10**6),
-        checks.number("momentum", momentum, 0, 1),
-    )
-    key = None if key is None else checked_key(key)
-    return _griffinlim(track, values, key, framing, _checked_length(length), n_iter, momentum)
+    track = as_track(S, "S", rank=2)
+    stft = _checked_forward(track, "S", n_fft, hop_length, win_length, window, center, pad_mode)
+    n_iter, length = checks.integer("n_iter", n_iter, 0, 10**6), _checked_length(length)
+    momentum = checks.number("momentum", momentum, 0, 1)
+    seed = None if key is None else checked_key(key, track.runtime)
+    inertia = momentum / (1 + momentum)
+    return run(_griffinlim, track, stft, seed, inertia, length=length, n_iter=n_iter)
 
 
-def _checked_length(length: int | None) -> int | None:
+def _checked_length(length: object) -> int | None:
     return None if length is None else checks.integer("length", length, 0)
 
 
-def _checked(
-    X: Track,
-    name: str,
-    n_fft: int | None,
-    hop: int | None,
-    width: int | None,
-    window: Window,
-    center: bool,
-    mode: str,
-) -> tuple[Framing, Array]:
+def _checked_forward(X: Track, name: str, n_fft: int | None, *options: Any) -> FrameTransform:
+    """The STFT that would have given `X`."""
     bins = X.data.shape[-2]
     n_fft = 2 * (bins - 1) if n_fft is None else n_fft
-    framing, values = checked_framing(n_fft, hop, width, window, center, mode, real_dtype(X.dtype))
-    if framing.bins != bins:
-        raise ValueError(f"{name} must have {framing.bins} bins for n_fft={n_fft}, got {bins}")
-    checks.integer("the inverse's length", framing.span(X.size), 0)
-    return framing, values
+    stft = checked_stft(real_dtype(X.dtype), n_fft, *options)
+    if stft.framing.bins != bins:
+        raise ValueError(f"{name} must have {stft.framing.bins} bins for n_fft={n_fft}, got {bins}")
+    checks.integer("the inverse's length", stft.framing.span(X.size), 0)
+    return stft
 
 
 def window_power(window: Array, counts: Array, frames: int, hop: int) -> Array:
@@ -138,9 +140,9 @@ def normalised(y: Array, power: Array, window: Array) -> Array:
     return y * jnp.where(covered, 1 / jnp.where(covered, power, 1), 0)
 
 
-def invert(X: Track, window: Array, framing: Framing, size: int, lengths: Array) -> Track:
-    """The inverse STFT, as `lengths` valid samples in room for `size`."""
-    counts = X.per_row(X.lengths, 2)
+def invert(X: Track, stft: FrameTransform, size: int, lengths: Array) -> Track:
+    """The inverse STFT, as `lengths` valid samples padded to `size`."""
+    counts, framing, window = X.per_row(X.lengths, 2), stft.framing, stft.window
     placed = Framing(framing.size, framing.hop, framing.left)
     spectra = cast(X.data, complex_dtype(X.dtype))
     y = synthesis(spectra, X.per_row(lengths, 2), counts, window / framing.size, placed, size)
@@ -154,40 +156,36 @@ def _extent(X: Track, framing: Framing, length: int | None) -> tuple[int, Array]
     return length, jnp.full_like(X.lengths, length)
 
 
-@functools.partial(jax.jit, static_argnums=(3, 4))
-def _istft(
-    X: Track, window: Array, lengths: Array | None, framing: Framing, length: int | None
-) -> Signal:
+def _istft(X: Track, stft: FrameTransform, lengths: Array | None, *, length: int | None) -> Track:
     if lengths is None:
-        return invert(X, window, framing, *_extent(X, framing, length)).signal()
-    size = framing.span(X.size + 1)  # Room for the longest signal that has so many frames.
-    return invert(X, window, framing, size, jnp.clip(lengths.astype(np.int32), 0, size)).signal()
+        return invert(X, stft, *_extent(X, stft.framing, length))
+    size = stft.framing.span(X.size + 1)  # The longest signal that has so many frames fits.
+    return invert(X, stft, size, jnp.clip(lengths.astype(np.int32), 0, size))
 
 
-@functools.partial(jax.jit, static_argnums=(3, 4, 5, 6))
 def _griffinlim(
     S: Track,
-    window: Array,
-    key: Array | None,
-    framing: Framing,
+    stft: FrameTransform,
+    key: Key | None,
+    inertia: float,
+    *,
     length: int | None,
     n_iter: int,
-    momentum: float,
-) -> Signal:
-    magnitudes, extent = S.filled(), _extent(S, framing, length)
+) -> Track:
+    magnitudes, extent = S.filled(), _extent(S, stft.framing, length)
 
     def audio(direction: Array) -> Track:
         power = direction.real**2 + direction.imag**2
         audible = power > np.finfo(power.dtype).tiny ** 0.5
         scale = jnp.where(audible, magnitudes * jax.lax.rsqrt(jnp.where(audible, power, 1)), 0)
-        return invert(S.with_data(direction * scale), window, framing, *extent)
+        return invert(S.with_data(direction * scale), stft, *extent)
 
     def project(carry: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], None]:
         direction, previous = carry
-        rebuilt = resized(framed(audio(direction), Analysis(framing, None), window).data, S.size)
-        return (rebuilt - momentum / (1 + momentum) * previous, rebuilt), None
+        rebuilt = resized(framed(audio(direction), stft).data, S.size)
+        return (rebuilt - inertia * previous, rebuilt), None
 
     rest = jnp.zeros_like(magnitudes, complex_dtype(S.dtype))
     start = rest + (1 if key is None else noise_like(key, rest))
     (direction, _), _ = jax.lax.scan(project, (start, rest), length=n_iter)
-    return audio(direction).signal()
+    return audio(direction)

@@ -2,15 +2,22 @@
 
 import functools
 import math
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._core.windows import MAX_FFT, Window, checked_framing
-from jaxdsp._spectral.stft import transform_frames
+from jaxdsp._core.boundary import as_operand, as_track, run
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.extension import PadMode
+from jaxdsp._core.framing import MAX_FFT
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.track import Track
+from jaxdsp._core.windows import Window
+from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._spectral.stft import checked_stft
 
 _MOST_WEIGHTS = 2**27
 
@@ -18,8 +25,25 @@ _MOST_WEIGHTS = 2**27
 _KNEE_HZ, _KNEE_MEL, _MELS_PER_NEPER = 1000.0, 15.0, 27 / math.log(6.4)
 
 
+MelNorm: TypeAlias = Literal["slaney"] | float | None
+
+
+class MelOptions(TypedDict, total=False):
+    """The keyword-only arguments of `melspectrogram` that keep their names in every feature."""
+
+    n_mels: int
+    fmin: float
+    fmax: float | None
+    htk: bool
+    filters: Signal | None
+    power: float
+    win_length: int | None
+    window: Window
+    pad_mode: PadMode
+
+
 def hz_to_mel(hz: np.ndarray, htk: bool) -> np.ndarray:
-    """Converts to HTK's or to Slaney's mel scale."""
+    """Converts to the mel scale of the HTK Book, or of Slaney's Auditory Toolbox (1998)."""
     if htk:
         return 2595 * np.log10(1 + hz / 700)
     ratio = hz / _KNEE_HZ
@@ -49,7 +73,7 @@ def mel_filters(
     fmin: float = 0.0,
     fmax: float | None = None,
     htk: bool = False,
-    norm: str | float | None = "slaney",
+    norm: MelNorm = "slaney",
     dtype: DTypeLike = np.float32,
 ) -> np.ndarray:
     """Triangular filters spaced on the mel scale, with librosa's values.
@@ -85,7 +109,7 @@ def shared_filters(
     fmin: float,
     fmax: float | None,
     htk: bool,
-    norm: str | float | None,
+    norm: MelNorm,
     dtype: np.dtype,
 ) -> np.ndarray:
     """`mel_filters` from a cache; the caller must not write to them."""
@@ -98,8 +122,8 @@ def shared_filters(
         raise ValueError(f"fmin must be below fmax ({fmax:g}), got {fmin:g}")
     if isinstance(norm, str):
         checks.choice("norm", norm, ("slaney", None))
-    elif norm is not None and norm != math.inf:
-        norm = checks.positive("norm", norm)
+    elif norm is not None:
+        norm = checks.exponent("norm", norm)
     filters, empty = _build(
         sample_rate, n_fft, n_mels, fmin, fmax, checks.flag("htk", htk), norm, dtype
     )
@@ -119,7 +143,7 @@ def _build(
     fmin: float,
     fmax: float,
     htk: bool,
-    norm: str | float | None,
+    norm: MelNorm,
     dtype: np.dtype,
 ) -> tuple[np.ndarray, list[int]]:
     low, high = hz_to_mel(np.array([fmin, fmax]), htk)
@@ -134,7 +158,7 @@ def _build(
 
 
 def melspectrogram(
-    x: Signal,
+    x: Kind | ArrayLike,
     sample_rate: float,
     n_fft: int = 2048,
     hop_length: int | None = None,
@@ -143,14 +167,14 @@ def melspectrogram(
     fmin: float = 0.0,
     fmax: float | None = None,
     htk: bool = False,
-    norm: str | float | None = "slaney",
-    filters: Array | None = None,
+    norm: MelNorm = "slaney",
+    filters: Signal | None = None,
     power: float = 2.0,
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
-) -> Signal:
+    pad_mode: PadMode = "constant",
+) -> Kind:
     """`mel_filters` applied to `spectrogram`, in one pass. Arguments are theirs.
 
     The default hop is a quarter of the window, as in `stft`.
@@ -167,12 +191,20 @@ def melspectrogram(
         >>> dsp.melspectrogram(jnp.zeros((2, 16000)), 16000, 400, 160, n_mels=80).shape
         (2, 80, 101)
     """
-    track = Track.of(x)
-    framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
-    if filters is None:
-        filters = shared_filters(sample_rate, n_fft, n_mels, fmin, fmax, htk, norm, track.dtype)
-    else:
-        filters = cast(Track.of(filters, "filters").data, track.dtype)
-        if filters.shape[1:] != (bins := framing[0].bins,):
-            raise ValueError(f"filters must have shape (bands, {bins}), got {filters.shape}")
-    return transform_frames(track, *framing, checks.positive("power", power), filters)
+    arguments, track = dict(locals()), as_track(x, symbolic_ok=True)
+    return run(framed, track, checked_mel(track, arguments))
+
+
+def checked_mel(x: Track, arguments: Mapping[str, Any]) -> FrameTransform:
+    """The transform for `melspectrogram`'s arguments by name. Absent ones have its defaults."""
+    o = {**checks.defaults(melspectrogram), **arguments}
+    framing = (o[name] for name in ("hop_length", "win_length", "window", "center", "pad_mode"))
+    stft = checked_stft(x.dtype, o["n_fft"], *framing, checks.positive("power", o["power"]))
+    if o["filters"] is None:
+        bank = (o[name] for name in ("n_fft", "n_mels", "fmin", "fmax", "htk", "norm"))
+        filters = shared_filters(o["sample_rate"], *bank, x.dtype)
+    elif (filters := as_operand("filters", o["filters"], x)).shape[1:] != (stft.framing.bins,):
+        raise ValueError(
+            f"filters must have shape (bands, {stft.framing.bins}), got {filters.shape}"
+        )
+    return FrameTransform(stft.analysis, stft.window, filters)

@@ -1,15 +1,22 @@
-"""Per-channel energy normalisation."""
+"""Per-channel energy normalisation (Wang and others, 2017)."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, bounded, cast, coefficients, is_traced, namespace
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._filters.time_varying import linear_recurrence
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    bounded,
+    cast,
+    within,
+)
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
+from jaxdsp._filters.time_varying import apply_allpole
 
 
 class Pcen(NamedTuple):
@@ -23,17 +30,17 @@ class Pcen(NamedTuple):
 
 
 def pcen(
-    S: Signal,
+    S: Kind | ArrayLike,
     sample_rate: float = 22050,
     hop_length: int = 512,
     *,
-    gain: Any = 0.98,
-    bias: Any = 2.0,
-    power: Any = 0.5,
-    time_constant: Any = 0.4,
+    gain: ArrayLike = 0.98,
+    bias: ArrayLike = 2.0,
+    power: ArrayLike = 0.5,
+    time_constant: ArrayLike = 0.4,
     eps: float = 1e-6,
-    b: Any = None,
-) -> Signal:
+    b: ArrayLike | None = None,
+) -> Kind:
     """Computes `(S / (eps + M) ** gain + bias) ** power - bias ** power`, as librosa does.
 
     `M` is `S` smoothed over time, starting from 1. The settings may be traced, and may be arrays
@@ -58,45 +65,38 @@ def pcen(
         Array([[1., 1.]], dtype=float32)
     """
     settings = checked_pcen(sample_rate, hop_length, gain, bias, power, time_constant, eps, b)
-    return apply_pcen(Track.of(S, "S"), settings, None)[0]
+    return run(apply_pcen, as_track(S, "S"), settings, None)[0]
 
 
 def checked_pcen(
     sample_rate: float,
     hop_length: int,
-    gain: Any,
-    bias: Any,
-    power: Any,
-    time_constant: Any,
+    gain: ArrayLike,
+    bias: ArrayLike,
+    power: ArrayLike,
+    time_constant: ArrayLike,
     eps: float,
-    b: Any,
+    b: ArrayLike | None,
 ) -> Pcen:
     """Checks `pcen`'s settings."""
-    frames = bounded("time_constant", time_constant, 0) * checks.positive(
-        "sample_rate", sample_rate
-    )
+    rate = checks.positive("sample_rate", sample_rate)
+    frames = bounded("time_constant", time_constant, 0) * rate
     frames /= checks.integer("hop_length", hop_length)
-    b = 2 / (1 + namespace(frames).sqrt(1 + 4 * frames**2)) if b is None else b
-    given = {"b": b, "gain": gain, "bias": bias, "power": power, "eps": checks.positive("eps", eps)}
-    arrays = {name: coefficients(name, value) for name, value in given.items()}
-    for name, array in arrays.items():
-        if not is_traced(array) and ((array < 0).any() or (name == "b" and (array > 1).any())):
-            allowed = "from 0 to 1" if name == "b" else "at least 0"
-            raise ValueError(f"{name} must be {allowed}, got {given[name]}")
-    return Pcen(*(array[..., None] for array in arrays.values()))
+    b = 2 / (1 + (1 + 4 * frames**2) ** 0.5) if b is None else b
+    given = {"gain": gain, "bias": bias, "power": power, "eps": checks.positive("eps", eps)}
+    arrays = within("b", b, 0, 1), *(within(name, value, 0) for name, value in given.items())
+    return Pcen(*(array[..., None] for array in arrays))
 
 
-@jax.jit
-def apply_pcen(S: Track, settings: Pcen, level: Array | None) -> tuple[Signal, Array]:
+def apply_pcen(S: Track, settings: Pcen, level: Array | None) -> tuple[Track, Array]:
     """Returns the result, and the smoother's last value to pass as the next `level`."""
     leading = S.data.shape[:-1]
     for name, value in settings._asdict().items():
-        if checks.broadcast(**{name: value.shape[:-1]}, S=leading) != leading:
-            raise ValueError(f"{name} must broadcast to {leading}, got shape {value.shape[:-1]}")
+        checks.fits(name, value.shape[:-1], leading)
     b, gain, bias, power, eps = (cast(value, S.dtype) for value in settings)
-    data, level = S.filled(), np.ones((*leading, 1), S.dtype) if level is None else level
-    smooth, level = linear_recurrence(1 - b, S.with_data(b * data).signal(), zi=level)
-    ratio = data * (eps + Track.of(smooth).data) ** -gain
+    data, level = S.filled(), np.ones(1, S.dtype) if level is None else level
+    smooth, level = apply_allpole(S.with_data(b * data, zeroed=True), (b - 1)[..., None], level)
+    ratio = data * (eps + smooth.filled()) ** -gain
     # Each form is kept away from the values at which its own gradient is not finite.
     offset, bare = jnp.where(bias == 0, 1, bias), jnp.where((bias == 0) & (ratio > 0), ratio, 1)
     logarithm = jnp.log1p(ratio / jnp.where(power == 0, 1, offset))
@@ -105,4 +105,4 @@ def apply_pcen(S: Track, settings: Pcen, level: Array | None) -> tuple[Signal, A
         jnp.where(ratio == 0, 0, bare**power),
         offset**power * jnp.expm1(power * logarithm),
     )
-    return S.with_data(jnp.where(power == 0, logarithm, compressed)).signal(), level
+    return S.with_data(jnp.where(power == 0, logarithm, compressed)), level

@@ -1,24 +1,39 @@
 """The short-time Fourier transform and the spectrogram."""
 
+from typing import TypedDict
+
+import numpy as np
+
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.runtime import compiled
-from jaxdsp._core.track import Signal, Track
-from jaxdsp._core.windows import Window, checked_framing
-from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.extension import PadMode
+from jaxdsp._core.framing import MAX_FFT, checked_framing
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
+from jaxdsp._core.windows import Window, window_values
+from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
+
+
+class StftOptions(TypedDict, total=False):
+    """The keyword-only arguments of `stft`."""
+
+    win_length: int | None
+    window: Window
+    center: bool
+    pad_mode: PadMode
 
 
 def stft(
-    x: Signal,
+    x: Kind | ArrayLike,
     n_fft: int = 2048,
     hop_length: int | None = None,
     *,
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
-) -> Signal:
+    pad_mode: PadMode = "constant",
+) -> Kind:
     """The short-time Fourier transform, with librosa's values.
 
     Args:
@@ -39,13 +54,13 @@ def stft(
         >>> dsp.stft(jnp.zeros(16000), 400, 160).shape
         (201, 101)
     """
-    track = Track.of(x)
-    framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
-    return transform_frames(track, *framing, None)
+    track = as_track(x, symbolic_ok=True)
+    transform = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
+    return run(framed, track, transform)
 
 
 def spectrogram(
-    x: Signal,
+    x: Kind | ArrayLike,
     n_fft: int = 2048,
     hop_length: int | None = None,
     *,
@@ -53,8 +68,8 @@ def spectrogram(
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
-) -> Signal:
+    pad_mode: PadMode = "constant",
+) -> Kind:
     """The magnitude of the STFT, raised to `power`. Other arguments are as for `stft`.
 
     Args:
@@ -68,14 +83,32 @@ def spectrogram(
         >>> dsp.spectrogram(jnp.ones(4), 4, window="boxcar", center=False)[:, 0]
         Array([16.,  0.,  0.], dtype=float32)
     """
-    track = Track.of(x)
-    framing = checked_framing(n_fft, hop_length, win_length, window, center, pad_mode, track.dtype)
-    return transform_frames(track, *framing, checks.positive("power", power))
+    track, power = as_track(x, symbolic_ok=True), checks.positive("power", power)
+    options = n_fft, hop_length, win_length, window, center, pad_mode
+    return run(framed, track, checked_stft(track.dtype, *options, power))
 
 
-@compiled(1, 3)
-def transform_frames(
-    x: Track, framing: Framing, window: Array, power: float | None, filters: Array | None = None
-) -> Signal:
-    """The framed kernel as a whole program."""
-    return framed(x, Analysis(framing, power), window, filters).signal()
+@checks.cached
+def checked_stft(
+    dtype: np.dtype,
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: Window,
+    center: bool,
+    pad_mode: PadMode,
+    power: float | None = None,
+) -> FrameTransform:
+    """The transform that librosa's arguments describe, with the window centred in `n_fft`."""
+    n_fft = checks.integer("n_fft", n_fft, 1, MAX_FFT)
+    width = n_fft if win_length is None else checks.integer("win_length", win_length, 1, n_fft)
+    hop = max(width // 4, 1) if hop_length is None else hop_length
+    analysis = Analysis(checked_framing(n_fft, hop, center, pad_mode), power)
+    return FrameTransform(analysis, window_values(window, width, n_fft, dtype))
+
+
+def checked_spectrogram(
+    x: Track, n_fft: int, hop_length: int | None, power: float | None, options: StftOptions
+) -> FrameTransform:
+    """`checked_stft`, for a feature that takes `**stft_options`."""
+    return checked_stft(x.dtype, n_fft, hop_length, **checks.options(stft, options), power=power)

@@ -1,18 +1,21 @@
-"""Power spectra by averaging periodograms."""
+"""Power spectra by averaging periodograms (Welch, 1967)."""
 
-import functools
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.track import Signal, Track, resized
-from jaxdsp._core.windows import MAX_FFT, Window, window_values
+from jaxdsp._core.framing import MAX_FFT, Framing
+from jaxdsp._core.padded import Signal
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
+from jaxdsp._core.windows import Window, window_values
 from jaxdsp._kernels.fft import bin_multiplicity
-from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
 
 
 def welch(
@@ -22,10 +25,10 @@ def welch(
     nperseg: int | None = None,
     noverlap: int | None = None,
     nfft: int | None = None,
-    detrend: str | bool = "constant",
+    detrend: Literal["constant", False] = "constant",
     *,
-    scaling: str = "density",
-    average: str = "mean",
+    scaling: Literal["density", "spectrum"] = "density",
+    average: Literal["mean", "median"] = "mean",
 ) -> tuple[np.ndarray, jax.Array]:
     """Welch's one-sided power spectrum, with the values of `scipy.signal.welch`.
 
@@ -48,7 +51,7 @@ def welch(
         >>> float(hz[power.argmax()]), round(float(power.max()), 3)
         (1000.0, 0.5)
     """
-    track, fs = Track.of(x), checks.positive("fs", fs)
+    track, fs = as_track(x), checks.positive("fs", fs)
     if nperseg is None:
         nperseg = len(window) if isinstance(window, list | np.ndarray | jax.Array) else 256
     size = checks.integer("nperseg", nperseg, 1, MAX_FFT)
@@ -58,26 +61,24 @@ def welch(
     analysis = Analysis(Framing(size, size - overlap), 2.0, remove_mean, extra_zeros=n - size)
     density = checks.choice("scaling", scaling, ("density", "spectrum")) == "density"
     median = checks.choice("average", average, ("mean", "median")) == "median"
-    values = window_values(window, size, size, track.dtype)
-    return np.fft.rfftfreq(n, 1 / fs), _welch(
-        track, values, analysis, fs if density else None, median
-    )
+    transform = FrameTransform(analysis, window_values(window, size, size, track.dtype))
+    power = run(_welch, track, transform, fs if density else None, median=median)
+    return np.fft.rfftfreq(n, 1 / fs), power
 
 
-@functools.partial(jax.jit, static_argnums=(2, 3, 4))
-def _welch(x: Track, window: Array, analysis: Analysis, fs: float | None, median: bool) -> Array:
-    size = analysis.framing.size
-    if x.stated is not None or x.size < size:
+def _welch(x: Track, transform: FrameTransform, fs: float | None, *, median: bool) -> Array:
+    size, window = transform.framing.size, transform.window
+    if x.is_padded or x.size < size:
         x = x.with_data(resized(x.filled(), max(x.size, size)), jnp.maximum(x.lengths, size))
-    segments = framed(x, analysis, window)
+    segments = framed(x, transform)
     if median:
         # The median of n exponential variables is biased by 1 - 1/2 + 1/3 ..., up to an odd term.
         k = np.arange(1, segments.size + 1)
         biases = np.cumsum((-1.0) ** (k + 1) / k).astype(x.dtype)
-        last = (segments.per_row(segments.lengths) - 1) // 2 * 2
+        last = (segments.row_lengths - 1) // 2 * 2
         power = jnp.nanmedian(segments.filled(np.nan), axis=-1) / jnp.asarray(biases)[last]
         power = jnp.where(jnp.isnan(segments.data).any(-1), np.nan, power)
     else:
         power = segments.mean()[..., 0]
     gain = window.sum() ** 2 if fs is None else fs * (window**2).sum()
-    return power * bin_multiplicity(analysis.n_fft, x.dtype) / gain
+    return power * bin_multiplicity(transform.analysis.n_fft, x.dtype) / gain

@@ -8,22 +8,26 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast, complex_dtype, namespace
-from jaxdsp._core.fractions import scaled_up
+from jaxdsp._core.boundary import as_operand, as_track
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, namespace
+from jaxdsp._core.fractions import resampled_length
 from jaxdsp._core.framing import Framing, cut_frames
-from jaxdsp._core.track import Track, resized, take_time
-from jaxdsp._filters.realisation import realise
-from jaxdsp._filters.sections import Sections, as_cascade
-from jaxdsp._filters.sosfilt import run_sections
+from jaxdsp._core.padded import Signal
+from jaxdsp._core.slicing import take_time, tiled
+from jaxdsp._core.track import Track
+from jaxdsp._design.sections import Sections, as_cascade
+from jaxdsp._filters.realisation import realised
 from jaxdsp._kernels import resample as kernel
+from jaxdsp._kernels.cascade import cascade
 from jaxdsp._kernels.correlate import convolve as convolve_rows
 from jaxdsp._kernels.fft import transform
+from jaxdsp._resampling.kaiser import QualityName
 from jaxdsp._resampling.resample import checked_filter
 from jaxdsp._streaming.protocol import Stream, make_stream
 from jaxdsp._streaming.sliding import Sliding
 
 
-def sosfilt(sos: Sections | Any) -> Stream:
+def sosfilt(sos: Sections | ArrayLike) -> Stream:
     """`jaxdsp.sosfilt` as a stream, with no latency. Its state stays accurate in float32.
 
     Example:
@@ -39,12 +43,12 @@ def sosfilt(sos: Sections | Any) -> Stream:
         )
 
     def step(state: Array, chunk: Track) -> tuple[Array, Track]:
-        return run_sections(realise(sections, chunk.data), chunk, state)[::-1]
+        return cascade(chunk, state, realised(sections, chunk).systems)[::-1]
 
     return make_stream(init, step, None)
 
 
-def resample(orig_sr: int, target_sr: int, *, quality: str = "high") -> Stream:
+def resample(orig_sr: int, target_sr: int, *, quality: QualityName = "high") -> Stream:
     """`jaxdsp.resample` as a stream.
 
     Output comes in whole periods of `1 / gcd(orig_sr, target_sr)` seconds, which adds to the
@@ -65,17 +69,17 @@ def resample(orig_sr: int, target_sr: int, *, quality: str = "high") -> Stream:
 
     def outputs(samples: Array, count: Array) -> Track:
         size = (margin + (samples.shape[-1] - framing.size) // down + 1) * up
-        y = kernel.resample(
-            samples, np.asarray(samples.shape[-1], np.int32), margin * up + count, filter_, size
-        )
-        return Track(y[..., margin * up :], count)
+        y = kernel.resample(Track(samples), filter_, size, margin * up + count)
+        return Track(y.data[..., margin * up :], count, zeroed=True)
 
     def step(state: Sliding, chunk: Track) -> tuple[Sliding, Track]:
         state, samples, ready = state.push(framing, chunk)
         return state, outputs(samples, ready * up)
 
     def flush(state: Sliding) -> Track:
-        return outputs(state.drain(framing)[0], scaled_up(-state.start - framing.left, up, down))
+        return outputs(
+            state.drain(framing)[0], resampled_length(-state.start - framing.left, up, down)
+        )
 
     return make_stream(
         lambda shape, dtype: Sliding.at_rest(framing, shape, dtype),
@@ -86,8 +90,8 @@ def resample(orig_sr: int, target_sr: int, *, quality: str = "high") -> Stream:
     )
 
 
-def convolve(h: Any, *, block_size: int = 512) -> Stream:
-    """`jaxdsp.convolve` in "full" mode as a stream, by uniformly partitioned overlap-save.
+def convolve(h: Signal, *, block_size: int = 512) -> Stream:
+    """`jaxdsp.convolve` in "full" mode, by partitioned overlap-save (Soo and Pang, 1990).
 
     Args:
         h: Shape `(..., taps)`; leading axes broadcast with the chunks'.
@@ -97,11 +101,11 @@ def convolve(h: Any, *, block_size: int = 512) -> Stream:
         >>> dsp.stream.run(dsp.stream.convolve(np.ones(1000)), np.ones(300), 160).shape
         (1299,)
     """
-    response, block = Track.of(h, "h").data, checks.integer("block_size", block_size, 1, 2**20)
-    taps = checks.integer("the length of h", response.shape[-1])
-    parts, framing = math.ceil(taps / block), Framing(2 * block, block, block)
-    pieces = resized(response, parts * block).reshape(*response.shape[:-1], parts, block)
-    spectra = namespace(pieces).fft.rfft(pieces, 2 * block).swapaxes(-1, -2)
+    given, block = as_track(h, "h"), checks.integer("block_size", block_size, 1, 2**20)
+    response, longest = as_operand("h", h, given), checks.integer("the length of h", given.size)
+    taps = given.lengths.max(initial=0).clip(0, longest).astype(np.int32)
+    parts, framing = math.ceil(longest / block), Framing(2 * block, block, block)
+    spectra = namespace(response).fft.rfft(tiled(response, block), 2 * block).swapaxes(-1, -2)
 
     def init(shape: tuple[int, ...], dtype: np.dtype) -> Any:
         checks.broadcast(h=response.shape[:-1], shape=shape)
@@ -129,7 +133,7 @@ def convolve(h: Any, *, block_size: int = 512) -> Stream:
         silence = jnp.zeros_like(
             sliding.recent, shape=(*sliding.recent.shape[:-1], (parts + 1) * block)
         )
-        _, y = step(state, Track(silence, None))
+        _, y = step(state, Track(silence))
         return Track(y.data, jnp.where(sliding.seen > 0, taps - 1 - sliding.start - block, 0))
 
     return make_stream(init, step, flush, block - 1)

@@ -15,10 +15,13 @@ from numpy.typing import DTypeLike
 
 from jaxdsp._bucketing.batching import checked_clip, pack
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import cast, complex_dtype, working_dtype
-from jaxdsp._core.padded import Padded, unchecked
-from jaxdsp._core.runtime import refuse_stranded_jax
-from jaxdsp._core.track import Track, resized, take_time
+from jaxdsp._core.boundary import as_track, program
+from jaxdsp._core.compilation import compiled
+from jaxdsp._core.dtypes import cast, complex_dtype, standard_promotion, working_dtype
+from jaxdsp._core.fork import check_not_forked
+from jaxdsp._core.padded import Padded, Signal, unchecked
+from jaxdsp._core.slicing import resized, take_time
+from jaxdsp._core.track import Track
 from jaxdsp._streaming.packing import Packed
 
 _STEPS_PER_CALL, _CHUNKS_PER_CALL = 2**14, 32
@@ -45,7 +48,7 @@ class Stream(NamedTuple):
     """
 
     init: Callable[..., Any]
-    step: Callable[[Any, Any], tuple[Any, Padded]]
+    step: Callable[[Any, Signal], tuple[Any, Padded]]
     flush: Callable[[Any], Padded]
     latency: int
     ratio: Fraction
@@ -68,45 +71,47 @@ def make_stream(
     ratio: Fraction = Fraction(1),
     complex_ok: bool = False,
 ) -> Stream:
-    """Adds argument checks and `jit`. `init` must use NumPy, so that it compiles nothing."""
+    """Puts bodies behind the boundary. `init` must use NumPy, so that it compiles nothing."""
 
     def checked_init(shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> Any:
         if not isinstance(shape, tuple | list):
             raise TypeError(f"shape must be a tuple of the axes before time, got {shape!r}")
         shape = tuple(checks.integer("each of shape", size, 0) for size in shape)
-        working = Track.of(np.zeros(0, dtype), "dtype", complex_ok=complex_ok).dtype
+        working = as_track(np.zeros(0, dtype), "dtype", complex_ok=complex_ok).dtype
         return _Layout(shape, working), init(shape, working)
 
-    @jax.jit
-    def compiled_step(state: Any, chunk: Track) -> tuple[Any, Padded]:
+    def advance(state: Any, chunk: Track) -> tuple[Any, Track]:
         layout, inner = state
         dtype = complex_dtype(layout.dtype) if chunk.dtype.kind == "c" else layout.dtype
         inner, output = step(inner, Track(cast(chunk.data, dtype), jnp.asarray(chunk.lengths)))
-        return (layout, inner), output.zeroed()
+        return (layout, inner), output
 
-    def checked_step(state: Any, chunk: Any) -> tuple[Any, Padded]:
-        track = Track.of(chunk, "chunk", complex_ok=complex_ok)
-        if track.data.shape[:-1] != state[0].shape or getattr(track.stated, "ndim", 0):
+    compiled_step = program(advance)
+
+    def checked_step(state: Any, chunk: Signal) -> tuple[Any, Padded]:
+        track = as_track(chunk, "chunk", complex_ok=complex_ok)
+        if track.data.shape[:-1] != state[0].shape or track.clip_rank:
             raise ValueError(
                 f"chunk must have the leading axes {state[0].shape} given to init, and one "
                 f"length (use vmap for more); got shape {track.data.shape}"
             )
         return compiled_step(state, track)
 
-    @jax.jit
-    def compiled_flush(state: Any) -> Padded:
+    @program
+    def compiled_flush(state: Any) -> Track:
         layout, inner = state
         if flush is None:
-            return compiled_step(state, Track(np.zeros((*layout.shape, 0), layout.dtype), None))[1]
-        return flush(inner).zeroed()
+            return advance(state, Track(jnp.zeros((*layout.shape, 0), layout.dtype)))[1]
+        return flush(inner)
 
     return Stream(checked_init, checked_step, compiled_flush, latency, ratio)
 
 
+@standard_promotion()
 def joined(first: Padded, second: Padded) -> Padded:
     """One output followed by another."""
     size = first.data.shape[-1] + second.data.shape[-1]
-    later = take_time(second.data, jnp.arange(size) - first.lengths)
+    later = take_time(second.data, jnp.arange(size, dtype=np.int32) - first.lengths)
     return unchecked(resized(first.data, size) + later, first.lengths + second.lengths)
 
 
@@ -129,15 +134,15 @@ def chain(*streams: Stream) -> Stream:
             shape, dtype = output.shape[:-1], output.dtype
         return Packed.of(states)
 
-    @jax.jit
-    def step(states: Packed, chunk: Any) -> tuple[Packed, Padded]:
+    @compiled
+    def step(states: Packed, chunk: Signal) -> tuple[Packed, Padded]:
         following = []
         for s, state in zip(streams, states.unpacked(), strict=True):
             state, chunk = s.step(state, chunk)
             following.append(state)
         return Packed.of(following), chunk
 
-    @jax.jit
+    @compiled
     def flush(packed: Packed) -> Padded:
         states = packed.unpacked()
         rest = streams[0].flush(states[0])
@@ -175,7 +180,7 @@ def run(s: Stream, x: Any, chunk_size: int) -> np.ndarray:
 
 def outputs(s: Stream, blocks: Iterable[np.ndarray], chunk_size: int) -> Iterator[np.ndarray]:
     """Yields the cropped outputs for one or more blocks of any lengths."""
-    refuse_stranded_jax()
+    check_not_forked()
     blocks = iter(blocks)
     first = next(blocks)
     state = s.init(first.shape[:-1], working_dtype(first.dtype))
@@ -198,9 +203,9 @@ def _advance(s: Stream, chunk_size: int) -> Callable[..., Any]:
     def advance(state: Any, piece: Padded, last: bool) -> tuple[Any, Padded, Padded]:
         *shape, size = piece.data.shape[1:]
         chunks = jnp.moveaxis(piece.data.reshape(*shape, size // chunk_size, chunk_size), -2, 0)
-        lengths = jnp.clip(piece.lengths - jnp.arange(0, size, chunk_size), 0, chunk_size)
+        lengths = jnp.clip(piece.lengths - np.arange(0, size, chunk_size, np.int32), 0, chunk_size)
         nothing = jax.tree.map(jnp.zeros_like, jax.eval_shape(s.flush, state))
         rest = jax.lax.cond(last, s.flush, lambda _: nothing, state)
         return *jax.lax.scan(s.step, state, unchecked(chunks, lengths)), rest
 
-    return jax.jit(advance)
+    return compiled(advance)

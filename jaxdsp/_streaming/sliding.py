@@ -8,7 +8,8 @@ import numpy as np
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.extension import source_positions
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.track import Track, take_time
+from jaxdsp._core.slicing import take_time
+from jaxdsp._core.track import Track
 
 # The count of samples only matters near the start, so it stops here and a stream can run for ever.
 _LONG_AGO = 2**30
@@ -47,23 +48,17 @@ class Sliding(NamedTuple):
         )
         if framing.mode != "constant":
             ready = jnp.where(now.seen > framing.left, ready, 0)  # The mirror image is not in yet.
-        room = (chunk.size + framing.hop - 1) // framing.hop + (framing.mode != "constant")
-        samples = now._extended(framing, room, kept + n)
+        capacity = (chunk.size + framing.hop - 1) // framing.hop + (framing.mode != "constant")
+        samples = now._extended(framing, capacity, kept + n)
         recent = take_time(buffer, n + jnp.arange(kept))
-        return (
-            Sliding(
-                recent,
-                jnp.stack([jnp.minimum(now.seen, _LONG_AGO), now.start + ready * framing.hop]),
-            ),
-            samples,
-            ready,
-        )
+        counters = jnp.stack([jnp.minimum(now.seen, _LONG_AGO), now.start + ready * framing.hop])
+        return Sliding(recent, counters), samples, ready
 
     def drain(self, framing: Framing) -> tuple[Array, Array]:
         """Like `push`, for the frames that reach past the end."""
         ready = jnp.maximum((framing.right - self.start - framing.size) // framing.hop + 1, 0)
-        room = max(framing.right, 0) // framing.hop + 1
-        return self._extended(framing, room, self.recent.shape[-1]), ready
+        capacity = max(framing.right, 0) // framing.hop + 1
+        return self._extended(framing, capacity, self.recent.shape[-1]), ready
 
     def _extended(self, framing: Framing, frames: int, end: Array) -> Array:
         span = max(frames - 1, 0) * framing.hop + framing.size

@@ -1,47 +1,43 @@
 """Streams between audio and spectra."""
 
-import dataclasses
 from fractions import Fraction
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast, complex_dtype, real_dtype
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, real_dtype
+from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.track import Track, resized, take_time
-from jaxdsp._core.windows import Window, checked_framing
-from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._core.slicing import resized, take_time
+from jaxdsp._core.track import IN_FLOAT64, Track
+from jaxdsp._core.windows import Window
+from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.synthesis import synthesis
 from jaxdsp._spectral.inverse import normalised, window_power
-from jaxdsp._spectral.mel import shared_filters
+from jaxdsp._spectral.mel import MelNorm, checked_mel
 from jaxdsp._spectral.pcen import apply_pcen, checked_pcen
+from jaxdsp._spectral.stft import checked_stft
 from jaxdsp._streaming.protocol import Stream, make_stream
 from jaxdsp._streaming.sliding import Sliding, latency
 
-_DOUBLE = np.dtype(np.float64)
 
-
-def framed_stream(analysis: Analysis, window: Array, filters: Array | None = None) -> Stream:
+def framed_stream(transform: FrameTransform) -> Stream:
     """The framed kernel as a stream."""
-    framing = analysis.framing
-    bare = dataclasses.replace(analysis, framing=Framing(framing.size, framing.hop))
+    framing = transform.framing
+    bare = transform.reframed(Framing(framing.size, framing.hop))
 
-    def transform(samples: Array, ready: Array) -> Track:
-        bank = None if filters is None else cast(filters, samples.dtype)
-        return framed(
-            Track(samples, bare.framing.span(ready)), bare, cast(window, samples.dtype), bank
-        )
+    def frames(samples: Array, ready: Array) -> Track:
+        return framed(Track(samples, bare.framing.span(ready)), bare)
 
     def step(state: Sliding, chunk: Track) -> tuple[Sliding, Track]:
         state, samples, ready = state.push(framing, chunk)
-        return state, transform(samples, ready)
+        return state, frames(samples, ready)
 
     return make_stream(
         lambda shape, dtype: Sliding.at_rest(framing, shape, dtype),
         step,
-        lambda state: transform(*state.drain(framing)),
+        lambda state: frames(*state.drain(framing)),
         latency(framing),
         Fraction(1, framing.hop),
     )
@@ -54,7 +50,7 @@ def stft(
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
+    pad_mode: PadMode = "constant",
 ) -> Stream:
     """`jaxdsp.stft` as a stream, from `(..., samples)` to `(..., bins, frames)`.
 
@@ -62,10 +58,8 @@ def stft(
         >>> dsp.stream.run(dsp.stream.stft(400, 160), np.zeros(1600), 100).shape
         (201, 11)
     """
-    framing, values = checked_framing(
-        n_fft, hop_length, win_length, window, center, pad_mode, _DOUBLE
-    )
-    return framed_stream(Analysis(framing, None), values)
+    options = n_fft, hop_length, win_length, window, center, pad_mode
+    return framed_stream(checked_stft(IN_FLOAT64.dtype, *options))
 
 
 def melspectrogram(
@@ -77,12 +71,12 @@ def melspectrogram(
     fmin: float = 0.0,
     fmax: float | None = None,
     htk: bool = False,
-    norm: str | float | None = "slaney",
+    norm: MelNorm = "slaney",
     power: float = 2.0,
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
+    pad_mode: PadMode = "constant",
 ) -> Stream:
     """`jaxdsp.melspectrogram` as a stream, from `(..., samples)` to `(..., n_mels, frames)`.
 
@@ -90,11 +84,7 @@ def melspectrogram(
         >>> dsp.stream.melspectrogram(16000, 400, 160, n_mels=80, center=False).latency
         399
     """
-    framing, values = checked_framing(
-        n_fft, hop_length, win_length, window, center, pad_mode, _DOUBLE
-    )
-    filters = shared_filters(sample_rate, n_fft, n_mels, fmin, fmax, htk, norm, _DOUBLE)
-    return framed_stream(Analysis(framing, checks.positive("power", power)), values, filters)
+    return framed_stream(checked_mel(IN_FLOAT64, locals()))
 
 
 def istft(
@@ -112,9 +102,10 @@ def istft(
         >>> dsp.stream.run(s, np.ones(160), 50).round(4).min()
         np.float32(1.0)
     """
-    framing, values = checked_framing(
-        n_fft, hop_length, win_length, window, center, "constant", _DOUBLE
+    forward = checked_stft(
+        IN_FLOAT64.dtype, n_fft, hop_length, win_length, window, center, "constant"
     )
+    framing, values = forward.framing, forward.window
     size, hop, kept = framing.size, framing.hop, framing.size + framing.hop
     # How far past the next frame's start the output reaches, if no frame follows.
     overhang = size - framing.right - hop
@@ -130,14 +121,8 @@ def istft(
         sums, power, start, begun = state
         window, span = cast(values, sums.dtype), Framing(size, hop).span(chunk.size)
         spectra = cast(chunk.data, complex_dtype(sums.dtype))
-        new = synthesis(
-            spectra,
-            np.asarray(span, np.int32),
-            chunk.lengths,
-            window / size,
-            Framing(size, hop),
-            span,
-        )
+        whole = np.asarray(span, np.int32)
+        new = synthesis(spectra, whole, chunk.lengths, window / size, Framing(size, hop), span)
         positions = jnp.arange(kept + chunk.size * hop)
         sums = resized(sums, len(positions)) + take_time(new, positions - start)
         new = window_power(window, chunk.lengths, chunk.size, hop)
@@ -150,10 +135,8 @@ def istft(
 
     def flush(state: Any) -> Track:
         sums, power, start, begun = state
-        return Track(
-            normalised(sums, power, cast(values, sums.dtype)),
-            begun * jnp.maximum(start + overhang, 0),
-        )
+        rest = normalised(sums, power, cast(values, sums.dtype))
+        return Track(rest, begun * jnp.maximum(start + overhang, 0))
 
     waited = -(-(framing.left - min(overhang, 0)) // hop)
     return make_stream(init, step, flush, waited, Fraction(hop), complex_ok=True)
@@ -163,12 +146,12 @@ def pcen(
     sample_rate: float = 22050,
     hop_length: int = 512,
     *,
-    gain: Any = 0.98,
-    bias: Any = 2.0,
-    power: Any = 0.5,
-    time_constant: Any = 0.4,
+    gain: ArrayLike = 0.98,
+    bias: ArrayLike = 2.0,
+    power: ArrayLike = 0.5,
+    time_constant: ArrayLike = 0.4,
     eps: float = 1e-6,
-    b: Any = None,
+    b: ArrayLike | None = None,
 ) -> Stream:
     """`jaxdsp.pcen` as a stream of `(..., bins, frames)`.
 
@@ -179,7 +162,6 @@ def pcen(
     settings = checked_pcen(sample_rate, hop_length, gain, bias, power, time_constant, eps, b)
 
     def step(level: Array, chunk: Track) -> tuple[Array, Track]:
-        output, level = apply_pcen(chunk, settings, level)
-        return level, Track.of(output)
+        return apply_pcen(chunk, settings, level)[::-1]
 
     return make_stream(lambda shape, dtype: np.ones((*shape, 1), dtype), step, None)

@@ -75,7 +75,7 @@ def test_misspelt_variables_are_errors(monkeypatch):
         library.isa.__wrapped__()
     monkeypatch.setenv("JAXDSP_BACKEND", "gpu")
     with pytest.raises(ValueError, match=r"JAXDSP_BACKEND must be one of .* got 'gpu'"):
-        library.backend()
+        dsp.stft(noise(10))
 
 
 @pytest.mark.each_jax

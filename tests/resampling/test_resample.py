@@ -6,7 +6,7 @@ import soxr
 from support import error_db, noise, tone
 
 import jaxdsp as dsp
-from jaxdsp._core.fractions import scaled_up
+from jaxdsp._core.fractions import resampled_length
 
 RATES = [
     (44100, 16000),
@@ -87,7 +87,7 @@ def test_the_gradient_is_the_transpose(orig, target, path):
 def test_lengths_are_exact_in_int32(up, down):
     lengths = np.random.default_rng(0).integers(0, 1_999_000_000, 5000)
     lengths[:4] = 0, 1, down, down + 1
-    actual = jax.jit(lambda n: scaled_up(n, up, down))(lengths.astype(np.int32))
+    actual = jax.jit(lambda n: resampled_length(n, up, down))(lengths.astype(np.int32))
     np.testing.assert_array_equal(actual, -(-lengths * up // down))
 
 

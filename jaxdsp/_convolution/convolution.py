@@ -1,8 +1,7 @@
 """Convolution and correlation along time."""
 
-import functools
 import math
-from typing import Any
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -10,16 +9,21 @@ import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import with_rank
-from jaxdsp._core.track import Signal, Track, resized, take_run
+from jaxdsp._core.padded import Kind, Signal, with_rank
+from jaxdsp._core.shapes import nominal_size
+from jaxdsp._core.slicing import resized, take_run
+from jaxdsp._core.track import Track
 from jaxdsp._kernels import correlate as direct
 from jaxdsp._kernels.fft import transform
-from jaxdsp._kernels.framed import Analysis, framed
+from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
 from jaxdsp._kernels.synthesis import synthesis
 
-_METHODS = ("auto", "direct", "fft", "overlap-add")
+Mode = Literal["full", "same", "valid"]
+Method = Literal["auto", "direct", "fft", "overlap-add"]
+BY_FFT = "fft", "overlap-add"
 
 # Nanoseconds, fitted to `make bench ARGS=methods`: for one product of the direct method, and
 # for a sample times log2 of the length in one transform, alone or in a vector of blocks.
@@ -27,7 +31,9 @@ _DIRECT, _SINGLE, _BLOCKS = 0.013, 0.35, 0.09
 _LONGEST_BLOCK = 2**15
 
 
-def convolve(x: Signal, h: Signal, mode: str = "full", method: str = "auto") -> Signal:
+def convolve(
+    x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full", method: Method = "auto"
+) -> Kind:
     """Convolves along the last axis, with the values of `scipy.signal.convolve` for each row.
 
     Args:
@@ -46,41 +52,40 @@ def convolve(x: Signal, h: Signal, mode: str = "full", method: str = "auto") -> 
         >>> dsp.convolve(jnp.array([1.0, 2.0]), jnp.array([1.0, 1.0, 1.0]))
         Array([1., 3., 3., 2.], dtype=float32)
     """
-    return _checked(x, h, mode, method, False)
+    return _convolve(x, h, mode, _checked_methods(method), flip=False)
 
 
-def fftconvolve(x: Signal, h: Signal, mode: str = "full") -> Signal:
+def fftconvolve(x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full") -> Kind:
     """`convolve` by the cheaper of its two FFT methods.
 
     Example:
         >>> dsp.fftconvolve(jnp.ones((2, 1, 100)), jnp.ones((3, 10)), "same").shape
         (2, 3, 100)
     """
-    return _checked(x, h, mode, "fft", False, _METHODS[2:])
+    return _convolve(x, h, mode, BY_FFT, flip=False)
 
 
-def correlate(x: Signal, h: Signal, mode: str = "full", method: str = "auto") -> Signal:
+def correlate(
+    x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full", method: Method = "auto"
+) -> Kind:
     """`convolve` with `h` reversed. In "full" mode, index `i` is the lag `i - (taps - 1)`.
 
     Example:
         >>> dsp.correlate(jnp.array([0.0, 1.0, 2.0]), jnp.array([1.0, 2.0]), "valid")
         Array([2., 5.], dtype=float32)
     """
-    return _checked(x, h, mode, method, True)
+    return _convolve(x, h, mode, _checked_methods(method), flip=True)
 
 
-def _checked(
-    x: Any, h: Any, mode: str, method: str, flip: bool, among: tuple[str, ...] = ()
-) -> Signal:
-    signal, taps = Track.of(x), Track.of(h, "h")
-    batch = checks.broadcast(x=signal.data.shape[:-1], h=taps.data.shape[:-1])
+def _checked_methods(method: Method) -> tuple[str, ...]:
+    return ("direct", *BY_FFT) if checks.choice("method", method, Method) == "auto" else (method,)
+
+
+def _convolve(x: Signal, h: Signal, mode: Mode, methods: tuple[str, ...], flip: bool) -> Any:
+    signal, taps, mode = as_track(x), as_track(h, "h"), checks.choice("mode", mode, Mode)
+    checks.broadcast(x=signal.data.shape[:-1], h=taps.data.shape[:-1])
     checks.integer("the full length", signal.size + taps.size, 0)
-    mode = checks.choice("mode", mode, ("full", "same", "valid"))
-    if checks.choice("method", method, _METHODS) == "auto" or among:
-        method = min(
-            among or _METHODS[1:], key=_costs(signal.size, taps.size, math.prod(batch)).__getitem__
-        )
-    return _convolve(signal, taps, mode, method, flip)
+    return run(convolved, signal, taps, mode=mode, methods=methods, flip=flip)
 
 
 def _block(taps: int) -> int:
@@ -95,17 +100,15 @@ def _costs(samples: int, taps: int, rows: int) -> dict[str, float]:
     # A vector holds eight blocks whether or not there are so many. Longer ones go a thread each.
     together, per_sample = (8, _BLOCKS) if block <= _LONGEST_BLOCK else (1, _SINGLE * 0.7)
     blocks = together * math.ceil(full / (block - short + 1) / together)
+    alone = _SINGLE if rows < 4 or full > _LONGEST_BLOCK else _BLOCKS
     return {
         "direct": _DIRECT * full * short,
-        "fft": (_SINGLE if rows < 4 or full > _LONGEST_BLOCK else _BLOCKS)
-        * 3
-        * full
-        * math.log2(full),
+        "fft": alone * 3 * full * math.log2(full),
         "overlap-add": per_sample * 2 * blocks * block * math.log2(block),
     }
 
 
-def _window(samples: Array, taps: Array, mode: str) -> tuple[Array, Array]:
+def _window(samples: Any, taps: Any, mode: Mode) -> tuple[Any, Any]:
     """Where the result starts in the full convolution, and its length. For ints or arrays."""
     both = (samples > 0) & (taps > 0)
     if mode == "same":
@@ -116,13 +119,15 @@ def _window(samples: Array, taps: Array, mode: str) -> tuple[Array, Array]:
     return (samples + taps - gap) // 2 - both, (gap + 1) * both
 
 
-@functools.partial(jax.jit, static_argnums=(2, 3, 4))
-def _convolve(x: Track, h: Track, mode: str, method: str, flip: bool) -> Signal:
+def convolved(x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip: bool) -> Track:
+    """Convolves by the cheapest of the methods. Overlap-add is Stockham's (1966)."""
+    rows = nominal_size(jnp.broadcast_shapes(x.data.shape[:-1], h.data.shape[:-1]))
+    method = min(methods, key=_costs(x.size, h.size, rows).__getitem__)
     dtype = jnp.promote_types(x.dtype, h.dtype)
     a, b = cast(x.filled(), dtype), cast((h.reversed() if flip else h).filled(), dtype)
     start, size = _window(x.size, h.size, mode)
-    if x.stated is None and h.stated is None:
-        return _span(a, b, start, size, method)
+    if not x.is_padded and not h.is_padded:
+        return Track(_span(a, b, start, size, method))
 
     rank = max(a.ndim, b.ndim)
     lengths = [
@@ -131,19 +136,16 @@ def _convolve(x: Track, h: Track, mode: str, method: str, flip: bool) -> Signal:
     clips = max(n.ndim for n in lengths)
     samples, taps = (with_rank(jnp.asarray(n), clips) for n in lengths)
     starts, counts = _window(samples, taps, mode)
-    if mode == "full" or (mode == "same" and h.stated is None):
+    if mode == "full" or (mode == "same" and not h.is_padded):
         y = _span(a, b, start, size, method)
     else:
-        # Either may be the longer in a given row, so "valid" needs room for both cases.
+        # Either may be the longer in a given row, so "valid" is padded for both cases.
         if mode == "valid":
-            size = max(
-                x.size - (0 if h.stated is not None else h.size - 1),
-                h.size - (0 if x.stated is not None else x.size - 1),
-                0,
-            )
+            fewest_samples, fewest_taps = (1 if v.is_padded else v.size for v in (x, h))
+            size = max(x.size - fewest_taps + 1, h.size - fewest_samples + 1, 0)
         full = _span(a, b, *_window(x.size, h.size, "full"), method)
         y = take_run(full, with_rank(starts, rank - 1), size)
-    return Track(y, jnp.broadcast_to(counts, y.shape[:clips])).zeroed()
+    return Track(y, jnp.broadcast_to(counts, y.shape[:clips]))
 
 
 def _span(a: Array, b: Array, start: int, size: int, method: str) -> Array:
@@ -158,7 +160,7 @@ def _span(a: Array, b: Array, start: int, size: int, method: str) -> Array:
         n = 2 * scipy.fft.next_fast_len(
             math.ceil(max(samples + taps - 1 - start, start + size, samples) / 2), real=True
         )
-        if a.shape[:-1] == b.shape[:-1]:
+        if a.shape[:-1] == b.shape[:-1] and jax.typeof(a).sharding == jax.typeof(b).sharding:
             # One call lets the two transforms run side by side.
             spectra = transform(jnp.stack([resized(a, n), resized(b, n)]), "rfft", n)
         else:
@@ -168,7 +170,7 @@ def _span(a: Array, b: Array, start: int, size: int, method: str) -> Array:
     n = _block(taps)
     hop = n - taps + 1
     analysis = Analysis(Framing(hop, hop, right=hop - 1), None, extra_zeros=taps - 1)
-    blocks = framed(Track(a, None), analysis, np.ones(hop, a.dtype)).data
+    blocks = framed(Track(a), FrameTransform(analysis, np.ones(hop, a.dtype))).data
     product = blocks * transform(resized(b, n), "rfft", n, 1 / n)[..., None]
     lengths, counts = np.asarray(size, np.int32), np.asarray(blocks.shape[-1], np.int32)
     return synthesis(product, lengths, counts, np.ones(n, a.dtype), Framing(n, hop, start), size)

@@ -1,4 +1,4 @@
-"""Splits a transfer function with known coefficients into second-order sections, on the host.
+"""Splits a transfer function with concrete coefficients into second-order sections, on the host.
 
 A high-order recursion cannot be run in float32, and rounding its coefficients can make it unstable.
 Its sections have neither problem.
@@ -8,11 +8,12 @@ import functools
 from fractions import Fraction
 from typing import NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._filters.roots import exact_roots
+from jaxdsp._design.roots import exact_roots
 
 _EPSILON = np.finfo(np.float64).eps
 # Finding roots takes cubic time, and loses accuracy with order.
@@ -34,7 +35,7 @@ class Factors(NamedTuple):
 
 def factor(b: np.ndarray, a: np.ndarray) -> Factors | None:
     """Factors rows with a[0] = 1, or returns None if their sections would not multiply back."""
-    batch = np.broadcast_shapes(b.shape[:-1], a.shape[:-1])
+    batch = jnp.broadcast_shapes(b.shape[:-1], a.shape[:-1])
     if 0 in batch or max(b.shape[-1], a.shape[-1]) - 1 > MOST_FACTORED:
         return None
     b, a = (np.broadcast_to(c, batch + c.shape[-1:]) for c in (b, a))
@@ -67,7 +68,7 @@ def _factor_row(b: tuple[float, ...], a: tuple[float, ...]) -> tuple[Factors | N
     delay = int(np.argmax(np.not_equal(b, 0)))
     sos = scipy.signal.zpk2sos(zeros, poles, b[delay])
     for section in sos:
-        # Zeros that zpk2sos added at the origin leave room for the delay.
+        # Zeros that zpk2sos added at the origin can take up the delay.
         while delay and section[2] == 0:
             section[:3], delay = (0, section[0], section[1]), delay - 1
     for wanted, columns in ((b, sos[:, :3]), (a, sos[:, 3:])):

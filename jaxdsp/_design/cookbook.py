@@ -10,20 +10,31 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, bounded, coefficients, is_traced, namespace
-from jaxdsp._filters.sections import Sections, stack_section
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    bounded,
+    coefficients,
+    is_traced,
+    namespace,
+    standard_promotion,
+)
+from jaxdsp._design.sections import Sections, stack_section
 
 # A traced frequency is held this far, as a fraction of Nyquist, inside the open range.
 _MARGIN = 1e-6
 
 
-def half_angle(sample_rate: float, frequency: Any, name: str) -> Array:
+def half_angle(sample_rate: float, frequency: ArrayLike, name: str) -> Array:
     """Half of a checked frequency, in radians per sample."""
     nyquist = checks.positive("sample_rate", sample_rate) / 2
     fraction = bounded(name, frequency, 0, nyquist) / nyquist
-    return (
-        np.pi / 2 * (jnp.clip(fraction, _MARGIN, 1 - _MARGIN) if is_traced(fraction) else fraction)
-    )
+    return clamped_half_angle(fraction) if is_traced(fraction) else np.pi / 2 * fraction
+
+
+def clamped_half_angle(fraction: Array) -> Array:
+    """The same for a fraction of Nyquist that cannot be checked."""
+    return np.pi / 2 * jnp.clip(fraction, _MARGIN, 1 - _MARGIN)
 
 
 def warped(half: Array, numerator: tuple[Any, ...], denominator: tuple[Any, ...]) -> Array:
@@ -35,19 +46,17 @@ def warped(half: Array, numerator: tuple[Any, ...], denominator: tuple[Any, ...]
 
 
 def checked_terms(
-    sample_rate: float, name: str, frequency: Any, Q: Any, gain: Any = 0.0
+    sample_rate: float, name: str, frequency: ArrayLike, Q: ArrayLike, gain: ArrayLike = 0.0
 ) -> tuple[Array, Array, Array]:
     """Returns the half angle, the damping 1 / Q, and the square root of the linear gain."""
-    half, Q, gain = (
-        half_angle(sample_rate, frequency, name),
-        bounded("Q", Q, 0),
-        coefficients("gain", gain),
-    )
+    half = half_angle(sample_rate, frequency, name)
+    Q, gain = bounded("Q", Q, 0), coefficients("gain", gain)
     checks.broadcast(**{name: np.shape(half)}, Q=Q.shape, gain=gain.shape)
     return half, 1 / Q, 10 ** (gain / 40)
 
 
-def lowpass(sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Sections:
+@standard_promotion()
+def lowpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order low-pass whose gain at `cutoff_freq` is `Q`.
 
     Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
@@ -61,7 +70,8 @@ def lowpass(sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Sections:
     return Sections(warped(half, (0, 0, 1), (1, k, 1)))
 
 
-def highpass(sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Sections:
+@standard_promotion()
+def highpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order high-pass whose gain at `cutoff_freq` is `Q`.
 
     Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
@@ -75,8 +85,12 @@ def highpass(sample_rate: float, cutoff_freq: Any, Q: Any = 0.707) -> Sections:
     return Sections(warped(half, (1, 0, 0), (1, k, 1)))
 
 
+@standard_promotion()
 def bandpass(
-    sample_rate: float, central_freq: Any, Q: Any = 0.707, const_skirt_gain: bool = False
+    sample_rate: float,
+    central_freq: ArrayLike,
+    Q: ArrayLike = 0.707,
+    const_skirt_gain: bool = False,
 ) -> Sections:
     """A second-order band-pass with a peak gain of 1, or of `Q` with `const_skirt_gain`.
 
@@ -92,7 +106,8 @@ def bandpass(
     return Sections(warped(half, (0, peak, 0), (1, k, 1)))
 
 
-def notch(sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Sections:
+@standard_promotion()
+def notch(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A notch that removes `central_freq`, and is about `central_freq / Q` wide.
 
     Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
@@ -106,7 +121,8 @@ def notch(sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Sections:
     return Sections(warped(half, (1, 0, 1), (1, k, 1)))
 
 
-def allpass(sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Sections:
+@standard_promotion()
+def allpass(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order all-pass that inverts the phase at `central_freq`.
 
     Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
@@ -120,7 +136,10 @@ def allpass(sample_rate: float, central_freq: Any, Q: Any = 0.707) -> Sections:
     return Sections(warped(half, (1, -k, 1), (1, k, 1)))
 
 
-def peaking(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
+@standard_promotion()
+def peaking(
+    sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
+) -> Sections:
     """A bell that changes `central_freq` by `gain` dB.
 
     Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
@@ -134,7 +153,10 @@ def peaking(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) ->
     return Sections(warped(half, (1, k * A, 1), (1, k / A, 1)))
 
 
-def lowshelf(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
+@standard_promotion()
+def lowshelf(
+    sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
+) -> Sections:
     """A shelf that changes 0 Hz by `gain` dB, and `central_freq` by half as much.
 
     Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
@@ -148,7 +170,10 @@ def lowshelf(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) -
     return Sections(warped(half, (A, k * A**1.5, A * A), (A, k * A**0.5, 1)))
 
 
-def highshelf(sample_rate: float, central_freq: Any, gain: Any, Q: Any = 0.707) -> Sections:
+@standard_promotion()
+def highshelf(
+    sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
+) -> Sections:
     """A shelf that changes Nyquist by `gain` dB, and `central_freq` by half as much.
 
     Frequency, gain and Q may be traced, and may be arrays, which become leading axes.

@@ -1,23 +1,32 @@
 """Frequency responses. They are NumPy in double precision unless an argument is traced."""
 
 import numbers
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, coefficients, is_traced, namespace
-from jaxdsp._core.track import resized
-from jaxdsp._filters.lfilter import normalised
-from jaxdsp._filters.sections import Sections, as_cascade
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    coefficients,
+    is_traced,
+    namespace,
+    standard_promotion,
+)
+from jaxdsp._core.slicing import tiled
+from jaxdsp._design.sections import Sections, as_cascade
+from jaxdsp._design.transfer import normalised
 
 _MOST_FREQUENCIES = 2**26
 
 
+@standard_promotion()
 def freqz(
-    b: Any,
-    a: Any = 1,
-    worN: int | Any = 512,
+    b: ArrayLike,
+    a: ArrayLike = 1,
+    worN: ArrayLike | None = 512,
     whole: bool = False,
     *,
     fs: float = 2 * np.pi,
@@ -45,8 +54,13 @@ def freqz(
     return w, _evaluate(b, angles, period) / _evaluate(a, angles, period)
 
 
+@standard_promotion()
 def freqz_sos(
-    sos: Sections | Any, worN: int | Any = 512, whole: bool = False, *, fs: float = 2 * np.pi
+    sos: Sections | ArrayLike,
+    worN: ArrayLike | None = 512,
+    whole: bool = False,
+    *,
+    fs: float = 2 * np.pi,
 ) -> tuple[Array, Array]:
     """`freqz` for `Sections` or an `sos` array. For `Sections` it is accurate in float32 too.
 
@@ -61,9 +75,10 @@ def freqz_sos(
     return w, (above / below).prod(-2)
 
 
+@standard_promotion()
 def group_delay(
-    system: Sections | tuple[Any, Any],
-    w: int | Any = 512,
+    system: Sections | Sequence[ArrayLike],
+    w: ArrayLike | None = 512,
     whole: bool = False,
     *,
     fs: float = 2 * np.pi,
@@ -120,9 +135,7 @@ def _evaluate(c: Array, angles: Array, period: int | None) -> Array:
     if period is None:
         delay = xp.exp(-1j * _like(angles, c))
         return xp.polyval(xp.moveaxis(c[..., ::-1], -1, 0)[..., None], delay)
-    laps = -(-c.shape[-1] // period)
-    c = resized(c, laps * period)
-    return xp.fft.fft(c.reshape(*c.shape[:-1], laps, period).sum(-2))[..., : len(angles)]
+    return xp.fft.fft(tiled(c, period).sum(-2))[..., : len(angles)]
 
 
 def _quadratic(c: Array, angles: Array) -> tuple[Array, Array]:

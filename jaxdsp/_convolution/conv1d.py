@@ -1,19 +1,25 @@
 """A bank of kernels, applied across channels."""
 
-import functools
 import math
-from typing import Any
-
-import jax
+from typing import Literal
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.boundary import as_operand, as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.track import Signal, Track
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.products import convolution
+from jaxdsp._core.track import Track
 from jaxdsp._kernels import correlate as direct
 
 
-def conv1d(x: Signal, kernels: Any, *, stride: int = 1, padding: str | int = "valid") -> Signal:
+def conv1d(
+    x: Kind | ArrayLike,
+    kernels: Signal,
+    *,
+    stride: int = 1,
+    padding: Literal["valid", "same", "causal"] | int = "valid",
+) -> Kind:
     """A bank of kernels, as a network's convolution layer applies them: without flipping.
 
     Args:
@@ -30,7 +36,8 @@ def conv1d(x: Signal, kernels: Any, *, stride: int = 1, padding: str | int = "va
         >>> dsp.conv1d(jnp.arange(4.0)[None], jnp.array([[[-1.0, 1.0]]]))
         Array([[1., 1., 1.]], dtype=float32)
     """
-    track, weights = Track.of(x, rank=2), Track.of(kernels, "kernels").data
+    track = as_track(x, rank=2)
+    weights = as_operand("kernels", kernels, track)
     if weights.ndim != 3 or weights.shape[1] != track.data.shape[-2] or 0 in weights.shape[1:]:
         raise ValueError(
             f"kernels must have shape (outputs, {track.data.shape[-2]}, taps), got {weights.shape}"
@@ -41,19 +48,19 @@ def conv1d(x: Signal, kernels: Any, *, stride: int = 1, padding: str | int = "va
         ends = named[checks.choice("padding", padding, named)]
     else:
         ends = (checks.integer("padding", padding, 0, 2**24),) * 2
-    return _conv1d(track, weights, Framing(spare + 1, checks.integer("stride", stride), *ends))
+    framing = Framing(spare + 1, checks.integer("stride", stride), *ends)
+    return run(apply_kernels, track, weights, framing=framing)
 
 
-@functools.partial(jax.jit, static_argnums=2)
-def _conv1d(x: Track, kernels: Array, framing: Framing) -> Signal:
-    data, kernels, size = x.filled(), cast(kernels, x.dtype), framing.count(x.size)
+def apply_kernels(x: Track, kernels: Array, *, framing: Framing) -> Track:
+    """The product of each kernel with each frame."""
+    data, size = x.filled(), framing.count(x.size)
     *batch, channels, _ = data.shape
     if channels == 1 and framing.hop == 1:
         y = direct.correlate(data, kernels[:, 0], framing.left, size)
     else:
         # Across channels this is a matrix product, which XLA does well on every platform.
         rows = data.reshape(math.prod(batch), channels, x.size)
-        ends = [(framing.left, framing.right)]
-        y = jax.lax.conv_general_dilated(rows, kernels, (framing.hop,), ends, precision="highest")
+        y = convolution(rows, kernels, framing.hop, [(framing.left, framing.right)])
         y = y.reshape(*batch, len(kernels), size)
-    return x.with_data(y, framing.count(x.lengths)).zeroed()
+    return x.with_data(y, framing.count(x.lengths))

@@ -1,14 +1,15 @@
-"""Linear prediction by Burg's method."""
-
-import functools
+"""Linear prediction by Burg's method (1975)."""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.track import Signal, Track, delayed
+from jaxdsp._core.padded import Signal
+from jaxdsp._core.slicing import delayed, resized
+from jaxdsp._core.track import Track
 
 
 def lpc(x: Signal, *, order: int) -> jax.Array:
@@ -25,11 +26,10 @@ def lpc(x: Signal, *, order: int) -> jax.Array:
         >>> dsp.lpc(jnp.ones(100), order=1)
         Array([ 1., -1.], dtype=float32)
     """
-    return _burg(Track.of(x), checks.integer("order", order, 1, 4096))
+    return run(_burg, as_track(x), order=checks.integer("order", order, 1, 4096))
 
 
-@functools.partial(jax.jit, static_argnums=1)
-def _burg(x: Track, order: int) -> Array:
+def _burg(x: Track, *, order: int) -> Array:
     def stage(carry: tuple[Array, ...], m: Array) -> tuple[tuple[Array, ...], None]:
         # The prediction errors in both directions, and the polynomials that give them, all pass
         # through the same lattice stage.
@@ -41,14 +41,10 @@ def _burg(x: Track, order: int) -> Array:
         cross = (forward * backward).sum(-1, keepdims=True)
         k = jnp.where(audible, -2 * cross / jnp.where(audible, energy, 1), 0)
         mirrored = delayed(mirrored, 1)
-        return (
-            forward + k * backward,
-            backward + k * forward,
-            a + k * mirrored,
-            mirrored + k * a,
-        ), None
+        errors = forward + k * backward, backward + k * forward
+        return (*errors, a + k * mirrored, mirrored + k * a), None
 
     data = x.filled()
-    one = jnp.zeros_like(data, shape=(*data.shape[:-1], order + 1)).at[..., 0].set(1)
+    one = resized(jnp.ones_like(resized(data, 1)), order + 1)
     start: tuple[Array, ...] = (data, data, one, one)
     return jax.lax.scan(stage, start, jnp.arange(order))[0][2]

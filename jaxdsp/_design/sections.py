@@ -1,12 +1,21 @@
 """Second-order sections in a form that survives float32."""
 
-from typing import Any, Self
+from typing import Any
 
 import jax
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, coefficients, namespace
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    coefficients,
+    is_traced,
+    namespace,
+    standard_promotion,
+)
 from jaxdsp._kernels.realise import to_analog
+
+_ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
 
 @jax.tree_util.register_pytree_node_class
@@ -23,33 +32,42 @@ class Sections:
 
     Attributes:
         analog: The one leaf.
-        order: Twice the number of sections, less those known to be of first order. It is static.
 
     Example:
         >>> dsp.Sections.from_sos([[1, 0, 0, 1, -0.5, 0]]).sos
         array([[ 1. ,  0. ,  0. ,  1. , -0.5,  0. ]])
     """
 
-    __slots__ = ("analog", "order")
+    __slots__ = ("_order", "analog")
     analog: Array
-    order: int
+    # What a design says of itself. It is no part of the pytree, or only equal orders would stack.
+    _order: int | None
 
-    def __init__(self, analog: Any) -> None:
+    def __init__(self, analog: ArrayLike) -> None:
         self.analog = checked_rows("analog", analog)
-        self.order = 2 * self.analog.shape[-2]
+        self._order = 2 * self.analog.shape[-2]
         if isinstance(self.analog, np.ndarray) and not self.analog[..., 3:].sum(-1).all():
             raise ValueError("analog must have d2 + d1 + d0 other than 0 in every section, got 0")
 
     @classmethod
-    def from_sos(cls, sos: Any) -> Self:
-        """Converts scipy's `(..., sections, 6)`. Known values are converted in float64."""
+    def from_sos(cls, sos: ArrayLike) -> "Sections":
+        """Converts scipy's `(..., sections, 6)`. Concrete values are converted in float64."""
         sos = checked_rows("sos", sos)
         if isinstance(sos, np.ndarray) and not sos[..., 3].all():
             raise ValueError("sos must have a0, column 3, other than 0 in every section; got 0")
-        order = 2 * sos.shape[-2]
-        if isinstance(sos, np.ndarray) and sos.size:
-            order -= int((sos[..., 2::3] == 0).sum(-2).min())
-        return cls.tree_unflatten(order, [to_analog(sos)])
+        order = None
+        if isinstance(sos, np.ndarray) and sos.ndim == 2:
+            order = 2 * len(sos) - int((sos[:, 2::3] == 0).sum(0).min())
+        return sections_of(to_analog(sos), order)
+
+    @property
+    def order(self) -> int:
+        """Twice the number of sections, less those of first order; in a bank, the highest.
+
+        In sections that arrive traced, every section counts as of second order.
+        """
+        counted = orders(self)
+        return 2 * self.analog.shape[-2] if is_traced(counted) else int(np.max(counted, initial=0))
 
     @property
     def sos(self) -> Array:
@@ -63,16 +81,31 @@ class Sections:
     def __repr__(self) -> str:
         return f"Sections({self.analog!r})"
 
-    def tree_flatten(self) -> tuple[list[Array], int]:
+    def tree_flatten(self) -> tuple[list[Array], None]:
         """Takes the sections apart, for JAX."""
-        return [self.analog], self.order
+        return [self.analog], None
 
     @classmethod
-    def tree_unflatten(cls, order: int, leaves: list[Any]) -> Self:
+    def tree_unflatten(cls, _: None, leaves: list[Any]) -> "Sections":
         """Rebuilds sections without checks, because JAX passes placeholders as leaves."""
-        sections = object.__new__(cls)
-        (sections.analog,), sections.order = leaves, order
-        return sections
+        return sections_of(leaves[0], None)
+
+
+def sections_of(analog: Array, order: int | None) -> Sections:
+    """`Sections` without checks. With no `order`, it is read from the coefficients."""
+    sections = object.__new__(Sections)
+    sections.analog, sections._order = analog, order
+    return sections
+
+
+def orders(sections: Sections) -> int | Array:
+    """Each filter's order. scipy's b2 and a2, which are c2 - c1 + c0, vanish in first order."""
+    if sections._order is not None:
+        return sections._order
+    c = coefficients("analog", sections.analog)
+    c = c.reshape(*c.shape[:-1], 2, 3)
+    absent = abs(c[..., 0] - c[..., 1] + c[..., 2]) <= _ROUNDING * abs(c).sum(-1)
+    return 2 * c.shape[-3] - absent.sum(-2).min(-1)
 
 
 def checked_rows(name: str, value: Any) -> Array:
@@ -85,14 +118,15 @@ def checked_rows(name: str, value: Any) -> Array:
     return rows
 
 
-def as_cascade(sos: Any) -> Sections:
+def as_cascade(sos: Sections | ArrayLike) -> Sections:
     """Checked `Sections`, from `Sections` or from an array in scipy's form."""
     if isinstance(sos, Sections):
-        return Sections.tree_unflatten(sos.order, [checked_rows("sos", sos.analog)])
+        return sections_of(checked_rows("sos", sos.analog), sos._order)
     return Sections.from_sos(sos)
 
 
-def stack_section(*six: Array) -> Array:
+@standard_promotion()
+def stack_section(*six: Array | float) -> Array:
     """One section, shape `(..., 1, 6)`, from its six coefficients."""
     xp = namespace(*six)
     return xp.stack(xp.broadcast_arrays(*six), axis=-1)[..., None, :]

@@ -1,16 +1,15 @@
 """The states in which filters rest under a constant input."""
 
-from typing import Any
-
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, is_traced, namespace
-from jaxdsp._core.track import resized
-from jaxdsp._filters.lfilter import normalised
-from jaxdsp._filters.sections import Sections, as_cascade
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
+from jaxdsp._core.slicing import resized
+from jaxdsp._design.sections import Sections, as_cascade
+from jaxdsp._design.transfer import normalised
 
 
-def lfilter_zi(b: Any, a: Any) -> Array:
+@standard_promotion()
+def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Array:
     """The `zi` with which `lfilter` starts in its steady state for an input of ones.
 
     Args:
@@ -30,7 +29,8 @@ def lfilter_zi(b: Any, a: Any) -> Array:
     return _state(b, a, dc_gain(b, a))
 
 
-def sosfilt_zi(sos: Sections | Any) -> Array:
+@standard_promotion()
+def sosfilt_zi(sos: Sections | ArrayLike) -> Array:
     """The `zi` with which `sosfilt` starts in its steady state for an input of ones.
 
     Returns:
@@ -43,20 +43,21 @@ def sosfilt_zi(sos: Sections | Any) -> Array:
     """
     sections = as_cascade(sos)
     xp, analog, rows = namespace(sections), sections.analog, sections.sos
-    refuse_pole_at_dc(analog[..., 5], "sos")
+    check_no_pole_at_dc(analog[..., 5], "sos")
     gains = analog[..., 2] / analog[..., 5]
     levels = xp.concatenate([xp.ones_like(gains[..., :1]), xp.cumprod(gains[..., :-1], -1)], -1)
     return xp.moveaxis(levels[..., None] * _state(rows[..., :3], rows[..., 3:], gains), -2, 0)
 
 
+@standard_promotion()
 def dc_gain(b: Array, a: Array) -> Array:
     """The gain of a normalised transfer function at 0 Hz."""
-    refuse_pole_at_dc(a.sum(-1), "a")
+    check_no_pole_at_dc(a.sum(-1), "a")
     return b.sum(-1) / a.sum(-1)
 
 
-def refuse_pole_at_dc(denominators: Array, name: str) -> None:
-    """Raises if a known denominator vanishes at z = 1."""
+def check_no_pole_at_dc(denominators: Array, name: str) -> None:
+    """Raises if a concrete denominator vanishes at z = 1."""
     if not is_traced(denominators) and not np.all(denominators):
         raise ValueError(f"{name} must have no pole at z = 1, where there is no steady state")
 

@@ -1,14 +1,14 @@
-"""FIR design by the window method."""
+"""FIR design by the window method (Oppenheim and Schafer, chapter 7)."""
 
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, is_traced, namespace
-from jaxdsp._core.windows import named_window
-from jaxdsp._filters.cookbook import half_angle
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
+from jaxdsp._core.windows import WindowName, named_window
+from jaxdsp._design.cookbook import half_angle
 
 _PASSES_ZERO = {
     True: True,
@@ -20,13 +20,14 @@ _PASSES_ZERO = {
 }
 
 
+@standard_promotion()
 def firwin(
     numtaps: int,
-    cutoff: Any,
+    cutoff: ArrayLike,
     *,
     width: float | None = None,
-    window: str | tuple[Any, ...] | float = "hamming",
-    pass_zero: bool | str = True,
+    window: WindowName = "hamming",
+    pass_zero: bool | Literal["lowpass", "highpass", "bandpass", "bandstop"] = True,
     scale: bool = True,
     fs: float | None = None,
 ) -> Array:
@@ -50,12 +51,9 @@ def firwin(
     """
     numtaps = checks.integer("numtaps", numtaps, 1, 2**24)
     fs = 2 if fs is None else checks.positive("fs", fs)
-    xp = namespace(cutoff)
-    edges = xp.atleast_1d(half_angle(fs, cutoff, "cutoff")) * (2 / np.pi)
-    count, from_zero = (
-        edges.shape[-1],
-        _PASSES_ZERO[checks.choice("pass_zero", pass_zero, _PASSES_ZERO)],
-    )
+    xp = namespace(half := half_angle(fs, cutoff, "cutoff"))
+    count = (edges := xp.atleast_1d(half) * (2 / np.pi)).shape[-1]
+    from_zero = _PASSES_ZERO[checks.choice("pass_zero", pass_zero, _PASSES_ZERO)]
     if count == 0 or (isinstance(pass_zero, str) and (count > 1) != pass_zero.startswith("band")):
         raise ValueError(f"cutoff must suit pass_zero={pass_zero!r}, got {count} edges")
     if not is_traced(edges) and (np.diff(edges) <= 0).any():

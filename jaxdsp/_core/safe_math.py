@@ -2,24 +2,30 @@
 
 import numpy as np
 
-from jaxdsp._core.dtypes import Array
-from jaxdsp._core.runtime import xp
+from jaxdsp._core.dtypes import Array, namespace
 
 
-def raised(x: Array, exponent: float) -> Array:
+def safe_power(x: Array, exponent: float) -> Array:
     """`x ** exponent` for `x` of at least zero and a positive exponent."""
     if exponent in (1, 2):
         return x if exponent == 1 else x * x
+    xp = namespace(x)
     safe = xp.where(x == 0, 1, x)
     return xp.where(x == 0, 0, xp.sqrt(safe) if exponent == 0.5 else safe**exponent)
 
 
 def magnitude(z: Array) -> Array:
     """The absolute value of real or complex numbers."""
-    return raised(z.real**2 + z.imag**2, 0.5) if z.dtype.kind == "c" else abs(z)
+    return safe_power(z.real**2 + z.imag**2, 0.5) if z.dtype.kind == "c" else abs(z)
 
 
 def quotient(top: Array, bottom: Array) -> Array:
     """`top / bottom`, or zero where `bottom` is so small that a derivative would overflow."""
+    xp = namespace(top, bottom)
     vanishing = abs(bottom) < np.finfo(bottom.dtype).tiny ** 0.5
     return xp.where(vanishing, 0, top / xp.where(vanishing, 1, bottom))
+
+
+def norm(x: Array, axes: int | tuple[int, ...] = -1) -> Array:
+    """The root of the sum of squares. The axes are kept."""
+    return safe_power((x * x).sum(axes, keepdims=True), 0.5)

@@ -2,21 +2,26 @@
 
 A prototype is a product of factors (1 - p / root), so each section has unit gain in the pass band.
 With edges warped to tan(w / 2), p is s / edge for a low-pass and (s² + centre²) / (width s) for a
-band-pass. A high-pass and a band-stop use the reciprocals.
+band-pass. A high-pass and a band-stop use the reciprocals (Oppenheim and Schafer, chapter 7).
 """
 
-from typing import Any
+import itertools
+from typing import Any, Literal
 
 import jax.numpy as jnp
 import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, is_traced, namespace
-from jaxdsp._filters.cookbook import half_angle
-from jaxdsp._filters.sections import Sections, stack_section
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
+from jaxdsp._design.cookbook import half_angle
+from jaxdsp._design.sections import Sections, sections_of, stack_section
 
 _MOST_ORDER = 64
+BandType = Literal[
+    "lowpass", "low", "lp", "highpass", "high", "hp",
+    "bandpass", "band", "pass", "bp", "bandstop", "stop", "bs",
+]  # fmt: skip
 _BANDS = {
     **dict.fromkeys(("lowpass", "low", "lp"), "lowpass"),
     **dict.fromkeys(("highpass", "high", "hp"), "highpass"),
@@ -25,7 +30,9 @@ _BANDS = {
 }
 
 
-def butter(N: int, Wn: Any, btype: str = "lowpass", *, fs: float | None = None) -> Sections:
+def butter(
+    N: int, Wn: ArrayLike, btype: BandType = "lowpass", *, fs: float | None = None
+) -> Sections:
     """A Butterworth filter, with the response of `scipy.signal.butter`.
 
     Args:
@@ -46,7 +53,7 @@ def butter(N: int, Wn: Any, btype: str = "lowpass", *, fs: float | None = None) 
 
 
 def cheby1(
-    N: int, rp: float, Wn: Any, btype: str = "lowpass", *, fs: float | None = None
+    N: int, rp: float, Wn: ArrayLike, btype: BandType = "lowpass", *, fs: float | None = None
 ) -> Sections:
     """A Chebyshev filter with `rp` dB of ripple in the pass band. The rest is as for `butter`.
 
@@ -58,7 +65,7 @@ def cheby1(
 
 
 def cheby2(
-    N: int, rs: float, Wn: Any, btype: str = "lowpass", *, fs: float | None = None
+    N: int, rs: float, Wn: ArrayLike, btype: BandType = "lowpass", *, fs: float | None = None
 ) -> Sections:
     """A Chebyshev filter whose stop band, from `Wn` on, is `rs` dB down. See `butter`.
 
@@ -70,7 +77,13 @@ def cheby2(
 
 
 def ellip(
-    N: int, rp: float, rs: float, Wn: Any, btype: str = "lowpass", *, fs: float | None = None
+    N: int,
+    rp: float,
+    rs: float,
+    Wn: ArrayLike,
+    btype: BandType = "lowpass",
+    *,
+    fs: float | None = None,
 ) -> Sections:
     """An elliptic filter with `rp` dB of ripple and a stop band `rs` dB down. See `butter`.
 
@@ -84,7 +97,12 @@ def ellip(
 
 
 def bessel(
-    N: int, Wn: Any, btype: str = "lowpass", *, norm: str = "phase", fs: float | None = None
+    N: int,
+    Wn: ArrayLike,
+    btype: BandType = "lowpass",
+    *,
+    norm: Literal["phase", "delay", "mag"] = "phase",
+    fs: float | None = None,
 ) -> Sections:
     """A Bessel filter. `norm` is scipy's "phase", "delay" or "mag"; the rest is as for `butter`.
 
@@ -104,7 +122,10 @@ def _decibels(name: str, value: float) -> float:
     return checks.number(name, value, 1e-6, 300)
 
 
-def _moved(prototype: tuple[Any, Any, float], Wn: Any, btype: str, fs: float | None) -> Sections:
+@standard_promotion()
+def _moved(
+    prototype: tuple[Any, Any, float], Wn: ArrayLike, btype: BandType, fs: float | None
+) -> Sections:
     zeros, poles, gain = np.atleast_1d(prototype[0]), np.atleast_1d(prototype[1]), prototype[2]
     gain = float((gain * np.prod(-zeros) / np.prod(-poles)).real)
     band = _BANDS[checks.choice("btype", btype, _BANDS)]
@@ -114,10 +135,8 @@ def _moved(prototype: tuple[Any, Any, float], Wn: Any, btype: str, fs: float | N
     # The sharpest poles come last, and take the zeros nearest to the pass band.
     real = np.abs(poles.imag) < 1e-12 * np.abs(poles)
     upper = sorted(poles[~real & (poles.imag > 0)], key=lambda p: p.real / abs(p))
-    notches: list[Any] = sorted((float(z.imag) for z in zeros if z.imag > 0), reverse=True) or [
-        None
-    ] * len(upper)
-    pairs = [(complex(p), z) for p, z in zip(upper, notches, strict=True)]
+    notches: list[Any] = sorted((float(z.imag) for z in zeros if z.imag > 0), reverse=True)
+    pairs = [(complex(p), z) for p, z in itertools.zip_longest(upper, notches)]
     lone = [float(-p.real) for p in poles[real]]
 
     single = band in ("lowpass", "highpass")
@@ -127,7 +146,7 @@ def _moved(prototype: tuple[Any, Any, float], Wn: Any, btype: str, fs: float | N
         rows = _two_edges(pairs, lone, _checked_edges(half, Wn), inverted)
     rows[0] = (*(gain * c for c in rows[0][:3]), *rows[0][3:])
     analog = namespace(half).concatenate([stack_section(*row) for row in rows], axis=-2)
-    return Sections.tree_unflatten(len(poles) * (1 if single else 2), [analog])
+    return sections_of(analog, len(poles) * (1 if single else 2))
 
 
 def _one_edge(pairs: list[Any], lone: list[float], edge: Array, inverted: bool) -> list[Any]:
@@ -144,7 +163,7 @@ def _one_edge(pairs: list[Any], lone: list[float], edge: Array, inverted: bool) 
     return rows
 
 
-def _checked_edges(half: Array, Wn: Any) -> Array:
+def _checked_edges(half: Array, Wn: ArrayLike) -> tuple[Array, Array]:
     if np.shape(half)[-1:] != (2,):
         raise ValueError(f"Wn must hold two edges for a band filter, got shape {np.shape(half)}")
     if is_traced(half):
@@ -155,7 +174,9 @@ def _checked_edges(half: Array, Wn: Any) -> Array:
     return half[..., 0], half[..., 1]
 
 
-def _two_edges(pairs: list[Any], lone: list[float], edges: Array, inverted: bool) -> list[Any]:
+def _two_edges(
+    pairs: list[Any], lone: list[float], edges: tuple[Array, Array], inverted: bool
+) -> list[Any]:
     xp, (low, high) = namespace(edges), edges
     width, centre2 = xp.sin(high - low) / (xp.cos(low) * xp.cos(high)), xp.tan(low) * xp.tan(high)
 

@@ -22,17 +22,17 @@ def exact_roots(coefficients: Sequence[float]) -> np.ndarray:
     # Guesses that were real, or conjugates, would stay so whether or not the roots are.
     count = max(len(whole) - 1, 0)
     roots = rough[:count] * (1 + 1e-7 * np.exp(1j * np.arange(1, count + 1)))
-    moving = list(range(count))
+    unsettled = list(range(count))
     for _ in range(_MOST_ROUNDS):
-        for i in moving.copy():
+        for i in unsettled.copy():
             newton, gaps = _newton_step(whole, roots[i]), roots[i] - roots
             step = newton / (1 - newton * (1 / gaps[gaps != 0]).sum())
             roots[i] -= step
             if abs(step) <= _EPSILON * abs(roots[i]):
-                moving.remove(i)
+                unsettled.remove(i)
     real = abs(roots.imag) <= 1e3 * _EPSILON * abs(roots)
     upper = roots[~real & (roots.imag > 0)]
-    if moving or real.sum() + 2 * len(upper) != count:
+    if unsettled or real.sum() + 2 * len(upper) != count:
         return rough
     return np.concatenate([roots[real].real, upper, upper.conj(), rough[count:]])
 

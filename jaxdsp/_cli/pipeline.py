@@ -1,0 +1,78 @@
+"""From a recording's samples to its features, whole on the host or in chunks as a stream."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxdsp import stream
+from jaxdsp._cli.settings import Settings, filter_of, recipe_of
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.track import Track
+from jaxdsp._design.sections import Sections
+from jaxdsp._filters.realisation import realised
+from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._kernels.framed import framed
+from jaxdsp._presets.recipe import emphasised
+from jaxdsp._resampling.resample import apply_polyphase, checked_filter
+from jaxdsp._streaming.protocol import outputs
+from jaxdsp._streaming.spectra import framed_stream
+
+_CHUNK = 2**16
+
+
+class _Stage(NamedTuple):
+    body: Callable[[Track], Track]
+    stream: Callable[[], stream.Stream]
+
+
+def _filter_stage(sos: Sections | ArrayLike) -> _Stage:
+    return _Stage(lambda x: filtered(x, realised(sos, x)), lambda: stream.sosfilt(sos))
+
+
+class Pipeline:
+    """What the settings do to `(1, samples)` at any rate."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._rate, self._recipe = settings["sample_rate"], recipe_of(settings)
+        self._sections = filter_of(settings)
+        self._stream = functools.cache(
+            lambda rate: stream.chain(*(stage.stream() for stage in self._stages(rate)))
+        )
+
+    def _stages(self, rate: int) -> Iterator[_Stage]:
+        """Everything before the recipe's `finish`, which needs the whole result."""
+        recipe, filter_ = self._recipe, checked_filter(rate, self._rate, "high")
+        resample = functools.partial(apply_polyphase, filter_=filter_)
+        yield _Stage(resample, lambda: stream.resample(rate, self._rate))
+        if self._sections is not None:
+            yield _filter_stage(self._sections)
+        if recipe.preemphasis is not None:
+            emphasise = functools.partial(emphasised, share=recipe.preemphasis)
+            yield _Stage(emphasise, _filter_stage([1, -recipe.preemphasis, 0, 1, 0, 0]).stream)
+        yield _Stage(lambda x: framed(x, recipe.transform), lambda: framed_stream(recipe.transform))
+
+    def whole(self, samples: np.ndarray, rate: int) -> np.ndarray:
+        """The features of a recording that is held in memory."""
+        x = Track(samples, None, Runtime(1))
+        for stage in self._stages(rate):
+            x = stage.body(x)
+        return self._recipe.finish(x).data
+
+    def streamed(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
+        """The features of one that is not."""
+        blocks = itertools.chain([np.zeros((1, 0), np.float32)], blocks)
+        chunk = max(min(_CHUNK, 16 * _CHUNK * rate // self._rate), 1)
+        bands = _collected(outputs(self._stream(rate), blocks, chunk))
+        return self._recipe.finish(Track(bands, None, Runtime(1))).data
+
+
+def _collected(parts: Iterator[np.ndarray]) -> np.ndarray:
+    """Joins `(1, bands, frames)` parts. Kept apart, their memory would not be released."""
+    frames = bytearray()
+    for part in parts:
+        frames += part.T.tobytes()
+    return np.ascontiguousarray(np.frombuffer(frames, part.dtype).reshape(-1, *part.T.shape[1:]).T)

@@ -1,0 +1,135 @@
+"""Where a caller's arrays become `Track`s, and where a body's results become the caller's.
+
+A public function calls `as_track`, checks its other arguments, and ends in one `run`.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple, ParamSpec
+
+import jax
+import numpy as np
+
+from jaxdsp._core.checks import MAX_SAMPLES
+from jaxdsp._core.compilation import compiled
+from jaxdsp._core.dtypes import Array, as_array, cast, standard_promotion, working_dtype
+from jaxdsp._core.fork import check_not_forked
+from jaxdsp._core.padded import Padded, Signal, unchecked
+from jaxdsp._core.runtime import JAX, Runtime
+from jaxdsp._core.track import Track
+
+P = ParamSpec("P")
+
+
+class Placed(NamedTuple):
+    """A caller's signal, and the runtime to compute it in. That is how `jaxdsp.host` asks."""
+
+    signal: Signal
+    runtime: Runtime
+
+
+def as_track(
+    x: Signal | Placed,
+    name: str = "x",
+    *,
+    rank: int = 1,
+    complex_ok: bool = False,
+    symbolic_ok: bool = False,
+) -> Track:
+    """Checks a signal, and applies the type rule.
+
+    Args:
+        x: The argument.
+        name: What errors call it.
+        rank: The fewest axes that it may have.
+        complex_ok: Whether it may be complex.
+        symbolic_ok: Whether its length may be one of `jax.export`'s symbols.
+    """
+    signal, runtime = x if isinstance(x, Placed) else (x, JAX)
+    data, lengths = (signal.data, signal.lengths) if isinstance(signal, Padded) else (signal, None)
+    if runtime.threads:
+        data = np.asarray(as_array(name, data))
+    else:
+        check_not_forked()
+        data = as_array(name, data)
+    shape, dtype = data.shape, data.dtype
+    if len(shape) < rank:
+        layout = "(..., time)" if rank == 1 else "(..., bins or channels, time)"
+        raise ValueError(f"{name} must have shape {layout}, got {shape}")
+    if dtype.kind == "c" and not complex_ok:
+        raise TypeError(f"{name} must be real, got dtype {dtype}")
+    if shape and jax.export.is_symbolic_dim(shape[-1]):
+        if not symbolic_ok:
+            raise ValueError(
+                f"{name} must have a fixed length for this function, got the symbolic shape "
+                f"{shape}; export it for a Padded of a fixed size instead"
+            )
+    elif shape and shape[-1] > MAX_SAMPLES:
+        raise ValueError(f"{name} may have {MAX_SAMPLES} steps at most, got {shape[-1]}")
+    if lengths is not None:
+        clips = np.shape(lengths)
+        if len(clips) > len(shape) - max(rank, 1) or clips != shape[: len(clips)]:
+            raise ValueError(
+                f"the lengths of {name} must match its leading axes, before the last {rank}; "
+                f"got lengths {clips} for data {shape}"
+            )
+    return Track(cast(data, working_dtype(dtype, runtime)), lengths, runtime)
+
+
+def as_operand(name: str, value: Signal, x: Track, *, rank: int = 1) -> Array:
+    """Checks a real array that is used with `x`, and gives it that type. Padding becomes zero."""
+    operand = as_track(Placed(value, x.runtime), name, rank=rank)
+    return cast(_entered(operand).filled() if operand.is_padded else operand.data, x.dtype)
+
+
+def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> Any:
+    """Computes `body` in the runtime of its first operand, a `Track`; under JAX, as one program.
+
+    Positional arguments are traced. Keyword-only ones are static, so each value compiles anew.
+    Every `Track` in the result becomes an array, or a `Padded` whose padding is zero.
+    """
+    x = operands[0]
+    assert isinstance(x, Track)
+    if x.runtime.threads:
+        return _across(body, *operands, **options)
+    return _shared_program(body)(*operands, **options)
+
+
+def program(body: Callable[P, object]) -> Callable[P, Any]:
+    """What `run` does under JAX, for a body that is made at run time or that takes no `Track`."""
+
+    @functools.wraps(body)
+    @standard_promotion()
+    def traced(*operands: P.args, **options: P.kwargs) -> Any:
+        return _across(body, *operands, **options)
+
+    return compiled(traced, inspect.getfullargspec(body).kwonlyargs)
+
+
+_shared_program = functools.cache(program)
+
+
+def _across(body: Callable[..., object], /, *operands: Any, **options: Any) -> Any:
+    return _on_tracks(_released, body(*_on_tracks(_entered, operands), **options))
+
+
+def _on_tracks(convert: Callable[[Track], object], tree: Any) -> Any:
+    return jax.tree.map(
+        lambda node: convert(node) if isinstance(node, Track) else node,
+        tree,
+        is_leaf=lambda node: isinstance(node, Track),
+    )
+
+
+def _entered(x: Track) -> Track:
+    """Traced lengths could not be checked, so they are clamped."""
+    xp, lengths = x.xp, None
+    if x.is_padded:
+        most = min(np.iinfo((lengths := xp.asarray(x.lengths)).dtype).max, MAX_SAMPLES)
+        lengths = xp.minimum(xp.clip(lengths, 0, most).astype(np.int32), x.size)
+    return Track(xp.asarray(x.data), lengths, x.runtime)
+
+
+def _released(x: Track) -> Array | Padded:
+    return unchecked(x.filled(), x.lengths) if x.is_padded else x.data

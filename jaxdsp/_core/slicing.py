@@ -1,0 +1,54 @@
+"""Cropping, extending and picking along the last axis."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.shapes import max_dim, sharded_like
+
+
+def resized(data: Array, size: int) -> Array:
+    """Crops the last axis to `size`, or extends it with zeros."""
+    missing = size - data.shape[-1]
+    if jax.export.is_symbolic_dim(missing):
+        edges = [(0, 0, 0)] * (data.ndim - 1) + [(0, missing, 0)]
+        return jax.lax.pad(data, np.zeros((), data.dtype), edges)
+    return data[..., :size] if missing <= 0 else pad_time(data, 0, missing)
+
+
+def tiled(data: Array, size: int) -> Array:
+    """Cuts the last axis into `(count, size)`, and completes the last tile with zeros."""
+    count = -(-data.shape[-1] // size)
+    return resized(data, count * size).reshape(*data.shape[:-1], count, size)
+
+
+def pad_time(data: Array, before: int, after: int) -> Array:
+    """Adds zeros at both ends of the last axis."""
+    return namespace(data).pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
+
+
+def delayed(data: Array, steps: int) -> Array:
+    """Shifts the last axis later by `steps`, or earlier if that is negative, filling with zeros."""
+    return resized(pad_time(data, steps, 0) if steps > 0 else data[..., -steps:], data.shape[-1])
+
+
+def take_run(data: Array, start: Array, size: int) -> Array:
+    """Each row's `size` steps from `start >= 0` on, with zero past the end. Rows broadcast."""
+    run = jnp.vectorize(
+        lambda row, first: jax.lax.dynamic_slice_in_dim(row, first, size), signature="(n),()->(m)"
+    )
+    return run(pad_time(data, 0, size), start)
+
+
+def take_time(data: Array, positions: Array) -> Array:
+    """Picks steps by position, with zero outside the array. Leading axes broadcast.
+
+    This is a gather, which is slow on accelerators: for more than a few steps, use `take_run`.
+    """
+    rank, size = max(data.ndim, positions.ndim), data.shape[-1]
+    data = resized(data, max_dim(size, 1))[(None,) * (rank - data.ndim)]
+    positions = positions[(None,) * (rank - positions.ndim)]
+    positions = sharded_like(positions, data)
+    taken = jnp.take_along_axis(data, jnp.clip(positions, 0, data.shape[-1] - 1), axis=-1)
+    return jnp.where((positions >= 0) & (positions < size), taken, 0)

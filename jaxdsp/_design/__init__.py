@@ -1,0 +1,1 @@
+"""Filters as coefficients: their design, their forms and their responses."""

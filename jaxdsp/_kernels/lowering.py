@@ -1,0 +1,73 @@
+"""Turns an implementation of a kernel into StableHLO."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.mlir.dialects import stablehlo
+from jax.interpreters import mlir
+
+from jaxdsp._core.dtypes import Array, standard_promotion
+from jaxdsp._kernels import library
+from jaxdsp._kernels.library import NativeCall
+from jaxdsp._kernels.sharding import row_attributes, split_operands
+
+
+def lower_twin(
+    twin: Callable[..., Sequence[Array]], wide: bool, ctx: Any, values: Sequence[Any]
+) -> Any:
+    """Traces a twin. Float64 exists only in here, so it never shows in a caller's jaxpr."""
+
+    @standard_promotion()
+    def compute(*operands: Array) -> list[Array]:
+        if all(0 in result.shape for result in ctx.avals_out):
+            return [jnp.zeros(result.shape, result.dtype) for result in ctx.avals_out]
+        results = zip(twin(*operands), ctx.avals_out, strict=True)
+        return [jnp.broadcast_to(x, result.shape) for x, result in results]
+
+    if not wide or jax.config.values["jax_enable_x64"]:
+        return _lower(compute, ctx, values)
+    with jax.enable_x64():
+        return _lower(compute, _widened(ctx), values)
+
+
+def lower_native(call: NativeCall, batch: tuple[int, ...], ctx: Any, values: Sequence[Any]) -> Any:
+    """Emits a custom call, which the compiler may split along its batch axes."""
+    values = [*values, *map(mlir.ir_constant, call.tables)]
+    types, attributes = [*ctx.avals_in, *_bare(call.tables)], {}
+    if split := split_operands(ctx, call.tables, batch):
+
+        def spread(*arrays: Array) -> list[Array]:
+            return [jnp.broadcast_to(x, t.shape) for x, t in zip(arrays, split, strict=True)]
+
+        values = _lower(spread, ctx.replace(avals_in=types, avals_out=split), values)
+        types, attributes = split, row_attributes(split, ctx.avals_out, batch)
+    options = {name: np.float64(value) for name, value in call.options.items()}
+    rule = jax.ffi.ffi_lowering(library.ffi_target(call.name), extra_attributes=attributes)
+    return rule(ctx.replace(avals_in=types), *values, **options)
+
+
+def _lower(fn: Callable[..., Sequence[Array]], ctx: Any, values: Sequence[Any]) -> Any:
+    # Bare types spare every twin the bookkeeping of how values vary across a mesh.
+    bare = ctx.replace(avals_in=_bare(ctx.avals_in), avals_out=_bare(ctx.avals_out))
+    return mlir.lower_fun(fn, multiple_results=True)(bare, *values)
+
+
+def _widened(ctx: Any) -> Any:
+    """An export passes its platform and its symbolic sizes to every function, as default integers.
+
+    Those are int64 within a wide twin, so it cannot share functions with the rest of the module.
+    """
+    if not ctx.dim_var_values:
+        return ctx
+    int64 = mlir.ir.RankedTensorType.get((), mlir.ir.IntegerType.get_signless(64))
+    return ctx.replace(
+        dim_var_values=tuple(stablehlo.convert(int64, value) for value in ctx.dim_var_values),
+        module_context=ctx.module_context.replace(lowering_cache={}, cached_primitive_lowerings={}),
+    )
+
+
+def _bare(arrays: Sequence[Any]) -> list[jax.core.ShapedArray]:
+    return [jax.core.ShapedArray(x.shape, x.dtype) for x in arrays]
