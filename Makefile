@@ -90,13 +90,15 @@ bench-torch: $(VENV)/.torch bench
 notebooks: $(VENV)/.test
 	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
-reference: $(VENV)/.test
+reference: $(VENV)/.lint
 	$(BIN)/python -m tools.reference
+	$(BIN)/python -m tools.host_stub
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 
 format: $(VENV)/.lint

@@ -46,7 +46,7 @@ def biquad() -> Iterator[Row]:
         "un-jitted `lowpass_biquad`, 441000 samples",
         x,
         lambda: dsp.lowpass_biquad(on_device, 44100, 1000, 0.7),
-        *_filter_peers(dsp.design.lowpass(44100, 1000, 0.7).sos, x, 7),
+        *_filter_peers(np.asarray(dsp.design.lowpass(44100, 1000, 0.7).sos), x, 7),
     )
 
 

@@ -11,47 +11,17 @@ Example:
     (<class 'numpy.ndarray'>, (80, 100))
 """
 
-import functools
-import inspect
-from collections.abc import Callable
-from typing import Any
-
 from jaxdsp import presets
-from jaxdsp._core import checks
-from jaxdsp._core.boundary import Placed
-from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.hosting import hosted
 from jaxdsp._filters import sosfilt as _sosfilt
 from jaxdsp._resampling import resample as _resample
 from jaxdsp._spectral import mel, stft
 
 __all__ = ["kaldi_fbank", "melspectrogram", "resample", "sosfilt", "spectrogram", "whisper"]
 
-
-def _hosted(fn: Callable[..., Any]) -> Callable[..., Any]:
-    signature = inspect.signature(fn)
-    place = list(signature.parameters).index("x")
-
-    @functools.wraps(fn)
-    def run(*args: Any, threads: int = 1, **kwargs: Any) -> Any:
-        runtime = Runtime(checks.integer("threads", threads, 1, 1024))
-        if "x" in kwargs:
-            kwargs["x"] = Placed(kwargs["x"], runtime)
-        return fn(*(Placed(v, runtime) if i == place else v for i, v in enumerate(args)), **kwargs)
-
-    threads = inspect.Parameter(
-        "threads", inspect.Parameter.KEYWORD_ONLY, default=1, annotation=int
-    )
-    run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), threads])  # type: ignore[attr-defined]
-    run.__module__ = __name__  # So that it pickles by this name.
-    run.__doc__ = (
-        "On NumPy arrays; see `jaxdsp.host`. " + (fn.__doc__ or "").partition("Example:")[0]
-    )
-    return run
-
-
-spectrogram = _hosted(stft.spectrogram)
-melspectrogram = _hosted(mel.melspectrogram)
-sosfilt = _hosted(_sosfilt.sosfilt)
-resample = _hosted(_resample.resample)
-whisper = _hosted(presets.whisper)
-kaldi_fbank = _hosted(presets.kaldi_fbank)
+spectrogram = hosted(stft.spectrogram)
+melspectrogram = hosted(mel.melspectrogram)
+sosfilt = hosted(_sosfilt.sosfilt)
+resample = hosted(_resample.resample)
+whisper = hosted(presets.whisper)
+kaldi_fbank = hosted(presets.kaldi_fbank)

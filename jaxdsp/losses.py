@@ -59,9 +59,10 @@ def multi_resolution_stft(
         1.0
     """
     x, y = _checked_pair(estimate, target)
+    sizes = _zipped(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
     transforms = [
-        checked_stft(x.dtype, *sizes, "hann", True, "reflect", 1.0)
-        for sizes in _zipped(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
+        checked_stft(x.dtype, n_fft, hop, width, "hann", True, "reflect", 1.0)
+        for n_fft, hop, width in sizes
     ]
     weights = checks.number("w_sc", w_sc), checks.number("w_log_mag", w_log_mag)
     return run(_stft_loss, x, y, transforms, weights, checks.positive("eps", eps) ** 0.5)

@@ -74,6 +74,13 @@ def x64():
         yield
 
 
+@pytest.fixture
+def strict():
+    """The modes that large codebases turn on. What works in them works without them."""
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings, which is kept outside the repository."""

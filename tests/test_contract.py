@@ -1,4 +1,4 @@
-"""Puts every public array function through the rules in docs/concepts.md."""
+"""Puts every public array function through the rules in docs/concepts.md, in JAX's strict modes."""
 
 import functools
 import inspect
@@ -14,6 +14,7 @@ from support import assert_close, nan_padded, run_python
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.usefixtures("strict")
 
 
 def marks(name):
@@ -26,12 +27,6 @@ def case(request):
     yield CASES[request.param]
     alone.cache_clear()
     padded.cache_clear()
-
-
-
-
-
-
 
 
 def clips_of(case):

@@ -71,6 +71,9 @@ def test_a_child_forked_after_jax_has_run():
         FORKING
         + """
 expected = np.asarray(jax.jit(dsp.spectrogram)(x))
+chain = dsp.stream.chain(dsp.stream.stft())
+state = chain.init()
+chain.step(state, x), chain.flush(state)
 running = True
 
 def busy(fn):
@@ -87,7 +90,8 @@ for thread in threads:
 def child():
     np.testing.assert_array_equal(dsp.host.spectrogram(x, threads=2), expected)
     streamed = lambda x: dsp.stream.run(dsp.stream.stft(), x, 99)
-    for call in (dsp.spectrogram, dsp.bucketed(dsp.stft), streamed):
+    stepped, flushed = lambda x: chain.step(state, x), lambda _: chain.flush(state)
+    for call in (dsp.spectrogram, dsp.bucketed(dsp.stft), streamed, stepped, flushed):
         with pytest.raises(RuntimeError, match="jaxdsp.host.*spawn"):
             call(x)
 
@@ -110,5 +114,28 @@ features = dsp.host.whisper(dsp.host.sosfilt(dsp.design.butter(2, 0.5), dsp.host
 dsp.host.kaldi_fbank(dsp.pad_to_bucket([x]))
 expected = dsp.host.melspectrogram(x, 16000)
 in_child(lambda: np.testing.assert_array_equal(dsp.melspectrogram(x, 16000), expected))
+"""
+    )
+
+
+@pytest.mark.each_jax
+@pytest.mark.usefixtures("on_cpu")
+@pytest.mark.parametrize("devices", [None, 3])
+def test_a_fork_never_gives_a_setting_another_value(devices):
+    run_python(
+        FORKING
+        + f"""
+if {devices}:
+    jax.config.update("jax_num_cpu_devices", {devices})
+before, update, seen = repr(jax.config.values), jax.config.update, []
+
+def watched(name, value):
+    update(name, value)
+    seen.append(repr(jax.config.values))
+
+jax.config.update = watched
+in_child(lambda: dsp.spectrogram(x))
+assert {{*seen, repr(jax.config.values)}} == {{before}}
+assert jax.device_count() == ({devices} or 1)
 """
     )

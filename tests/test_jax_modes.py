@@ -1,18 +1,19 @@
-"""Every array function in JAX's strict modes, under explicit sharding, and through `jax.export`."""
+"""Every array function in JAX's strict modes, under explicit sharding, and through `jax.export`.
 
-import contextlib
-import functools
+The whole of test_contract.py runs in the strict modes too.
+"""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from contract_table import BA, CASES, EACH_KERNEL, SOS, Case, features, loss_of, pooled
-from programs import PATHS
+from contract_table import BA, CASES, EACH_KERNEL, SOS, Case, features, loss_of, pooled, values
+from programs import PATHS, lowered_for
 from support import assert_close, noise, use_backend
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.usefixtures("strict", "on_cpu")
 
 
 def key():
@@ -21,14 +22,13 @@ def key():
 
 def rows(x, low=0.2, high=0.4, *core):
     """A setting for each row of a batch, which is traced and sharded as the batch is."""
-    first = (x.data if isinstance(x, dsp.Padded) else x)[:, 0]
-    values = low + (high - low) * jax.nn.sigmoid(first)
-    return jnp.broadcast_to(values.reshape(-1, *[1] * len(core)), (*values.shape, *core)) if core else values
+    setting = low + (high - low) * jax.nn.sigmoid(values(x)[:, 0])
+    return setting[(..., *[None] * len(core))] * np.ones((1, *core), np.float32)
 
 
 def streamed(s, x):
-    data = x.data if isinstance(x, dsp.Padded) else x
-    return s.step(s.init(data.shape[:-1]), data)[1]
+    state, y = s.step(s.init(values(x).shape[:-1]), values(x))
+    return jnp.concatenate([y.data, s.flush(state).data], axis=-1)
 
 
 # Functions of a batch `(rows, ...)` with what the contract's table leaves out: other arguments that
@@ -47,6 +47,7 @@ BATCHED = {
     "deemphasis[traced]": Case(lambda x: dsp.deemphasis(x, coef=rows(x))),
     "svf[traced]": Case(lambda x: dsp.svf(x, 2, rows(x)[:, None])),
     "compressor[traced]": Case(lambda x: dsp.compressor(x, 1000, ratio=rows(x, 2, 4))),
+    "onset_strength[max]": Case(lambda x: dsp.onset_strength(x, 16000, 64, n_mels=8, max_size=3)),
     "convolve[itself]": Case(lambda x: dsp.convolve(x, x, "same")),
     "time_stretch[bounds]": Case(
         lambda x: pooled(dsp.time_stretch(x, rows(x, 1, 2), bounds=(1, 2), n_fft=32)),
@@ -66,3 +67,122 @@ BATCHED = {
     ),
     "augment.spec_augment[batch]": features(lambda x: dsp.augment.spec_augment(key(), x)),
 }
+ALL = CASES | BATCHED
+# These take a symbolic length, as the framed transform and what is elementwise after it do.
+ANY_LENGTH = {
+    *("stft", "spectrogram", "melspectrogram", "mfcc", "frame", "cmvn"),
+    *("power_to_db", "amplitude_to_db", "db_to_power", "db_to_amplitude"),
+    *(name for name in CASES if name.startswith(("presets.", "spectral_"))),
+}
+
+
+def each(names):
+    return [pytest.param(n, marks=[pytest.mark.each_jax] * (n in EACH_KERNEL)) for n in names]
+
+
+def batch(case, rows, size=None):
+    """A plain batch, and the same with lengths."""
+    x = case.input(rows, size=size)
+    return x, dsp.Padded(x, x.shape[-1] - 3 * np.arange(rows))
+
+
+def gradient(case, x):
+    if isinstance(x, dsp.Padded):
+        return jax.grad(loss_of(lambda data: case.fn(dsp.Padded(data, x.lengths))))(x.data)
+    return jax.grad(loss_of(case.fn))(x)
+
+
+def assert_same(actual, expected, case):
+    jax.tree.map(lambda a, b: assert_close(a, b, case.tolerance), actual, expected)
+
+
+@pytest.mark.parametrize("name", each(ALL))
+def test_an_explicitly_sharded_batch_stays_sharded(name):
+    case = ALL[name]
+    plain, padded = batch(case, 4)
+    explicit = (jax.sharding.AxisType.Explicit,)
+    mesh = jax.make_mesh((2,), ("rows",), axis_types=explicit, devices=jax.devices("cpu"))
+    with jax.set_mesh(mesh):
+        both = jax.device_put((plain, padded), jax.P("rows"))
+        for route in PATHS:
+            lowered_for(route, lambda both: [gradient(case, x) for x in both], both)
+        result = jax.jit(case.fn)(both[1])
+    assert values(result).sharding.spec[0] == "rows"
+    assert_same(result, jax.jit(case.fn)(padded), case)
+
+
+def exported(case, x, shape):
+    """The function of a symbolic shape, for every platform, after a trip through bytes."""
+    symbols = jax.export.symbolic_shape(shape, like=values(x).shape)
+    specs = jax.tree.map(lambda v: jax.ShapeDtypeStruct(symbols[: v.ndim], v.dtype), x)
+    use_backend("portable")
+    program = jax.export.export(jax.jit(lambda x: case.fn(x)), platforms=("cpu", "cuda", "tpu"))
+    return jax.export.deserialize(program(specs).serialize())
+
+
+@pytest.mark.parametrize("name", each(ALL))
+def test_export_takes_a_symbolic_batch_size(name, request):
+    case = ALL[name]
+    for x in batch(case, 3):
+        program = exported(case, x, "rows, ...")
+    if request.config.getoption("thorough") or name in EACH_KERNEL:
+        assert_same(program.call(x), case.fn(x), case)
+
+
+@pytest.mark.parametrize("name", each(sorted(ANY_LENGTH)))
+def test_export_takes_a_symbolic_length_for_framed_transforms(name):
+    case = CASES[name]
+    shape = f"rows, {'_, ' * len(case.core)}time"
+    long, short = batch(case, 3)[1], batch(case, 1, 11)[0]
+    for x in (long, short):
+        assert_same(exported(case, x, shape).call(x), case.fn(x), case)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name not in ANY_LENGTH])
+def test_elsewhere_a_symbolic_length_is_a_clear_error(name):
+    case = CASES[name]
+    with pytest.raises(ValueError, match=r"must have a fixed length .* got the symbolic shape"):
+        exported(case, case.input(2), "_, " * (1 + len(case.core)) + "time")
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("name", ["presets.whisper", "sosfilt", "resample"])
+def test_the_native_path_exports_with_its_custom_calls_allowed(name):
+    case, x = CASES[name], CASES[name].input(3)
+    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("rows, _", like=x.shape), x.dtype)
+    kernels = ("framed", "cascade", "resample_periodic")
+    allowed = [jax.export.DisabledSafetyCheck.custom_call(f"jaxdsp_{k}") for k in kernels]
+    program = jax.export.export(jax.jit(lambda x: case.fn(x)), disabled_checks=allowed)(spec)
+    assert "custom_call @jaxdsp" in program.mlir_module()
+    assert_same(program.call(x), case.fn(x), case)
+
+
+# What the tables leave out, because it does not map signals to signals.
+OF_A_CUTOFF = {
+    "stream.sosfilt": lambda f, x: streamed(dsp.stream.sosfilt(dsp.design.butter(3, f)), x),
+    "stream.convolve": lambda f, x: streamed(dsp.stream.convolve(dsp.design.firwin(9, f)), x),
+    "stream.chain": lambda f, x: streamed(
+        dsp.stream.chain(dsp.stream.resample(3, 2), dsp.stream.stft(32), dsp.stream.istft(32)),
+        f * x,
+    ),
+    "stream.pcen": lambda f, x: streamed(dsp.stream.pcen(b=f), x * x),
+    "freqz": lambda f, x: abs(dsp.freqz(dsp.design.firwin(9, f), 1, x[0])[1]),
+    "freqz_sos": lambda f, x: abs(dsp.freqz_sos(dsp.design.peaking(2, f, x[:, 0]), 8)[1]),
+    "group_delay": lambda f, x: dsp.group_delay(dsp.design.ellip(3, 1, 40, [f, 0.6], "bp"), 8)[1],
+    "sosfilt_zi": lambda f, x: dsp.sosfilt_zi(dsp.design.bessel(3, f).sos),
+    "lfilter_zi": lambda f, x: dsp.lfilter_zi(x[:, :3], [1, f]),
+    "design.cascade": lambda f, x: (
+        dsp.design.cascade(dsp.design.stable(x[:, None, :5]), dsp.design.lowshelf(2, f, 3), SOS).sos
+    ),
+}
+
+
+@pytest.mark.parametrize("name", OF_A_CUTOFF)
+def test_streams_and_designs_are_the_same_in_strict_modes(name):
+    def program():
+        loss = jax.value_and_grad(lambda f, x: OF_A_CUTOFF[name](f, x).sum())
+        return jax.jit(loss).lower(np.float32(0.3), noise(2, 100)).as_text()
+
+    in_strict_modes = program()
+    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+        assert len(program()) == len(in_strict_modes)

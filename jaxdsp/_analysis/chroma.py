@@ -88,7 +88,7 @@ def _upper_median(values: Array) -> Array:
     bits = jax.lax.bitcast_convert_type(values.astype(np.float32), np.int32)
     wanted = ((bits > 0).sum(-1, keepdims=True) + 1) // 2
 
-    def try_bit(found: Array, bit: Array) -> tuple[Array, None]:
+    def try_bit(found: jax.Array, bit: Array) -> tuple[jax.Array, None]:
         enough = (bits >= found + bit).sum(-1, keepdims=True) >= wanted
         return jnp.where(enough, found + bit, found), None
 

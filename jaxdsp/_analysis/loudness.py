@@ -174,7 +174,7 @@ def _decibels(power: Array) -> Array:
 def _integrated(x: Track, meter: _Meter) -> Array:
     power = _block_power(x, meter, _MOMENTARY, nearest=True).filled()
 
-    def mean_above(gate: Array) -> Array:
+    def mean_above(gate: Array | float) -> Array:
         kept = ~(power <= gate)  # A NaN passes, and so shows in the result.
         count = jnp.maximum(kept.sum(-1, keepdims=True), 1).astype(power.dtype)
         return jnp.where(kept, power, 0).sum(-1, keepdims=True) / count
@@ -193,7 +193,7 @@ def _true_peak(x: Track, *, rate: float) -> Array:
     fine = apply_polyphase(
         _with_channels(x), filter_=Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))
     )
-    return 2 * _decibels(abs(fine.filled()).max((-2, -1), initial=0))
+    return 2 * _decibels(jnp.abs(fine.filled()).max((-2, -1), initial=0))
 
 
 def _normalized(x: Track, meter: _Meter, target: Array, ceiling: float | None) -> Track:

@@ -75,8 +75,8 @@ def _flux(
 ) -> Track:
     S = decibels(framed(x, mel), checked_floors(x.dtype))
     bands, lag = S.data.shape[-2], min(lag, S.size)
-    ends = [(0, 0)] * (S.data.ndim - 2) + [(max_size // 2, max_size // 2), (0, 0)]
-    wide = jnp.pad(S.data, ends, "edge") if max_size > 1 else S.data
+    nearest = np.arange(-(max_size // 2), bands + max_size // 2).clip(0, bands - 1)
+    wide = S.data[..., nearest, :] if max_size > 1 else S.data
     loudest = functools.reduce(jnp.maximum, (wide[..., i : i + bands, :] for i in range(max_size)))
     rise = jnp.maximum(S.data - delayed(loudest, lag), 0).mean(-2)
     y = S.with_data(delayed(jnp.where(jnp.arange(S.size) < lag, 0, rise), shift))

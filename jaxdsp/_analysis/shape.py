@@ -157,7 +157,7 @@ def _centroid(x: Track, transform: FrameTransform, width: float) -> Track:
 
 def _bandwidth(x: Track, transform: FrameTransform, width: float, *, p: float, norm: bool) -> Track:
     S = framed(x, transform)
-    moment = _total(S.data * safe_power(abs(_bins(S) - _mean_bin(S)), p))
+    moment = _total(S.data * safe_power(jnp.abs(_bins(S) - _mean_bin(S)), p))
     moment = quotient(moment, _total(S.data)) if norm else moment
     return S.with_data(width * safe_power(moment, 1 / p))
 

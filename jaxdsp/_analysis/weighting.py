@@ -32,13 +32,13 @@ def k_weighting(sample_rate: float) -> Sections:
     shelf, highpass = standard.analog * np.tile((sample_rate / _RATE) ** np.arange(2, -1, -1), 2)
     # At low rates the shelf is near Nyquist, where rescaling alone would bend it; so it is fitted.
     hz = np.geomspace(20, 0.49 * min(sample_rate, _RATE), 200)
-    wanted = abs(freqz_sos(standard, hz, fs=_RATE)[1])
+    wanted = np.abs(freqz_sos(standard, hz, fs=_RATE)[1])
 
     def cascade(changes: np.ndarray) -> Sections:
         return Sections(np.stack([shelf * np.exp(np.insert(changes, [2, 4], 0)), highpass]))
 
     def errors(changes: np.ndarray) -> np.ndarray:
-        return np.log(abs(freqz_sos(cascade(changes), hz, fs=sample_rate)[1]) / wanted)
+        return np.log(np.abs(freqz_sos(cascade(changes), hz, fs=sample_rate)[1]) / wanted)
 
     return cascade(scipy.optimize.least_squares(errors, np.zeros(4), bounds=(-2, 2)).x)
 

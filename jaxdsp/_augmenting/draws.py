@@ -24,11 +24,11 @@ Range = float | Ends
 class Draws(NamedTuple):
     """The key of one augmentation, for examples of a given shape. Each use names its own stream."""
 
-    key: Array
+    key: jax.Array
     shape: tuple[int, ...]
     dtype: np.dtype
 
-    def stream(self, number: int) -> Array:
+    def stream(self, number: int) -> jax.Array:
         """An independent key."""
         return jax.random.fold_in(self.key, number)
 
@@ -76,7 +76,7 @@ def _sometimes(
         return y
     chosen = draws.uniform(2**16, (0, 1)) < p
     data = jnp.where(with_rank(chosen, y.data.ndim), y.data, resized(x.filled(), y.size))
-    return y.with_data(data, jnp.where(chosen, y.lengths, x.lengths))
+    return y.with_data(data, x.lengths + chosen * (y.lengths - x.lengths))
 
 
 def amplitude(decibels: Array, rank: int) -> Array:

@@ -7,13 +7,14 @@ import numpy as np
 from jaxdsp import host, io, plot
 from jaxdsp._io.atomic import replacing
 from jaxdsp._plotting.canvas import require_matplotlib
+from jaxdsp._plotting.signals import YAxis
 
 _COLUMNS = 2000
 _RANGE_DB = 90
 
 
 def show(
-    file: Path, out: Path | None, scale: str, offset: float, duration: float | None
+    file: Path, out: Path | None, scale: YAxis, offset: float, duration: float | None
 ) -> Path | None:
     """Opens a window, or writes the picture and returns its path if there is `out` or no screen."""
     require_matplotlib()

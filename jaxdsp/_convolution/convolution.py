@@ -160,9 +160,9 @@ def _span(a: Array, b: Array, start: int, size: int, method: str) -> Array:
         n = 2 * scipy.fft.next_fast_len(
             math.ceil(max(samples + taps - 1 - start, start + size, samples) / 2), real=True
         )
-        if a.shape[:-1] == b.shape[:-1] and jax.typeof(a).sharding == jax.typeof(b).sharding:
+        if a.shape[:-1] == b.shape[:-1] and not jax.sharding.get_abstract_mesh().explicit_axes:
             # One call lets the two transforms run side by side.
-            spectra = transform(jnp.stack([resized(a, n), resized(b, n)]), "rfft", n)
+            spectra: Any = transform(jnp.stack([resized(a, n), resized(b, n)]), "rfft", n)
         else:
             spectra = [transform(resized(v, n), "rfft", n) for v in (a, b)]
         return transform(spectra[0] * spectra[1], "irfft", n, 1 / n)[..., start : start + size]
@@ -170,7 +170,7 @@ def _span(a: Array, b: Array, start: int, size: int, method: str) -> Array:
     n = _block(taps)
     hop = n - taps + 1
     analysis = Analysis(Framing(hop, hop, right=hop - 1), None, extra_zeros=taps - 1)
-    blocks = framed(Track(a), FrameTransform(analysis, np.ones(hop, a.dtype))).data
+    blocks = framed(Track(a), FrameTransform(np.ones(hop, a.dtype), analysis)).data
     product = blocks * transform(resized(b, n), "rfft", n, 1 / n)[..., None]
     lengths, counts = np.asarray(size, np.int32), np.asarray(blocks.shape[-1], np.int32)
     return synthesis(product, lengths, counts, np.ones(n, a.dtype), Framing(n, hop, start), size)

@@ -16,7 +16,8 @@ import numpy as np
 
 from jaxdsp._core.shapes import nominal_size
 
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 # Lengths are int32, with a margin for padding. This is over eleven hours at 48 kHz.
 MAX_SAMPLES = 2_000_000_000

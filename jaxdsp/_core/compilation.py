@@ -10,7 +10,8 @@ import jax
 from jaxdsp._core import checks
 from jaxdsp._core.fork import check_not_forked
 
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def backend() -> str:

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, Count
 from jaxdsp._core.extension import PadMode, extended
+from jaxdsp._core.products import total
 from jaxdsp._core.shapes import max_dim, nominal_size
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
@@ -53,7 +54,7 @@ def add_frames(frames: Array, hop: int) -> Array:
         )
         for i in range(pieces)
     ]
-    return sum(shifted[1:], shifted[0]).reshape(*batch, (count + pieces - 1) * hop)[..., :span]
+    return total(shifted).reshape(*batch, (count + pieces - 1) * hop)[..., :span]
 
 
 @dataclasses.dataclass(frozen=True)

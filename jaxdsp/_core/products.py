@@ -1,5 +1,8 @@
-"""Products at full precision, which accelerators do not give by default."""
+"""Sums, and products at the full precision that accelerators do not give by default."""
 
+import functools
+import operator
+from collections.abc import Iterable
 from typing import Any
 
 import jax
@@ -7,6 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, namespace
+
+
+def total(terms: Iterable[Array]) -> Array:
+    """The sum of one or more arrays. `sum` would add a zero, which is not linear to JAX."""
+    return functools.reduce(operator.add, terms)
 
 
 def matmul(a: Array, b: Array) -> Array:

@@ -16,7 +16,7 @@ def safe_power(x: Array, exponent: float) -> Array:
 
 def magnitude(z: Array) -> Array:
     """The absolute value of real or complex numbers."""
-    return safe_power(z.real**2 + z.imag**2, 0.5) if z.dtype.kind == "c" else abs(z)
+    return safe_power(z.real**2 + z.imag**2, 0.5) if z.dtype.kind == "c" else namespace(z).abs(z)
 
 
 def quotient(top: Array, bottom: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,13 +15,13 @@ def nominal_size(shape: Iterable[int]) -> int:
     return math.prod(size for size in shape if not jax.export.is_symbolic_dim(size))
 
 
-def max_dim(a: int, b: int) -> int:
+def max_dim(a: Any, b: int) -> Any:
     """`max`, which symbols cannot always answer while tracing."""
     return jax.core.max_dim(a, b)
 
 
 def sharded_like(array: Array, rows: Array) -> Array:
     """Broadcasts `array` over the leading axes of `rows`, if those are explicitly sharded."""
-    if not any(jax.typeof(rows).sharding.spec):
+    if not any(jax.typeof(rows).sharding.spec) or any(jax.typeof(array).sharding.spec):
         return array
     return array + jnp.zeros_like(rows[..., :1], array.dtype)

@@ -1,5 +1,7 @@
 """Cropping, extending and picking along the last axis."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -12,7 +14,7 @@ def resized(data: Array, size: int) -> Array:
     """Crops the last axis to `size`, or extends it with zeros."""
     missing = size - data.shape[-1]
     if jax.export.is_symbolic_dim(missing):
-        edges = [(0, 0, 0)] * (data.ndim - 1) + [(0, missing, 0)]
+        edges: list[Any] = [(0, 0, 0)] * (data.ndim - 1) + [(0, missing, 0)]
         return jax.lax.pad(data, np.zeros((), data.dtype), edges)
     return data[..., :size] if missing <= 0 else pad_time(data, 0, missing)
 
@@ -49,6 +51,6 @@ def take_time(data: Array, positions: Array) -> Array:
     rank, size = max(data.ndim, positions.ndim), data.shape[-1]
     data = resized(data, max_dim(size, 1))[(None,) * (rank - data.ndim)]
     positions = positions[(None,) * (rank - positions.ndim)]
-    positions = sharded_like(positions, data)
+    data, positions = sharded_like(data, positions), sharded_like(positions, data)
     taken = jnp.take_along_axis(data, jnp.clip(positions, 0, data.shape[-1] - 1), axis=-1)
     return jnp.where((positions >= 0) & (positions < size), taken, 0)

@@ -50,7 +50,7 @@ def named_window(window: WindowName, width: int, periodic: bool = True) -> np.nd
 
 
 @functools.lru_cache(maxsize=32)
-def _named(window: WindowName, width: int, size: int, dtype: np.dtype) -> np.ndarray:
+def _named(window: WindowName, width: int, size: int, dtype: np.dtype) -> Array:
     return _centred(named_window(window, width), size, dtype)
 
 

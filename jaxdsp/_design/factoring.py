@@ -13,6 +13,7 @@ import numpy as np
 import scipy
 
 from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array
 from jaxdsp._design.roots import exact_roots
 
 _EPSILON = np.finfo(np.float64).eps
@@ -33,7 +34,7 @@ class Factors(NamedTuple):
     state_map: np.ndarray  # (..., order, 2 * sections)
 
 
-def factor(b: np.ndarray, a: np.ndarray) -> Factors | None:
+def factor(b: Array, a: Array) -> Factors | None:
     """Factors rows with a[0] = 1, or returns None if their sections would not multiply back."""
     batch = jnp.broadcast_shapes(b.shape[:-1], a.shape[:-1])
     if 0 in batch or max(b.shape[-1], a.shape[-1]) - 1 > MOST_FACTORED:

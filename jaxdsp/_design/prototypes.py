@@ -194,11 +194,11 @@ def _two_edges(
         roots = split(pole)
         if notch is not None:
             scale = 1 if inverted else abs(pole) / notch
-            above = [(scale, 0, scale * abs(z) ** 2) for z in split(1j * notch)]
+            above = [(scale, 0, scale * xp.abs(z) ** 2) for z in split(1j * notch)]
         elif inverted:
             above = [(1, 0, centre2)] * 2
         else:
             scale, size = abs(pole) * width, abs(roots[0])
             above = [(0, 0, scale * size), (scale / size, 0, 0)]
-        rows += [(*n, 1, -2 * r.real, abs(r) ** 2) for n, r in zip(above, roots, strict=True)]
+        rows += [(*n, 1, -2 * r.real, xp.abs(r) ** 2) for n, r in zip(above, roots, strict=True)]
     return rows

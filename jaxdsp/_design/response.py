@@ -97,9 +97,9 @@ def group_delay(
     w, angles, period = _frequencies("w", w, whole, fs)
     if isinstance(system, Sections):
         analog = as_cascade(system).analog
-        above, below = (_quadratic(analog[..., i : i + 3], angles) for i in (0, 3))
-        above, below = (_ratio(turn, abs(value) ** 2) for value, turn in (above, below))
-        return w, (below - above).sum(-2)  # type: ignore[operator]
+        halves = (_quadratic(analog[..., i : i + 3], angles) for i in (0, 3))
+        above, below = (_ratio(turn, namespace(z).abs(z) ** 2) for z, turn in halves)
+        return w, (below - above).sum(-2)
     if not isinstance(system, tuple | list) or len(system) != 2:
         raise TypeError(f"system must be (b, a) or Sections, got {system!r:.80}")
     delays = [

@@ -103,8 +103,8 @@ def orders(sections: Sections) -> int | Array:
     if sections._order is not None:
         return sections._order
     c = coefficients("analog", sections.analog)
-    c = c.reshape(*c.shape[:-1], 2, 3)
-    absent = abs(c[..., 0] - c[..., 1] + c[..., 2]) <= _ROUNDING * abs(c).sum(-1)
+    xp, c = namespace(c), c.reshape(*c.shape[:-1], 2, 3)
+    absent = xp.abs(c[..., 0] - c[..., 1] + c[..., 2]) <= _ROUNDING * xp.abs(c).sum(-1)
     return 2 * c.shape[-3] - absent.sum(-2).min(-1)
 
 

@@ -96,14 +96,14 @@ def _smoothed(level: Array, rate: float, times: list[Array]) -> Array:
 
 
 def _envelope(x: Track, rate: float, times: list[Array]) -> Track:
-    return x.broadcast_with(_smoothed(abs(x.filled()), rate, times))
+    return x.broadcast_with(_smoothed(jnp.abs(x.filled()), rate, times))
 
 
 def _compressor(x: Track, rate: float, settings: list[Array]) -> Track:
     """The soft knee of Giannoulis, Massberg and Reiss (2012), and their branching detector."""
     threshold, ratio, knee, makeup = (setting[..., None] for setting in settings[2:])
     data, knee = x.filled(), jnp.maximum(knee, 1e-6)
-    over = _DB_PER_NEPER * jnp.log(jnp.maximum(abs(data), 1e-10)) - threshold
+    over = _DB_PER_NEPER * jnp.log(jnp.maximum(jnp.abs(data), 1e-10)) - threshold
     bend = jnp.clip(over + knee / 2, 0, knee)
     reduction = (1 - 1 / ratio) * (bend**2 / (2 * knee) + jnp.maximum(over - knee / 2, 0))
     gain = jnp.exp((makeup - _smoothed(reduction, rate, settings[:2])) / _DB_PER_NEPER)

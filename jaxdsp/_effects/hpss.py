@@ -124,7 +124,8 @@ def _split(S: Track, how: _Separation, *, masks_only: bool) -> tuple[Track, ...]
         return (sizes if masks_only else S,) * 2
     along = Framing(frames, 1, frames // 2, mode="symmetric").extend(sizes, S.size)
     places = np.arange(values.shape[-2] + bins - 1, dtype=np.int32) - bins // 2
-    across = sizes.data[..., source_positions(places, np.int32(values.shape[-2]), "symmetric"), :]
+    mirrored = source_positions(places, np.asarray(values.shape[-2], np.int32), "symmetric")
+    across = jnp.asarray(sizes.data)[..., mirrored, :]
     steady = running_median(along, frames)
     sudden = running_median(jax.lax.collapse(across, -2), bins, S.size).reshape(values.shape)
     masks = [

@@ -147,7 +147,7 @@ def _in_two_steps(x: Track, plan: FilterPlan, zi: Array | None) -> Track:
 def _by_phase(x: Array, a: Array, stride: int) -> Array:
     """1 / a, where all lags are multiples of `stride` as in an echo: each phase runs by itself."""
     y = allpole(tiled(x, stride).swapaxes(-1, -2), a[..., None, stride::stride, None])
-    return jax.lax.collapse(y.swapaxes(-1, -2), -2)[..., : x.shape[-1]]
+    return jax.lax.collapse(jnp.swapaxes(y, -1, -2), -2)[..., : x.shape[-1]]
 
 
 def _final_state(b: Array, a: Array, x: Track, y: Array, zi: Array) -> Array:

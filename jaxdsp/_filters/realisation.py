@@ -116,7 +116,7 @@ def _traced(rows: Array, *, digital: bool, dtype: np.dtype, in_order: bool) -> R
     return Realisation(rounded, remainders, None, None)
 
 
-def _concrete(analog: np.ndarray, dtype: np.dtype, in_order: bool, static: bool) -> Realisation:
+def _concrete(analog: Array, dtype: np.dtype, in_order: bool, static: bool) -> Realisation:
     analog, gains = analog if in_order else _reordered(analog, analog), None
     sizes = np.abs(analog[..., :3]).max(-1) / np.abs(analog[..., 3:]).max(-1)
     if analog.shape[-2] > 1 and (sizes < _TINY_GAIN).any():
@@ -150,7 +150,7 @@ def _reordered(rows: Array, analog: Array) -> Array:
     return xp.where(chosen[..., None], rows[..., None, :, :], 0).sum(-2)
 
 
-def _levelling_gains(analog: np.ndarray) -> np.ndarray:
+def _levelling_gains(analog: Array) -> np.ndarray:
     """Powers of two that bring the signal after each section to the level of the last one."""
     n2, n1, n0, d2, d1, d0 = np.moveaxis(analog, -1, 0)[..., None]
     with np.errstate(all="ignore"):

@@ -53,9 +53,8 @@ def sosfiltfilt(
         padlen, own = checked_padlen(padtype, padlen, sections.order + 1, track), None
     else:
         # Each filter has its own order, from half the greatest possible, and it may be traced.
-        checked_padlen(
-            padtype, None, (filter_.sections if is_traced(order) else order.max()) + 1, track
-        )
+        least = filter_.sections if is_traced(order) else int(order.max())
+        checked_padlen(padtype, None, least + 1, track)
         padlen, own = 3 * (2 * filter_.sections + 1), 3 * (order[..., None] + 1)
     return run(filtered_both_ways, track, filter_, own, padtype=padtype, padlen=padlen)
 
@@ -129,16 +128,15 @@ def filtered_both_ways(
 ) -> Track:
     """`own` is each filter's `padlen`, `(..., 1)`, where that may be less than the static one."""
     # The two extensions are filtered apart from the signal, which is then never copied.
-    margin, lengths = (
-        _margin(x, padlen if own is None else own.astype(np.int32)),
-        x.row_lengths[..., None],
-    )
+    margin = _margin(x, padlen if own is None else own.astype(np.int32))
+    lengths = x.row_lengths[..., None]
     steps, unit = np.arange(max(padlen, 1), dtype=np.int32), filter_.steady_state()
 
     def sweep(data: Array, count: Array, state: Array, back: bool = False) -> tuple[Array, Array]:
         whole = not x.is_padded and x.size > padlen > 0 and (own is None or count is lengths)
-        valid = None if whole else jnp.broadcast_to(count[..., 0], data.shape[:-1])
-        y, state = cascade(Track(data, valid), state, filter_.systems, back)
+        shape = jnp.broadcast_shapes(count.shape, data.shape)
+        data, valid = jnp.broadcast_to(data, shape), jnp.broadcast_to(count[..., 0], shape[:-1])
+        y, state = cascade(Track(data, None if whole else valid), state, filter_.systems, back)
         return y.data, state
 
     head = _continued(x, steps - margin, padtype)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.products import total
 from jaxdsp._core.slicing import delayed, resized
 from jaxdsp._kernels.allpole_blocks import solve
 from jaxdsp._kernels.correlate import convolve, correlate
@@ -65,7 +66,7 @@ def _tangents(
         for k in range(a.shape[-2]):
             weight = -da[..., k, :]
             terms.append(delayed(weight * y, -1 - k) if transposed else weight * delayed(y, 1 + k))
-    return [allpole(sum(terms[1:], terms[0]), a, transposed, needed)]
+    return [allpole(total(terms), a, transposed, needed)]
 
 
 def _transpose(

@@ -81,8 +81,8 @@ def _all_chunks_at_once(x: Array, a: Array, tolerance: float) -> tuple[Array, Ar
     ends, y = run(starts[..., None, :], np.ones(1))
 
     # A chunk should end in the state that the next began with. A gap grows as any state does.
-    gap = abs(delayed(ends[..., 0, :], 1) - starts).max(-2)
-    error = gap * (1 + abs(maps[..., :-1, :]).max((-3, -2)))
+    gap = jnp.abs(delayed(ends[..., 0, :], 1) - starts).max(-2)
+    error = gap * (1 + jnp.abs(maps[..., :-1, :]).max((-3, -2)))
     y = jnp.moveaxis(y, 0, -1).reshape(*batch, -1)[..., :size]
     return y, (error.max(-1) <= tolerance * abs(y).max(-1)).all()
 
@@ -93,7 +93,7 @@ def _joined(maps: Array) -> Array:
     maps = jnp.moveaxis(maps, -1, 0)
     steps = jnp.arange(count).reshape(-1, *[1] * (maps.ndim - 1))
 
-    def double(maps: Array, span: Array) -> tuple[Array, None]:
+    def double(maps: jax.Array, span: Array) -> tuple[jax.Array, None]:
         both = matmul(maps[..., :-1], jnp.roll(maps, span, 0))
         return jnp.where(steps >= span, both + maps * np.eye(order + 1)[-1], maps), None
 
@@ -127,7 +127,7 @@ def _block_by_block(x: Array, a: Array) -> Array:
     fixed = band(a) if a.shape[-1] == 1 else None
     weights = jnp.moveaxis(tiled(a, block), -2, 0) if fixed is None else None
 
-    def step(recent: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
+    def step(recent: jax.Array, now: Any) -> tuple[jax.Array, Array]:
         matrix = band(now[1]) if fixed is None else fixed
         drive = now[0] - matmul(matrix[..., :order], recent)
         y = jax.lax.linalg.triangular_solve(

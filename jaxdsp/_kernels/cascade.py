@@ -16,9 +16,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.products import total
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.cascade_blocks import cascade_blocks
-from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents, jvp_of, with_fused_vjp
 from jaxdsp._kernels.sharding import varying_alike
@@ -123,7 +124,7 @@ def _transpose(
 
 
 def _tangents(
-    operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any
+    operands: Sequence[Array], tangents: Sequence[Any], *_: Any, **params: Any
 ) -> Sequence[Array]:
     dx, dstate = (
         jnp.zeros_like(operands[i]) if tangents[i] is None else tangents[i] for i in (0, 1)
@@ -147,7 +148,7 @@ def _system_tangents(
         y, final = cascade(_rows(u, lengths[..., None], whole), start, bank, backwards)
         return y.data, final
 
-    def section(carry: list[Array], parts: list[Array]) -> tuple[list[Array], Array]:
+    def section(carry: Any, parts: Any) -> tuple[Any, Array]:
         (u, du), (s, ds, dm, m, remainder) = carry, parts
 
         def bank(kept: np.ndarray, others: np.ndarray) -> Systems:
@@ -160,7 +161,7 @@ def _system_tangents(
         readers = bank(is_own | (eye[2] == 0)[:, None], eye[:, None, :])
         read, _ = run(u[..., None, :], s[..., None, None, :], readers)
         seen = (read[..., 0, :], read[..., 1, :], u)
-        w: Array = sum(dm[..., j, None] * signal[..., None, :] for j, signal in enumerate(seen))
+        w = total(dm[..., j, None] * signal[..., None, :] for j, signal in enumerate(seen))
         inputs = jnp.where(is_own[:, 0], du[..., None, :], w)
         starts = jnp.where(is_own, ds[..., None, None, :], 0)
         dy, dfinal = run(inputs, starts, bank(is_own | (eye[2] == 0), eye[:, :, None]))
@@ -188,7 +189,7 @@ def _rule_of_twin(twin: Callable[..., Any]) -> Callable[..., Sequence[Array]]:
 
 
 _on_gpu = functools.partial(_portable, few_launches=True)
-_TABLE = {"portable": _portable, "cpu": Native(_native), "gpu": _on_gpu}
+_TABLE: Table = {"portable": _portable, "cpu": Native(_native), "gpu": _on_gpu}
 _KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _TABLE, wide=True)
 _fused_tangents = with_fused_vjp(_KERNEL, _system_tangents, _native_gradient, _rule_of_twin)
 _KERNEL.def_tangents(_tangents)

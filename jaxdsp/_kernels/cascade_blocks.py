@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.products import matmul
+from jaxdsp._core.products import matmul, total
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import pad_time, take_run, tiled
 from jaxdsp._core.track import Track
@@ -72,7 +72,7 @@ def _filter(x: Track, state: Array, sections: Array, fused: bool) -> tuple[Array
 
     # The levels saturate where a state is not finite. From there on, no output is a number.
     steps = jnp.arange(chunks, dtype=np.int32)[:, None]
-    lost = jnp.where(abs(starts) < _OVERFLOW, chunks, steps).min((-2, -1), keepdims=True)
+    lost = jnp.where(jnp.abs(starts) < _OVERFLOW, chunks, steps).min((-2, -1), keepdims=True)
     starts = jnp.where(steps < lost, starts, np.nan)
 
     y = matmul(u, system.response) + _spread(starts, system.observe, fused).astype(x.dtype)
@@ -88,7 +88,7 @@ def _spread(states: Array, table: Array, fused: bool) -> Array:
     """A matrix product over the few states."""
     if not fused:
         return matmul(states, table)
-    return sum(states[..., k, None] * table[..., None, k, :] for k in range(states.shape[-1]))
+    return total(states[..., k, None] * table[..., None, k, :] for k in range(states.shape[-1]))
 
 
 def _states(driven: Array, initial: Array, levels: list[Level], fused: bool) -> Array:
@@ -107,9 +107,9 @@ def _final(system: Tables, u: Array, starts: Array, x: Track) -> Array:
     """Runs from the start of the last valid chunk to the last valid sample."""
     chunk = u.shape[-1]
     if not x.is_padded:
-        rest = (x.size - 1) % chunk + 1
-        leap, start = system.powers[..., rest, :, :], starts[..., -1, :]
-        latest = pad_time(u[..., -1, :rest], chunk - rest, 0)
+        left = (x.size - 1) % chunk + 1
+        leap, start = system.powers[..., left, :, :], starts[..., -1, :]
+        latest = pad_time(u[..., -1, :left], chunk - left, 0)
     else:
         lengths = x.row_lengths
         last = jnp.maximum(lengths - 1, 0) // chunk

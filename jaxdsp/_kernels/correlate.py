@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import cut_frames
-from jaxdsp._core.products import convolution, matmul
+from jaxdsp._core.products import convolution, matmul, total
 from jaxdsp._core.slicing import resized, tiled
 from jaxdsp._kernels.kernel import Kernel, Native, Results, is_linear
 from jaxdsp._kernels.library import NativeCall
@@ -41,7 +41,7 @@ def _portable(x: Array, h: Array, *, left: int, size: int) -> list[Array]:
     edges = (left, size + taps - 1 - left - x.shape[-1], 0)
     x = jax.lax.pad(x, np.zeros((), x.dtype), [(0, 0, 0)] * (x.ndim - 1) + [edges])
     if taps <= _UNROLLED:
-        return [sum(h[..., k, None] * x[..., k : k + size] for k in range(taps))]
+        return [total(h[..., k, None] * x[..., k : k + size] for k in range(taps))]
     if size <= _UNROLLED:
         return [jnp.stack([(h * x[..., n : n + taps]).sum(-1) for n in range(size)], axis=-1)]
     batch = jnp.broadcast_shapes(x.shape[:-1], h.shape[:-1])
@@ -99,7 +99,7 @@ def _tangents(
         for a, b in ((dx, h), (x, dh))
         if a is not None and b is not None
     ]
-    return [sum(terms[1:], terms[0])]
+    return [total(terms)]
 
 
 def _transpose(

@@ -67,7 +67,7 @@ def policy_iteration(
         return y, (short & ((x > before) != rising)).any(), rounds + 1
 
     least = jnp.where(jnp.isfinite(x), x, 0).min(-1, keepdims=True, initial=0)
-    start = jnp.broadcast_to(least, x.shape), jnp.array(True), jnp.array(0)
+    start: tuple[Array, ...] = jnp.broadcast_to(least, x.shape), jnp.array(True), jnp.array(0)
     y, _, rounds = jax.lax.while_loop(lambda carry: carry[1], improve, start)
     return (sign * y).astype(dtype), rounds
 

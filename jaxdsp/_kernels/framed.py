@@ -17,7 +17,7 @@ from jaxdsp._core.safe_math import safe_power
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import fft
-from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import jvp_of, with_fused_vjp
 
@@ -63,8 +63,8 @@ class FrameTransform:
         filters: Shape `(bands, bins)`, applied after the power.
     """
 
-    analysis: Analysis = jax.tree.static()
     window: Array
+    analysis: Analysis = jax.tree.static()
     filters: Array | None = None
 
     @property
@@ -72,10 +72,15 @@ class FrameTransform:
         """Where the frames lie."""
         return self.analysis.framing
 
+    @property
+    def rows(self) -> int:
+        """The number of bands, or else of bins."""
+        return self.analysis.n_fft // 2 + 1 if self.filters is None else len(self.filters)
+
     def reframed(self, framing: Framing) -> "FrameTransform":
         """The same transform of other frames."""
         analysis = dataclasses.replace(self.analysis, framing=framing)
-        return FrameTransform(analysis, self.window, self.filters)
+        return FrameTransform(self.window, analysis, self.filters)
 
 
 def framed(x: Track, transform: FrameTransform) -> Track:
@@ -177,6 +182,6 @@ def _native_adjoint(
 
 
 _portable, _on_tpu = (functools.partial(_twin, form) for form in (_by_fft, _by_convolution))
-_TABLE = {"portable": _portable, "cpu": Native(_native), "tpu": _on_tpu}
+_TABLE: Table = {"portable": _portable, "cpu": Native(_native), "tpu": _on_tpu}
 _KERNEL = Kernel("framed", (1, 0, 0, 1, 2), _results, _TABLE)
 _KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_portable), _native_adjoint))

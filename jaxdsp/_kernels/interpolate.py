@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.fractions import scaled
+from jaxdsp._core.products import total
 from jaxdsp._core.slicing import pad_time, resized
 from jaxdsp._kernels.kernel import Kernel, Native, Results
 from jaxdsp._kernels.library import NativeCall
@@ -57,7 +58,7 @@ def _portable(halves: Array, step: Array, *, bits: int, size: int, **filter_: An
         * jnp.take_along_axis(x, first + tap, -1, mode="clip")
         for tap, polynomial in enumerate(_table(**filter_).T.tolist())
     ]
-    return [sum(terms[1:], terms[0])]
+    return [total(terms)]
 
 
 def _native(halves: Any, step: Any, *, bits: int, size: int, **filter_: Any) -> NativeCall:

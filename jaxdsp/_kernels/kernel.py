@@ -26,8 +26,6 @@ from jaxdsp._kernels.sharding import result_type, varying_alike
 
 # The core shape and the type of each result.
 Results = Sequence[tuple[tuple[int, ...], np.dtype]]
-
-
 # Computes the results in JAX, from the operands and the static parameters. It may call kernels.
 Twin = Callable[..., Sequence[Array]]
 
@@ -40,6 +38,9 @@ class Native(NamedTuple):
     """
 
     describe: Callable[..., NativeCall | None]
+
+
+Table = Mapping[str, Twin | Native]
 
 
 class Kernel:
@@ -58,7 +59,7 @@ class Kernel:
         name: str,
         ranks: Sequence[int],
         results: Callable[..., Results],
-        implementations: Mapping[str, Twin | Native],
+        implementations: Table,
         *,
         wide: bool = False,
     ) -> None:
@@ -168,6 +169,6 @@ def is_linear(operand: Any) -> bool:
     return isinstance(operand, jax.ShapeDtypeStruct)
 
 
-def _sum_to(array: Array, shape: tuple[int, ...]) -> Array:
+def _sum_to(array: Any, shape: tuple[int, ...]) -> Array:
     shared = tuple(axis for axis, size in enumerate(shape) if size != array.shape[axis])
     return array.sum(shared, keepdims=True) if shared else array

@@ -66,7 +66,7 @@ def _tangents(
     operands: Sequence[Array], tangents: Sequence[Array], results: Sequence[Array], **window: int
 ) -> list[Array]:
     # The median follows whichever neighbour it equals.
-    offsets: Array = np.int32(0)
+    offsets: Array = np.zeros((), np.int32)
     for k, neighbour in enumerate(_neighbours(operands[0], **window)):
         offsets = jnp.where(neighbour == results[0], k * window["stride"], offsets)
     places = offsets + jnp.arange(results[0].shape[-1], dtype=np.int32)

@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxdsp._core.dtypes import Array
-from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
 from jaxdsp._kernels.library import NativeCall
 
 Tangents = Sequence[Array | None]
@@ -86,7 +86,7 @@ def with_fused_vjp(
 
     forward, backward = functools.partial(push, rule), functools.partial(pull, rule)
     twins = {on: functools.partial(pull, rule_of_twin(fn)) for on, fn in kernel.twins.items()}
-    table = {**twins, "cpu": Native(pull_natively)}
+    table: Table = {**twins, "cpu": Native(pull_natively)}
     tangent = Kernel(f"{kernel.name}_jvp", kernel.ranks, pushed, {"portable": forward})
     pullback = Kernel(f"{kernel.name}_vjp", kernel.ranks, pulled, table, wide=kernel.wide)
     tangent.def_tangents(jvp_of(forward))
@@ -106,7 +106,7 @@ def with_fused_vjp(
 
     def fused_rule(operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any) -> Any:
         perturbed = tuple(i for i, t in enumerate(tangents) if t is not None)
-        given = (tangents[i] for i in perturbed)
+        given = (t for t in tangents if t is not None)
         return tangent.bind(*operands, *given, count=len(operands), perturbed=perturbed, **params)
 
     return fused_rule

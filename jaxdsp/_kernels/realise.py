@@ -46,7 +46,7 @@ def to_analog(sos: Array) -> Array:
 def matrices(analog: Array, pivot: Array | None = None) -> Array:
     """[[A, B], [C, D]] of each section, `(..., 3, 3)`."""
     xp, dtype = namespace(analog), analog.dtype
-    low = abs(analog[..., 5]) <= abs(analog[..., 3]) if pivot is None else pivot > 0
+    low = xp.abs(analog[..., 5]) <= xp.abs(analog[..., 3]) if pivot is None else pivot > 0
     total = analog[..., 3] + analog[..., 4] + analog[..., 5]
     weights = xp.where(low[..., None, None, None], _LOW.astype(dtype), _HIGH.astype(dtype))
     m = (weights * analog[..., None, None, :]).sum(-1) / total[..., None, None]

@@ -83,7 +83,7 @@ def _interpolated(x: Array, filter_: Polyphase, size: int) -> Array:
     first = period * filter_.down + jnp.asarray(whole)[within]
     x = resized(x, size * filter_.down // filter_.up + taps)
 
-    def add_group(y: Array, group: tuple[Array, Array]) -> tuple[Array, None]:
+    def add_group(y: jax.Array, group: tuple[Array, Array]) -> tuple[jax.Array, None]:
         lags, cubics = group
         c = cubics[phase]
         weights = c[:, 0] + u * (c[:, 1] + u * (c[:, 2] + u * c[:, 3]))

@@ -6,7 +6,8 @@ arrays, so that a concrete filter's tables are made on the host and a traced one
 
 import dataclasses
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -93,7 +94,7 @@ def _in_series(m: Array) -> tuple[Array, Array, Array, Array]:
     return A.reshape(*batch, n, n), B.reshape(*batch, n), C.reshape(*batch, n), gain[..., -1, 0]
 
 
-def _powers(A: Array, blocking: Blocking) -> list[Array]:
+def _powers(A: Array, blocking: Blocking) -> Sequence[Array]:
     """A^k for k from 0 to the chunk's length, then likewise for the last of those at each level."""
     counts = [blocking.chunk] + [blocking.group] * blocking.levels
     if namespace(A) is np:
@@ -111,15 +112,15 @@ def _powers(A: Array, blocking: Blocking) -> list[Array]:
         [s * np.arange(n + 1) for s, n in zip(strides, counts, strict=False)]
     )
     bits = exponents >> np.arange(int(exponents.max()).bit_length())[:, None] & 1 == 1
-    table = _two_state_powers(A, bits) if blocking.fused else _squared_and_multiplied(A, bits)
-    return jnp.split(finite(table), np.cumsum(np.add(counts, 1))[:-1], axis=-3)
+    powers = _two_state_powers(A, bits) if blocking.fused else _squared_and_multiplied(A, bits)
+    return jnp.split(finite(powers), np.cumsum(np.add(counts, 1))[:-1], axis=-3)
 
 
 def _squared_and_multiplied(A: Array, bits: np.ndarray) -> Array:
     """A to each of the exponents whose bits, lowest first, are the columns of `bits`."""
     (*batch, n, _), count = A.shape, bits.shape[1]
 
-    def step(carry: tuple[Array, Array], bit: Array) -> tuple[tuple[Array, Array], None]:
+    def step(carry: Any, bit: Array) -> tuple[Any, None]:
         table, square = carry
         later, squared = (matmul(m, square) for m in carry)
         return (jnp.where(bit, later, table), squared), None

@@ -13,7 +13,7 @@ from jaxdsp._kernels import fft
 from jaxdsp._kernels.framed import Analysis, FrameTransform, framed, framing_options
 from jaxdsp._kernels.kernel import Kernel, Native, Results
 from jaxdsp._kernels.library import NativeCall
-from jaxdsp._kernels.pullback import Tangents, jvp_of
+from jaxdsp._kernels.pullback import jvp_of
 
 
 def synthesis(
@@ -46,7 +46,7 @@ def _native(*_: Any, framing: Framing, size: int) -> NativeCall:
 
 
 def _tangents(
-    operands: Sequence[Array], tangents: Tangents, _: Any, **params: Any
+    operands: Sequence[Array], tangents: Sequence[Any], _: Any, **params: Any
 ) -> Sequence[Array]:
     if tangents[3] is None:
         return _KERNEL.bind(tangents[0], *operands[1:], **params)
@@ -67,7 +67,7 @@ def _transpose(
     right = (frames - 1) * framing.hop + framing.size - framing.left - size
     analysis = Analysis(Framing(framing.size, framing.hop, framing.left, right), None)
     g = jnp.where(jnp.arange(size) < lengths[..., None], g, 0)
-    y = framed(Track(g), FrameTransform(analysis, window)).data
+    y = framed(Track(g), FrameTransform(window, analysis)).data
     y = y.conj() * fft.bin_multiplicity(framing.size, g.dtype)[:, None]
     return [jnp.where(jnp.arange(frames) < counts[..., None, None], y, 0)]
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array
 from jaxdsp._core.slicing import resized
 from jaxdsp._design.response import freqz, freqz_sos
 from jaxdsp._design.sections import Sections, as_cascade
@@ -49,7 +50,7 @@ def frequency_response(
     if phase:
         values = np.degrees(np.unwrap(np.angle(response)))
     else:
-        values = 20 * np.log10(np.maximum(abs(response), 1e-20))
+        values = 20 * np.log10(np.maximum(np.abs(response), 1e-20))
         values = np.maximum(values, values.max(initial=-400) - _RANGE_DB)
     ax.plot(hz, values.T, **style)
     ax.set(xscale="log" if log else "linear", xlim=hz[[0, -1]], xlabel="frequency (Hz)")
@@ -101,7 +102,7 @@ def poles_zeros(
     return ax
 
 
-def _polynomials(system: tuple[Any, ...]) -> tuple[np.ndarray, np.ndarray]:
+def _polynomials(system: tuple[Any, ...]) -> tuple[Array, Array]:
     if len(system) != 2:
         raise ValueError(f"system must be (b, a) if it is a tuple, got {len(system)} items")
     return normalised(*system)

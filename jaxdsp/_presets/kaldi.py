@@ -163,7 +163,7 @@ def kaldi_recipe(**o: Any) -> Recipe:
     filters = _filters(rate, n_fft, o["num_mel_bins"], o["low_freq"], o["high_freq"])
     finish = Partial(_log_energies, energy=(scale**2, floor) if analysis.energy else None)
     dither = checks.number("dither", o["dither"], 0) / scale
-    return Recipe(FrameTransform(analysis, window, filters), finish, dither=dither or None)
+    return Recipe(FrameTransform(window, analysis, filters), finish, dither=dither or None)
 
 
 def _log_energies(bands: Track, energy: tuple[float, float] | None) -> Track:
@@ -194,7 +194,7 @@ def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np
 def kaldi_mfcc_recipe(num_ceps: int, cepstral_lifter: float, **options: Any) -> Recipe:
     """Takes `kaldi_fbank`'s settings too."""
     fbank = kaldi_recipe(**options)
-    bands = np.shape(fbank.transform.filters)[0]
+    bands = fbank.transform.rows
     count = checks.integer("num_ceps", num_ceps, 1, bands)
     lifter = checks.number("cepstral_lifter", cepstral_lifter, 0)
     matrix = cepstral_matrix(bands, count, 2, "ortho", lifter, 0)

@@ -61,4 +61,4 @@ class KaiserSinc:
     def __call__(self, ticks: np.ndarray) -> np.ndarray:
         """Evaluates the response."""
         period = max(self.up, self.down)
-        return self.up / period * self.quality(ticks / period)
+        return self.up / period * np.asarray(self.quality(ticks / period))

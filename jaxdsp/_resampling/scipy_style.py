@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import ArrayLike, coefficients, is_traced
+from jaxdsp._core.dtypes import Array, ArrayLike, coefficients, is_traced
 from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.fractions import resampled_length
 from jaxdsp._core.padded import Kind
@@ -98,7 +98,7 @@ def resample_poly(
 
 
 @functools.lru_cache(maxsize=16)
-def _low_pass(factor: int, window: WindowName) -> np.ndarray:
+def _low_pass(factor: int, window: WindowName) -> Array:
     return firwin(20 * factor + 1, 1 / factor, window=window)
 
 
@@ -118,10 +118,10 @@ def _with_ends(x: Track, cval: float, *, filter_: Polyphase, padtype: PadType) -
     elif padtype == "line":
         rise = take_time(data, lengths - 1) - take_time(data, 0 * lengths)
         wide += beyond * rise / jnp.maximum(lengths - 1, 1)
-    y = apply_polyphase(Track(wide), filter_=filter_).data[..., periods * filter_.up :]
+    y = apply_polyphase(Track(wide), filter_=filter_)
     ratio = filter_.up, filter_.down
     size, counts = resampled_length(x.size, *ratio), resampled_length(x.lengths, *ratio)
-    return x.with_data(y[..., :size], counts)
+    return x.with_data(y.data[..., periods * filter_.up :][..., :size], counts)
 
 
 def decimate(

@@ -154,7 +154,7 @@ def decibels(
 ) -> Track:
     """`factor * log10(S / level)`. The level is 1 unless it, or its `statistic`, is given."""
     xp, values, axes = S.xp, S.filled(), _checked_axes("auto", S) if axes is None else axes
-    S = S.with_data(abs(values) if factor == 20 or S.dtype.kind == "c" else values, zeroed=True)
+    S = S.with_data(xp.abs(values) if factor == 20 or S.dtype.kind == "c" else values, zeroed=True)
     if 0 in values.shape:
         return S
     if statistic in _SKIPPING_NAN:

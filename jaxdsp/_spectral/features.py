@@ -68,7 +68,7 @@ def mfcc(
     track = as_track(x, symbolic_ok=True)
     own = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop_length, "norm": mel_norm}
     mel = checked_mel(track, checks.options(melspectrogram, mel_options) | own)
-    bands = checks.integer("n_mels", np.shape(mel.filters)[0], 1, 4096)
+    bands = checks.integer("n_mels", mel.rows, 1, 4096)
     count = checks.integer("n_mfcc", n_mfcc, 1, bands)
     kind, norm = checks.integer("dct_type", dct_type, 1, 4), checks.choice("norm", norm, Norm)
     matrix = cepstral_matrix(bands, count, kind, norm, checks.number("lifter", lifter, 0), 1)

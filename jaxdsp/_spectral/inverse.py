@@ -180,7 +180,7 @@ def _griffinlim(
         scale = jnp.where(audible, magnitudes * jax.lax.rsqrt(jnp.where(audible, power, 1)), 0)
         return invert(S.with_data(direction * scale), stft, *extent)
 
-    def project(carry: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], None]:
+    def project(carry: Any, _: None) -> tuple[Any, None]:
         direction, previous = carry
         rebuilt = resized(framed(audio(direction), stft).data, S.size)
         return (rebuilt - inertia * previous, rebuilt), None

@@ -10,14 +10,14 @@ from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, as_track, run
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import MAX_FFT
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
 from jaxdsp._kernels.framed import FrameTransform, framed
-from jaxdsp._spectral.stft import checked_stft
+from jaxdsp._spectral.stft import StftOptions, checked_stft
 
 _MOST_WEIGHTS = 2**27
 
@@ -198,13 +198,11 @@ def melspectrogram(
 def checked_mel(x: Track, arguments: Mapping[str, Any]) -> FrameTransform:
     """The transform for `melspectrogram`'s arguments by name. Absent ones have its defaults."""
     o = {**checks.defaults(melspectrogram), **arguments}
-    framing = (o[name] for name in ("hop_length", "win_length", "window", "center", "pad_mode"))
-    stft = checked_stft(x.dtype, o["n_fft"], *framing, checks.positive("power", o["power"]))
+    framing = {name: o[name] for name in ("n_fft", "hop_length", *StftOptions.__annotations__)}
+    stft = checked_stft(x.dtype, **framing, power=checks.positive("power", o["power"]))
     if o["filters"] is None:
-        bank = (o[name] for name in ("n_fft", "n_mels", "fmin", "fmax", "htk", "norm"))
-        filters = shared_filters(o["sample_rate"], *bank, x.dtype)
-    elif (filters := as_operand("filters", o["filters"], x)).shape[1:] != (stft.framing.bins,):
-        raise ValueError(
-            f"filters must have shape (bands, {stft.framing.bins}), got {filters.shape}"
-        )
-    return FrameTransform(stft.analysis, stft.window, filters)
+        bank = {name: o[name] for name in ("n_fft", "n_mels", "fmin", "fmax", "htk", "norm")}
+        filters: Array = shared_filters(o["sample_rate"], **bank, dtype=x.dtype)
+    elif (filters := as_operand("filters", o["filters"], x)).shape[1:] != (stft.rows,):
+        raise ValueError(f"filters must have shape (bands, {stft.rows}), got {filters.shape}")
+    return FrameTransform(stft.window, stft.analysis, filters)

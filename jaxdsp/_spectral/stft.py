@@ -104,7 +104,7 @@ def checked_stft(
     width = n_fft if win_length is None else checks.integer("win_length", win_length, 1, n_fft)
     hop = max(width // 4, 1) if hop_length is None else hop_length
     analysis = Analysis(checked_framing(n_fft, hop, center, pad_mode), power)
-    return FrameTransform(analysis, window_values(window, width, n_fft, dtype))
+    return FrameTransform(window_values(window, width, n_fft, dtype), analysis)
 
 
 def checked_spectrogram(

@@ -61,7 +61,7 @@ def welch(
     analysis = Analysis(Framing(size, size - overlap), 2.0, remove_mean, extra_zeros=n - size)
     density = checks.choice("scaling", scaling, ("density", "spectrum")) == "density"
     median = checks.choice("average", average, ("mean", "median")) == "median"
-    transform = FrameTransform(analysis, window_values(window, size, size, track.dtype))
+    transform = FrameTransform(window_values(window, size, size, track.dtype), analysis)
     power = run(_welch, track, transform, fs if density else None, median=median)
     return np.fft.rfftfreq(n, 1 / fs), power
 
@@ -79,6 +79,6 @@ def _welch(x: Track, transform: FrameTransform, fs: float | None, *, median: boo
         power = jnp.nanmedian(segments.filled(np.nan), axis=-1) / jnp.asarray(biases)[last]
         power = jnp.where(jnp.isnan(segments.data).any(-1), np.nan, power)
     else:
-        power = segments.mean()[..., 0]
+        power = jnp.asarray(segments.mean()[..., 0])
     gain = window.sum() ** 2 if fs is None else fs * (window**2).sum()
     return power * bin_multiplicity(transform.analysis.n_fft, x.dtype) / gain

@@ -135,7 +135,7 @@ def chain(*streams: Stream) -> Stream:
         return Packed.of(states)
 
     @compiled
-    def step(states: Packed, chunk: Signal) -> tuple[Packed, Padded]:
+    def step(states: Packed, chunk: Any) -> tuple[Packed, Padded]:
         following = []
         for s, state in zip(streams, states.unpacked(), strict=True):
             state, chunk = s.step(state, chunk)
@@ -203,7 +203,8 @@ def _advance(s: Stream, chunk_size: int) -> Callable[..., Any]:
     def advance(state: Any, piece: Padded, last: bool) -> tuple[Any, Padded, Padded]:
         *shape, size = piece.data.shape[1:]
         chunks = jnp.moveaxis(piece.data.reshape(*shape, size // chunk_size, chunk_size), -2, 0)
-        lengths = jnp.clip(piece.lengths - np.arange(0, size, chunk_size, np.int32), 0, chunk_size)
+        starts = np.arange(0, size, chunk_size, dtype=np.int32)
+        lengths = jnp.clip(piece.lengths - starts, 0, chunk_size)
         nothing = jax.tree.map(jnp.zeros_like, jax.eval_shape(s.flush, state))
         rest = jax.lax.cond(last, s.flush, lambda _: nothing, state)
         return *jax.lax.scan(s.step, state, unchecked(chunks, lengths)), rest

@@ -60,7 +60,7 @@ class Sliding(NamedTuple):
         capacity = max(framing.right, 0) // framing.hop + 1
         return self._extended(framing, capacity, self.recent.shape[-1]), ready
 
-    def _extended(self, framing: Framing, frames: int, end: Array) -> Array:
+    def _extended(self, framing: Framing, frames: int, end: int | Array) -> Array:
         span = max(frames - 1, 0) * framing.hop + framing.size
         source = source_positions(
             self.seen + self.start + jnp.arange(span, dtype=np.int32), self.seen, framing.mode
