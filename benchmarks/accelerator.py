@@ -19,7 +19,7 @@ import jaxdsp as dsp
 from benchmarks import plain_jax, report
 from benchmarks.harness import Peer, Row, compare, jitted, noise
 
-_BIQUAD = dsp.design.lowpass(44100, 1000.0, 0.7).sos
+_BIQUAD = np.asarray(dsp.design.lowpass(44100, 1000.0, 0.7).sos)
 _BUTTERWORTH_8 = scipy.signal.butter(8, 1000, fs=16000, output="sos")
 # The peers round coefficients to float32, and plain JAX multiplies at the device's lower precision.
 _TOLERANCE = 5e-3

@@ -7,7 +7,7 @@ traced ones in JAX. Array arguments become leading axes, for a filter per exampl
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import ArrayLike, coefficients, namespace, standard_promotion
+from jaxdsp._core.dtypes import ArrayLike, namespace, standard_promotion
 from jaxdsp._design.cookbook import (
     allpass,
     bandpass,
@@ -79,7 +79,7 @@ def stable(params: ArrayLike) -> Sections:
         >>> dsp.sosfilt(dsp.design.stable(jnp.zeros((2, 5))), jnp.arange(3.0))
         Array([0., 1., 2.], dtype=float32)
     """
-    params = coefficients("params", params)
+    params = checks.coefficients("params", params)
     if params.ndim < 2 or params.shape[-1] != 5:
         raise ValueError(f"params must have shape (..., sections, 5), got {np.shape(params)}")
     xp = namespace(params)

@@ -105,9 +105,8 @@ def idct(
         >>> dsp.fft.idct(jnp.array([2.0, 0, 0, 0]), norm="ortho").round(4)
         Array([1., 1., 1., 1.], dtype=float32)
     """
-    return _transformed(
-        "idct", x, n, axis, norm, (1, 3, 2, 4)[checks.integer("type", type, 1, 4) - 1]
-    )
+    inverse = (1, 3, 2, 4)[checks.integer("type", type, 1, 4) - 1]
+    return _transformed("idct", x, n, axis, norm, inverse)
 
 
 def next_fast_len(target: int, real: bool = False) -> int:
@@ -117,9 +116,8 @@ def next_fast_len(target: int, real: bool = False) -> int:
         >>> dsp.fft.next_fast_len(401, real=True)
         405
     """
-    return int(
-        scipy.fft.next_fast_len(checks.integer("target", target, 0), checks.flag("real", real))
-    )
+    target, real = checks.integer("target", target, 0), checks.flag("real", real)
+    return int(scipy.fft.next_fast_len(target, real))
 
 
 class _Plan(NamedTuple):

@@ -58,7 +58,7 @@ def against_echo(loss):
 
 
 def pooled(y):
-    """Reduces a result whose padded length may exceed its length, as it does even for a plain clip."""
+    """Reduces a result that is padded even for a plain clip."""
     weights = np.cos(np.arange(y.data.shape[-1], dtype=y.data.dtype))
     weights = weights[(None,) * (y.data.ndim - 1)]
     return ((y.data * weights).sum(-1) + y.lengths.astype(y.data.dtype) / 8)[..., None]

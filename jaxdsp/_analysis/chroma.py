@@ -10,7 +10,7 @@ import numpy as np
 from jaxdsp._analysis.yin import vertex
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, coefficients
+from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.framing import MAX_FFT
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.products import matmul
@@ -66,21 +66,15 @@ def chroma_stft(
     classes = checks.integer("n_chroma", n_chroma, 1, min(1200, _MOST_WEIGHTS // n_fft))
     track = as_track(x)
     transform = checked_spectrogram(track, n_fft, hop_length, 2.0, stft_options)
-    offset = None if tuning is None else cast(coefficients("tuning", tuning), track.dtype)
+    offset = None if tuning is None else cast(checks.coefficients("tuning", tuning), track.dtype)
     if offset is not None and offset.ndim:
         raise ValueError(f"tuning must be one number or None, got shape {offset.shape}")
     spread = math.inf if octwidth is None else checks.positive("octwidth", octwidth)
-    return run(
-        _chroma,
-        track,
-        transform,
-        offset,
-        (checks.number("ctroct", ctroct), spread),
-        width=checks.positive("sample_rate", sample_rate) / n_fft,
-        classes=classes,
-        first=3 * (classes // 12) * checks.flag("base_c", base_c),
-        norm=None if norm is None else checks.exponent("norm", norm),
-    )
+    operands = track, transform, offset, (checks.number("ctroct", ctroct), spread)
+    width = checks.positive("sample_rate", sample_rate) / n_fft
+    first = 3 * (classes // 12) * checks.flag("base_c", base_c)
+    norm = None if norm is None else checks.exponent("norm", norm)
+    return run(_chroma, *operands, width=width, classes=classes, first=first, norm=norm)
 
 
 def _upper_median(values: Array) -> Array:

@@ -107,10 +107,8 @@ def cqt(
             f"n_bins must keep the filters below {rate / 2:g} Hz, got {n_bins}, which from fmin "
             f"{lowest:g} reach {rate * filters.cutoff():.0f} Hz"
         )
-    hop, mode = (
-        checks.integer("hop_length", hop_length),
-        checks.choice("pad_mode", pad_mode, PadMode),
-    )
+    hop = checks.integer("hop_length", hop_length)
+    mode = checks.choice("pad_mode", pad_mode, PadMode)
     factors, kernels = _octaves(filters, hop, track.dtype)
     return run(_cqt, track, kernels, factors=factors, hop=hop, mode=mode)
 

@@ -11,7 +11,7 @@ from jaxdsp._analysis.levels import frame_sums
 from jaxdsp._analysis.weighting import checked_weights, k_weighting
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, coefficients
+from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal, with_rank
 from jaxdsp._core.track import Track
@@ -49,8 +49,7 @@ def loudness(
         >>> round(float(dsp.loudness(sine, 48000)), 2)
         -3.01
     """
-    track = as_track(x)
-    return run(_integrated, track, _checked_meter(track, sample_rate, channel_weights))
+    return run(_integrated, *_metered(x, sample_rate, channel_weights))
 
 
 def momentary_loudness(
@@ -65,10 +64,7 @@ def momentary_loudness(
         >>> dsp.momentary_loudness(jnp.ones((2, 16000)), 16000).shape
         (7,)
     """
-    track = as_track(x)
-    return run(
-        _ungated, track, _checked_meter(track, sample_rate, channel_weights), steps=_MOMENTARY
-    )
+    return run(_ungated, *_metered(x, sample_rate, channel_weights), steps=_MOMENTARY)
 
 
 def short_term_loudness(
@@ -80,10 +76,7 @@ def short_term_loudness(
         >>> dsp.short_term_loudness(jnp.ones((2, 64000)), 16000).shape
         (11,)
     """
-    track = as_track(x)
-    return run(
-        _ungated, track, _checked_meter(track, sample_rate, channel_weights), steps=_SHORT_TERM
-    )
+    return run(_ungated, *_metered(x, sample_rate, channel_weights), steps=_SHORT_TERM)
 
 
 def true_peak(x: Signal, sample_rate: float) -> jax.Array:
@@ -130,9 +123,8 @@ def normalize_loudness(
         >>> round(float(dsp.loudness(y, 16000)), 2)
         -16.0
     """
-    track = as_track(x)
-    meter = _checked_meter(track, sample_rate, channel_weights)
-    target = cast(coefficients("target", target), track.dtype)
+    track, meter = _metered(x, sample_rate, channel_weights)
+    target = cast(checks.coefficients("target", target), track.dtype)
     checks.fits("target", target.shape, track.data.shape[: -1 if _is_mono(track) else -2])
     ceiling = None if max_true_peak is None else checks.number("max_true_peak", max_true_peak)
     return run(_normalized, track, meter, target, ceiling)
@@ -153,9 +145,10 @@ def _with_channels(x: Track) -> Track:
     return x.with_data(x.data[..., None, :]) if _is_mono(x) else x
 
 
-def _checked_meter(x: Track, sample_rate: float, weights: ArrayLike | None) -> _Meter:
-    weights = checked_weights(weights, 1 if _is_mono(x) else x.data.shape[-2])
-    return _Meter(cast(weights, x.dtype), checks.number("sample_rate", sample_rate, 1000, 10**7))
+def _metered(x: Signal, sample_rate: float, weights: ArrayLike | None) -> tuple[Track, _Meter]:
+    track, rate = as_track(x), checks.number("sample_rate", sample_rate, 1000, 10**7)
+    weights = checked_weights(weights, 1 if _is_mono(track) else track.data.shape[-2])
+    return track, _Meter(cast(weights, track.dtype), rate)
 
 
 def _block_power(x: Track, meter: _Meter, steps: int, nearest: bool = False) -> Track:
@@ -190,9 +183,8 @@ def _ungated(x: Track, meter: _Meter, *, steps: int) -> Track:
 
 def _true_peak(x: Track, *, rate: float) -> Array:
     up = 4 if rate < 96000 else 2 if rate < 192000 else 1
-    fine = apply_polyphase(
-        _with_channels(x), filter_=Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))
-    )
+    filter_ = Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))
+    fine = apply_polyphase(_with_channels(x), filter_=filter_)
     return 2 * _decibels(jnp.abs(fine.filled()).max((-2, -1), initial=0))
 
 

@@ -4,6 +4,7 @@ import functools
 from typing import Unpack
 
 import jax.numpy as jnp
+import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
@@ -59,15 +60,10 @@ def onset_strength(
     track, hop = as_track(x), checks.integer("hop_length", hop_length)
     own = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop}
     mel = checked_mel(track, checks.options(melspectrogram, mel_options) | own)
-    return run(
-        _flux,
-        track,
-        mel,
-        lag=checks.integer("lag", lag),
-        max_size=checks.integer("max_size", max_size, 1, 255),
-        shift=checks.flag("center", center) * (mel.framing.size // (2 * hop)),
-        detrend=checks.flag("detrend", detrend),
-    )
+    lag, max_size = checks.integer("lag", lag), checks.integer("max_size", max_size, 1, 255)
+    shift = checks.flag("center", center) * (mel.framing.size // (2 * hop))
+    detrend = checks.flag("detrend", detrend)
+    return run(_flux, track, mel, lag=lag, max_size=max_size, shift=shift, detrend=detrend)
 
 
 def _flux(

@@ -5,7 +5,8 @@ import functools
 import numpy as np
 import scipy
 
-from jaxdsp._core.dtypes import Array, ArrayLike, within
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._design.response import freqz_sos
 from jaxdsp._design.sections import Sections
 
@@ -50,7 +51,7 @@ def checked_weights(weights: ArrayLike | None, channels: int) -> Array:
             f"channel_weights must be given for {channels} channels; there are defaults for "
             f"{list(_LAYOUTS)}. A batch of mono clips has shape (batch, 1, samples)"
         )
-    values = within("channel_weights", _LAYOUTS[channels] if weights is None else weights, 0)
+    values = checks.within("channel_weights", _LAYOUTS[channels] if weights is None else weights, 0)
     if values.shape != (channels,):
         raise ValueError(f"channel_weights must have shape ({channels},), got {values.shape}")
     return values

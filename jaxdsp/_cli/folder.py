@@ -157,7 +157,7 @@ class FeatureFolder:
                 if not line.endswith(b"\n"):
                     return  # A kill can tear the last line.
                 record = None
-            yield _checked(record, _FIELDS, f"line {number + 1} of {path}")
+            yield _valid_record(record, _FIELDS, f"line {number + 1} of {path}")
 
     def _check_settings(self) -> None:
         path, earlier = self.root / SETTINGS, [r["settings"] for r in self.records.values()]
@@ -166,7 +166,7 @@ class FeatureFolder:
                 described = json.loads(path.read_bytes())
             except ValueError:
                 described = None
-            earlier.append(_checked(described, {"settings": dict}, str(path))["settings"])
+            earlier.append(_valid_record(described, {"settings": dict}, str(path))["settings"])
         other = next((settings for settings in earlier if settings != self.settings), None)
         if other is not None and (any(self.root.rglob("*.npy")) or self._others_running()):
             names = (
@@ -206,7 +206,7 @@ def open_folder(
         folder.compact()
 
 
-def _checked(record: Any, fields: dict[str, Any], where: str) -> Record:
+def _valid_record(record: Any, fields: dict[str, Any], where: str) -> Record:
     version = record.get("format_version") if isinstance(record, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ValueError(

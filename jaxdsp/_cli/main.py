@@ -17,6 +17,7 @@ from jaxdsp._cli.show import show as draw_recording
 from jaxdsp._core.extension import PadMode
 from jaxdsp._kernels.info import build_info
 from jaxdsp._plotting.canvas import require_matplotlib
+from jaxdsp._plotting.signals import YAxis
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -100,13 +101,8 @@ def demo(out: Path) -> None:
         click.echo(
             f"$ jaxdsp features {out / 'audio'} --out {out / 'features'} --highpass 60 --plot"
         )
-        failures = extract(
-            [out / "audio"],
-            out / "features",
-            checked_settings("whisper", 60.0, None),
-            True,
-            Shard(),
-        )
+        settings = checked_settings("whisper", 60.0, None)
+        failures = extract([out / "audio"], out / "features", settings, True, Shard())
     sys.exit(1 if failures else 0)
 
 
@@ -121,7 +117,9 @@ def demo(out: Path) -> None:
 @click.option("--y-axis", type=click.Choice(["mel", "hz", "log"]), default="mel", show_default=True)
 @click.option("--offset", metavar="SECONDS", type=float, default=0.0, help="Start here.")
 @click.option("--duration", metavar="SECONDS", type=float, help="Draw this much.")
-def show(file: Path, out: Path | None, y_axis: str, offset: float, duration: float | None) -> None:
+def show(
+    file: Path, out: Path | None, y_axis: YAxis, offset: float, duration: float | None
+) -> None:
     """Draw a recording's waveform and spectrogram.
 
     It opens a window. Without a screen it writes <the file's name>.png to the current folder.

@@ -14,6 +14,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.dtypes import Array, as_array, cast, working_dtype
 from jaxdsp._core.shapes import nominal_size
 
 P = ParamSpec("P")
@@ -103,6 +104,37 @@ def choice(name: str, value: T, allowed: Any) -> T:
     if (value is None or isinstance(value, str | int)) and value in allowed:
         return value
     raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, got {value!r}")
+
+
+def coefficients(name: str, value: Any) -> Array:
+    """Returns real coefficients: finite NumPy float64 if concrete, and a float tracer if not."""
+    array = as_array(name, value)
+    if array.dtype.kind == "c":
+        raise TypeError(f"{name} must be real, got dtype {array.dtype}")
+    if isinstance(array, jax.core.Tracer):
+        return cast(array, working_dtype(array.dtype))
+    array = np.asarray(array, np.float64)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, got {array[~np.isfinite(array)][0]}")
+    return array
+
+
+def bounded(name: str, value: Any, above: float, below: float = np.inf) -> Array:
+    """Returns coefficients that, where concrete, lie strictly between two bounds."""
+    array = coefficients(name, value)
+    if isinstance(array, np.ndarray) and (outside := (array <= above) | (array >= below)).any():
+        allowed = f"above {above:g}" + (f" and below {below:g}" if below < np.inf else "")
+        raise ValueError(f"{name} must be {allowed}, got {array[outside][0]:g}")
+    return array
+
+
+def within(name: str, value: Any, least: float, most: float = np.inf) -> Array:
+    """Returns coefficients that, where concrete, lie in [least, most]."""
+    array = coefficients(name, value)
+    if isinstance(array, np.ndarray) and array.size:
+        for extreme in (array.min(), array.max()):
+            number(name, extreme, least, most)
+    return array
 
 
 def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:

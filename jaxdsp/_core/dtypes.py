@@ -1,4 +1,4 @@
-"""The type rule, for signals and for coefficients."""
+"""What counts as an array, and the type rule."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core import checks
 from jaxdsp._core.runtime import JAX, Runtime
 
 Array: TypeAlias = jax.Array | np.ndarray
@@ -80,34 +79,3 @@ def standard_promotion() -> Iterator[None]:
     """
     with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
         yield
-
-
-def coefficients(name: str, value: Any) -> Array:
-    """Returns real coefficients: finite NumPy float64 if concrete, and a float tracer if not."""
-    array = as_array(name, value)
-    if array.dtype.kind == "c":
-        raise TypeError(f"{name} must be real, got dtype {array.dtype}")
-    if isinstance(array, jax.core.Tracer):
-        return cast(array, working_dtype(array.dtype))
-    array = np.asarray(array, np.float64)
-    if not np.isfinite(array).all():
-        raise ValueError(f"{name} must be finite, got {array[~np.isfinite(array)][0]}")
-    return array
-
-
-def bounded(name: str, value: Any, above: float, below: float = np.inf) -> Array:
-    """Returns coefficients that, where concrete, lie strictly between two bounds."""
-    array = coefficients(name, value)
-    if isinstance(array, np.ndarray) and (outside := (array <= above) | (array >= below)).any():
-        allowed = f"above {above:g}" + (f" and below {below:g}" if below < np.inf else "")
-        raise ValueError(f"{name} must be {allowed}, got {array[outside][0]:g}")
-    return array
-
-
-def within(name: str, value: Any, least: float, most: float = np.inf) -> Array:
-    """Returns coefficients that, where concrete, lie in [least, most]."""
-    array = coefficients(name, value)
-    if isinstance(array, np.ndarray) and array.size:
-        for extreme in (array.min(), array.max()):
-            checks.number(name, extreme, least, most)
-    return array

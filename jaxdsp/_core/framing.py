@@ -2,15 +2,17 @@
 
 import dataclasses
 import functools
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax.core import max_dim
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, Count
 from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.products import total
-from jaxdsp._core.shapes import max_dim, nominal_size
+from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 
@@ -74,8 +76,9 @@ class Framing:
 
     def count(self, length: Count) -> Count:
         """The number of whole frames, for an int or an array of lengths."""
-        count = (length + (self.left + self.right - self.size)) // self.hop + 1
-        return max_dim(count, 0) if jax.export.is_symbolic_dim(count) else count * (count > 0)
+        count: Any = (length + (self.left + self.right - self.size)) // self.hop + 1
+        count = max_dim(count, 0) if jax.export.is_symbolic_dim(count) else count * (count > 0)
+        return count
 
     def span(self, count: Count) -> Count:
         """The length of the shortest signal with `count` frames, for an int or an array."""

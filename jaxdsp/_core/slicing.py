@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, namespace
-from jaxdsp._core.shapes import max_dim, sharded_like
+from jaxdsp._core.products import total
 
 
 def resized(data: Array, size: int) -> Array:
@@ -49,8 +49,11 @@ def take_time(data: Array, positions: Array) -> Array:
     This is a gather, which is slow on accelerators: for more than a few steps, use `take_run`.
     """
     rank, size = max(data.ndim, positions.ndim), data.shape[-1]
-    data = resized(data, max_dim(size, 1))[(None,) * (rank - data.ndim)]
+    data = resized(data, jax.core.max_dim(size, 1))[(None,) * (rank - data.ndim)]
     positions = positions[(None,) * (rank - positions.ndim)]
-    data, positions = sharded_like(data, positions), sharded_like(positions, data)
+    if any(jax.typeof(data).sharding.spec) != any(jax.typeof(positions).sharding.spec):
+        # A gather needs explicitly sharded rows on both sides.
+        rows = total(jnp.zeros_like(v[..., :1], np.int32) for v in (data, positions))
+        data, positions = data + rows.astype(data.dtype), positions + rows
     taken = jnp.take_along_axis(data, jnp.clip(positions, 0, data.shape[-1] - 1), axis=-1)
     return jnp.where((positions >= 0) & (positions < size), taken, 0)

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy
 
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, coefficients
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.slicing import pad_time
 
 # A name, a tuple or a Kaiser beta, for `scipy.signal.get_window`.
@@ -22,7 +23,7 @@ def window_values(window: Window, width: int, size: int, dtype: np.dtype) -> Arr
     named = isinstance(window, tuple) and window and isinstance(window[0], str)
     if named or isinstance(window, str | numbers.Real):
         return _named(hashable(window), width, size, dtype)
-    values = coefficients("window", window(width) if callable(window) else window)
+    values = checks.coefficients("window", window(width) if callable(window) else window)
     if values.shape != (width,):
         raise ValueError(
             f"window must have shape ({width},), the window length; got {values.shape}"

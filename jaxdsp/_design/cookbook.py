@@ -10,15 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    bounded,
-    coefficients,
-    is_traced,
-    namespace,
-    standard_promotion,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._design.sections import Sections, stack_section
 
 # A traced frequency is held this far, as a fraction of Nyquist, inside the open range.
@@ -28,7 +20,7 @@ _MARGIN = 1e-6
 def half_angle(sample_rate: float, frequency: ArrayLike, name: str) -> Array:
     """Half of a checked frequency, in radians per sample."""
     nyquist = checks.positive("sample_rate", sample_rate) / 2
-    fraction = bounded(name, frequency, 0, nyquist) / nyquist
+    fraction = checks.bounded(name, frequency, 0, nyquist) / nyquist
     return clamped_half_angle(fraction) if is_traced(fraction) else np.pi / 2 * fraction
 
 
@@ -50,7 +42,7 @@ def checked_terms(
 ) -> tuple[Array, Array, Array]:
     """Returns the half angle, the damping 1 / Q, and the square root of the linear gain."""
     half = half_angle(sample_rate, frequency, name)
-    Q, gain = bounded("Q", Q, 0), coefficients("gain", gain)
+    Q, gain = checks.bounded("Q", Q, 0), checks.coefficients("gain", gain)
     checks.broadcast(**{name: np.shape(half)}, Q=Q.shape, gain=gain.shape)
     return half, 1 / Q, 10 ** (gain / 40)
 

@@ -10,14 +10,7 @@ from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard
 from jaxdsp._core.windows import WindowName, named_window
 from jaxdsp._design.cookbook import half_angle
 
-_PASSES_ZERO = {
-    True: True,
-    False: False,
-    "lowpass": True,
-    "bandstop": True,
-    "highpass": False,
-    "bandpass": False,
-}
+_PASSES_ZERO, _STOPS_ZERO = (True, "lowpass", "bandstop"), (False, "highpass", "bandpass")
 
 
 @standard_promotion()
@@ -53,7 +46,7 @@ def firwin(
     fs = 2 if fs is None else checks.positive("fs", fs)
     xp = namespace(half := half_angle(fs, cutoff, "cutoff"))
     count = (edges := xp.atleast_1d(half) * (2 / np.pi)).shape[-1]
-    from_zero = _PASSES_ZERO[checks.choice("pass_zero", pass_zero, _PASSES_ZERO)]
+    from_zero = checks.choice("pass_zero", pass_zero, _PASSES_ZERO + _STOPS_ZERO) in _PASSES_ZERO
     if count == 0 or (isinstance(pass_zero, str) and (count > 1) != pass_zero.startswith("band")):
         raise ValueError(f"cutoff must suit pass_zero={pass_zero!r}, got {count} edges")
     if not is_traced(edges) and (np.diff(edges) <= 0).any():

@@ -6,7 +6,7 @@ band-pass. A high-pass and a band-stop use the reciprocals (Oppenheim and Schafe
 """
 
 import itertools
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import jax.numpy as jnp
 import numpy as np
@@ -18,16 +18,10 @@ from jaxdsp._design.cookbook import half_angle
 from jaxdsp._design.sections import Sections, sections_of, stack_section
 
 _MOST_ORDER = 64
-BandType = Literal[
-    "lowpass", "low", "lp", "highpass", "high", "hp",
-    "bandpass", "band", "pass", "bp", "bandstop", "stop", "bs",
-]  # fmt: skip
-_BANDS = {
-    **dict.fromkeys(("lowpass", "low", "lp"), "lowpass"),
-    **dict.fromkeys(("highpass", "high", "hp"), "highpass"),
-    **dict.fromkeys(("bandpass", "band", "pass", "bp"), "bandpass"),
-    **dict.fromkeys(("bandstop", "stop", "bs"), "bandstop"),
-}
+LowPass = Literal["lowpass", "low", "lp"]
+HighPass = Literal["highpass", "high", "hp"]
+BandStop = Literal["bandstop", "stop", "bs"]
+BandType = Literal[LowPass, HighPass, "bandpass", "band", "pass", "bp", BandStop]
 
 
 def butter(
@@ -128,9 +122,9 @@ def _moved(
 ) -> Sections:
     zeros, poles, gain = np.atleast_1d(prototype[0]), np.atleast_1d(prototype[1]), prototype[2]
     gain = float((gain * np.prod(-zeros) / np.prod(-poles)).real)
-    band = _BANDS[checks.choice("btype", btype, _BANDS)]
+    single = checks.choice("btype", btype, BandType) in get_args(LowPass) + get_args(HighPass)
     half = half_angle(2 if fs is None else checks.positive("fs", fs), Wn, "Wn")
-    inverted = band in ("highpass", "bandstop")
+    inverted = btype in get_args(HighPass) + get_args(BandStop)
 
     # The sharpest poles come last, and take the zeros nearest to the pass band.
     real = np.abs(poles.imag) < 1e-12 * np.abs(poles)
@@ -139,7 +133,6 @@ def _moved(
     pairs = [(complex(p), z) for p, z in itertools.zip_longest(upper, notches)]
     lone = [float(-p.real) for p in poles[real]]
 
-    single = band in ("lowpass", "highpass")
     if single:
         rows = _one_edge(pairs, lone, namespace(half).tan(half), inverted)
     else:

@@ -7,14 +7,7 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    coefficients,
-    is_traced,
-    namespace,
-    standard_promotion,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._core.slicing import tiled
 from jaxdsp._design.sections import Sections, as_cascade
 from jaxdsp._design.transfer import normalised
@@ -123,7 +116,7 @@ def _frequencies(
         period = max(count if checks.flag("whole", whole) else 2 * (count - closed), 1)
         turns = np.arange(count) / period
         return fs * turns, 2 * np.pi * turns, period
-    w = coefficients(name, wanted)
+    w = checks.coefficients(name, wanted)
     if w.ndim > 1:
         raise ValueError(f"{name} must be an integer or have shape (n,), got {w.shape}")
     return w.reshape(-1), w.reshape(-1) * (2 * np.pi / fs), None

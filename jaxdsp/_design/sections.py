@@ -5,14 +5,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    coefficients,
-    is_traced,
-    namespace,
-    standard_promotion,
-)
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._kernels.realise import to_analog
 
 _ROUNDING = 2 * float(np.finfo(np.float32).eps)
@@ -102,7 +96,7 @@ def orders(sections: Sections) -> int | Array:
     """Each filter's order. scipy's b2 and a2, which are c2 - c1 + c0, vanish in first order."""
     if sections._order is not None:
         return sections._order
-    c = coefficients("analog", sections.analog)
+    c = checks.coefficients("analog", sections.analog)
     xp, c = namespace(c), c.reshape(*c.shape[:-1], 2, 3)
     absent = xp.abs(c[..., 0] - c[..., 1] + c[..., 2]) <= _ROUNDING * xp.abs(c).sum(-1)
     return 2 * c.shape[-3] - absent.sum(-2).min(-1)
@@ -110,7 +104,7 @@ def orders(sections: Sections) -> int | Array:
 
 def checked_rows(name: str, value: Any) -> Array:
     """Coefficients of shape `(..., sections, 6)`."""
-    rows = coefficients(name, value)
+    rows = checks.coefficients(name, value)
     if rows.ndim == 1:
         rows = rows[None]
     if rows.ndim < 2 or rows.shape[-1] != 6 or rows.shape[-2] == 0:

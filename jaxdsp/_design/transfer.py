@@ -1,14 +1,7 @@
 """A filter as a numerator and a denominator."""
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    coefficients,
-    is_traced,
-    namespace,
-    standard_promotion,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._core.slicing import resized
 from jaxdsp._design.factoring import factor
 
@@ -19,7 +12,8 @@ _MOST_EXTRA_ZEROS = 8
 @standard_promotion()
 def normalised(b: ArrayLike, a: ArrayLike) -> tuple[Array, Array]:
     """Checks a transfer function, and divides it by `a[..., 0]`."""
-    b, a = (c if c.ndim else c[None] for c in (coefficients("b", b), coefficients("a", a)))
+    b, a = checks.coefficients("b", b), checks.coefficients("a", a)
+    b, a = (c if c.ndim else c[None] for c in (b, a))
     for name, c in (("b", b), ("a", a)):
         if c.shape[-1] == 0:
             raise ValueError(f"{name} must have at least one coefficient, got shape {c.shape}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace, within
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.follow import follow
@@ -83,7 +83,7 @@ def _checked_settings(x: Track, **settings: ArrayLike) -> list[Array]:
     """A traced setting is raised to its least value."""
     checked = {}
     for name, value in settings.items():
-        array = within(name, value, least := _LEAST.get(name, -np.inf))
+        array = checks.within(name, value, least := _LEAST.get(name, -np.inf))
         checked[name] = cast(namespace(array).where(array < least, least, array), x.dtype)
     checks.broadcast(**{name: array.shape for name, array in checked.items()}, x=x.data.shape[:-1])
     return list(checked.values())

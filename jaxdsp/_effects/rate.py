@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, coefficients, is_traced, working_dtype
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced, working_dtype
 from jaxdsp._core.padded import with_rank
 from jaxdsp._core.track import Track
 
@@ -63,7 +63,7 @@ def checked_rate(
     convert: Callable[[Any], Any] = lambda value: value,
 ) -> Rate:
     """Checks an argument, in a unit that `convert` turns into a rate, for leading axes `clips`."""
-    values = coefficients(name, value)
+    values = checks.coefficients(name, value)
     if bounds is None:
         if is_traced(values) or values.ndim:
             raise TypeError(

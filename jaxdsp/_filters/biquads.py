@@ -12,14 +12,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    coefficients,
-    is_traced,
-    namespace,
-    standard_promotion,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._design import cookbook
 from jaxdsp._design.sections import Sections, stack_section
@@ -53,7 +46,7 @@ def biquad(
         Array([0.5  , 0.75 , 0.875], dtype=float32)
     """
     given = {"b0": b0, "b1": b1, "b2": b2, "a0": a0, "a1": a1, "a2": a2}
-    terms = {name: coefficients(name, value) for name, value in given.items()}
+    terms = {name: checks.coefficients(name, value) for name, value in given.items()}
     checks.broadcast(**{name: value.shape for name, value in terms.items()})
     if not is_traced(a0) and not terms["a0"].all():
         raise ValueError("a0 must be other than 0, got 0")

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, as_array, coefficients, namespace
+from jaxdsp._core.dtypes import Array, ArrayLike, as_array, namespace
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
@@ -92,7 +92,7 @@ def deemphasis(
 def _emphasise(
     x: Signal, coef: ArrayLike, zi: ArrayLike | None, return_zf: bool, inverse: bool
 ) -> Any:
-    track, coef = as_track(x), coefficients("coef", coef)
+    track, coef = as_track(x), checks.coefficients("coef", coef)
     batch = checks.broadcast(coef=coef.shape, x=track.data.shape[:-1])
     if zi is not None:
         zi = as_array("zi", zi)

@@ -152,7 +152,7 @@ def _reordered(rows: Array, analog: Array) -> Array:
 
 def _levelling_gains(analog: Array) -> np.ndarray:
     """Powers of two that bring the signal after each section to the level of the last one."""
-    n2, n1, n0, d2, d1, d0 = np.moveaxis(analog, -1, 0)[..., None]
+    n2, n1, n0, d2, d1, d0 = np.moveaxis(np.asarray(analog), -1, 0)[..., None]
     with np.errstate(all="ignore"):
         # The response is probed at each section's resonance, and far to both sides.
         resonances = np.sqrt(np.abs(d0 / d2)).swapaxes(-1, -2)

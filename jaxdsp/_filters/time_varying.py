@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, bounded
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.slicing import delayed, resized, take_time
 from jaxdsp._core.track import Track
@@ -112,9 +112,9 @@ def svf(
     checks.broadcast(cutoff_freq=cutoff.shape[:-1], Q=Q.shape[:-1], x=track.data.shape[:-1])
     # Values beside padding may be anything.
     if not track.is_padded or cutoff.shape[-1] == 1:
-        bounded("cutoff_freq", cutoff, 0, rate / 2)
+        checks.bounded("cutoff_freq", cutoff, 0, rate / 2)
     if not track.is_padded or Q.shape[-1] == 1:
-        bounded("Q", Q, 0)
+        checks.bounded("Q", Q, 0)
     return run(_svf, track, cutoff, Q, rate / 2, mix=mix)
 
 

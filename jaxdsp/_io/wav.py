@@ -66,9 +66,9 @@ def read_layout(file: BinaryIO) -> Layout | None:
     return None
 
 
-def _is_chunk(head: bytes, order: str, room: int) -> bool:
+def _is_chunk(head: bytes, order: str, remaining: int) -> bool:
     named = len(head) == 8 and all(32 <= byte < 127 for byte in head[:4])
-    return named and struct.unpack_from(order + "I", head, 4)[0] <= room - 8
+    return named and struct.unpack_from(order + "I", head, 4)[0] <= remaining - 8
 
 
 class Repaired(io.RawIOBase):

@@ -14,8 +14,7 @@ from jaxdsp._core.products import total
 from jaxdsp._core.slicing import delayed, resized
 from jaxdsp._kernels.allpole_blocks import solve
 from jaxdsp._kernels.correlate import convolve, correlate
-from jaxdsp._kernels.kernel import Kernel, Native, Results
-from jaxdsp._kernels.library import NativeCall
+from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.scan import Stepping, by_platform
 
 
@@ -25,10 +24,6 @@ def allpole(x: Array, a: Array, transposed: bool = False, needed: np.dtype | Non
     `needed` is the type whose accuracy is enough, if that is less than the signal's.
     """
     return _KERNEL(x, a, transposed=transposed, needed=x.dtype if needed is None else needed)[0]
-
-
-def _results(x: Any, a: Any, **_: Any) -> Results:
-    return [(x.shape[-1:], x.dtype)]
 
 
 def _portable(
@@ -42,10 +37,6 @@ def _portable(
         flat = resized(resized(a, width).reshape(*batch, -1)[..., 1:], order * (width + 1))
         a = flat.reshape(*batch, order, width + 1)[..., :size]
     return [solve(stepping, x[..., ::-1], a[..., ::-1], needed)[..., ::-1]]
-
-
-def _native(x: Any, a: Any, *, transposed: bool, **_: Any) -> NativeCall:
-    return NativeCall("allpole", {"transposed": transposed})
 
 
 def _tangents(
@@ -75,7 +66,7 @@ def _transpose(
     return [allpole(cotangents[0], a, not transposed, needed)]
 
 
-_TABLE = {"cpu": Native(_native), **by_platform(_portable)}
-_KERNEL = Kernel("allpole", (1, 2), _results, _TABLE, wide=True)
+_TABLE = {"cpu": Native.named("allpole", "transposed"), **by_platform(_portable)}
+_KERNEL = Kernel("allpole", (1, 2), one_signal, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

@@ -6,6 +6,7 @@ checked, and where they fail, or the order is high, blocks are solved one after 
 """
 
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp

@@ -20,7 +20,6 @@ from jaxdsp._core.products import total
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.cascade_blocks import cascade_blocks
 from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
-from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents, jvp_of, with_fused_vjp
 from jaxdsp._kernels.sharding import varying_alike
 
@@ -97,10 +96,6 @@ def _portable(
     return cascade_blocks(_rows(x, lengths, whole), state, sections, backwards, few_launches)
 
 
-def _native(*_: Any, backwards: bool, **__: Any) -> NativeCall:
-    return NativeCall("cascade", {"backwards": backwards})
-
-
 def _transpose(
     cotangents: Sequence[Array],
     x: Any,
@@ -152,10 +147,7 @@ def _system_tangents(
         (u, du), (s, ds, dm, m, remainder) = carry, parts
 
         def bank(kept: np.ndarray, others: np.ndarray) -> Systems:
-            halves = (
-                jnp.where(kept, m[..., None, :, :], others),
-                remainder[..., None, :, :] * kept,
-            )
+            halves = jnp.where(kept, m[..., None, :, :], others), remainder[..., None, :, :] * kept
             return Systems(halves[0][..., None, :, :], halves[1][..., None, :, :])
 
         readers = bank(is_own | (eye[2] == 0)[:, None], eye[:, None, :])
@@ -174,10 +166,6 @@ def _system_tangents(
     return [dy, jnp.moveaxis(dfinals, 0, -2)]
 
 
-def _native_gradient(*_: Any, **params: Any) -> NativeCall:
-    return _native(**params)._replace(name="cascade_gradient")
-
-
 def _rule_of_twin(twin: Callable[..., Any]) -> Callable[..., Sequence[Array]]:
     """Several sections need the twin's float64 between them. One compiles sooner by the rule."""
 
@@ -189,8 +177,9 @@ def _rule_of_twin(twin: Callable[..., Any]) -> Callable[..., Sequence[Array]]:
 
 
 _on_gpu = functools.partial(_portable, few_launches=True)
-_TABLE: Table = {"portable": _portable, "cpu": Native(_native), "gpu": _on_gpu}
+_TABLE: Table = {"portable": _portable, "cpu": Native.named("cascade", "backwards"), "gpu": _on_gpu}
 _KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _TABLE, wide=True)
-_fused_tangents = with_fused_vjp(_KERNEL, _system_tangents, _native_gradient, _rule_of_twin)
+_GRADIENT = Native.named("cascade_gradient", "backwards")
+_fused_tangents = with_fused_vjp(_KERNEL, _system_tangents, _GRADIENT, _rule_of_twin)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

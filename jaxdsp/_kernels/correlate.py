@@ -12,8 +12,7 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import cut_frames
 from jaxdsp._core.products import convolution, matmul, total
 from jaxdsp._core.slicing import resized, tiled
-from jaxdsp._kernels.kernel import Kernel, Native, Results, is_linear
-from jaxdsp._kernels.library import NativeCall
+from jaxdsp._kernels.kernel import Kernel, Native, Table, is_linear, one_signal
 
 # Up to this many taps or outputs, the twin is a few elementwise passes.
 _UNROLLED = 16
@@ -28,10 +27,6 @@ def correlate(x: Array, h: Array, left: int, size: int) -> Array:
 def convolve(x: Array, h: Array, start: int, size: int) -> Array:
     """Samples [start, start + size) of the full convolution."""
     return correlate(x, h[..., ::-1], h.shape[-1] - 1 - start, size)
-
-
-def _results(x: Any, h: Any, *, left: int, size: int) -> Results:
-    return [((size,), x.dtype)]
 
 
 def _portable(x: Array, h: Array, *, left: int, size: int) -> list[Array]:
@@ -86,10 +81,6 @@ def _few_outputs(x: Array, h: Array, size: int) -> Array:
     return y.reshape(*y.shape[:-2], -1)[..., :size]
 
 
-def _native(x: Any, h: Any, *, left: int, size: int) -> NativeCall:
-    return NativeCall("correlate", {"left": left})
-
-
 def _tangents(
     operands: Sequence[Array], tangents: Sequence[Array | None], _: Any, *, left: int, size: int
 ) -> list[Array]:
@@ -111,6 +102,7 @@ def _transpose(
     return [None, correlate(x, g, left, h.shape[-1])]
 
 
-_KERNEL = Kernel("correlate", (1, 1), _results, {"portable": _portable, "cpu": Native(_native)})
+_TABLE: Table = {"portable": _portable, "cpu": Native.named("correlate", "left")}
+_KERNEL = Kernel("correlate", (1, 1), one_signal, _TABLE)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

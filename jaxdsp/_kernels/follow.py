@@ -14,8 +14,7 @@ import numpy as np
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.slicing import delayed
 from jaxdsp._kernels.allpole import allpole
-from jaxdsp._kernels.kernel import Kernel, Native, Results
-from jaxdsp._kernels.library import NativeCall
+from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.pullback import Tangents, jvp_of
 from jaxdsp._kernels.scan import Stepping, by_platform, scan
 
@@ -72,16 +71,8 @@ def policy_iteration(
     return (sign * y).astype(dtype), rounds
 
 
-def _results(x: Any, *_: Any) -> Results:
-    return [(x.shape[-1:], x.dtype)]
-
-
 def _portable(stepping: Stepping, x: Array, attack: Array, release: Array) -> list[Array]:
     return [policy_iteration(stepping, x, attack, release)[0]]
-
-
-def _native(*_: Any) -> NativeCall:
-    return NativeCall("follow", {})
 
 
 def _tangents(operands: Sequence[Array], tangents: Tangents, results: Sequence[Array]) -> Any:
@@ -89,6 +80,6 @@ def _tangents(operands: Sequence[Array], tangents: Tangents, results: Sequence[A
     return jvp_of(lambda x, *poles: [_follow_decided(x, rising, *poles)])(operands, tangents)
 
 
-_TABLE = {"cpu": Native(_native), **by_platform(_portable)}
-_KERNEL = Kernel("follow", (1, 0, 0), _results, _TABLE, wide=True)
+_TABLE = {"cpu": Native.named("follow"), **by_platform(_portable)}
+_KERNEL = Kernel("follow", (1, 0, 0), one_signal, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)

@@ -168,20 +168,17 @@ def _by_convolution(
 def _native(*operands: Any, analysis: Analysis, **_: Any) -> NativeCall:
     names = ("remove_mean", "energy", "preemphasis", "n_fft", "epsilon")
     options = {name: getattr(analysis, name) for name in names} | framing_options(analysis.framing)
-    return NativeCall(
-        "framed", options | {"power": analysis.power or 0, "filters": len(operands) > 4}
-    )
+    options |= {"power": analysis.power or 0, "filters": len(operands) > 4}
+    return NativeCall("framed", options)
 
 
-def _native_adjoint(
-    perturbed: tuple[int, ...], *operands: Any, analysis: Analysis, **_: Any
-) -> NativeCall | None:
+def _native_adjoint(*arrays: Any, perturbed: tuple[int, ...], **params: Any) -> NativeCall | None:
     # Gradients of windows and filters are composed from the FFT kernel, at backward time.
-    call = _native(*operands, analysis=analysis)._replace(name="framed_adjoint")
+    call = _native(*arrays[:-1], **params)._replace(name="framed_adjoint")
     return call if perturbed == (0,) else None
 
 
 _portable, _on_tpu = (functools.partial(_twin, form) for form in (_by_fft, _by_convolution))
 _TABLE: Table = {"portable": _portable, "cpu": Native(_native), "tpu": _on_tpu}
 _KERNEL = Kernel("framed", (1, 0, 0, 1, 2), _results, _TABLE)
-_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_portable), _native_adjoint))
+_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_portable), Native(_native_adjoint)))

@@ -11,7 +11,7 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.fractions import scaled
 from jaxdsp._core.products import total
 from jaxdsp._core.slicing import pad_time, resized
-from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import jvp_of
 
@@ -44,10 +44,6 @@ def _table(response: Response, reach: int) -> np.ndarray:
     return np.polyfit(nodes, weights, _TERMS - 1)
 
 
-def _results(halves: Any, step: Any, *, size: int, **_: Any) -> Results:
-    return [((size,), halves.dtype)]
-
-
 def _portable(halves: Array, step: Array, *, bits: int, size: int, **filter_: Any) -> list[Array]:
     x = halves.swapaxes(-1, -2).reshape(*halves.shape[:-2], 2 * halves.shape[-1])
     x = pad_time(x, 0, 1)  # Positions past the end are clipped onto this zero.
@@ -66,5 +62,5 @@ def _native(halves: Any, step: Any, *, bits: int, size: int, **filter_: Any) -> 
     return NativeCall("interpolate", {"bits": bits}, [np.ascontiguousarray(table, halves.dtype)])
 
 
-_KERNEL = Kernel("interpolate", (2, 0), _results, {"portable": _portable, "cpu": Native(_native)})
+_KERNEL = Kernel("interpolate", (2, 0), one_signal, {"portable": _portable, "cpu": Native(_native)})
 _KERNEL.def_tangents(jvp_of(_portable))

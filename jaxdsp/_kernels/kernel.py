@@ -17,7 +17,7 @@ from jax.interpreters import ad, batching, mlir
 
 from jaxdsp._core import checks
 from jaxdsp._core.compilation import backend, compiled
-from jaxdsp._core.dtypes import Array, standard_promotion
+from jaxdsp._core.dtypes import Array, real_dtype, standard_promotion
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._kernels import host_call
 from jaxdsp._kernels.library import NativeCall
@@ -38,6 +38,11 @@ class Native(NamedTuple):
     """
 
     describe: Callable[..., NativeCall | None]
+
+    @classmethod
+    def named(cls, name: str, *options: str) -> "Native":
+        """One that needs no tables, and whose options are these static parameters."""
+        return cls(lambda *_, **params: NativeCall(name, {key: params[key] for key in options}))
 
 
 Table = Mapping[str, Twin | Native]
@@ -162,6 +167,11 @@ class Kernel:
         if native and backend() == "native" and (call := native.describe(*ctx.avals_in, **params)):
             return lower_native(call, self.batch_shape(ctx.avals_in), ctx, values)
         return lower_twin(functools.partial(self.twin(platform), **params), self.wide, ctx, values)
+
+
+def one_signal(x: Any, *_: Any, size: int | None = None, **__: Any) -> Results:
+    """The result of most kernels: real, and as long as the first operand unless given a `size`."""
+    return [((x.shape[-1] if size is None else size,), real_dtype(x.dtype))]
 
 
 def is_linear(operand: Any) -> bool:

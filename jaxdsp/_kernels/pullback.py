@@ -14,7 +14,6 @@ import jax.numpy as jnp
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
-from jaxdsp._kernels.library import NativeCall
 
 Tangents = Sequence[Array | None]
 
@@ -39,7 +38,7 @@ def jvp_of(fn: Callable[..., Sequence[Array]]) -> Callable[..., Sequence[Array]]
 def with_fused_vjp(
     kernel: Kernel,
     rule: Callable[..., Sequence[Array]],
-    native: Callable[..., NativeCall | None],
+    native: Native | None = None,
     rule_of_twin: Callable[..., Callable[..., Sequence[Array]]] = jvp_of,
 ) -> Callable[..., Sequence[Array]]:
     """Wraps a JVP rule.
@@ -47,8 +46,8 @@ def with_fused_vjp(
     Args:
         kernel: The kernel that the rule belongs to.
         rule: `rule(operands, tangents, **params)`, made of differentiable steps.
-        native: `native(perturbed, *operands, **params)` describes a call that takes the operands and
-            the cotangents, and gives each row's cotangent for the operands in `perturbed`.
+        native: A call that takes the operands and the cotangents, and gives each row's cotangent
+            for some operands. Its parameters `count` and `perturbed` say how many, and which.
         rule_of_twin: Where there is no such call, this gives the rule that is transposed, from the
             platform's twin. It runs at lowering, so it has the twin's precision.
     """
@@ -81,12 +80,9 @@ def with_fused_vjp(
         )
         return list(vjp(operands[count:]))
 
-    def pull_natively(*arrays: Any, count: int, perturbed: tuple[int, ...], **params: Any) -> Any:
-        return native(perturbed, *arrays[:count], **params)
-
     forward, backward = functools.partial(push, rule), functools.partial(pull, rule)
     twins = {on: functools.partial(pull, rule_of_twin(fn)) for on, fn in kernel.twins.items()}
-    table: Table = {**twins, "cpu": Native(pull_natively)}
+    table: Table = {**twins, "cpu": native} if native else twins
     tangent = Kernel(f"{kernel.name}_jvp", kernel.ranks, pushed, {"portable": forward})
     pullback = Kernel(f"{kernel.name}_vjp", kernel.ranks, pulled, table, wide=kernel.wide)
     tangent.def_tangents(jvp_of(forward))

@@ -15,7 +15,7 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.slicing import resized
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.correlate import convolve
-from jaxdsp._kernels.kernel import Kernel, Results, is_linear
+from jaxdsp._kernels.kernel import Kernel, is_linear, one_signal
 from jaxdsp._kernels.pullback import jvp_of, with_fused_vjp
 
 
@@ -27,10 +27,6 @@ def rational(x: Array, b: Array, a: Array, head: Array) -> Array:
 def _definition(x: Array, b: Array, a: Array, head: Array, needed: Any = None) -> list[Array]:
     drive = convolve(x, b, 0, x.shape[-1]) + resized(head, x.shape[-1])
     return [allpole(drive, a[..., 1:, None], needed=needed)]
-
-
-def _results(x: Any, *_: Any) -> Results:
-    return [(x.shape[-1:], x.dtype)]
 
 
 def _portable(*operands: Array) -> list[Array]:
@@ -52,6 +48,6 @@ def _transpose(cotangents: Sequence[Array], *operands: Any) -> list[Array | None
 
 
 # On the CPU, too, this is its two kernels.
-_KERNEL = Kernel("rational", (1, 1, 1, 1), _results, {"portable": _portable}, wide=True)
-_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_definition), lambda *_: None))
+_KERNEL = Kernel("rational", (1, 1, 1, 1), one_signal, {"portable": _portable}, wide=True)
+_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_definition)))
 _KERNEL.def_transpose(_transpose)

@@ -12,7 +12,6 @@ import numpy as np
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.slicing import delayed
 from jaxdsp._kernels.kernel import Kernel, Native, Results
-from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents
 from jaxdsp._kernels.scan import Stepping, by_platform, scan, times
 
@@ -54,10 +53,6 @@ def _portable(stepping: Stepping, *operands: Array, backwards: bool) -> list[Arr
     return [s[..., order].astype(operands[0].dtype) for s in states]
 
 
-def _native(*_: Any, backwards: bool) -> NativeCall:
-    return NativeCall("recurrence", {"backwards": backwards})
-
-
 def _tangents(
     operands: Sequence[Array], tangents: Tangents, results: Sequence[Array], *, backwards: bool
 ) -> list[Array]:
@@ -77,7 +72,7 @@ def _transpose(cotangents: Sequence[Array], *operands: Any, backwards: bool) -> 
     return recurrence(cotangents, (a, c, b, d), not backwards)
 
 
-_TABLE = {"cpu": Native(_native), **by_platform(_portable)}
+_TABLE = {"cpu": Native.named("recurrence", "backwards"), **by_platform(_portable)}
 _KERNEL = Kernel("recurrence", (1,) * 6, _results, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

@@ -13,7 +13,7 @@ from jaxdsp._core.framing import cut_frames, take_frames
 from jaxdsp._core.products import convolution
 from jaxdsp._core.slicing import pad_time, resized
 from jaxdsp._core.track import Track
-from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.polyphase import PANEL, Polyphase, block_gains, cubic_table, panels
 
@@ -31,10 +31,6 @@ def resample(x: Track, filter_: Polyphase, size: int, counts: Array) -> Track:
     operands = x.data, x.row_lengths, x.per_row(counts)
     (y,) = _KERNEL(*operands, runtime=x.runtime, filter_=filter_, size=size)
     return x.with_data(y, counts, zeroed=True)
-
-
-def _results(x: Any, *_: Any, filter_: Polyphase, size: int) -> Results:
-    return [((size,), x.dtype)]
 
 
 def _portable(
@@ -101,12 +97,12 @@ def _native(x: Any, *_: Any, filter_: Polyphase, size: int) -> NativeCall:
     runs, hop = filter_.blocks or (0, 0)
     # A vector of blocks costs the same however few of them are needed.
     if runs and x.dtype == np.float32 and size >= _FEWEST_BLOCKS * hop * filter_.up:
-        options = {
-            "in_size": runs * filter_.down,
-            "in_hop": hop * filter_.down,
+        options = {"in_size": runs * filter_.down, "in_hop": hop * filter_.down}
+        options |= {
+            "out_size": runs * filter_.up,
+            "out_hop": hop * filter_.up,
             "left": filter_.left,
         }
-        options |= {"out_size": runs * filter_.up, "out_hop": hop * filter_.up}
         return NativeCall("resample_spectral", options, [block_gains(filter_, runs)])
     if filter_.interpolated:
         options = {"up": filter_.up, "down": filter_.down, "left": filter_.left}
@@ -133,6 +129,6 @@ def _transpose(
     return _KERNEL(*cotangents, counts, lengths, filter_=filter_.transposed(), size=x.shape[-1])
 
 
-_KERNEL = Kernel("resample", (1, 0, 0), _results, {"portable": _portable, "cpu": Native(_native)})
+_KERNEL = Kernel("resample", (1, 0, 0), one_signal, {"portable": _portable, "cpu": Native(_native)})
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

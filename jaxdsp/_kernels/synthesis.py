@@ -11,7 +11,7 @@ from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import fft
 from jaxdsp._kernels.framed import Analysis, FrameTransform, framed, framing_options
-from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import jvp_of
 
@@ -24,12 +24,6 @@ def synthesis(
     The inverse transform is not normalised, and whatever falls outside the signal is dropped.
     """
     return _KERNEL(spectra, lengths, counts, window, framing=framing, size=size)[0]
-
-
-def _results(
-    spectra: Any, lengths: Any, counts: Any, window: Any, *, framing: Framing, size: int
-) -> Results:
-    return [((size,), window.dtype)]
 
 
 def _portable(
@@ -73,7 +67,7 @@ def _transpose(
 
 
 _KERNEL = Kernel(
-    "synthesis", (2, 0, 0, 1), _results, {"portable": _portable, "cpu": Native(_native)}
+    "synthesis", (2, 0, 0, 1), one_signal, {"portable": _portable, "cpu": Native(_native)}
 )
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

@@ -14,7 +14,6 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.safe_math import magnitude
 from jaxdsp._core.slicing import delayed, resized, take_time
 from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
-from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import jvp_of
 
 
@@ -52,6 +51,6 @@ def _portable(X: Array, lengths: Array, counts: Array, frames: Array, shares: Ar
     return [jnp.where(jnp.arange(y.shape[-1]) < counts[..., None, None], y, 0)]
 
 
-_TABLE: Table = {"portable": _portable, "cpu": Native(lambda *_: NativeCall("vocoder", {}))}
+_TABLE: Table = {"portable": _portable, "cpu": Native.named("vocoder")}
 _KERNEL = Kernel("vocoder", (2, 0, 0, 1, 1), _results, _TABLE)
 _KERNEL.def_tangents(jvp_of(_portable))

@@ -1,10 +1,13 @@
 """What every picture starts from."""
 
 import importlib.util
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-# matplotlib's, which is not imported until something is drawn.
-Axes = Any
+# matplotlib is not imported until something is drawn.
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+else:
+    Axes = Any
 
 
 def require_matplotlib() -> None:

@@ -33,13 +33,13 @@ def waveform(x: Signal, sample_rate: float, *, ax: Axes | None = None, **style: 
     rows = np.atleast_2d(_clip("x", x, (1, 2), "(samples,) or (channels, samples)"))
     rate, ax = checks.positive("sample_rate", sample_rate), checked_axes(ax)
     starts = _columns(size := rows.shape[-1])
-    style = {"alpha": 1 if len(rows) == 1 else 0.6, "linewidth": 0.8} | style
+    style = {"alpha": 1 if len(rows) == 1 else 0.6, "linewidth": 0.8, **style}
     for row in rows:
         if size <= _MOST_COLUMNS:
             ax.plot(starts / rate, row, **style)
         else:
-            extremes = (pool.reduceat(row, starts) for pool in (np.fmin, np.fmax))
-            ax.fill_between(starts / rate, *extremes, **{"edgecolor": "face"} | style)
+            low, high = (pool.reduceat(row, starts) for pool in (np.fmin, np.fmax))
+            ax.fill_between(starts / rate, low, high, **{"edgecolor": "face", **style})
     ax.set(xlim=(0, max(size, 1) / rate), xlabel="time (s)", ylabel="amplitude")
     return ax
 
@@ -78,10 +78,8 @@ def spectrogram(
         'frequency (Hz, mel scale)'
     """
     values = _clip("S", S, (2,), "(bins, frames)")
-    rate, hop = (
-        checks.positive("sample_rate", sample_rate),
-        checks.integer("hop_length", hop_length),
-    )
+    rate = checks.positive("sample_rate", sample_rate)
+    hop = checks.integer("hop_length", hop_length)
     checks.choice("y_axis", y_axis, YAxis)
     low = (C1 if y_axis == "note" else 0) if fmin is None else checks.number("fmin", fmin, 0)
     high = rate / 2 if fmax is None else checks.number("fmax", fmax, low)
@@ -103,7 +101,7 @@ def spectrogram(
     starts = _columns(frames)
     times = (np.append(starts, frames) - 0.5) * hop / rate
     if frames:
-        style = {"cmap": "magma", "rasterized": True} | style
+        style = {"cmap": "magma", "rasterized": True, **style}
         mesh = ax.pcolormesh(times, edges, np.fmax.reduceat(values, starts, axis=1), **style)
         if colorbar is not None:
             ax.figure.colorbar(mesh, ax=ax, label=colorbar, pad=0.01)

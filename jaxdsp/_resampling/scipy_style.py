@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, coefficients, is_traced
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced
 from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.fractions import resampled_length
 from jaxdsp._core.padded import Kind
@@ -86,7 +86,9 @@ def resample_poly(
         raise ValueError(f"cval must be None with padtype={padtype!r}, got {cval}")
     if isinstance(window, str | tuple | int | float):
         taps = _low_pass(max(up, down), hashable(window)) if up != down else np.ones(1)
-    elif is_traced(window) or (taps := coefficients("window", window)).ndim != 1 or not taps.size:
+    elif (
+        is_traced(taps := checks.coefficients("window", window)) or taps.ndim != 1 or not taps.size
+    ):
         raise ValueError(
             f"window must be a name or concrete taps of shape (n,), got {window!r:.80}"
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, coefficients, real_dtype
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, real_dtype
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.track import Track
 
@@ -95,7 +95,7 @@ def db_to_amplitude(S_db: Kind | ArrayLike, *, ref: ArrayLike = 1.0) -> Kind:
 
 
 def _checked_level(ref: ArrayLike, S: Track) -> Array:
-    level = cast(coefficients("ref", ref), real_dtype(S.dtype))
+    level = cast(checks.coefficients("ref", ref), real_dtype(S.dtype))
     checks.fits("ref", level.shape, S.data.shape)
     return level
 

@@ -7,13 +7,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    bounded,
-    cast,
-    within,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
 from jaxdsp._filters.time_varying import apply_allpole
@@ -80,11 +74,11 @@ def checked_pcen(
 ) -> Pcen:
     """Checks `pcen`'s settings."""
     rate = checks.positive("sample_rate", sample_rate)
-    frames = bounded("time_constant", time_constant, 0) * rate
+    frames = checks.bounded("time_constant", time_constant, 0) * rate
     frames /= checks.integer("hop_length", hop_length)
     b = 2 / (1 + (1 + 4 * frames**2) ** 0.5) if b is None else b
     given = {"gain": gain, "bias": bias, "power": power, "eps": checks.positive("eps", eps)}
-    arrays = within("b", b, 0, 1), *(within(name, value, 0) for name, value in given.items())
+    arrays = [checks.within("b", b, 0, 1), *(checks.within(k, v, 0) for k, v in given.items())]
     return Pcen(*(array[..., None] for array in arrays))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -13,7 +14,7 @@ from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, namespace
 from jaxdsp._core.fractions import resampled_length
 from jaxdsp._core.framing import Framing, cut_frames
 from jaxdsp._core.padded import Signal
-from jaxdsp._core.slicing import take_time, tiled
+from jaxdsp._core.slicing import resized, take_time, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections, as_cascade
 from jaxdsp._filters.realisation import realised
@@ -24,7 +25,7 @@ from jaxdsp._kernels.fft import transform
 from jaxdsp._resampling.kaiser import QualityName
 from jaxdsp._resampling.resample import checked_filter
 from jaxdsp._streaming.protocol import Stream, make_stream
-from jaxdsp._streaming.sliding import Sliding
+from jaxdsp._streaming.sliding import Sliding, at_rest
 
 
 def sosfilt(sos: Sections | ArrayLike) -> Stream:
@@ -35,12 +36,10 @@ def sosfilt(sos: Sections | ArrayLike) -> Stream:
         array([1.  , 1.5 , 1.75], dtype=float32)
     """
     sections = as_cascade(sos)
-    analog = sections.analog
 
     def init(shape: tuple[int, ...], dtype: np.dtype) -> Array:
-        return np.zeros(
-            (*checks.broadcast(sos=analog.shape[:-2], shape=shape), analog.shape[-2], 2), dtype
-        )
+        batch = checks.broadcast(sos=sections.analog.shape[:-2], shape=shape)
+        return np.zeros((*batch, sections.analog.shape[-2], 2), dtype)
 
     def step(state: Array, chunk: Track) -> tuple[Array, Track]:
         return cascade(chunk, state, realised(sections, chunk).systems)[::-1]
@@ -77,17 +76,10 @@ def resample(orig_sr: int, target_sr: int, *, quality: QualityName = "high") -> 
         return state, outputs(samples, ready * up)
 
     def flush(state: Sliding) -> Track:
-        return outputs(
-            state.drain(framing)[0], resampled_length(-state.start - framing.left, up, down)
-        )
+        count = resampled_length(-state.start - framing.left, up, down)
+        return outputs(state.drain(framing)[0], count)
 
-    return make_stream(
-        lambda shape, dtype: Sliding.at_rest(framing, shape, dtype),
-        step,
-        flush,
-        ahead - 1,
-        Fraction(up, down),
-    )
+    return make_stream(partial(at_rest, framing), step, flush, ahead - 1, Fraction(up, down))
 
 
 def convolve(h: Signal, *, block_size: int = 512) -> Stream:
@@ -109,9 +101,8 @@ def convolve(h: Signal, *, block_size: int = 512) -> Stream:
 
     def init(shape: tuple[int, ...], dtype: np.dtype) -> Any:
         checks.broadcast(h=response.shape[:-1], shape=shape)
-        return Sliding.at_rest(framing, shape, dtype), np.zeros(
-            (*shape, block + 1, parts - 1), complex_dtype(dtype)
-        )
+        line = np.zeros((*shape, block + 1, parts - 1), complex_dtype(dtype))
+        return at_rest(framing, shape, dtype), line
 
     def step(state: Any, chunk: Track) -> tuple[Any, Track]:
         sliding, samples, ready = state[0].push(framing, chunk)
@@ -130,10 +121,7 @@ def convolve(h: Signal, *, block_size: int = 512) -> Stream:
 
     def flush(state: Any) -> Track:
         sliding = state[0]
-        silence = jnp.zeros_like(
-            sliding.recent, shape=(*sliding.recent.shape[:-1], (parts + 1) * block)
-        )
-        _, y = step(state, Track(silence))
+        _, y = step(state, Track(resized(sliding.recent[..., :0], (parts + 1) * block)))
         return Track(y.data, jnp.where(sliding.seen > 0, taps - 1 - sliding.start - block, 0))
 
     return make_stream(init, step, flush, block - 1)

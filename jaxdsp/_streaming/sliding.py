@@ -31,13 +31,6 @@ class Sliding(NamedTuple):
         """Where the next frame starts, relative to the next sample."""
         return self.counters[1]
 
-    @classmethod
-    def at_rest(cls, framing: Framing, shape: tuple[int, ...], dtype: np.dtype) -> "Sliding":
-        """The state before any input."""
-        return cls(
-            np.zeros((*shape, framing.size + 1), dtype), np.array([0, -framing.left], np.int32)
-        )
-
     def push(self, framing: Framing, chunk: Track) -> tuple["Sliding", Array, Array]:
         """Returns the next state, samples from the next frame's start on, and the frames ready."""
         n, kept = chunk.lengths, self.recent.shape[-1]
@@ -66,6 +59,12 @@ class Sliding(NamedTuple):
             self.seen + self.start + jnp.arange(span, dtype=np.int32), self.seen, framing.mode
         )
         return take_time(self.recent, jnp.where(source < 0, -1, source - self.seen + end))
+
+
+def at_rest(framing: Framing, shape: tuple[int, ...], dtype: np.dtype) -> Sliding:
+    """The state before any input."""
+    counters = np.array([0, -framing.left], np.int32)
+    return Sliding(np.zeros((*shape, framing.size + 1), dtype), counters)
 
 
 def latency(framing: Framing) -> int:

@@ -1,6 +1,7 @@
 """Streams between audio and spectra."""
 
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -19,7 +20,7 @@ from jaxdsp._spectral.mel import MelNorm, checked_mel
 from jaxdsp._spectral.pcen import apply_pcen, checked_pcen
 from jaxdsp._spectral.stft import checked_stft
 from jaxdsp._streaming.protocol import Stream, make_stream
-from jaxdsp._streaming.sliding import Sliding, latency
+from jaxdsp._streaming.sliding import Sliding, at_rest, latency
 
 
 def framed_stream(transform: FrameTransform) -> Stream:
@@ -34,13 +35,11 @@ def framed_stream(transform: FrameTransform) -> Stream:
         state, samples, ready = state.push(framing, chunk)
         return state, frames(samples, ready)
 
-    return make_stream(
-        lambda shape, dtype: Sliding.at_rest(framing, shape, dtype),
-        step,
-        lambda state: frames(*state.drain(framing)),
-        latency(framing),
-        Fraction(1, framing.hop),
-    )
+    def flush(state: Sliding) -> Track:
+        return frames(*state.drain(framing))
+
+    ratio = Fraction(1, framing.hop)
+    return make_stream(partial(at_rest, framing), step, flush, latency(framing), ratio)
 
 
 def stft(
@@ -102,9 +101,8 @@ def istft(
         >>> dsp.stream.run(s, np.ones(160), 50).round(4).min()
         np.float32(1.0)
     """
-    forward = checked_stft(
-        IN_FLOAT64.dtype, n_fft, hop_length, win_length, window, center, "constant"
-    )
+    options = n_fft, hop_length, win_length, window, center
+    forward = checked_stft(IN_FLOAT64.dtype, *options, "constant")
     framing, values = forward.framing, forward.window
     size, hop, kept = framing.size, framing.hop, framing.size + framing.hop
     # How far past the next frame's start the output reaches, if no frame follows.
