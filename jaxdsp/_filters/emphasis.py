@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, as_array, namespace
+from jaxdsp._core.dtypes import Array, ArrayLike, as_array, cast, namespace
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
@@ -96,7 +96,7 @@ def _emphasise(
     batch = checks.broadcast(coef=coef.shape, x=track.data.shape[:-1])
     if zi is not None:
         zi = as_array("zi", zi)
-        zi = checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1))
+        zi = cast(checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1)), track.dtype)
     xp, one = namespace(coef), np.ones(1)
     taps = xp.stack([xp.ones_like(coef), -coef], axis=-1)
     plan = planned(one, taps, track) if inverse else planned(taps, one, track)

@@ -61,9 +61,10 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | 
     b, a = normalised(b, a)
     batch = checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     order = max(b.shape[-1], a.shape[-1]) - 1
-    state = None if zi is None else checked_state(zi, (*batch, order))
-    y, zf = run(apply_filter, track, planned(b, a, track, state), state)
-    return y if zi is None else (y, zf)
+    if zi is None:
+        return run(apply_filter, track, planned(b, a, track))[0]
+    state = checked_state(zi, (*batch, order))
+    return run(apply_filter, track, planned(b, a, track, state), cast(state, track.dtype))
 
 
 def checked_state(zi: ArrayLike, shape: tuple[int, ...]) -> Array:
@@ -117,7 +118,6 @@ def planned(b: Array, a: Array, x: Track, zi: Array | None = None) -> FilterPlan
 
 def apply_filter(x: Track, plan: FilterPlan, zi: Array | None = None) -> tuple[Track, Array | None]:
     """Returns the output and, with a `zi`, the state after it."""
-    zi = None if zi is None else cast(zi, x.dtype)
     if plan.sections is None:
         y = _in_two_steps(x, plan, zi)
     elif plan.free is not None:

@@ -1,9 +1,11 @@
 """A front end as data: a framed transform, and what comes before and after it."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import jax
+import numpy as np
 
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.padded import Signal
@@ -14,7 +16,7 @@ from jaxdsp._kernels.framed import FrameTransform, framed
 
 
 @jax.tree_util.register_dataclass
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Recipe:
     """The steps, each None where it is left out. Their numbers and arrays are operands.
 
@@ -37,7 +39,13 @@ def compute_features(x: Signal, recipe: Recipe, key: object = None) -> Any:
     """What every preset does with its recipe."""
     track = as_track(x, symbolic_ok=True)
     seed = None if recipe.dither is None else checked_key(key, track.runtime)
-    return run(_features, track, recipe, seed)
+    return run(_features, track, _in_type(recipe, track.dtype), seed)
+
+
+@functools.lru_cache(maxsize=32)
+def _in_type(recipe: Recipe, dtype: np.dtype) -> Recipe:
+    """JAX remembers how it rounded a float64 array, so none may reach it with x64 on and off."""
+    return jax.tree.map(lambda v: v.astype(dtype) if isinstance(v, np.ndarray) else v, recipe)
 
 
 def _features(x: Track, recipe: Recipe, key: Key | None) -> Track:

@@ -72,7 +72,7 @@ def mfcc(
     count = checks.integer("n_mfcc", n_mfcc, 1, bands)
     kind, norm = checks.integer("dct_type", dct_type, 1, 4), checks.choice("norm", norm, Norm)
     matrix = cepstral_matrix(bands, count, kind, norm, checks.number("lifter", lifter, 0), 1)
-    return run(_mfcc, track, mel, checked_floors(track.dtype, top_db), matrix)
+    return run(_mfcc, track, mel, checked_floors(track.dtype, top_db), cast(matrix, track.dtype))
 
 
 def _mfcc(x: Track, mel: FrameTransform, floors: Array, matrix: Array) -> Track:

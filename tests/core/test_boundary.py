@@ -100,6 +100,16 @@ def test_a_rate_held_in_an_array_compiles_once(preset):
     np.testing.assert_array_equal(results, [expected] * 3)
 
 
+@pytest.mark.each_jax
+@pytest.mark.parametrize("name", ["mfcc", *(name for name in CASES if name.startswith("presets"))])
+def test_cached_constants_serve_both_settings_of_x64(name):
+    fn, x, kept = CASES[name].fn, CASES[name].input(dtype=np.float64), []
+    for wide in (False, True, False):
+        with jax.enable_x64(wide):
+            kept.append(jax.jit(lambda x: fn(x)).lower(x.copy()))
+            assert fn(x).dtype == (np.float64 if wide else np.float32)
+
+
 def shortened(*shape, keep):
     """An array whose last steps are zero, and a `Padded` that has NaN there."""
     values = abs(noise(*shape, seed=1)) / 8

@@ -80,5 +80,5 @@ def test_griffinlim_follows_librosa(recordings, path):
 def test_bad_arguments():
     with pytest.raises(ValueError, match="X must have 201 bins for n_fft=400, got 9"):
         dsp.istft(np.ones((9, 4)), 400)
-    with pytest.raises(ValueError, match="length must be a known integer"):
+    with pytest.raises(ValueError, match="length must be a concrete integer"):
         dsp.istft(np.ones((9, 4)), length=[3, 4])
