@@ -45,7 +45,7 @@ __all__ = [
 _LOG_FREQUENCY, _LOG_DAMPING = 9.0, 6.0
 
 
-@standard_promotion()
+@standard_promotion
 def cascade(*filters: Sections | ArrayLike) -> Sections:
     """Joins `Sections` or `sos` arrays in series. Their leading axes broadcast.
 

@@ -123,37 +123,41 @@ def next_fast_len(target: int, real: bool = False) -> int:
 class _Plan(NamedTuple):
     kind: str
     n: int
+    axis: int
     scale: float
     cosine: int  # The type of a DCT, or 0.
     ortho: bool
 
 
 @checks.cached
-def _checked_plan(kind: str, size: int, n: int | None, norm: Norm, cosine: int) -> _Plan:
+def _checked_plan(
+    kind: str, n: int | None, axis: int, norm: Norm, cosine: int, *shape: int
+) -> _Plan:
+    axis = checks.integer("axis", axis, -len(shape), len(shape) - 1) % len(shape)
     if n is None:
-        n = 2 * (size - 1) if kind == "irfft" else size
+        n = 2 * (shape[axis] - 1) if kind == "irfft" else shape[axis]
     n, norm = checks.integer("n", n, 1 + (cosine == 1), _LONGEST), checks.choice("norm", norm, Norm)
     divides = (norm == "forward") != kind.startswith("i")
     period = 2 * (n - (cosine == 1)) if cosine else n
     scale = period**-0.5 if norm == "ortho" else 1 / period if divides else 1
-    return _Plan(kind, n, scale, cosine, norm == "ortho")
+    return _Plan(kind, n, axis, scale, cosine, norm == "ortho")
 
 
 def _transformed(
     kind: str, x: Signal, n: int | None, axis: int, norm: Norm, cosine: int = 0
 ) -> Any:
     track = as_track(x, complex_ok=kind != "rfft" and not cosine)
-    shape = track.data.shape
-    axis = checks.integer("axis", axis, -len(shape), len(shape) - 1) % len(shape)
-    if axis < track.clip_rank:
-        raise ValueError(f"axis must not run across the clips of a Padded, got {axis}")
-    if track.is_padded and axis == len(shape) - 1 and n is None:
-        raise ValueError("n must be given to transform a Padded along time, got None")
-    return run(_transform, track, axis=axis, plan=_checked_plan(kind, shape[axis], n, norm, cosine))
+    plan = _checked_plan(kind, n, axis, norm, cosine, *track.data.shape)
+    if track.is_padded:
+        if plan.axis < track.clip_rank:
+            raise ValueError(f"axis must not run across the clips of a Padded, got {plan.axis}")
+        if plan.axis == track.data.ndim - 1 and n is None:
+            raise ValueError("n must be given to transform a Padded along time, got None")
+    return run(_transform, track, plan=plan)
 
 
-def _transform(x: Track, *, axis: int, plan: _Plan) -> Track:
-    kind, n, scale, cosine, ortho = plan
+def _transform(x: Track, *, plan: _Plan) -> Track:
+    kind, n, axis, scale, cosine, ortho = plan
     data = resized(jnp.moveaxis(x.filled(), axis, -1), n // 2 + 1 if kind == "irfft" else n)
     if cosine:
         y = scale * cosine_transform(data, cosine, ortho)

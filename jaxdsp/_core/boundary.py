@@ -8,11 +8,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, ParamSpec
 
-import jax
 import numpy as np
 
 from jaxdsp._core.checks import MAX_SAMPLES
-from jaxdsp._core.compilation import compiled
+from jaxdsp._core.compilation import backend_key, compiled, fresh_jit
 from jaxdsp._core.dtypes import Array, as_array, cast, standard_promotion, working_dtype
 from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, Signal, unchecked
@@ -20,6 +19,7 @@ from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.track import Track
 
 P = ParamSpec("P")
+_FLOAT32 = np.dtype(np.float32)
 
 
 class Placed(NamedTuple):
@@ -57,9 +57,7 @@ def as_track(
     if len(shape) < rank:
         layout = "(..., time)" if rank == 1 else "(..., bins or channels, time)"
         raise ValueError(f"{name} must have shape {layout}, got {shape}")
-    if dtype.kind == "c" and not complex_ok:
-        raise TypeError(f"{name} must be real, got dtype {dtype}")
-    if shape and jax.export.is_symbolic_dim(shape[-1]):
+    if shape and type(shape[-1]) is not int:  # It is one of `jax.export`'s symbols.
         if not symbolic_ok:
             raise ValueError(
                 f"{name} must have a fixed length for this function, got the symbolic shape "
@@ -74,7 +72,11 @@ def as_track(
                 f"the lengths of {name} must match its leading axes, before the last {rank}; "
                 f"got lengths {clips} for data {shape}"
             )
-    return Track(cast(data, working_dtype(dtype, runtime)), lengths, runtime)
+    if dtype is not _FLOAT32:
+        if dtype.kind == "c" and not complex_ok:
+            raise TypeError(f"{name} must be real, got dtype {dtype}")
+        data = cast(data, working_dtype(dtype, runtime))
+    return Track(data, lengths, runtime)
 
 
 def as_operand(name: str, value: Signal, x: Track, *, rank: int = 1) -> Array:
@@ -87,39 +89,39 @@ def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> An
     """Computes `body` in the runtime of its first operand, a `Track`; under JAX, as one program.
 
     Positional arguments are traced. Keyword-only ones are static, so each value compiles anew.
-    Every `Track` in the result becomes an array, or a `Padded` whose padding is zero.
+    Every `Track` in the result becomes an array, or a `Padded` whose padding is zero. Operands and
+    results may hold `Track`s in plain tuples, and in nothing else.
     """
-    x = operands[0]
-    assert isinstance(x, Track)
+    x: Any = operands[0]
     if x.runtime.threads:
         return _across(body, *operands, **options)
-    return _shared_program(body)(*operands, **options)
+    return _shared_program(body, backend_key())(*operands, **options)
 
 
 def program(body: Callable[P, object]) -> Callable[P, Any]:
     """What `run` does under JAX, for a body that is made at run time or that takes no `Track`."""
-
-    @functools.wraps(body)
-    @standard_promotion()
-    def traced(*operands: P.args, **options: P.kwargs) -> Any:
-        return _across(body, *operands, **options)
-
-    return compiled(traced, inspect.getfullargspec(body).kwonlyargs)
+    return compiled(*_traced(body))
 
 
-_shared_program = functools.cache(program)
+@functools.cache
+def _shared_program(body: Callable[P, object], _backend: object) -> Callable[P, Any]:
+    return fresh_jit(*_traced(body))
+
+
+def _traced(body: Callable[P, object]) -> tuple[Callable[P, Any], list[str]]:
+    """What is traced for a body, and the names of its static arguments."""
+    across = functools.wraps(body)(functools.partial(_across, body))
+    return standard_promotion(across), inspect.getfullargspec(body).kwonlyargs
 
 
 def _across(body: Callable[..., object], /, *operands: Any, **options: Any) -> Any:
     return _on_tracks(_released, body(*_on_tracks(_entered, operands), **options))
 
 
-def _on_tracks(convert: Callable[[Track], object], tree: Any) -> Any:
-    return jax.tree.map(
-        lambda node: convert(node) if isinstance(node, Track) else node,
-        tree,
-        is_leaf=lambda node: isinstance(node, Track),
-    )
+def _on_tracks(convert: Callable[[Track], object], value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple([_on_tracks(convert, item) for item in value])
+    return convert(value) if isinstance(value, Track) else value
 
 
 def _entered(x: Track) -> Track:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, as_array, cast, working_dtype
@@ -140,7 +139,7 @@ def within(name: str, value: Any, least: float, most: float = np.inf) -> Array:
 def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:
     """Returns the broadcast of the named arguments' leading axes."""
     try:
-        return jnp.broadcast_shapes(*shapes.values())
+        return jax.lax.broadcast_shapes(*shapes.values())
     except (TypeError, ValueError):
         listed = " and ".join(f"{name} {shape}" for name, shape in shapes.items())
         raise ValueError(f"the leading axes of {listed} must broadcast together") from None
@@ -181,7 +180,7 @@ def cached(build: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(build)
     def get(*args: P.args, **kwargs: P.kwargs) -> T:
-        plain = _PLAIN.issuperset(map(type, (*args, *kwargs.values())))
+        plain = _PLAIN.issuperset(map(type, (*args, *kwargs.values()) if kwargs else args))
         return (remembered if plain else build)(*args, **kwargs)
 
     return get

@@ -1,5 +1,6 @@
-"""The one use of `jax.jit`."""
+"""The one use of `jax.jit`, and the choice of a backend that it compiles for."""
 
+import ctypes
 import functools
 import os
 from collections.abc import Callable, Sequence
@@ -13,24 +14,30 @@ from jaxdsp._core.fork import check_not_forked
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# Every call reads the variable, and `os.environ.get` would add a fifth to the shortest ones.
+_getenv = ctypes.PyDLL(None).getenv
+_getenv.restype = ctypes.c_char_p
+backend_key: Callable[[], bytes | None] = functools.partial(_getenv, b"JAXDSP_BACKEND")
+
 
 def backend() -> str:
     """The path that CPU programs are lowered to: "native" or "portable"."""
-    value = os.environ.get("JAXDSP_BACKEND") or "native"
+    value = os.fsdecode(backend_key() or "native")
     return checks.choice("JAXDSP_BACKEND", value, ("native", "portable"))
+
+
+def fresh_jit(fn: Callable[P, T], static: Sequence[str]) -> Callable[P, T]:
+    """`jax.jit` with no programs yet. JAX keys its caches by the function, so this makes one."""
+    fresh = functools.wraps(fn, updated=())(lambda *args, **kwargs: fn(*args, **kwargs))
+    return jax.jit(fresh, static_argnames=static)
 
 
 def compiled(fn: Callable[P, T], static: Sequence[str] = ()) -> Callable[P, T]:
     """`jax.jit` behind the fork guard, with programs of its own for each backend."""
-
-    @functools.cache
-    def jitted(_backend: str | None) -> Callable[P, T]:
-        # JAX keys its caches by the function, so each backend gets a new one.
-        fresh = functools.wraps(fn, updated=())(lambda *args, **kwargs: fn(*args, **kwargs))
-        return jax.jit(fresh, static_argnames=static)
+    jitted = functools.cache(lambda _: fresh_jit(fn, static))
 
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         check_not_forked()
-        return jitted(os.environ.get("JAXDSP_BACKEND"))(*args, **kwargs)
+        return jitted(backend_key())(*args, **kwargs)
 
     return call

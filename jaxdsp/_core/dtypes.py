@@ -1,9 +1,9 @@
 """What counts as an array, and the type rule."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -16,6 +16,8 @@ Array: TypeAlias = jax.Array | np.ndarray
 ArrayLike: TypeAlias = Array | np.generic | complex | Sequence[Any]
 # A number of steps, or an array of them.
 Count = TypeVar("Count", int, Array)
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def as_array(name: str, value: Any) -> Array:
@@ -71,11 +73,15 @@ def namespace(*values: Any) -> ModuleType:
     return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(values)) else np
 
 
-@contextlib.contextmanager
-def standard_promotion() -> Iterator[None]:
-    """Has JAX broadcast and promote as NumPy does, on this thread, while our own code is traced.
+def standard_promotion(fn: Callable[P, T]) -> Callable[P, T]:
+    """Has JAX broadcast and promote as NumPy does, on this thread, while `fn` is traced.
 
     The same code runs on NumPy. A caller's strict modes are for the caller's code.
     """
-    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
-        yield
+
+    @functools.wraps(fn)
+    def promoting(*args: P.args, **kwargs: P.kwargs) -> T:
+        with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+            return fn(*args, **kwargs)
+
+    return promoting

@@ -47,7 +47,7 @@ def checked_terms(
     return half, 1 / Q, 10 ** (gain / 40)
 
 
-@standard_promotion()
+@standard_promotion
 def lowpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order low-pass whose gain at `cutoff_freq` is `Q`.
 
@@ -62,7 +62,7 @@ def lowpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) ->
     return Sections(warped(half, (0, 0, 1), (1, k, 1)))
 
 
-@standard_promotion()
+@standard_promotion
 def highpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order high-pass whose gain at `cutoff_freq` is `Q`.
 
@@ -77,7 +77,7 @@ def highpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -
     return Sections(warped(half, (1, 0, 0), (1, k, 1)))
 
 
-@standard_promotion()
+@standard_promotion
 def bandpass(
     sample_rate: float,
     central_freq: ArrayLike,
@@ -98,7 +98,7 @@ def bandpass(
     return Sections(warped(half, (0, peak, 0), (1, k, 1)))
 
 
-@standard_promotion()
+@standard_promotion
 def notch(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A notch that removes `central_freq`, and is about `central_freq / Q` wide.
 
@@ -113,7 +113,7 @@ def notch(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> 
     return Sections(warped(half, (1, 0, 1), (1, k, 1)))
 
 
-@standard_promotion()
+@standard_promotion
 def allpass(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order all-pass that inverts the phase at `central_freq`.
 
@@ -128,7 +128,7 @@ def allpass(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -
     return Sections(warped(half, (1, -k, 1), (1, k, 1)))
 
 
-@standard_promotion()
+@standard_promotion
 def peaking(
     sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
 ) -> Sections:
@@ -145,7 +145,7 @@ def peaking(
     return Sections(warped(half, (1, k * A, 1), (1, k / A, 1)))
 
 
-@standard_promotion()
+@standard_promotion
 def lowshelf(
     sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
 ) -> Sections:
@@ -162,7 +162,7 @@ def lowshelf(
     return Sections(warped(half, (A, k * A**1.5, A * A), (A, k * A**0.5, 1)))
 
 
-@standard_promotion()
+@standard_promotion
 def highshelf(
     sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
 ) -> Sections:

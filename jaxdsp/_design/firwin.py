@@ -13,7 +13,7 @@ from jaxdsp._design.cookbook import half_angle
 _PASSES_ZERO, _STOPS_ZERO = (True, "lowpass", "bandstop"), (False, "highpass", "bandpass")
 
 
-@standard_promotion()
+@standard_promotion
 def firwin(
     numtaps: int,
     cutoff: ArrayLike,

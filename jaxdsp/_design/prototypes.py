@@ -116,7 +116,7 @@ def _decibels(name: str, value: float) -> float:
     return checks.number(name, value, 1e-6, 300)
 
 
-@standard_promotion()
+@standard_promotion
 def _moved(
     prototype: tuple[Any, Any, float], Wn: ArrayLike, btype: BandType, fs: float | None
 ) -> Sections:

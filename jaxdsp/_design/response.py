@@ -15,7 +15,7 @@ from jaxdsp._design.transfer import normalised
 _MOST_FREQUENCIES = 2**26
 
 
-@standard_promotion()
+@standard_promotion
 def freqz(
     b: ArrayLike,
     a: ArrayLike = 1,
@@ -47,7 +47,7 @@ def freqz(
     return w, _evaluate(b, angles, period) / _evaluate(a, angles, period)
 
 
-@standard_promotion()
+@standard_promotion
 def freqz_sos(
     sos: Sections | ArrayLike,
     worN: ArrayLike | None = 512,
@@ -68,7 +68,7 @@ def freqz_sos(
     return w, (above / below).prod(-2)
 
 
-@standard_promotion()
+@standard_promotion
 def group_delay(
     system: Sections | Sequence[ArrayLike],
     w: ArrayLike | None = 512,

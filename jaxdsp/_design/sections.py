@@ -119,7 +119,7 @@ def as_cascade(sos: Sections | ArrayLike) -> Sections:
     return Sections.from_sos(sos)
 
 
-@standard_promotion()
+@standard_promotion
 def stack_section(*six: Array | float) -> Array:
     """One section, shape `(..., 1, 6)`, from its six coefficients."""
     xp = namespace(*six)

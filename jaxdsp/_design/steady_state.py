@@ -8,7 +8,7 @@ from jaxdsp._design.sections import Sections, as_cascade
 from jaxdsp._design.transfer import normalised
 
 
-@standard_promotion()
+@standard_promotion
 def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Array:
     """The `zi` with which `lfilter` starts in its steady state for an input of ones.
 
@@ -29,7 +29,7 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Array:
     return _state(b, a, dc_gain(b, a))
 
 
-@standard_promotion()
+@standard_promotion
 def sosfilt_zi(sos: Sections | ArrayLike) -> Array:
     """The `zi` with which `sosfilt` starts in its steady state for an input of ones.
 
@@ -49,7 +49,7 @@ def sosfilt_zi(sos: Sections | ArrayLike) -> Array:
     return xp.moveaxis(levels[..., None] * _state(rows[..., :3], rows[..., 3:], gains), -2, 0)
 
 
-@standard_promotion()
+@standard_promotion
 def dc_gain(b: Array, a: Array) -> Array:
     """The gain of a normalised transfer function at 0 Hz."""
     check_no_pole_at_dc(a.sum(-1), "a")

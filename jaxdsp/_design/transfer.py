@@ -9,7 +9,7 @@ from jaxdsp._design.factoring import factor
 _MOST_EXTRA_ZEROS = 8
 
 
-@standard_promotion()
+@standard_promotion
 def normalised(b: ArrayLike, a: ArrayLike) -> tuple[Array, Array]:
     """Checks a transfer function, and divides it by `a[..., 0]`."""
     b, a = checks.coefficients("b", b), checks.coefficients("a", a)
@@ -23,7 +23,7 @@ def normalised(b: ArrayLike, a: ArrayLike) -> tuple[Array, Array]:
     return b / a[..., :1], a / a[..., :1]
 
 
-@standard_promotion()
+@standard_promotion
 def as_sections(b: Array, a: Array) -> Array | None:
     """A normalised transfer function as scipy's sections, if it is to be run as such."""
     if a.shape[-1] == 1 or b.shape[-1] > a.shape[-1] + _MOST_EXTRA_ZEROS:

@@ -198,7 +198,7 @@ def band_biquad(
     return _designed(x, _resonator, sample_rate, central_freq, Q, noise)
 
 
-@standard_promotion()
+@standard_promotion
 def _resonator(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike, noise: bool) -> Sections:
     half, k, _ = cookbook.checked_terms(sample_rate, "central_freq", central_freq, Q)
     xp = namespace(half, k)

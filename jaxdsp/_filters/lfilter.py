@@ -98,7 +98,7 @@ class FilterPlan:
     stride: int = jax.tree.static(default=1)
 
 
-@standard_promotion()
+@standard_promotion
 def planned(b: Array, a: Array, x: Track, zi: Array | None = None) -> FilterPlan:
     """Plans a normalised transfer function. Up to second order, the plan suits any `zi`."""
     sos, rounded = as_sections(b, a), (cast(b, x.dtype), cast(a, x.dtype))

@@ -29,7 +29,7 @@ def fill(
 ) -> None:
     """Makes the call, which writes into `results`."""
     name, options, tables = call
-    arrays = [*(np.require(x, requirements=["C", "A"]) for x in (*operands, *tables)), *results]
+    arrays = [*(_laid_out(np.asarray(x)) for x in (*operands, *tables)), *results]
     described = [
         _Array(_TYPES[x.dtype], x.ctypes.data, (ctypes.c_int64 * x.ndim)(*x.shape), x.ndim)
         for x in arrays
@@ -49,3 +49,7 @@ def fill(
     )
     if status:
         raise (MemoryError if status == 2 else RuntimeError)(f"jaxdsp: {error.value.decode()}")
+
+
+def _laid_out(x: np.ndarray) -> np.ndarray:
+    return x if x.flags.c_contiguous and x.flags.aligned else x.copy()

@@ -106,7 +106,7 @@ class Kernel:
     def batch_shape(self, operands: Sequence[Any]) -> tuple[int, ...]:
         """The broadcast of the operands' batch axes."""
         rank = operands[0].ndim - self.ranks[0]
-        return jnp.broadcast_shapes(*(x.shape[:rank] for x in operands))
+        return jax.lax.broadcast_shapes(*(x.shape[:rank] for x in operands))
 
     def twin(self, platform: str) -> Twin:
         """The computation in JAX that a platform is given."""
@@ -115,7 +115,7 @@ class Kernel:
     def def_tangents(self, rule: Callable[..., Sequence[Array]]) -> None:
         """Sets the JVP: `rule(operands, tangents, results, **params)`, with None for zero."""
 
-        @standard_promotion()
+        @standard_promotion
         def jvp(operands: Sequence[Array], tangents: Sequence[Any], **params: Any) -> Any:
             results = self.bind(*operands, **params)
             given = [None if isinstance(t, ad.Zero) else t for t in tangents]
@@ -130,7 +130,7 @@ class Kernel:
         first operands, of the full batch shape; shared axes are summed here.
         """
 
-        @standard_promotion()
+        @standard_promotion
         def transpose(cotangents: Sequence[Any], *operands: Any, **params: Any) -> list[Any]:
             given = [
                 jax.ShapeDtypeStruct(x.aval.shape, x.aval.dtype) if ad.is_undefined_primal(x) else x

@@ -20,7 +20,7 @@ def lower_twin(
 ) -> Any:
     """Traces a twin. Float64 exists only in here, so it never shows in a caller's jaxpr."""
 
-    @standard_promotion()
+    @standard_promotion
     def compute(*operands: Array) -> list[Array]:
         if all(0 in result.shape for result in ctx.avals_out):
             return [jnp.zeros(result.shape, result.dtype) for result in ctx.avals_out]

@@ -35,7 +35,7 @@ _LOW, _HIGH = _linear_part(1), _linear_part(-1)
 _ONES = np.array([[0, 1, 0], [0, 0, 0], [1, 0, 0]])
 
 
-@standard_promotion()
+@standard_promotion
 def to_analog(sos: Array) -> Array:
     """Rewrites scipy's `(..., 6)` in s = (z - 1) / (z + 1)."""
     terms = sos.reshape(*sos.shape[:-1], 2, 3, 1) * _BILINEAR.astype(sos.dtype)

@@ -107,7 +107,7 @@ def make_stream(
     return Stream(checked_init, checked_step, compiled_flush, latency, ratio)
 
 
-@standard_promotion()
+@standard_promotion
 def joined(first: Padded, second: Padded) -> Padded:
     """One output followed by another."""
     size = first.data.shape[-1] + second.data.shape[-1]
