@@ -44,7 +44,7 @@ def _row(folder: Path, rate: int, channels: int) -> Row:
     commands = (
         ("-m", "jaxdsp", "features", audio, "--out", out),
         ("-c", _DECODE, audio, threads()),
-        ("-c", "import jax" + _DECODE, audio, threads),
+        ("-c", "import jax" + _DECODE, audio, threads()),
     )
     ours, decoding, least = np.median([[timed(*c) for c in commands] for _ in range(3)], axis=0)
     work = f"`jaxdsp features`, {_FILES} FLAC files, {rate} Hz {('mono', 'stereo')[channels - 1]}"
