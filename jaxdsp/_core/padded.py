@@ -1,5 +1,6 @@
 """A batch of clips of different lengths in one array."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any, Self, TypeAlias
 
@@ -85,7 +86,8 @@ class Padded:
     def unpad(self) -> list[np.ndarray]:
         """Returns one cropped NumPy array for each entry of `lengths`, in row-major order."""
         data, lengths = np.asarray(self.data), np.asarray(self.lengths)
-        return [data[row][..., : max(lengths[row], 0)].copy() for row in np.ndindex(lengths.shape)]
+        rows = itertools.product(*map(range, lengths.shape))
+        return [data[row][..., : max(lengths.item(row), 0)].copy() for row in rows]
 
     def __repr__(self) -> str:
         return f"Padded(data={self.data!r}, lengths={self.lengths!r})"

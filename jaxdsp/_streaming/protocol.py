@@ -191,8 +191,9 @@ def outputs(s: Stream, blocks: Iterable[np.ndarray], chunk_size: int) -> Iterato
         for block in itertools.chain([first], blocks)
         for start in range(0, block.shape[-1], size)
     )
+    advance = _advance(s, chunk_size)
     for piece, last in itertools.chain(pieces, [(first[..., :0], True)]):
-        state, results, rest = _advance(s, chunk_size)(state, pack([piece], 1, size), last)
+        state, results, rest = advance(state, pack([piece], 1, size), last)
         yield from (rest if last else results).unpad()
 
 
