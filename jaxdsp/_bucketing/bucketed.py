@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from jaxdsp._bucketing.batching import batches, checked_clip, checked_clips, pack
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets
 from jaxdsp._core import checks
-from jaxdsp._core.compilation import compiled
+from jaxdsp._core.compilation import Compiled
 from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, unchecked
 
@@ -26,8 +26,8 @@ class Bucketed:
     def __init__(self, fn: Callable[..., Any], buckets: Buckets, max_samples: int | None) -> None:
         functools.update_wrapper(self, fn, updated=())
         self._buckets, self._max_samples = buckets, max_samples
-        self._on_clip = compiled(fn)
-        self._on_batch = compiled(
+        self._on_clip = Compiled(fn)
+        self._on_batch = Compiled(
             lambda batch, *args, **kwargs: jax.vmap(lambda x: fn(x, *args, **kwargs))(batch)
         )
 

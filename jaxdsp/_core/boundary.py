@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, ParamSpec
 import numpy as np
 
 from jaxdsp._core.checks import MAX_SAMPLES
-from jaxdsp._core.compilation import backend_key, compiled, fresh_jit
+from jaxdsp._core.compilation import Compiled, backend_key, fresh_jit
 from jaxdsp._core.dtypes import Array, as_array, cast, standard_promotion, working_dtype
 from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, Signal, unchecked
@@ -100,7 +100,7 @@ def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> An
 
 def program(body: Callable[P, object]) -> Callable[P, Any]:
     """What `run` does under JAX, for a body that is made at run time or that takes no `Track`."""
-    return compiled(*_traced(body))
+    return Compiled(*_traced(body))
 
 
 @functools.cache

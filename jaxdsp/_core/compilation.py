@@ -4,7 +4,7 @@ import ctypes
 import functools
 import os
 from collections.abc import Callable, Sequence
-from typing import ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 import jax
 
@@ -32,12 +32,17 @@ def fresh_jit(fn: Callable[P, T], static: Sequence[str]) -> Callable[P, T]:
     return jax.jit(fresh, static_argnames=static)
 
 
-def compiled(fn: Callable[P, T], static: Sequence[str] = ()) -> Callable[P, T]:
+class Compiled(Generic[P, T]):
     """`jax.jit` behind the fork guard, with programs of its own for each backend."""
-    jitted = functools.cache(lambda _: fresh_jit(fn, static))
 
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+    def __init__(self, fn: Callable[P, T], static: Sequence[str] = ()) -> None:
+        self._arguments = fn, static
+        self._jitted = functools.cache(lambda _: fresh_jit(fn, static))
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> T:
         check_not_forked()
-        return jitted(backend_key())(*args, **kwargs)
+        return self._jitted(backend_key())(*args, **kwargs)
 
-    return call
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Loaders pickle functions for their workers, which compile for themselves.
+        return Compiled, self._arguments

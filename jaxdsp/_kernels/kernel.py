@@ -16,7 +16,7 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from jaxdsp._core import checks
-from jaxdsp._core.compilation import backend, compiled
+from jaxdsp._core.compilation import Compiled, backend
 from jaxdsp._core.dtypes import Array, real_dtype, standard_promotion
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._kernels import host_call
@@ -72,7 +72,7 @@ class Kernel:
         self.natives = {on: f for on, f in implementations.items() if isinstance(f, Native)}
         self.twins = {on: f for on, f in implementations.items() if not isinstance(f, Native)}
         self.primitive = primitive = Primitive(f"jaxdsp_{name}")
-        self._alone = compiled(lambda *x, params: primitive.bind(*x, **dict(params)), ["params"])
+        self._alone = Compiled(lambda *x, params: primitive.bind(*x, **dict(params)), ["params"])
         primitive.multiple_results = True
         primitive.def_impl(self._run_eagerly)
         primitive.def_abstract_eval(self._result_types)

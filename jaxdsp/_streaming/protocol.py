@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike
 from jaxdsp._bucketing.batching import checked_clip, pack
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, program
-from jaxdsp._core.compilation import compiled
+from jaxdsp._core.compilation import Compiled
 from jaxdsp._core.dtypes import cast, complex_dtype, standard_promotion, working_dtype
 from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, Signal, unchecked
@@ -134,7 +134,7 @@ def chain(*streams: Stream) -> Stream:
             shape, dtype = output.shape[:-1], output.dtype
         return Packed.of(states)
 
-    @compiled
+    @Compiled
     def step(states: Packed, chunk: Any) -> tuple[Packed, Padded]:
         following = []
         for s, state in zip(streams, states.unpacked(), strict=True):
@@ -142,7 +142,7 @@ def chain(*streams: Stream) -> Stream:
             following.append(state)
         return Packed.of(following), chunk
 
-    @compiled
+    @Compiled
     def flush(packed: Packed) -> Padded:
         states = packed.unpacked()
         rest = streams[0].flush(states[0])
@@ -210,4 +210,4 @@ def _advance(s: Stream, chunk_size: int) -> Callable[..., Any]:
         rest = jax.lax.cond(last, s.flush, lambda _: nothing, state)
         return *jax.lax.scan(s.step, state, unchecked(chunks, lengths)), rest
 
-    return compiled(advance)
+    return Compiled(advance)

@@ -1,3 +1,4 @@
+import cloudpickle
 import jax
 import numpy as np
 import pytest
@@ -103,3 +104,16 @@ def test_pad_to_bucket_stays_on_the_host():
 def test_bad_arguments(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_it_and_a_stream_travel_to_a_worker_as_loaders_send_them(tmp_path):
+    double = dsp.bucketed(lambda x: dsp.lfilter([2], [1], x))
+    running = dsp.stream.chain(dsp.stream.sosfilt([1, 0, 0, 1, -1, 0]))
+    double(np.ones(3))
+    (tmp_path / "sent").write_bytes(cloudpickle.dumps((double, running)))
+    code = """
+import pathlib, pickle, sys, numpy as np, jaxdsp as dsp
+double, running = pickle.loads(pathlib.Path(sys.argv[1]).read_bytes())
+print(dsp.stream.run(running, double(np.ones(3)), 2))
+"""
+    assert run_python(code, tmp_path / "sent") == "[2. 4. 6.]"
