@@ -12,8 +12,9 @@ import numpy as np
 from jaxdsp._core.runtime import JAX, Runtime
 
 Array: TypeAlias = jax.Array | np.ndarray
-# What a caller may pass for an array.
-ArrayLike: TypeAlias = Array | np.generic | complex | Sequence[Any]
+_Numbers: TypeAlias = Array | np.generic | complex | Sequence[complex] | list[Any] | tuple[Any, ...]
+# What a caller may pass for an array. `Sequence[Any]` would let a file's name through.
+ArrayLike: TypeAlias = _Numbers | Sequence[_Numbers]
 # A number of steps, or an array of them.
 Count = TypeVar("Count", int, Array)
 P = ParamSpec("P")

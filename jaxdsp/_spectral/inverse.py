@@ -59,9 +59,9 @@ def istft(
     """
     track = as_track(X, "X", rank=2, complex_ok=True)
     stft = _checked_forward(track, "X", n_fft, hop_length, win_length, window, center, "constant")
-    if length is None or (np.ndim(length) == 0 and not is_traced(length)):
+    lengths = None if length is None else as_array("length", length)
+    if lengths is None or (lengths.ndim == 0 and not is_traced(lengths)):
         return run(_istft, track, stft, None, length=_checked_length(length))
-    lengths = as_array("length", length)
     if (
         not track.is_padded
         or lengths.shape != track.lengths.shape
