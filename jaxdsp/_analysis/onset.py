@@ -71,6 +71,7 @@ def _flux(
 ) -> Track:
     S = decibels(framed(x, mel), checked_floors(x.dtype))
     bands, lag = S.data.shape[-2], min(lag, S.size)
+    # `jnp.pad`'s "edge" fails under explicit sharding.
     nearest = np.arange(-(max_size // 2), bands + max_size // 2).clip(0, bands - 1)
     wide = S.data[..., nearest, :] if max_size > 1 else S.data
     loudest = functools.reduce(jnp.maximum, (wide[..., i : i + bands, :] for i in range(max_size)))

@@ -76,6 +76,7 @@ def _sometimes(
         return y
     chosen = draws.uniform(2**16, (0, 1)) < p
     data = jnp.where(with_rank(chosen, y.data.ndim), y.data, resized(x.filled(), y.size))
+    # `where` would refuse lengths that are not sharded as `chosen` is.
     return y.with_data(data, x.lengths + chosen * (y.lengths - x.lengths))
 
 

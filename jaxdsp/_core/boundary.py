@@ -105,6 +105,7 @@ def program(body: Callable[P, object]) -> Callable[P, Any]:
 
 @functools.cache
 def _shared_program(body: Callable[P, object], _backend: object) -> Callable[P, Any]:
+    """`program` without `Compiled`, which would repeat the fork guard of `as_track`."""
     return fresh_jit(*_traced(body))
 
 

@@ -46,6 +46,7 @@ def _gathered(x: Track, before: int, after: int, mode: PadMode) -> Array:
 
 def spliced(x: Track, before: int, after: int, mode: PadMode) -> Array:
     """`extended`, with a gather at most for the ends."""
+    # `jnp.pad`'s "edge" fails under explicit sharding.
     if not x.is_padded and mode != "edge" and max(before, after) < nominal_size([x.size]):
         return jnp.pad(x.data, [(0, 0)] * (x.data.ndim - 1) + [(before, after)], mode)
     lengths = x.row_lengths[..., None]

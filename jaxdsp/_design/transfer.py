@@ -23,7 +23,6 @@ def normalised(b: ArrayLike, a: ArrayLike) -> tuple[Array, Array]:
     return b / a[..., :1], a / a[..., :1]
 
 
-@standard_promotion
 def as_sections(b: Array, a: Array) -> Array | None:
     """A normalised transfer function as scipy's sections, if it is to be run as such."""
     if a.shape[-1] == 1 or b.shape[-1] > a.shape[-1] + _MOST_EXTRA_ZEROS:

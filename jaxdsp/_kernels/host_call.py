@@ -52,4 +52,5 @@ def fill(
 
 
 def _laid_out(x: np.ndarray) -> np.ndarray:
+    """As `numpy.require` would, which takes a microsecond for each array."""
     return x if x.flags.c_contiguous and x.flags.aligned else x.copy()

@@ -97,8 +97,9 @@ def _native(x: Any, *_: Any, filter_: Polyphase, size: int) -> NativeCall:
     runs, hop = filter_.blocks or (0, 0)
     # A vector of blocks costs the same however few of them are needed.
     if runs and x.dtype == np.float32 and size >= _FEWEST_BLOCKS * hop * filter_.up:
-        options = {"in_size": runs * filter_.down, "in_hop": hop * filter_.down}
-        options |= {
+        options = {
+            "in_size": runs * filter_.down,
+            "in_hop": hop * filter_.down,
             "out_size": runs * filter_.up,
             "out_hop": hop * filter_.up,
             "left": filter_.left,
