@@ -12,6 +12,7 @@ from benchmarks import (
     analysis,
     command_line,
     filters,
+    plain_calls,
     report,
     resampling,
     scaling,
@@ -24,7 +25,7 @@ from benchmarks import (
 
 _MODULES = (
     *(spectra, transforms, filters, resampling, training),
-    *(analysis, small_calls, scaling, workers, command_line),
+    *(analysis, small_calls, plain_calls, scaling, workers, command_line),
 )
 
 

@@ -86,18 +86,19 @@ def compare(work: str, x: np.ndarray, ours: Callable[[], Any], *peers: Peer | No
     for peer in present:
         check_agreement(work, ours(), peer)
     spare = np.empty_like(x)
-    mine, copy, *others = _medians([ours, lambda: np.copyto(spare, x), *(p.run for p in present)])
+    mine, copy, *others = medians([ours, lambda: np.copyto(spare, x), *(p.run for p in present)])
     rivals = [(p.name, theirs / mine, p.target) for p, theirs in zip(present, others, strict=True)]
     return Row(work, rivals, mine, first, _memory(ours), mine / copy)
 
 
-def _medians(runs: list[Callable[[], Any]]) -> list[float]:
+def medians(runs: list[Callable[[], Any]]) -> list[float]:
+    """Each one's warm time."""
     times: list[list[float]] = [[] for _ in runs]
     for number in range(_ROUNDS):
         for run, taken in zip(runs, times, strict=True):
             if number > 2 and taken[0] > _SLOW:
                 continue
-            _wait_for_quiet()
+            wait_for_quiet()
             if (warming := seconds(run)) > _SLOW:
                 taken.append(warming)
                 continue
@@ -108,7 +109,7 @@ def _medians(runs: list[Callable[[], Any]]) -> list[float]:
     return [float(np.median(taken)) for taken in times]
 
 
-def _wait_for_quiet() -> None:
+def wait_for_quiet() -> None:
     """BLAS and OpenMP threads spin for a while after use, which would tax whoever comes next."""
     for _ in range(30):
         before = time.process_time()

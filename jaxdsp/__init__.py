@@ -4,7 +4,6 @@ Time is always the last axis. Every function takes an array or a `Padded` batch,
 kind, and works under `jit`, `vmap` and `grad`.
 """
 
-from jaxdsp import augment, data, design, fft, host, io, losses, plot, presets, stream
 from jaxdsp._analysis.chroma import chroma_stft
 from jaxdsp._analysis.cqt import cqt
 from jaxdsp._analysis.levels import rms, zero_crossing_rate
@@ -169,3 +168,6 @@ __all__ = [
     "yin",
     "zero_crossing_rate",
 ]
+
+# These come last, because `host` is made from the functions above.
+from jaxdsp import augment, data, design, fft, host, io, losses, plot, presets, stream

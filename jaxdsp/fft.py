@@ -7,7 +7,6 @@ is then cropped or zero-padded to `n`, and the result is a plain array. Along an
 
 from typing import Any, NamedTuple
 
-import jax.numpy as jnp
 import scipy
 
 from jaxdsp._core import checks
@@ -158,11 +157,12 @@ def _transformed(
 
 def _transform(x: Track, *, plan: _Plan) -> Track:
     kind, n, axis, scale, cosine, ortho = plan
-    data = resized(jnp.moveaxis(x.filled(), axis, -1), n // 2 + 1 if kind == "irfft" else n)
+    along_time = axis == x.data.ndim - 1
+    data = x.filled() if along_time else x.xp.moveaxis(x.filled(), axis, -1)
+    data = resized(data, n // 2 + 1 if kind == "irfft" else n)
     if cosine:
-        y = scale * cosine_transform(data, cosine, ortho)
+        y = scale * cosine_transform(data, cosine, ortho, x.runtime)
     else:
         data = data if kind == "rfft" else cast(data, complex_dtype(x.dtype))
-        y = transform(data, kind, n, scale)
-    y = jnp.moveaxis(y, -1, axis)
-    return Track(y) if axis == y.ndim - 1 else x.with_data(y)
+        y = transform(data, kind, n, scale, x.runtime)
+    return x.plain(y) if along_time else x.with_data(x.xp.moveaxis(y, -1, axis))

@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core import checks
+from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.padded import Signal, with_rank
 from jaxdsp._core.safe_math import safe_power
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._spectral.mel import checked_mel
 from jaxdsp._spectral.stft import checked_stft
@@ -141,13 +141,14 @@ def _zipped(**lists: Sequence[int]) -> tuple[tuple[int, ...], ...]:
 
 def _checked_pair(estimate: Signal, target: Signal) -> tuple[Track, Track]:
     """Both in the wider of their types."""
-    x, y = as_track(estimate, "estimate"), as_track(target, "target")
+    x = as_track(estimate, "estimate")
+    y = as_track(target, "target", beside=x)
     if x.data.shape != y.data.shape:
         raise ValueError(
             f"target must have the estimate's shape {x.data.shape}, got {y.data.shape}"
         )
     dtype = np.promote_types(x.dtype, y.dtype)
-    return x.with_data(cast(x.data, dtype)), y.with_data(cast(y.data, dtype))
+    return x.with_data(plain.converted(x.data, dtype)), y.with_data(plain.converted(y.data, dtype))
 
 
 def _alike(x: Track, y: Track) -> tuple[Track, Track]:
@@ -155,12 +156,13 @@ def _alike(x: Track, y: Track) -> tuple[Track, Track]:
     lengths = None
     if x.is_padded or y.is_padded:
         rank = max(x.lengths.ndim, y.lengths.ndim)
-        lengths = jnp.minimum(with_rank(x.lengths, rank), with_rank(y.lengths, rank))
+        lengths = x.xp.minimum(with_rank(x.lengths, rank), with_rank(y.lengths, rank))
     return Track(x.data, lengths, x.runtime), Track(y.data, lengths, x.runtime)
 
 
-def _average(values: Track) -> Array:
-    return values.mean()[..., 0].mean(-1)
+def _average(sums: Array, S: Track) -> Array:
+    """From each band's sum over time, to which padding adds nothing."""
+    return sums[..., 0].mean(-1) / S.xp.maximum(S.per_row(S.lengths, 2), 1).astype(S.dtype)
 
 
 def _stft_loss(
@@ -170,11 +172,20 @@ def _stft_loss(
     total: Any = 0
     for transform in transforms:
         ours, wanted = (framed(v, transform) for v in _alike(x, y))
-        a, b = jnp.maximum(ours.data, least), jnp.maximum(wanted.data, least)
-        error = _average(ours.with_data((a - b) ** 2)) / _average(ours.with_data(b**2))
-        distance = _average(ours.with_data(abs(jnp.log(a / b))))
-        total += weights[0] * safe_power(error, 0.5) + weights[1] * distance
+        valid = ours.mask if ours.is_padded else True
+        terms = _stft_terms.sums(x.runtime, ours.data, wanted.data, valid, least)
+        error, energy, distance = (_average(sums, ours) for sums in terms)
+        total += (
+            weights[0] * safe_power(error / (energy + (energy == 0)), 0.5) + weights[1] * distance
+        )
     return total / len(transforms)
+
+
+@Elementwise
+def _stft_terms(ours: Array, wanted: Array, valid: Array, least: float) -> tuple[Array, ...]:
+    xp = namespace(ours)
+    a, b = xp.maximum(ours, least), xp.maximum(wanted, least)
+    return (a - b) ** 2, xp.where(valid, b**2, 0), abs(xp.log(a / b))
 
 
 def _mel_loss(x: Track, y: Track, transforms: list[FrameTransform], eps: float) -> Array:
@@ -182,17 +193,31 @@ def _mel_loss(x: Track, y: Track, transforms: list[FrameTransform], eps: float) 
     total: Any = 0
     for transform in transforms:
         ours, wanted = (framed(v, transform) for v in _alike(x, y))
-        ratio = jnp.maximum(ours.data, eps) / jnp.maximum(wanted.data, eps)
-        total += _average(ours.with_data(abs(jnp.log10(ratio))))
+        total += _average(_mel_term.sums(x.runtime, ours.data, wanted.data, eps), ours)
     return total
+
+
+@Elementwise
+def _mel_term(ours: Array, wanted: Array, eps: float) -> Array:
+    xp = namespace(ours)
+    return abs(xp.log10(xp.maximum(ours, eps) / xp.maximum(wanted, eps)))
 
 
 def _si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:
     """As Le Roux and others (2019) define it."""
     x, y = _alike(x, y)
-    ours, wanted = (
-        v.with_data(v.data - v.mean()).filled() if zero_mean else v.filled() for v in (x, y)
-    )
-    wanted *= (ours * wanted).sum(-1, keepdims=True) / ((wanted**2).sum(-1, keepdims=True) + eps)
-    ratio = (wanted**2).sum(-1) / (((ours - wanted) ** 2).sum(-1) + eps)
-    return jnp.where(x.row_lengths == 0, 0, -10 * jnp.log10(ratio + eps))
+    pair = [v.with_data(v.data - v.mean()).filled() if zero_mean else v.filled() for v in (x, y)]
+    cross, energy = _projection.sums(x.runtime, *pair)
+    kept, lost = _split.sums(x.runtime, *pair, cross / (energy + eps))
+    ratio = (kept / (lost + eps))[..., 0]
+    return x.xp.where(x.row_lengths == 0, 0, -10 * x.xp.log10(ratio + eps))
+
+
+@Elementwise
+def _projection(ours: Array, wanted: Array) -> tuple[Array, Array]:
+    return ours * wanted, wanted**2
+
+
+@Elementwise
+def _split(ours: Array, wanted: Array, scale: Array) -> tuple[Array, Array]:
+    return (scale * wanted) ** 2, (ours - scale * wanted) ** 2

@@ -53,7 +53,7 @@ dsp.stft("clip.wav")  # type: ignore[arg-type]
 dsp.stft(x, pad_mode="reflected")  # type: ignore[arg-type]
 dsp.mfcc(x, 16000, n_mel=40)  # type: ignore[call-arg]
 dsp.design.butter(4, 0.2, "lowpas")  # type: ignore[arg-type]
-dsp.host.resample(x, 2, 3, quality="best")  # type: ignore[call-overload]
+dsp.host.resample(x, 2, 3, quality="best")  # type: ignore[arg-type]
 dsp.stft(padded).shape  # type: ignore[attr-defined]
 """
 
@@ -98,9 +98,10 @@ def test_no_result_is_any():
     assert all(name.startswith("plot.") for name in untyped)
 
 
-def test_the_stub_of_host_is_current():
+@pytest.mark.parametrize("stub", host_stub.STUBS, ids=lambda stub: stub.name)
+def test_the_stubs_of_host_are_current(stub):
     def functions(source):
         return [ast.dump(n) for n in ast.parse(source).body if isinstance(n, ast.FunctionDef)]
 
-    written = host_stub.STUB.read_text()
-    assert functions(written) == functions(host_stub.render()), "run `make reference`"
+    wanted = host_stub.render(host_stub.STUBS[stub])
+    assert functions(stub.read_text()) == functions(wanted), "run `make reference`"

@@ -1,4 +1,4 @@
-"""Writes jaxdsp/host.pyi, which tells type checkers that `host` gives NumPy arrays.
+"""Writes the stubs in jaxdsp/host, which tell type checkers that `host` gives NumPy arrays.
 
 Python's types cannot say "the same arguments and one more, with another result", so each signature
 is rewritten from its function's source.
@@ -11,56 +11,66 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 
 from jaxdsp import host
 
-STUB = Path(host.__file__).with_suffix(".pyi")
-# For each overload: the type of `x`, and that of a result of the same kind.
-_KINDS = ("ArrayLike", "np.ndarray"), ("Padded", "Padded")
-_HEADER = f"""
-# Written by `make reference`.
-from typing import overload
-import numpy as np
-from jaxdsp._core.dtypes import ArrayLike
-from jaxdsp._core.padded import Padded
-__all__ = {host.__all__}
-"""
+STUBS = {
+    Path(inspect.getfile(module)).with_suffix(".pyi"): module
+    for module in (host, host.augment, host.fft, host.losses)
+}
+_THREADS = ast.arg("threads", ast.Name("int"))
+_REWRITES = {
+    "key: jax.Array": "key: int | np.random.Generator",
+    "jax.Array": "np.ndarray",
+    "Kind": "HostKind",
+}
+_HOMES = {"HostKind": "jaxdsp._core.padded", "overload": "typing"}
 
 
-def _overloads(fn: Callable[..., object], module: ast.Module) -> Iterator[str]:
+def _signatures(fn: Callable[..., object], module: ast.Module) -> Iterator[str]:
     found = [n for n in module.body if isinstance(n, ast.FunctionDef) and n.name == fn.__name__]
     for node in found[:-1] or found:
         assert node.returns is not None
-        arguments = ast.unparse(node.args) + ("," if node.args.kwonlyargs else ", *,")
-        arguments = arguments.replace("key: jax.Array", "key: int | np.random.Generator")
-        result = ast.unparse(node.returns).replace("jax.Array", "np.ndarray")
-        for given, kind in _KINDS:
-            signature = f"({arguments} threads: int = 1) -> {result}"
-            signature = signature.replace("Kind | ArrayLike", given).replace("Kind", kind)
-            yield f"@overload\ndef {node.name}{signature}: ..."
+        node.args.kwonlyargs.append(_THREADS)
+        node.args.kw_defaults.append(ast.Constant(1))
+        source = f"def {node.name}({ast.unparse(node.args)}) -> {ast.unparse(node.returns)}: ..."
+        for old, new in _REWRITES.items():
+            source = source.replace(old, new)
+        yield "@overload\n" * (len(found) > 1) + source
 
 
 def _imports(source: str, module: ast.Module, module_name: str) -> set[str]:
     """Where the module has the names in `source` from."""
     imported = [n for n in module.body if isinstance(n, ast.ImportFrom)]
-    homes = {alias.name: n.module for n in imported for alias in n.names}
+    homes = {alias.name: n.module for n in imported for alias in n.names} | _HOMES
     names = {n.id for n in ast.walk(ast.parse(source)) if isinstance(n, ast.Name)}
-    names -= {*vars(builtins), "np", "overload", "ArrayLike", "Padded"}
-    return {f"from {homes.get(name, module_name)} import {name}" for name in names}
+    return {
+        f"import {name}" if name == "math" else f"from {homes.get(name, module_name)} import {name}"
+        for name in names - {*vars(builtins), "np"}
+    }
 
 
-def render() -> str:
-    """The stub, before it is formatted."""
-    imports, functions = set(), []
-    for name in host.__all__:
-        fn = inspect.unwrap(getattr(host, name))
-        module = ast.parse(inspect.getsource(sys.modules[fn.__module__]))
-        functions.append("\n".join(_overloads(fn, module)))
-        imports |= _imports(functions[-1], module, fn.__module__)
-    return "\n".join([_HEADER.replace("__all__", "\n".join([*imports, "__all__"])), *functions])
+def render(hosted: ModuleType) -> str:
+    """A module's stub, before it is formatted."""
+    imports, functions = {"import numpy as np"}, []
+    for name in hosted.__all__:
+        member = getattr(hosted, name)
+        if inspect.ismodule(member):
+            imports.add(f"from {member.__name__.rpartition('.')[0]} import {name}")
+        elif member.__module__ != hosted.__name__:
+            imports.add(f"from {member.__module__} import {name}")
+        else:
+            fn = inspect.unwrap(member)
+            module = ast.parse(inspect.getsource(sys.modules[fn.__module__]))
+            functions.append("\n".join(_signatures(fn, module)))
+            imports |= _imports(functions[-1], module, fn.__module__)
+    header = "# Written by `make reference`.", *sorted(imports), f"__all__ = {hosted.__all__}"
+    return "\n".join([*header, *functions])
 
 
 if __name__ == "__main__":
-    STUB.write_text(render())
+    for path, stubbed in STUBS.items():
+        path.write_text(render(stubbed))
     for command in (["check", "--fix-only"], ["format"]):
-        subprocess.run([sys.executable, "-m", "ruff", *command, "--quiet", STUB], check=True)
+        subprocess.run([sys.executable, "-m", "ruff", *command, "--quiet", *STUBS], check=True)

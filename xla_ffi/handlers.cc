@@ -14,6 +14,7 @@ namespace ffi = xla::ffi;
 Type type_from(ffi::DataType type) {
   switch (type) {
     case ffi::DataType::S32:
+    case ffi::DataType::U32:  // Only ever as bits.
       return Type::kInt32;
     case ffi::DataType::F32:
       return Type::kFloat32;

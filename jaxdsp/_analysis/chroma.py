@@ -10,12 +10,14 @@ import numpy as np
 from jaxdsp._analysis.yin import vertex
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.framing import MAX_FFT
 from jaxdsp._core.padded import Kind
-from jaxdsp._core.products import matmul
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.safe_math import quotient, safe_power
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.dense import product
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._spectral.stft import StftOptions, checked_spectrogram
 
@@ -91,25 +93,48 @@ def _upper_median(values: Array) -> Array:
     return jax.lax.bitcast_convert_type(found, np.float32)
 
 
-def _estimated_tuning(S: Array, width: float, classes: int, n_fft: int) -> Array:
+def _strong_votes(heights: Array, slots: Array) -> Array:
+    """How many of the stronger half of each row's peaks lie in each slot."""
+    if isinstance(heights, np.ndarray):
+        # Peaks are few, and NumPy can leave out the rest.
+        votes = np.zeros((*heights.shape[:-1], _TUNINGS), np.int32)
+        for row in np.ndindex(heights.shape[:-1]):
+            if len(peaks := np.flatnonzero(heights[row] > 0)):
+                found, middle = heights[row][peaks].astype(np.float32), len(peaks) // 2
+                strong = peaks[found >= np.partition(found, middle)[middle]]
+                votes[row] = np.bincount(slots[row][strong].astype(int), minlength=_TUNINGS)
+        return votes
+    count = jnp.vectorize(
+        lambda s, w: jnp.bincount(s, w, length=_TUNINGS), signature="(n),(n)->(k)"
+    )
+    chosen = heights.astype(np.float32) >= _upper_median(heights)
+    return count(slots.astype(np.int32), chosen.astype(np.int32))
+
+
+@Elementwise
+def _peaks(
+    before: Array, at: Array, after: Array, least: Array, bins: Array, *, width: float, classes: int
+) -> tuple[Array, Array]:
+    """Each bin's height if it is a peak, or 0; and its offset from the scale, in slots."""
+    xp, shift = namespace(at), vertex(before, at, after)
+    peak = (at > before) & (at >= after) & (at > least)
+    offsets = (classes * xp.log2(width * (bins + shift) / 440) + 0.5) % 1
+    heights = xp.where(peak, at + (after - before) * shift / 4, 0)
+    return heights, xp.where(peak, xp.minimum(offsets * _TUNINGS, _TUNINGS - 1), 0)
+
+
+def _estimated_tuning(S: Array, width: float, classes: int, n_fft: int, runtime: Runtime) -> Array:
     """The commonest offset from the scale among the stronger half of the spectral peaks."""
-    S, batch = jax.lax.stop_gradient(S), S.shape[:-2]
+    xp, S, batch = runtime.xp, runtime.stop_gradient(S), S.shape[:-2]
     low = math.ceil(_BAND[0] / width)
     high = min(math.ceil(_BAND[1] / width), n_fft // 2)
     if low >= high or 0 in S.shape:
-        return jnp.zeros(batch, S.dtype)
-    before, at, after = (S[..., low + step : high + step, :] for step in (-1, 0, 1))
-    peak = (at > before) & (at >= after) & (at > _PEAK_SHARE * S.max(-2, keepdims=True))
-    shift = vertex(before, at, after)
-    heights = jnp.where(peak, at + (after - before) * shift / 4, 0).reshape(*batch, -1)
-    hz = width * (np.arange(low, high, dtype=S.dtype)[:, None] + shift)
-    offsets = (classes * jnp.log2(hz / 440) + 0.5) % 1
-    slots = jnp.minimum(offsets * _TUNINGS, _TUNINGS - 1).astype(np.int32).reshape(*batch, -1)
-    strong = (heights.astype(np.float32) >= _upper_median(heights)).astype(np.int32)
-    tally = jnp.vectorize(
-        lambda s, w: jnp.bincount(s, w, length=_TUNINGS), signature="(n),(n)->(k)"
-    )(slots, strong)
-    return jnp.where(tally.any(-1), tally.argmax(-1).astype(S.dtype) / _TUNINGS - 0.5, 0)
+        return xp.zeros(batch, S.dtype)
+    around = (S[..., low + step : high + step, :] for step in (-1, 0, 1))
+    least, bins = _PEAK_SHARE * S.max(-2, keepdims=True), np.arange(low, high, dtype=S.dtype)
+    peaks = _peaks(runtime, *around, least, bins[:, None], width=width, classes=classes)
+    tally = _strong_votes(*(v.reshape(*batch, -1) for v in peaks))
+    return xp.where(tally.any(-1), tally.argmax(-1).astype(S.dtype) / _TUNINGS - 0.5, 0)
 
 
 def _norms(values: Array, p: float) -> Array:
@@ -132,15 +157,15 @@ def _chroma(
 ) -> Track:
     S, (centre, spread) = framed(x, transform), gaussian
     if tuning is None:
-        tuning = _estimated_tuning(S.data, width, classes, transform.framing.size)
+        tuning = _estimated_tuning(S.data, width, classes, transform.framing.size, x.runtime)
     # Each bin's pitch in classes above A0. Bin 0 stands an octave and a half below bin 1.
     bins = np.arange(S.data.shape[-2] + 1.0).clip(2**-1.5)
     pitches = classes * np.log2(bins * width / _A0)
     reach = np.maximum(np.diff(pitches), 1).astype(S.dtype)
     tuning, half = tuning[..., None, None], round(classes / 2)
     gaps = (pitches[:-1] - first - np.arange(classes)[:, None] + half) % classes
-    weights = jnp.exp(-2 * (((gaps.astype(S.dtype) - tuning) % classes - half) / reach) ** 2)
+    weights = x.xp.exp(-2 * (((gaps.astype(S.dtype) - tuning) % classes - half) / reach) ** 2)
     octaves = (pitches[:-1].astype(S.dtype) - tuning) / classes
-    weights *= jnp.exp(-0.5 * ((octaves - centre) / spread) ** 2) / _norms(weights, 2)
-    sums = matmul(weights, S.data)
+    weights *= x.xp.exp(-0.5 * ((octaves - centre) / spread) ** 2) / _norms(weights, 2)
+    sums = product(weights, S.data, x.runtime)
     return S.with_data(sums if norm is None else quotient(sums, _norms(sums, norm)))

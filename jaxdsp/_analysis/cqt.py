@@ -4,14 +4,12 @@ import dataclasses
 import functools
 import math
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._convolution.conv1d import apply_kernels
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, complex_of
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind
@@ -39,11 +37,13 @@ class _Scale:
     def frequencies(self) -> np.ndarray:
         return self.lowest * 2 ** (np.arange(self.bins) / self.per_octave)
 
-    def cutoff(self) -> float:
-        """Where the highest filter's main lobe ends."""
-        window = named_window(self.window, 1000)
-        bandwidth = len(window) * (window**2).sum() / window.sum() ** 2
-        return self.frequencies()[-1] * (1 + bandwidth / (2 * self.Q))
+
+@functools.lru_cache(maxsize=8)
+def _cutoff(filters: _Scale) -> float:
+    """Where the highest filter's main lobe ends."""
+    window = named_window(filters.window, 1000)
+    bandwidth = len(window) * (window**2).sum() / window.sum() ** 2
+    return filters.frequencies()[-1] * (1 + bandwidth / (2 * filters.Q))
 
 
 def cqt(
@@ -102,10 +102,10 @@ def cqt(
         checks.number("sparsity", sparsity, 0, 0.99),
         checks.flag("scale", scale),
     )
-    if filters.cutoff() > 0.5:
+    if _cutoff(filters) > 0.5:
         raise ValueError(
             f"n_bins must keep the filters below {rate / 2:g} Hz, got {n_bins}, which from fmin "
-            f"{lowest:g} reach {rate * filters.cutoff():.0f} Hz"
+            f"{lowest:g} reach {rate * _cutoff(filters):.0f} Hz"
         )
     hop = checks.integer("hop_length", hop_length)
     mode = checks.choice("pad_mode", pad_mode, PadMode)
@@ -120,7 +120,7 @@ def _octaves(filters: _Scale, hop: int, dtype: np.dtype) -> tuple[tuple[int, ...
     octaves = [frequencies[max(top - step, 0) : top] for top in range(filters.bins, 0, -step)]
     twos = (hop & -hop).bit_length() - 1
     # Halvings before the first octave leave it at least an octave to spare.
-    early = max(min(math.ceil(-math.log2(filters.cutoff())) - 3, twos - len(octaves) + 1), 0)
+    early = max(min(math.ceil(-math.log2(_cutoff(filters))) - 3, twos - len(octaves) + 1), 0)
     factors = [2**early]
     for lower in octaves[1:]:
         # An octave that would come too near the new Nyquist frequency waits for the next halving.
@@ -161,6 +161,6 @@ def _cqt(
         low, done = apply_polyphase(low, filter_=checked_filter(factor, done, "high")), factor
         size, step = bank.shape[-1], hop // factor
         extended = Framing(size, step, size // 2, size // 2, mode).extend(low, count)
-        y = apply_kernels(Track(extended[..., None, :]), bank, framing=Framing(size, step))
-        parts.append(jax.lax.complex(*jnp.split(y.data, 2, -2)))
-    return x.with_data(jnp.concatenate(parts[::-1], -2), 1 + x.lengths // hop)
+        y = apply_kernels(x.plain(extended[..., None, :]), bank, framing=Framing(size, step))
+        parts.append(complex_of(y.data[..., : len(bank) // 2, :], y.data[..., len(bank) // 2 :, :]))
+    return x.with_data(x.xp.concatenate(parts[::-1], -2), 1 + x.lengths // hop)

@@ -3,18 +3,18 @@
 import math
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import Framing, checked_framing
+from jaxdsp._core.framing import Framing, checked_framing, cut_frames
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.safe_math import safe_power
-from jaxdsp._core.slicing import delayed, resized
+from jaxdsp._core.slicing import pad_time, resized
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 
 
 def rms(
@@ -68,20 +68,30 @@ def zero_crossing_rate(
     return run(_crossing_rate, as_track(x), threshold, framing=framing)
 
 
-def frame_sums(x: Track, framing: Framing) -> Track:
-    """The sum of each frame, `(..., frames)`, without cutting the frames out."""
+@Elementwise
+def _terms(x: Array, *, squared: bool) -> Array:
+    return x * x if squared else x
+
+
+def frame_sums(x: Track, framing: Framing, squared: bool = False) -> Track:
+    """The sum of each frame, or of its squares, `(..., frames)`, without cutting the frames out."""
     count, piece = framing.count(x.size), math.gcd(framing.size, framing.hop)
-    extended = framing.extend(x, count)
+    extended, size, hop = framing.extend(x, count), framing.size // piece, framing.hop // piece
     # Sums of pieces are shared between frames. A running total would lose the quiet ones.
-    pieces = extended.reshape(*extended.shape[:-1], extended.shape[-1] // piece, piece).sum(-1)
-    size, hop = ((1,) * (pieces.ndim - 1) + (n // piece,) for n in (framing.size, framing.hop))
-    sums = jax.lax.reduce_window(pieces, np.zeros((), x.dtype), jax.lax.add, size, hop, "VALID")
+    pieces = extended.reshape(*extended.shape[:-1], extended.shape[-1] // piece, piece)
+    pieces = _terms.sums(x.runtime, pieces, squared=squared)[..., 0]
+    if x.runtime.threads:
+        sums = cut_frames(pieces, size, hop, count).sum(-1)
+    else:
+        window, step = ((1,) * (pieces.ndim - 1) + (n,) for n in (size, hop))
+        zero = np.zeros((), x.dtype)
+        sums = jax.lax.reduce_window(pieces, zero, jax.lax.add, window, step, "VALID")
     return x.with_data(sums[..., :count], framing.count(x.lengths))
 
 
 def frame_power(x: Track, framing: Framing) -> Track:
     """The mean square of each frame, `(..., frames)`."""
-    sums = frame_sums(x.with_data(x.filled() ** 2), framing)
+    sums = frame_sums(x.with_data(x.filled(), zeroed=True), framing, squared=True)
     return sums.with_data(sums.data / framing.size)
 
 
@@ -92,7 +102,7 @@ def _rms(x: Track, *, framing: Framing) -> Track:
 
 def _crossing_rate(x: Track, threshold: float, *, framing: Framing) -> Track:
     negative = x.data < -threshold
-    changes = (negative != delayed(negative, 1)) & (jnp.arange(x.size) > 0)
+    changes = resized(pad_time(negative[..., 1:] != negative[..., :-1], 1, 0), x.size)
     crossings = x.with_data(changes.astype(x.dtype))
     sums = frame_sums(crossings, framing)
     # A change into a frame's first sample lies outside it.

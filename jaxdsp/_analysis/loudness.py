@@ -4,14 +4,13 @@ import dataclasses
 import math
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._analysis.levels import frame_sums
 from jaxdsp._analysis.weighting import checked_weights, k_weighting
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal, with_rank
 from jaxdsp._core.track import Track
@@ -156,12 +155,13 @@ def _block_power(x: Track, meter: _Meter, steps: int, nearest: bool = False) -> 
     x, step = _with_channels(x), round(meter.rate / 10)
     weighted = filtered(x, realised(k_weighting(meter.rate), x))
     framing = Framing(steps * step, step, right=nearest * (step - 1) // 2)
-    sums = frame_sums(x.with_data(weighted.data**2, zeroed=True), framing)
+    sums = frame_sums(weighted, framing, squared=True)
     return sums.with_data((sums.data * meter.weights[:, None]).sum(-2) / (steps * step))
 
 
 def _decibels(power: Array) -> Array:
-    return jnp.where(power == 0, -np.inf, 10 * jnp.log10(jnp.where(power == 0, 1, power)))
+    xp = namespace(power)
+    return xp.where(power == 0, -np.inf, 10 * xp.log10(xp.where(power == 0, 1, power)))
 
 
 def _integrated(x: Track, meter: _Meter) -> Array:
@@ -169,10 +169,10 @@ def _integrated(x: Track, meter: _Meter) -> Array:
 
     def mean_above(gate: Array | float) -> Array:
         kept = ~(power <= gate)  # A NaN passes, and so shows in the result.
-        count = jnp.maximum(kept.sum(-1, keepdims=True), 1).astype(power.dtype)
-        return jnp.where(kept, power, 0).sum(-1, keepdims=True) / count
+        count = x.xp.maximum(kept.sum(-1, keepdims=True), 1).astype(power.dtype)
+        return x.xp.where(kept, power, 0).sum(-1, keepdims=True) / count
 
-    gate = jnp.maximum(_RELATIVE_GATE * mean_above(_ABSOLUTE_GATE), _ABSOLUTE_GATE)
+    gate = x.xp.maximum(_RELATIVE_GATE * mean_above(_ABSOLUTE_GATE), _ABSOLUTE_GATE)
     return _OFFSET + _decibels(mean_above(gate)[..., 0])
 
 
@@ -185,13 +185,13 @@ def _true_peak(x: Track, *, rate: float) -> Array:
     up = 4 if rate < 96000 else 2 if rate < 192000 else 1
     filter_ = Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))
     fine = apply_polyphase(_with_channels(x), filter_=filter_)
-    return 2 * _decibels(jnp.abs(fine.filled()).max((-2, -1), initial=0))
+    return 2 * _decibels(abs(fine.filled()).max((-2, -1), initial=0))
 
 
 def _normalized(x: Track, meter: _Meter, target: Array, ceiling: float | None) -> Track:
     level = _integrated(x, meter)
-    gain = jnp.where(level == -np.inf, 0, target - level)
+    gain = x.xp.where(level == -np.inf, 0, target - level)
     if ceiling is not None:
-        gain = jnp.minimum(gain, ceiling - _true_peak(x, rate=meter.rate))
-    factor = jnp.exp(math.log(10) / 20 * with_rank(gain, x.data.ndim))
+        gain = x.xp.minimum(gain, ceiling - _true_peak(x, rate=meter.rate))
+    factor = x.xp.exp(math.log(10) / 20 * with_rank(gain, x.data.ndim))
     return x.with_data(x.filled() * factor)

@@ -1,15 +1,16 @@
 """Linear prediction by Burg's method (1975)."""
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.loops import iterated
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.slicing import delayed, resized
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 
 
 def lpc(x: Signal, *, order: int) -> jax.Array:
@@ -30,21 +31,36 @@ def lpc(x: Signal, *, order: int) -> jax.Array:
 
 
 def _burg(x: Track, *, order: int) -> Array:
-    def stage(carry: tuple[Array, ...], m: Array) -> tuple[tuple[Array, ...], None]:
+    xp, steps = x.xp, x.xp.arange(x.size, dtype=np.int32)
+
+    def stage(carry: tuple[Array, ...], m: Array) -> tuple[Array, ...]:
         # The prediction errors in both directions, and the polynomials that give them, all pass
         # through the same lattice stage.
         forward, backward, a, mirrored = carry
-        valid = x.mask & (jnp.arange(x.size) > m)
-        forward, backward = jnp.where(valid, forward, 0), jnp.where(valid, delayed(backward, 1), 0)
-        energy = (forward**2 + backward**2).sum(-1, keepdims=True)
+        errors = forward, delayed(backward, 1), (x.mask & (steps > m)).astype(x.dtype)
+        energy, cross = _moments.sums(x.runtime, *errors)
         audible = ~(energy < np.finfo(x.dtype).tiny ** 0.5)
-        cross = (forward * backward).sum(-1, keepdims=True)
-        k = jnp.where(audible, -2 * cross / jnp.where(audible, energy, 1), 0)
+        k = xp.where(audible, -2 * cross / xp.where(audible, energy, 1), 0)
         mirrored = delayed(mirrored, 1)
-        errors = forward + k * backward, backward + k * forward
-        return (*errors, a + k * mirrored, mirrored + k * a), None
+        return *_lattice(x.runtime, *errors, k), a + k * mirrored, mirrored + k * a
 
     data = x.filled()
-    one = resized(jnp.ones_like(resized(data, 1)), order + 1)
-    start: tuple[Array, ...] = (data, data, one, one)
-    return jax.lax.scan(stage, start, jnp.arange(order))[0][2]
+    one = resized(xp.ones_like(resized(data, 1)), order + 1)
+    return iterated(x.runtime, stage, (data, data, one, one), order)[2]
+
+
+def _valid(forward: Array, backward: Array, valid: Array) -> tuple[Array, Array]:
+    xp = namespace(forward)
+    return xp.where(valid > 0, forward, 0), xp.where(valid > 0, backward, 0)
+
+
+@Elementwise
+def _moments(*errors: Array) -> tuple[Array, Array]:
+    forward, backward = _valid(*errors)
+    return forward**2 + backward**2, forward * backward
+
+
+@Elementwise
+def _lattice(forward: Array, backward: Array, valid: Array, k: Array) -> tuple[Array, Array]:
+    forward, backward = _valid(forward, backward, valid)
+    return forward + k * backward, backward + k * forward

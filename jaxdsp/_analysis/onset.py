@@ -3,7 +3,6 @@
 import functools
 from typing import Unpack
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
@@ -70,11 +69,11 @@ def _flux(
     x: Track, mel: FrameTransform, *, lag: int, max_size: int, shift: int, detrend: bool
 ) -> Track:
     S = decibels(framed(x, mel), checked_floors(x.dtype))
-    bands, lag = S.data.shape[-2], min(lag, S.size)
+    xp, bands, lag = x.xp, S.data.shape[-2], min(lag, S.size)
     # `jnp.pad`'s "edge" fails under explicit sharding.
     nearest = np.arange(-(max_size // 2), bands + max_size // 2).clip(0, bands - 1)
     wide = S.data[..., nearest, :] if max_size > 1 else S.data
-    loudest = functools.reduce(jnp.maximum, (wide[..., i : i + bands, :] for i in range(max_size)))
-    rise = jnp.maximum(S.data - delayed(loudest, lag), 0).mean(-2)
-    y = S.with_data(delayed(jnp.where(jnp.arange(S.size) < lag, 0, rise), shift))
+    loudest = functools.reduce(xp.maximum, (wide[..., i : i + bands, :] for i in range(max_size)))
+    rise = xp.maximum(S.data - delayed(loudest, lag), 0).mean(-2)
+    y = S.with_data(delayed(xp.where(xp.arange(S.size) < lag, 0, rise), shift))
     return filtered(y, realised([1, -1, 0, 1, -0.99, 0], y)) if detrend else y

@@ -2,17 +2,17 @@
 
 from typing import Unpack
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.safe_math import quotient, safe_power
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
-from jaxdsp._spectral.decibels import checked_floors, floored
+from jaxdsp._spectral.decibels import checked_floors
 from jaxdsp._spectral.stft import StftOptions, checked_spectrogram
 
 
@@ -155,22 +155,32 @@ def _centroid(x: Track, transform: FrameTransform, width: float) -> Track:
     return S.with_data(width * _mean_bin(S))
 
 
+@Elementwise
+def _spread(S: Array, bins: Array, centre: Array, *, p: float) -> Array:
+    return S * safe_power(abs(bins - centre), p)
+
+
 def _bandwidth(x: Track, transform: FrameTransform, width: float, *, p: float, norm: bool) -> Track:
     S = framed(x, transform)
-    moment = _total(S.data * safe_power(jnp.abs(_bins(S) - _mean_bin(S)), p))
+    moment = _total(_spread(S.runtime, S.data, _bins(S), _mean_bin(S), p=p))
     moment = quotient(moment, _total(S.data)) if norm else moment
     return S.with_data(width * safe_power(moment, 1 / p))
 
 
 def _rolloff(x: Track, transform: FrameTransform, width: float, share: float) -> Track:
     S = framed(x, transform)
-    running = jnp.cumsum(S.data, -2)
+    running = S.xp.cumsum(S.data, -2)
     below = running < share * running[..., -1:, :]
     return S.with_data(width * _total(below.astype(S.dtype)))
 
 
 def _flatness(x: Track, transform: FrameTransform, floors: Array) -> Track:
     S = framed(x, transform)
-    values = floored(S, floors, ())
-    geometric = jnp.log(values).mean(-2, keepdims=True)
-    return S.with_data(jnp.exp(geometric - jnp.log(values.mean(-2, keepdims=True))))
+    level, logs = (v.mean(-2, keepdims=True) for v in _with_logs(S.runtime, S.data, floors[0]))
+    return S.with_data(S.xp.exp(logs - S.xp.log(level)))
+
+
+@Elementwise
+def _with_logs(S: Array, floor: Array) -> tuple[Array, Array]:
+    xp = namespace(S)
+    return (values := xp.maximum(S, floor)), xp.log(values)

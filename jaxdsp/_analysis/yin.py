@@ -2,16 +2,16 @@
 
 import math
 
-import jax.numpy as jnp
 import numpy as np
 import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing, checked_framing
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.safe_math import quotient
 from jaxdsp._core.slicing import delayed, resized, take_time
 from jaxdsp._core.track import Track
@@ -70,26 +70,26 @@ def yin(
 def vertex(before: Array, at: Array, after: Array) -> Array:
     """How far from the middle point the parabola through three turns; 0 if beyond the others."""
     slope, bend = (after - before) / 2, after + before - 2 * at
-    return quotient(-slope, jnp.where(abs(slope) < abs(bend), bend, 0))
+    return quotient(-slope, namespace(at).where(abs(slope) < abs(bend), bend, 0))
 
 
-def _normalised_difference(frames: Array, longest: int) -> Array:
+def _normalised_difference(frames: Array, longest: int, runtime: Runtime) -> Array:
     """For lags from 1: d(k) = sum_n (x[n] - x[n + k])², divided by its mean up to k."""
     n = 2 * scipy.fft.next_fast_len(math.ceil((frames.shape[-1] + longest) / 2), real=True)
-    spectra = transform(resized(frames, n), "rfft", n)
-    r = transform(spectra * spectra.conj(), "irfft", n, 1 / n)
-    d = 2 * (r[..., :1] - r[..., 1 : longest + 1]) - jnp.cumsum(frames[..., :longest] ** 2, -1)
-    return quotient(d * np.arange(1, longest + 1, dtype=d.dtype), jnp.cumsum(d, -1))
+    spectra = transform(resized(frames, n), "rfft", n, runtime=runtime)
+    r = transform(spectra * spectra.conj(), "irfft", n, 1 / n, runtime)
+    d = 2 * (r[..., :1] - r[..., 1 : longest + 1]) - (frames[..., :longest] ** 2).cumsum(-1)
+    return quotient(d * np.arange(1, longest + 1, dtype=d.dtype), d.cumsum(-1))
 
 
 def _yin(
     x: Track, rate: float, threshold: float, *, framing: Framing, periods: tuple[int, int]
 ) -> Track:
     frames, (shortest, longest) = framing.cut(x, framing.count(x.size)), periods
-    d = _normalised_difference(frames, longest)[..., shortest - 1 :]
+    xp, d = x.xp, _normalised_difference(frames, longest, x.runtime)[..., shortest - 1 :]
     lags, before, after = np.arange(d.shape[-1]), delayed(d, 1), delayed(d, -1)
-    trough = jnp.where(lags == 0, d < after, (d < before) & ((d <= after) | (lags == lags[-1])))
-    best = jnp.where(trough & (d < threshold), -np.inf, d).argmin(-1, keepdims=True)
+    trough = xp.where(lags == 0, d < after, (d < before) & ((d <= after) | (lags == lags[-1])))
+    best = xp.where(trough & (d < threshold), -np.inf, d).argmin(-1, keepdims=True)
     shift = vertex(*(take_time(d, best + step) for step in (-1, 0, 1)))
-    period = shortest + best.astype(x.dtype) + jnp.where((best > 0) & (best < lags[-1]), shift, 0)
+    period = shortest + best.astype(x.dtype) + xp.where((best > 0) & (best < lags[-1]), shift, 0)
     return x.with_data(rate / period[..., 0], framing.count(x.lengths))

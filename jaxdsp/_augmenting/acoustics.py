@@ -1,6 +1,8 @@
 """Random gain, noise, rooms and equalisers."""
 
 import math
+import operator
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,16 +14,18 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.padded import Kind, Signal, with_rank
-from jaxdsp._core.randomness import noise_like
-from jaxdsp._core.safe_math import norm, quotient
+from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.safe_math import quotient, safe_power
 from jaxdsp._core.slicing import take_run
 from jaxdsp._core.track import Track
 from jaxdsp._design.cookbook import peaking
 from jaxdsp._design.sections import Sections
 from jaxdsp._filters.realisation import realised
 from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._kernels.elementwise import Elementwise
 
 _MOST_DB = 300
+_HIGHEST_CENTRE = 0.5 - 2**-22  # Rounding must not carry a bell to Nyquist.
 
 
 def gain(
@@ -54,7 +58,15 @@ def gain(
 
 
 def _gain(x: Track, draws: Draws, ends: Ends) -> Track:
-    return x.with_data(x.filled() * amplitude(draws.uniform(0, ends), x.data.ndim))
+    factor = with_rank(draws.chosen(_factor, ends), x.data.ndim)
+    return x.with_data(_times(x.runtime, x.filled(), factor))
+
+
+def _factor(draws: Draws, ends: Ends) -> Array:
+    return amplitude(draws.uniform(0, ends))
+
+
+_times = Elementwise(operator.mul)
 
 
 def add_noise(
@@ -83,25 +95,48 @@ def add_noise(
         0.01
     """
     track, ends = as_track(x), checks.interval("snr_db", snr_db, -_MOST_DB, _MOST_DB)
-    bank = _checked_bank("noise", noise)
+    bank = _checked_bank("noise", noise, track)
     return augmented(_add_noise, key, track, p, track.example_rank(channels), bank, ends)
 
 
 def _add_noise(x: Track, draws: Draws, bank: Track | None, ends: Ends) -> Track:
-    if bank is None:
-        noise = noise_like(draws.stream(1), x.data)
-    else:
-        picked = draws.below(1, len((bank := _by_rows(bank)).data))
-        lengths = jnp.maximum(bank.lengths[picked], 1)
-        which, start, period = (
-            with_rank(v, x.data.ndim) for v in (picked, draws.below(2, lengths), lengths)
-        )
-        noise = cast(bank.filled()[which, (start + jnp.arange(x.size)) % period], x.dtype)
-    signal, noise = x.filled(), x.with_data(jnp.broadcast_to(noise, x.data.shape)).filled()
-    axes = tuple(range(len(draws.shape), signal.ndim))
-    ratio = quotient(norm(signal, axes), norm(noise, axes))
-    factor = ratio * amplitude(-draws.uniform(0, ends), signal.ndim)
-    return x.with_data(signal + factor * noise)
+    noise = draws.noise(1, x.data) if bank is None else _looped(_by_rows(bank), draws, x)
+    signal, noise = x.filled(), x.with_data(x.xp.broadcast_to(noise, x.data.shape)).filled()
+    ratio = quotient(*(_norm(v, len(draws.shape), x.runtime) for v in (signal, noise)))
+    factor = ratio / with_rank(draws.chosen(_factor, ends), signal.ndim)
+    return x.with_data(_mixed(x.runtime, signal, factor, noise))
+
+
+@Elementwise
+def _mixed(signal: Array, factor: Array, noise: Array) -> Array:
+    return signal + factor * noise
+
+
+def _norm(x: Array, first: int, runtime: Runtime) -> Array:
+    """The root of the sum of squares over the axes from `first` on, which are kept."""
+    energy = _times.sums(runtime, x, x)
+    return safe_power(energy.sum(tuple(range(first, x.ndim)), keepdims=True), 0.5)
+
+
+def _looped(bank: Track, draws: Draws, x: Track) -> Array:
+    """A recording for each example, repeated from a random start."""
+    picked = draws.chosen(_pick, len(bank.data), number=1)
+    lengths = x.xp.maximum(bank.lengths[picked], 1)
+    starts, recordings = draws.chosen(_pick, each=[lengths], number=2), bank.filled()
+    if x.runtime.threads:
+        rows = np.empty((*draws.shape, x.size), x.dtype)
+        for i, start in np.ndenumerate(starts):
+            whole = recordings[picked[i], : lengths[i]]
+            head = whole[start : start + x.size]
+            rest = np.resize(whole[: x.size], x.size - len(head))
+            rows[i][: len(head)], rows[i][len(head) :] = head, rest
+        return _beside_channels(rows, x, 1)
+    which, start, period = (with_rank(v, x.data.ndim) for v in (picked, starts, lengths))
+    return cast(recordings[which, (start + jnp.arange(x.size)) % period], x.dtype)
+
+
+def _pick(draws: Draws, count: int | Array, *, number: int) -> Array:
+    return draws.below(number, count)
 
 
 def reverb(
@@ -138,32 +173,36 @@ def reverb(
     track, rate = as_track(x), checks.number("sample_rate", sample_rate, 100, 10**6)
     decays = tuple(rate * seconds for seconds in checks.interval("rt60", rt60, 0.01, 30))
     ratios = checks.interval("drr_db", drr_db, -_MOST_DB, _MOST_DB)
-    bank, rank = _checked_bank("impulse_responses", impulse_responses), track.example_rank(channels)
+    bank = _checked_bank("impulse_responses", impulse_responses, track)
+    rank = track.example_rank(channels)
     taps = math.ceil(decays[1]) + 1 if bank is None else 0
     return augmented(_reverb, key, track, p, rank, bank, decays, ratios, taps=taps)
 
 
-def _unit_energy(h: Array) -> Array:
-    return quotient(h, norm(h))
+def _unit_energy(h: Array, runtime: Runtime) -> Array:
+    return quotient(h, _norm(h, h.ndim - 1, runtime))
+
+
+def _room(draws: Draws, decays: Ends, ratios: Ends) -> tuple[Array, Array]:
+    return draws.uniform(0, decays, 1), amplitude(draws.uniform(2, ratios))[..., None]
 
 
 def _reverb(
     x: Track, draws: Draws, bank: Track | None, decays: Ends, ratios: Ends, *, taps: int
 ) -> Track:
     if bank is None:
-        times = np.arange(taps, dtype=x.dtype)
-        envelope = jnp.exp(-math.log(1000) * times / draws.uniform(0, decays, 1)) * (times > 0)
-        tail = _unit_energy(envelope * noise_like(draws.stream(1), envelope))
-        h = tail + (times == 0) * amplitude(draws.uniform(2, ratios), tail.ndim)
+        times, (decay, direct) = np.arange(taps, dtype=x.dtype), draws.chosen(_room, decays, ratios)
+        envelope = x.xp.exp(-math.log(1000) * times / decay) * (times > 0)
+        h = _unit_energy(envelope * draws.noise(1, envelope), x.runtime) + (times == 0) * direct
     else:
         bank = _by_rows(bank)
-        h = cast(bank.filled(), x.dtype)[draws.below(0, len(bank.data))]
+        h = cast(bank.filled()[draws.chosen(_pick, len(bank.data), number=0)], x.dtype)
         h = take_run(h, abs(h).argmax(-1), bank.size)
-    h = _beside_channels(_unit_energy(h), x, 1)
-    y = convolved(
-        Track(x.filled()), Track(h[..., : x.size]), mode="full", methods=BY_FFT, flip=False
+    h = _beside_channels(_unit_energy(h, x.runtime), x, 1)
+    pair = x.plain(x.filled()), x.plain(h[..., : x.size])
+    return x.with_data(
+        convolved(*pair, mode="full", methods=BY_FFT, flip=False).data[..., : x.size]
     )
-    return x.with_data(y.data[..., : x.size])
 
 
 def equalize(
@@ -204,22 +243,27 @@ def equalize(
     return augmented(_equalize, key, track, p, track.example_rank(channels), logs, *ranges)
 
 
-def _equalize(x: Track, draws: Draws, log_edges: Array, gains: Ends, Q: Ends) -> Track:
-    bands = len(log_edges) - 1
-    centres = jnp.exp(draws.uniform(0, (log_edges[:-1], log_edges[1:]), bands))
+def _bells(draws: Draws, log_edges: Array, gains: Ends, Q: Ends) -> Array:
+    bands, logs = len(log_edges) - 1, (log_edges[:-1], log_edges[1:])
+    centres = draws.runtime.xp.exp(draws.uniform(0, logs, bands)).clip(None, _HIGHEST_CENTRE)
     bells = peaking(1, centres, draws.uniform(1, gains, bands), draws.uniform(2, Q, bands))
-    return filtered(x, realised(Sections(_beside_channels(bells.analog[..., 0, :], x, 2)), x))
+    return bells.analog[..., 0, :]
+
+
+def _equalize(x: Track, draws: Draws, *ranges: Any) -> Track:
+    bells = _beside_channels(draws.chosen(_bells, *ranges), x, 2)
+    return filtered(x, realised(Sections(bells), x))
 
 
 def _beside_channels(values: Array, x: Track, core: int) -> Array:
     """Lines up `(*examples, *core)` with the leading axes of `x`."""
-    return jnp.expand_dims(values, range(values.ndim - core, x.data.ndim - 1))
+    return x.xp.expand_dims(values, tuple(range(values.ndim - core, x.data.ndim - 1)))
 
 
-def _checked_bank(name: str, recordings: Signal | None) -> Track | None:
+def _checked_bank(name: str, recordings: Signal | None, x: Track) -> Track | None:
     if recordings is None:
         return None
-    bank = as_track(recordings, name)
+    bank = as_track(recordings, name, beside=x)
     if bank.data.ndim > 2 or not bank.data.size:
         raise ValueError(
             f"{name} must have shape (samples,) or (count, samples), got {bank.data.shape}"

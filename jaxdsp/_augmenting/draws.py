@@ -5,41 +5,82 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import Array, real_dtype
+from jaxdsp._core.boundary import program, run
+from jaxdsp._core.dtypes import Array, namespace, real_dtype
 from jaxdsp._core.padded import with_rank
-from jaxdsp._core.randomness import checked_key
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.randomness import Key, checked_key, noise_like, rounded_up
+from jaxdsp._kernels.threefry import stream
 
 # One number, or the ends of a uniform distribution.
 Ends = tuple[float, float]
 Range = float | Ends
 
 
-class Draws(NamedTuple):
-    """The key of one augmentation, for examples of a given shape. Each use names its own stream."""
+# A plain call draws for at least this many examples, so that most batches share one program.
+_FEWEST_EXAMPLES = 64
 
-    key: jax.Array
+
+class Draws(NamedTuple):
+    """The key of one augmentation, for examples of a given shape. Each use names its own stream.
+
+    In a plain call the key is JAX's and the signal is NumPy's. There, everything but `noise` must
+    be drawn within `chosen`.
+    """
+
+    key: Key
     shape: tuple[int, ...]
     dtype: np.dtype
-
-    def stream(self, number: int) -> jax.Array:
-        """An independent key."""
-        return jax.random.fold_in(self.key, number)
+    runtime: Runtime
 
     def uniform(self, number: int, ends: tuple[Any, Any], *extra: int) -> Array:
         """Values of shape `(*examples, *extra)`."""
-        unit = jax.random.uniform(self.stream(number), self.shape + extra, np.float32)
+        shape = self.shape + extra
+        if isinstance(self.key, np.random.Generator):
+            unit: Array = self.key.random(shape, np.float32)
+        else:
+            unit = jax.random.uniform(stream(self.key, number), shape, np.float32)
         return ends[0] + (ends[1] - ends[0]) * unit.astype(self.dtype)
 
     def below(self, number: int, limit: int | Array, *extra: int) -> Array:
         """Integers from 0 and below `limit`, or 0."""
-        return jax.random.randint(self.stream(number), self.shape + extra, 0, limit, np.int32)
+        shape = self.shape + extra
+        if isinstance(self.key, np.random.Generator):
+            return self.key.integers(0, np.maximum(limit, 1), shape, np.int32)
+        return jax.random.randint(stream(self.key, number), shape, 0, limit, np.int32)
+
+    def noise(self, number: int, like: Array) -> Array:
+        """Standard normal values."""
+        return noise_like(self.key, like, self.runtime, number)
+
+    def chosen(
+        self, choose: Callable[..., Any], *operands: Any, each: Any = (), **options: Hashable
+    ) -> Any:
+        """`choose(draws, *each, *operands, **options)`, whose results lead with the examples.
+
+        `each` holds arrays with a value for each example. A plain call compiles `choose`, so that
+        its settings are to the bit those that `jit` gives; none depends on the signal's size.
+        """
+        if isinstance(self.key, np.random.Generator) or not self.runtime.threads:
+            return choose(self, *each, *operands, **options)
+        size = rounded_up(self.key, count := math.prod(self.shape), _FEWEST_EXAMPLES)
+        each = [resized(np.broadcast_to(v, self.shape).reshape(count), size) for v in each]
+        static = choose, size, self.dtype, tuple(options.items())
+        return jax.tree.map(
+            lambda v: np.asarray(v)[:count].reshape(self.shape + v.shape[1:]),
+            _chosen(self.key, *each, *operands, static=static),
+        )
+
+
+@program
+def _chosen(key: jax.Array, *operands: Any, static: tuple[Any, ...]) -> Any:
+    choose, size, dtype, options = static
+    return choose(Draws(key, (size,), dtype, JAX), *operands, **dict(options))
 
 
 def augmented(
@@ -70,16 +111,20 @@ def _sometimes(
     rank: int,
     options: tuple[tuple[str, Hashable], ...],
 ) -> Track:
-    draws = Draws(key, x.data.shape[:rank], real_dtype(x.dtype))
+    draws = Draws(key, x.data.shape[:rank], real_dtype(x.dtype), x.runtime)
     y = change(x, draws, *operands, **dict(options))
     if p is None:
         return y
-    chosen = draws.uniform(2**16, (0, 1)) < p
-    data = jnp.where(with_rank(chosen, y.data.ndim), y.data, resized(x.filled(), y.size))
+    chosen = draws.chosen(_is_changed, p)
+    data = x.xp.where(with_rank(chosen, y.data.ndim), y.data, resized(x.filled(), y.size))
     # `where` would refuse lengths that are not sharded as `chosen` is.
     return y.with_data(data, x.lengths + chosen * (y.lengths - x.lengths))
 
 
-def amplitude(decibels: Array, rank: int) -> Array:
-    """Each example's factor, for arrays of `rank` axes."""
-    return with_rank(jnp.exp(math.log(10) / 20 * decibels), rank)
+def _is_changed(draws: Draws, p: float) -> Array:
+    return draws.uniform(2**16, (0, 1)) < p
+
+
+def amplitude(decibels: Array) -> Array:
+    """The factor that changes a level by so much."""
+    return namespace(decibels).exp(math.log(10) / 20 * decibels)

@@ -1,19 +1,19 @@
 """SpecAugment's masks (Park and others, 2019)."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._augmenting.draws import Draws, augmented
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track
-from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
 
 _MOST_MASKS = 256
+Pair = tuple[int, int]
 
 
 def spec_augment(
@@ -61,31 +61,35 @@ def spec_augment(
     return augmented(_masked, key, track, p, rank, widest, share, value, counts=masks)
 
 
-def _runs(
-    draws: Draws, stream: int, count: int, widest: Array, valid: int | Array, size: int
-) -> Array:
-    """True on `count` runs within `valid` of `size` steps: `(*examples, size)`."""
+def _runs(draws: Draws, stream: int, count: int, widest: Array, valid: Array) -> Array:
+    """Where each of `count` runs within `valid` steps starts and ends: `(*examples, count, 2)`."""
     width = draws.below(stream, widest + 1, count)
-    start = draws.below(stream + 1, valid - width + 1, count)[..., None]
-    steps = jnp.arange(size, dtype=np.int32)
-    return ((steps >= start) & (steps < start + width[..., None])).any(-2)
+    start = draws.below(stream + 1, valid - width + 1, count)
+    return draws.runtime.xp.stack([start, start + width], -1)
+
+
+def _places(
+    draws: Draws, frames: Array, bins: Any, widths: list[int], share: float, *, counts: Pair
+) -> tuple[Array, Array]:
+    xp, frames = draws.runtime.xp, frames[..., None]
+    longest = xp.minimum((frames * share).astype(np.int32), widths[1])
+    return (
+        _runs(draws, 0, counts[0], xp.minimum(widths[0], bins), bins),
+        _runs(draws, 2, counts[1], longest, frames),
+    )
+
+
+def _covered(runs: Array, size: int) -> Array:
+    steps = namespace(runs).arange(size, dtype=np.int32)
+    return ((steps >= runs[..., :1]) & (steps < runs[..., 1:])).any(-2)
 
 
 def _masked(
-    S: Track,
-    draws: Draws,
-    widths: list[int],
-    share: float,
-    fill: float | None,
-    *,
-    counts: tuple[int, int],
+    S: Track, draws: Draws, widths: list[int], share: float, fill: float | None, *, counts: Pair
 ) -> Track:
-    bins, lengths = S.data.shape[-2], jnp.asarray(S.lengths)[..., None]
-    longest = jnp.minimum((lengths * share).astype(np.int32), widths[1])
-    hidden = (
-        _runs(draws, 0, counts[0], jnp.minimum(widths[0], bins), bins, bins)[..., None]
-        | _runs(draws, 2, counts[1], longest, lengths, S.size)[..., None, :]
-    )
-    hidden = jnp.expand_dims(hidden, range(len(draws.shape), S.data.ndim - 2))
+    bins, each = S.data.shape[-2], [S.xp.asarray(S.lengths)]
+    in_bins, in_frames = draws.chosen(_places, bins, widths, share, each=each, counts=counts)
+    hidden = _covered(in_bins, bins)[..., None] | _covered(in_frames, S.size)[..., None, :]
+    hidden = S.xp.expand_dims(hidden, tuple(range(len(draws.shape), S.data.ndim - 2)))
     value = S.mean().mean(-2, keepdims=True) if fill is None else fill
-    return S.with_data(jnp.where(hidden, value, S.data))
+    return S.with_data(S.xp.where(hidden, value, S.data))

@@ -1,14 +1,15 @@
 """Random speed and pitch."""
 
 import jax
+import numpy as np
 
 from jaxdsp._augmenting.draws import Draws, Ends, Range, augmented
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.padded import Kind, Padded, Signal
 from jaxdsp._core.track import Track
-from jaxdsp._effects.rate import checked_rate, checked_transposition
+from jaxdsp._effects.rate import Rate, checked_rate, checked_transposition
 from jaxdsp._effects.stretch import played, transposed
 from jaxdsp._kernels.framed import FrameTransform
 from jaxdsp._spectral.stft import checked_spectrogram
@@ -41,7 +42,17 @@ def speed(
 
 
 def _speed(x: Track, draws: Draws, *, ends: Ends, bounds: Ends) -> Track:
-    return played(x, checked_rate("factor", draws.uniform(0, ends), bounds, x.data.shape[:-1]))
+    return played(x, draws.chosen(_factor, ends=ends, bounds=bounds))
+
+
+def _factor(draws: Draws, *, ends: Ends, bounds: Ends) -> Rate:
+    return checked_rate("factor", _clipped(draws, ends), bounds, draws.shape)
+
+
+def _clipped(draws: Draws, ends: Ends) -> Array:
+    """On the host a draw is concrete, and would be refused if rounding carried it past an end."""
+    values = draws.uniform(0, ends)
+    return values.astype(np.float64).clip(*ends) if draws.runtime.threads else values
 
 
 def pitch_shift(
@@ -77,5 +88,8 @@ def pitch_shift(
 
 
 def _shifted(x: Track, draws: Draws, transform: FrameTransform, *, ends: Ends) -> Track:
-    faster = checked_transposition(draws.uniform(0, ends), ends, x.data.shape[:-1], 12)
-    return transposed(x, transform, faster)
+    return transposed(x, transform, draws.chosen(_interval, ends=ends))
+
+
+def _interval(draws: Draws, *, ends: Ends) -> Rate:
+    return checked_transposition(_clipped(draws, ends), ends, draws.shape, 12)

@@ -1,26 +1,33 @@
 """Packs clips into `Padded` batches on the host, where a new length compiles nothing."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
+from numpy.typing import DTypeLike
 
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import as_array, is_traced, working_dtype
 from jaxdsp._core.padded import Padded, unchecked
-
-# JAX uses a host array in place only if it starts on such a boundary.
-_ALIGNMENT = 64
+from jaxdsp._core.plain import aligned_empty
 
 
-def pad_to_bucket(clips: Sequence[Any], buckets: Buckets | Iterable[int] | None = None) -> Padded:
+def pad_to_bucket(
+    clips: Sequence[Any],
+    buckets: Buckets | Iterable[int] | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Padded:
     """Stacks clips, zero-padded to the bucket of the longest. It uses NumPy only.
 
     Args:
         clips: Arrays of shape `(..., samples)` that differ only in length.
         buckets: The lengths to choose from; by default `Buckets.geometric()`.
+        dtype: The type of the data, such as `np.int32` for labels. By default it is the type that
+            jaxdsp's functions would compute in.
 
     Returns:
         A `Padded` of NumPy arrays: data `(clips, ..., bucket)` and lengths `(clips,)`.
@@ -40,7 +47,23 @@ def pad_to_bucket(clips: Sequence[Any], buckets: Buckets | Iterable[int] | None 
                 f"and {clip.shape} for clips[{i}]"
             )
     size = checked_buckets(buckets)(max(clip.shape[-1] for clip in checked))
-    return pack(checked, len(checked), size)
+    if dtype is None:
+        return pack(checked, len(checked), size)
+    if not any(jnp.issubdtype(dtype := np.dtype(dtype), kind) for kind in (np.number, np.bool_)):
+        raise TypeError(f"dtype must be a type of numbers, got {dtype}")
+    converted = [without_loss(clip, dtype, f"clips[{i}]") for i, clip in enumerate(checked)]
+    return pack(converted, len(checked), size, dtype)
+
+
+def without_loss(clip: np.ndarray, dtype: np.dtype, name: str) -> np.ndarray:
+    """Converts a clip, unless that would change an integer or drop an imaginary part."""
+    if clip.dtype.kind == "c" and dtype.kind != "c":
+        raise TypeError(f"{name} must be real to become {dtype}, got dtype {clip.dtype}")
+    with np.errstate(all="ignore"):
+        converted = clip.astype(dtype, copy=False)
+    if dtype.kind in "biu" and (changed := converted != clip).any():
+        raise ValueError(f"{name} must hold values of type {dtype}, got {clip[changed][0]}")
+    return converted
 
 
 def batches(
@@ -73,13 +96,8 @@ def batches(
 def _batches(
     clips: Sequence[np.ndarray], max_samples: int, buckets: Buckets
 ) -> Iterator[tuple[np.ndarray, Padded]]:
-    groups: dict[tuple[tuple[int, ...], np.dtype], list[int]] = {}
-    for index, clip in enumerate(clips):
-        shape = (*clip.shape[:-1], buckets(clip.shape[-1]))
-        groups.setdefault((shape, _packed_dtype([clip])), []).append(index)
-    for (shape, _), members in groups.items():
-        for indices, rows, size in plan_batches(np.array(members), shape, max_samples):
-            yield indices, pack([clips[i] for i in indices], rows, size)
+    for indices, rows, size in grouped(clips, max_samples, buckets):
+        yield indices, pack([clips[i] for i in indices], rows, size)
 
 
 class Batch(NamedTuple):
@@ -88,6 +106,21 @@ class Batch(NamedTuple):
     indices: np.ndarray
     rows: int
     size: int
+
+
+def grouped(
+    clips: Sequence[np.ndarray],
+    max_samples: int,
+    buckets: Buckets,
+    kinds: Sequence[Hashable] | None = None,
+) -> Iterator[Batch]:
+    """Batches of clips that agree in bucket, type and leading axes, and in their `kinds`."""
+    groups: dict[tuple[Any, ...], list[int]] = {}
+    for index, clip in enumerate(clips):
+        shape = (*clip.shape[:-1], buckets(clip.shape[-1]))
+        groups.setdefault((shape, _packed_dtype([clip]), kinds and kinds[index]), []).append(index)
+    for (shape, *_), members in groups.items():
+        yield from plan_batches(np.array(members), shape, max_samples)
 
 
 def plan_batches(
@@ -99,11 +132,11 @@ def plan_batches(
     return [Batch(members[first : first + rows * shards], rows, shape[-1]) for first in firsts]
 
 
-def checked_clips(clips: Sequence[Any]) -> list[np.ndarray]:
+def checked_clips(clips: Sequence[Any], name: str = "clips") -> list[np.ndarray]:
     """The clips as NumPy arrays with a time axis."""
     if not isinstance(clips, Iterable):
-        raise TypeError(f"clips must be a list of arrays, got {type(clips).__name__}")
-    return [checked_clip(clip, f"clips[{i}]") for i, clip in enumerate(clips)]
+        raise TypeError(f"{name} must be a list of arrays, got {type(clips).__name__}")
+    return [checked_clip(clip, f"{name}[{i}]") for i, clip in enumerate(clips)]
 
 
 def checked_clip(clip: Any, name: str) -> np.ndarray:
@@ -119,11 +152,13 @@ def checked_clip(clip: Any, name: str) -> np.ndarray:
     return np.asarray(array)
 
 
-def pack(clips: Sequence[np.ndarray], rows: int, size: int) -> Padded:
+def pack(
+    clips: Sequence[np.ndarray], rows: int, size: int, dtype: np.dtype | None = None
+) -> Padded:
     """Copies checked clips into the first of `rows` rows of `size` samples."""
-    shape, dtype = (rows, *clips[0].shape[:-1], size), _packed_dtype(clips)
-    memory = np.zeros(math.prod(shape) * dtype.itemsize + _ALIGNMENT, np.uint8)
-    data = np.ndarray(shape, dtype, memory.data, -memory.ctypes.data % _ALIGNMENT)
+    shape = rows, *clips[0].shape[:-1], size
+    data = aligned_empty(shape, _packed_dtype(clips) if dtype is None else dtype)
+    data[...] = 0
     lengths = np.zeros(rows, np.int32)
     for row, clip in enumerate(clips):
         lengths[row] = clip.shape[-1]

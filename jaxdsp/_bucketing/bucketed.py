@@ -2,45 +2,72 @@
 
 import collections
 import functools
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import numpy as np
 from numpy.typing import DTypeLike
 
-from jaxdsp._bucketing.batching import batches, checked_clip, checked_clips, pack
-from jaxdsp._bucketing.buckets import Buckets, checked_buckets
+from jaxdsp._bucketing.batching import checked_clip, grouped, pack, without_loss
+from jaxdsp._bucketing.buckets import Buckets, checked_buckets, sizes_for
+from jaxdsp._bucketing.compilations import compile_together
 from jaxdsp._core import checks
 from jaxdsp._core.compilation import Compiled
+from jaxdsp._core.dtypes import working_dtype
 from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, unchecked
+
+Sizes: TypeAlias = Buckets | Iterable[int] | None
 
 # Calls that may be under way while the next is padded and the last is cropped.
 _IN_FLIGHT = 3
 
 
+class _Launch(NamedTuple):
+    """Which clip each row of a call's result belongs to, and the call's arguments."""
+
+    rows: dict[Any, int]
+    args: list[Any]
+
+
 class Bucketed:
     """The function that `bucketed` returns."""
 
-    def __init__(self, fn: Callable[..., Any], buckets: Buckets, max_samples: int | None) -> None:
+    def __init__(
+        self, fn: Callable[..., Any], buckets: dict[int, Buckets], max_samples: int | None
+    ) -> None:
+        """`buckets` holds the position of each padded argument, the audio's first."""
         functools.update_wrapper(self, fn, updated=())
         self._buckets, self._max_samples = buckets, max_samples
-        self._on_clip = Compiled(fn)
-        self._on_batch = Compiled(
-            lambda batch, *args, **kwargs: jax.vmap(lambda x: fn(x, *args, **kwargs))(batch)
-        )
 
-    def __call__(self, clips: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def on_batch(*args: Any, **kwargs: Any) -> Any:
+            def on_row(padded: dict[int, Padded]) -> Any:
+                return fn(*(padded.get(i, v) for i, v in enumerate(args)), **kwargs)
+
+            return jax.vmap(on_row)({i: args[i] for i in buckets})
+
+        self._program = Compiled(fn if max_samples is None else on_batch)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Runs on one clip, or on each of a list or tuple of clips."""
-        if not isinstance(clips, list | tuple):
-            return self([checked_clip(clips, "clip")], *args, **kwargs)[0]
         check_not_forked()
-        results: list[Any] = [None] * len(clips)
-        for rows, result in _read_behind(self._launch(checked_clips(clips), args, kwargs)):
+        first, *others = self._checked_positions(len(args))
+        several = isinstance(args[first], list | tuple)
+        audio = _listed(args[first], "clips" if several else "clip", several)
+        clips = {first: [checked_clip(clip, name) for name, clip in audio.items()]}
+        for i in others:
+            clips[i] = _further_clips(args[i], i, several)
+            if len(clips[i]) != len(audio):
+                raise ValueError(f"argument {i} must hold {len(audio)} clips, got {len(clips[i])}")
+        results: list[Any] = [None] * len(audio)
+        calls = ((c.rows, self._program(*c.args, **kwargs)) for c in self._launches(clips, args))
+        for rows, result in _read_behind(calls):
             for row, index in rows.items():
                 results[index] = _cropped(result, row)
-        return results
+        return results if several else results[0]
 
     def warmup(
         self,
@@ -51,43 +78,98 @@ class Bucketed:
         dtype: DTypeLike = np.float32,
         **kwargs: Any,
     ) -> None:
-        """Compiles ahead of use, by running on silence.
+        """Compiles the buckets side by side, with a count on stderr, and runs each on silence.
 
         Args:
             lengths: The clip lengths to expect, such as `range(16000, 480001)`, or one number for
                 every length up to it.
-            *args: Further arguments, as in a real call.
+            *args: The other arguments, as in a real call. For one that is padded too, give a list
+                of examples whose buckets are to be expected, or None if it is like the clip.
             shape: The clips' axes before time, such as `(2,)` for stereo.
             dtype: The clips' type.
             **kwargs: Further arguments, as in a real call.
         """
-        if not isinstance(lengths, Iterable):
-            lengths = range(checks.integer("lengths", lengths, 0) + 1)
-        if isinstance(lengths, range) and lengths.step == 1 and lengths:
-            sizes = [self._buckets(lengths[0])]
-            while sizes[-1] < lengths[-1]:
-                sizes.append(self._buckets(sizes[-1] + 1))
-        else:
-            sizes = sorted(set(map(self._buckets, lengths)))
-        for size in sizes:
-            self(np.zeros((*shape, size), dtype), *args, **kwargs)
+        first, *others = self._checked_positions(len(args) + 1)
+        args = (*args[:first], None, *args[first:])
+        sizes = sizes_for(self._buckets[first], lengths)
+        examples = [self._one_of_each_kind(args[i], i) for i in others]
 
-    def _launch(
-        self, clips: list[np.ndarray], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Iterator[tuple[dict[Any, int], Any]]:
-        """Yields which clip each row of a result belongs to, and the result."""
-        if self._max_samples is None:
-            for index, clip in enumerate(clips):
-                one = pack([clip], 1, self._buckets(clip.shape[-1]))
-                yield (
-                    {...: index},
-                    self._on_clip(unchecked(one.data[0], one.lengths[0]), *args, **kwargs),
+        def launches() -> Iterator[_Launch]:
+            for size, *chosen in itertools.product(sizes, *examples):
+                silence = np.zeros((*shape, size), dtype)
+                clips = [silence, *(_kept(silence) if clip is None else clip for clip in chosen)]
+                yield from self._launches(
+                    {i: [c] for i, c in zip(self._buckets, clips, strict=True)}, args
                 )
-        else:
-            for indices, batch in batches(
-                clips, max_samples=self._max_samples, buckets=self._buckets
-            ):
-                yield dict(enumerate(indices)), self._on_batch(batch, *args, **kwargs)
+
+        programs = (self._program.lower(*launch.args, **kwargs) for launch in launches())
+        compile_together(programs, math.prod(map(len, [sizes, *examples])))
+        for launch in launches():
+            jax.block_until_ready(self._program(*launch.args, **kwargs))
+
+    def _checked_positions(self, count: int) -> list[int]:
+        if max(self._buckets) >= count:
+            raise TypeError(
+                f"argnums {tuple(self._buckets)} must be given by position, got {count} arguments"
+            )
+        return list(self._buckets)
+
+    def _kind(self, position: int, clip: np.ndarray) -> tuple[Any, ...]:
+        """What clips must agree in to share a program."""
+        return clip.shape[:-1], self._buckets[position](clip.shape[-1]), clip.dtype
+
+    def _one_of_each_kind(self, examples: Any, position: int) -> list[Any]:
+        if examples is None:
+            return [None]
+        several = isinstance(examples, list | tuple) and any(map(np.ndim, examples[:1]))
+        clips = _further_clips(examples, position, several)
+        return list({self._kind(position, clip): clip for clip in clips}.values())
+
+    def _launches(
+        self, clips: dict[int, list[np.ndarray]], args: Sequence[Any]
+    ) -> Iterator[_Launch]:
+        (first, audio), *others = clips.items()
+
+        def packed(indices: Sequence[int], rows: int) -> Iterator[tuple[int, Padded]]:
+            for i, listed in clips.items():
+                chosen = [listed[index] for index in indices]
+                size = self._buckets[i](chosen[0].shape[-1])
+                yield i, pack(chosen, rows, size, None if i == first else chosen[0].dtype)
+
+        def launch(rows: dict[Any, int], padded: dict[int, Padded]) -> _Launch:
+            return _Launch(rows, [padded.get(i, value) for i, value in enumerate(args)])
+
+        if self._max_samples is None:
+            for index in range(len(audio)):
+                one = {i: unchecked(v.data[0], v.lengths[0]) for i, v in packed([index], 1)}
+                yield launch({...: index}, one)
+            return
+        kinds = [tuple(self._kind(i, v[index]) for i, v in others) for index in range(len(audio))]
+        for indices, rows, _ in grouped(audio, self._max_samples, self._buckets[first], kinds):
+            yield launch(dict(enumerate(indices)), dict(packed(indices.tolist(), rows)))
+
+
+def _listed(value: Any, name: str, several: bool) -> dict[str, Any]:
+    """Each clip of an argument, under the name that errors give it."""
+    if several and not isinstance(value, list | tuple):
+        raise TypeError(f"{name} must be a list of clips as well, got {type(value).__name__}")
+    return {f"{name}[{i}]": clip for i, clip in enumerate(value)} if several else {name: value}
+
+
+def _further_clips(value: Any, position: int, several: bool) -> list[np.ndarray]:
+    listed = _listed(value, f"argument {position}", several).items()
+    # NumPy would make floats of an empty transcript.
+    return [
+        _kept(checked_clip(np.zeros(0, int) if type(v) is list and not v else v, name), name)
+        for name, v in listed
+    ]
+
+
+def _kept(clip: np.ndarray, name: str = "clip") -> np.ndarray:
+    """A further argument in the type that JAX gives it, where that is an integer."""
+    labels = clip.dtype.kind in "biu"
+    canonical = jax.dtypes.canonicalize_dtype if labels else working_dtype
+    return without_loss(clip, canonical(clip.dtype.newbyteorder("=")), name)
 
 
 def _read_behind(launches: Iterator[Any]) -> Iterator[Any]:
@@ -111,9 +193,10 @@ def _cropped(result: Any, row: Any) -> Any:
 
 def bucketed(
     fn: Callable[..., Any],
-    buckets: Buckets | Iterable[int] | None = None,
+    buckets: Sizes | Sequence[Sizes] = None,
     *,
     max_samples: int | None = None,
+    argnums: int | Sequence[int] = 0,
 ) -> Bucketed:
     """Makes `fn` take clips of any length, with one compilation for each bucket.
 
@@ -123,9 +206,12 @@ def bucketed(
 
     Args:
         fn: Takes a `Padded` and any further arrays, and returns a pytree of `Padded` and arrays.
-        buckets: The lengths to pad to; by default `Buckets.geometric()`.
+        buckets: The lengths to pad to; by default `Buckets.geometric()`. It may also be one such
+            choice for each of `argnums`, as short transcripts need.
         max_samples: If given, clips run under `vmap` in `batches` of this many values, which suits
             an accelerator. By default they run one at a time, which suits the CPU.
+        argnums: The position of each argument of variable length, the audio's first. Integers in
+            the others stay integers. If the audio is a list of clips, so is each of them.
 
     Returns:
         `f(clip, *args)`, which gives `fn`'s result as NumPy arrays with every `Padded` cropped. For
@@ -135,9 +221,28 @@ def bucketed(
         >>> features = dsp.bucketed(dsp.presets.whisper)([np.zeros(16000), np.zeros(17000)])
         >>> [f.shape for f in features]
         [(80, 100), (80, 106)]
+        >>> loss = dsp.bucketed(dsp.losses.si_sdr, argnums=(0, 1))
+        >>> loss(np.arange(900.0), np.arange(900.0) ** 2).round(1)
+        np.float32(-11.8)
     """
     if not callable(fn):
         raise TypeError(f"fn must be callable, got {fn!r}")
     if max_samples is not None:
         max_samples = checks.integer("max_samples", max_samples, 1, 2**36)
-    return Bucketed(fn, checked_buckets(buckets), max_samples)
+    listed = argnums if isinstance(argnums, Sequence) else [argnums]
+    positions = [checks.integer("each of argnums", i, 0, 255) for i in listed]
+    if not 0 < len(positions) == len(set(positions)):
+        raise ValueError(f"argnums must be one or more different positions, got {argnums!r}")
+    given: Any = buckets
+    each = given if _is_nested(given) else [checked_buckets(given)] * len(positions)
+    if len(each) != len(positions):
+        raise ValueError(
+            f"buckets must have one entry for each of argnums {argnums}, got {buckets}"
+        )
+    return Bucketed(fn, dict(zip(positions, map(checked_buckets, each), strict=True)), max_samples)
+
+
+def _is_nested(buckets: object) -> bool:
+    return isinstance(buckets, list | tuple) and any(
+        entry is None or isinstance(entry, Buckets) or np.ndim(entry) for entry in buckets
+    )

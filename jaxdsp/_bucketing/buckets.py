@@ -118,3 +118,15 @@ def checked_buckets(buckets: Buckets | Iterable[int] | None) -> Buckets:
     if not isinstance(buckets, Iterable):
         raise TypeError(f"buckets must be a Buckets, a list of sizes or None, got {buckets!r}")
     return Buckets(buckets)
+
+
+def sizes_for(buckets: Buckets, lengths: int | Iterable[int]) -> list[int]:
+    """The sizes that clips of these lengths are padded to. One number is every length up to it."""
+    if not isinstance(lengths, Iterable):
+        lengths = range(checks.integer("lengths", lengths, 0) + 1)
+    if not (isinstance(lengths, range) and lengths.step == 1 and lengths):
+        return sorted(set(map(buckets, lengths)))
+    sizes = [buckets(lengths[0])]
+    while sizes[-1] < lengths[-1]:
+        sizes.append(buckets(sizes[-1] + 1))
+    return sizes

@@ -1,14 +1,20 @@
-"""Counts XLA compilations."""
+"""Counts XLA compilations, and makes several at once."""
 
 import contextlib
 import dataclasses
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from typing import Any
 
 import jax
 
+from jaxdsp._core import plain
+
 _EVENT = "/jax/core/compile/backend_compile_duration"
+# Each compilation takes memory, and threads of its own.
+_MOST_AT_ONCE = 8
 
 
 @dataclasses.dataclass
@@ -48,3 +54,28 @@ def count_compilations() -> Iterator[Compilations]:
         yield tally
     finally:
         jax.monitoring.unregister_event_duration_listener(listen)
+
+
+def compile_together(programs: Iterable[jax.stages.Lowered], total: int) -> None:
+    """Compiles on other threads while this one, which has the caller's settings, traces on."""
+    jobs: list[Future[Any]] = []
+
+    def report() -> None:
+        if total > 1:
+            done = sum(job.done() for job in jobs)
+            print(
+                f"\rjaxdsp: {done} of {total} buckets compiled", end="", file=sys.stderr, flush=True
+            )
+
+    pool = ThreadPoolExecutor(min(plain.runtime().threads, _MOST_AT_ONCE))
+    try:
+        report()
+        for program in programs:
+            jobs.append(pool.submit(program.compile))
+            report()
+        for job in as_completed(jobs):
+            job.result()
+            report()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        print(end="\n" * (total > 1), file=sys.stderr)

@@ -1,6 +1,5 @@
 """A bank of kernels, applied across channels."""
 
-import math
 from typing import Literal
 
 from jaxdsp._core import checks
@@ -8,9 +7,9 @@ from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.products import convolution
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import correlate as direct
+from jaxdsp._kernels.dense import across_channels
 
 
 def conv1d(
@@ -55,12 +54,8 @@ def conv1d(
 def apply_kernels(x: Track, kernels: Array, *, framing: Framing) -> Track:
     """The product of each kernel with each frame."""
     data, size = x.filled(), framing.count(x.size)
-    *batch, channels, _ = data.shape
-    if channels == 1 and framing.hop == 1:
-        y = direct.correlate(data, kernels[:, 0], framing.left, size)
+    if data.shape[-2] == 1 and framing.hop == 1:
+        y = direct.correlate(data, kernels[:, 0], framing.left, size, x.runtime)
     else:
-        # Across channels this is a matrix product, which XLA does well on every platform.
-        rows = data.reshape(math.prod(batch), channels, x.size)
-        y = convolution(rows, kernels, framing.hop, [(framing.left, framing.right)])
-        y = y.reshape(*batch, len(kernels), size)
+        y = across_channels(data, kernels, framing, x.runtime)
     return x.with_data(y, framing.count(x.lengths))

@@ -1,5 +1,6 @@
 """Convolution and correlation along time."""
 
+import functools
 import math
 from typing import Any, Literal
 
@@ -13,11 +14,12 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal, with_rank
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import resized, take_run
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import correlate as direct
-from jaxdsp._kernels.fft import transform
+from jaxdsp._kernels import fft
 from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
 from jaxdsp._kernels.synthesis import synthesis
 
@@ -82,7 +84,8 @@ def _checked_methods(method: Method) -> tuple[str, ...]:
 
 
 def _convolve(x: Signal, h: Signal, mode: Mode, methods: tuple[str, ...], flip: bool) -> Any:
-    signal, taps, mode = as_track(x), as_track(h, "h"), checks.choice("mode", mode, Mode)
+    signal = as_track(x)
+    taps, mode = as_track(h, "h", beside=signal), checks.choice("mode", mode, Mode)
     checks.broadcast(x=signal.data.shape[:-1], h=taps.data.shape[:-1])
     checks.integer("the full length", signal.size + taps.size, 0)
     return run(convolved, signal, taps, mode=mode, methods=methods, flip=flip)
@@ -123,38 +126,39 @@ def convolved(x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip:
     """Convolves by the cheapest of the methods. Overlap-add is Stockham's (1966)."""
     rows = nominal_size(jnp.broadcast_shapes(x.data.shape[:-1], h.data.shape[:-1]))
     method = min(methods, key=_costs(x.size, h.size, rows).__getitem__)
-    dtype = jnp.promote_types(x.dtype, h.dtype)
+    dtype = np.promote_types(x.dtype, h.dtype)
     a, b = cast(x.filled(), dtype), cast((h.reversed() if flip else h).filled(), dtype)
     start, size = _window(x.size, h.size, mode)
     if not x.is_padded and not h.is_padded:
-        return Track(_span(a, b, start, size, method))
+        return x.plain(_span(a, b, start, size, method, x.runtime))
 
     rank = max(a.ndim, b.ndim)
     lengths = [
         v.lengths[(None,) * (rank - v.data.ndim)] if v.lengths.ndim else v.lengths for v in (x, h)
     ]
     clips = max(n.ndim for n in lengths)
-    samples, taps = (with_rank(jnp.asarray(n), clips) for n in lengths)
+    samples, taps = (with_rank(x.xp.asarray(n), clips) for n in lengths)
     starts, counts = _window(samples, taps, mode)
     if mode == "full" or (mode == "same" and not h.is_padded):
-        y = _span(a, b, start, size, method)
+        y = _span(a, b, start, size, method, x.runtime)
     else:
         # Either may be the longer in a given row, so "valid" is padded for both cases.
         if mode == "valid":
             fewest_samples, fewest_taps = (1 if v.is_padded else v.size for v in (x, h))
             size = max(x.size - fewest_taps + 1, h.size - fewest_samples + 1, 0)
-        full = _span(a, b, *_window(x.size, h.size, "full"), method)
+        full = _span(a, b, *_window(x.size, h.size, "full"), method, x.runtime)
         y = take_run(full, with_rank(starts, rank - 1), size)
-    return Track(y, jnp.broadcast_to(counts, y.shape[:clips]))
+    return Track(y, x.xp.broadcast_to(counts, y.shape[:clips]), x.runtime)
 
 
-def _span(a: Array, b: Array, start: int, size: int, method: str) -> Array:
+def _span(a: Array, b: Array, start: int, size: int, method: str, runtime: Runtime) -> Array:
     """Samples [start, start + size) of the full convolution."""
     if a.shape[-1] < b.shape[-1]:
         a, b = b, a
     samples, taps = a.shape[-1], b.shape[-1]
+    transform = functools.partial(fft.transform, runtime=runtime)
     if method == "direct" or taps == 0:
-        return direct.convolve(a, b, start, size)
+        return direct.convolve(a, b, start, size, runtime)
     if method == "fft":
         # What wraps around must only miss the wanted samples.
         n = 2 * scipy.fft.next_fast_len(
@@ -162,7 +166,7 @@ def _span(a: Array, b: Array, start: int, size: int, method: str) -> Array:
         )
         if a.shape[:-1] == b.shape[:-1] and not jax.sharding.get_abstract_mesh().explicit_axes:
             # One call lets the two transforms run side by side.
-            spectra: Any = transform(jnp.stack([resized(a, n), resized(b, n)]), "rfft", n)
+            spectra: Any = transform(runtime.xp.stack([resized(a, n), resized(b, n)]), "rfft", n)
         else:
             spectra = [transform(resized(v, n), "rfft", n) for v in (a, b)]
         return transform(spectra[0] * spectra[1], "irfft", n, 1 / n)[..., start : start + size]
@@ -170,7 +174,8 @@ def _span(a: Array, b: Array, start: int, size: int, method: str) -> Array:
     n = _block(taps)
     hop = n - taps + 1
     analysis = Analysis(Framing(hop, hop, right=hop - 1), None, extra_zeros=taps - 1)
-    blocks = framed(Track(a), FrameTransform(np.ones(hop, a.dtype), analysis)).data
+    blocks = framed(Track(a, None, runtime), FrameTransform(np.ones(hop, a.dtype), analysis)).data
     product = blocks * transform(resized(b, n), "rfft", n, 1 / n)[..., None]
     lengths, counts = np.asarray(size, np.int32), np.asarray(blocks.shape[-1], np.int32)
-    return synthesis(product, lengths, counts, np.ones(n, a.dtype), Framing(n, hop, start), size)
+    window, framing = np.ones(n, a.dtype), Framing(n, hop, start)
+    return synthesis(product, lengths, counts, window, framing, size, runtime)

@@ -8,13 +8,15 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, ParamSpec
 
+import jax
 import numpy as np
 
+from jaxdsp._core import plain
 from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.compilation import Compiled, backend_key, fresh_jit
-from jaxdsp._core.dtypes import Array, as_array, cast, standard_promotion, working_dtype
+from jaxdsp._core.dtypes import Array, as_array, standard_promotion, working_dtype
 from jaxdsp._core.fork import check_not_forked
-from jaxdsp._core.padded import Padded, Signal, unchecked
+from jaxdsp._core.padded import Padded, Signal, check_not_too_long, unchecked
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.track import Track
 
@@ -33,6 +35,7 @@ def as_track(
     x: Signal | Placed,
     name: str = "x",
     *,
+    beside: Track | None = None,
     rank: int = 1,
     complex_ok: bool = False,
     symbolic_ok: bool = False,
@@ -42,11 +45,12 @@ def as_track(
     Args:
         x: The argument.
         name: What errors call it.
+        beside: The function's first signal, whose runtime a further one shares.
         rank: The fewest axes that it may have.
         complex_ok: Whether it may be complex.
         symbolic_ok: Whether its length may be one of `jax.export`'s symbols.
     """
-    signal, runtime = x if isinstance(x, Placed) else (x, JAX)
+    signal, runtime = x if isinstance(x, Placed) else (x, beside.runtime if beside else JAX)
     data, lengths = (signal.data, signal.lengths) if isinstance(signal, Padded) else (signal, None)
     if runtime.threads:
         data = np.asarray(as_array(name, data))
@@ -72,29 +76,41 @@ def as_track(
                 f"the lengths of {name} must match its leading axes, before the last {rank}; "
                 f"got lengths {clips} for data {shape}"
             )
+        if shape and type(shape[-1]) is int and plain.is_local(lengths):
+            check_not_too_long(lengths, shape, f"the lengths of {name}")
     if dtype is not _FLOAT32:
         if dtype.kind == "c" and not complex_ok:
             raise TypeError(f"{name} must be real, got dtype {dtype}")
-        data = cast(data, working_dtype(dtype, runtime))
+        data = plain.converted(data, working_dtype(dtype, runtime))
     return Track(data, lengths, runtime)
 
 
 def as_operand(name: str, value: Signal, x: Track, *, rank: int = 1) -> Array:
     """Checks a real array that is used with `x`, and gives it that type. Padding becomes zero."""
-    operand = as_track(Placed(value, x.runtime), name, rank=rank)
-    return cast(_entered(operand).filled() if operand.is_padded else operand.data, x.dtype)
+    operand = as_track(value, name, beside=x, rank=rank)
+    return plain.converted(
+        run(Track.filled, operand) if operand.is_padded else operand.data, x.dtype
+    )
 
 
 def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> Any:
-    """Computes `body` in the runtime of its first operand, a `Track`; under JAX, as one program.
+    """Computes `body` in the runtime of its first operand, a `Track`.
 
-    Positional arguments are traced. Keyword-only ones are static, so each value compiles anew.
-    Every `Track` in the result becomes an array, or a `Padded` whose padding is zero. Operands and
-    results may hold `Track`s in plain tuples, and in nothing else.
+    Under JAX it is one program, unless the call is plain. Positional arguments are traced.
+    Keyword-only ones are static, so each value compiles anew. Every `Track` in the result becomes
+    an array, or a `Padded` whose padding is zero. Operands and results may hold `Track`s in plain
+    tuples, and in nothing else.
     """
     x: Any = operands[0]
     if x.runtime.threads:
-        return _across(body, *operands, **options)
+        return _on_host(x.runtime, body, jax.tree_util.tree_map(_numpy, operands), options)
+    if found := plain.viewed(operands):
+        return found.placed(_on_host(plain.runtime(), body, found.tree, options))
+    return run_compiled(body, *operands, **options)
+
+
+def run_compiled(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> Any:
+    """`run`, for a call that must be traced even if it is plain."""
     return _shared_program(body, backend_key())(*operands, **options)
 
 
@@ -119,19 +135,42 @@ def _across(body: Callable[..., object], /, *operands: Any, **options: Any) -> A
     return _on_tracks(_released, body(*_on_tracks(_entered, operands), **options))
 
 
+def _numpy(leaf: Any) -> Any:
+    return np.asarray(leaf) if isinstance(leaf, jax.Array) else leaf
+
+
+@np.errstate(all="ignore")
+def _on_host(
+    runtime: Runtime, body: Callable[..., object], operands: Any, options: dict[str, Any]
+) -> Any:
+    entered = _on_tracks(functools.partial(_entered, runtime=runtime), operands)
+    given = [v for v in jax.tree_util.tree_leaves(operands) if type(v) is np.ndarray]
+
+    def own(result: Any) -> np.ndarray:
+        """A view could be of an argument, or repeat its values as frames do."""
+        y = np.asarray(result)
+        for x in given:
+            if np.may_share_memory(x, y):
+                return y.copy()
+        return y if y.flags.c_contiguous and y.flags.writeable else y.copy()
+
+    result = _on_tracks(_released, body(*entered, **options))
+    return own(result) if type(result) is np.ndarray else jax.tree_util.tree_map(own, result)
+
+
 def _on_tracks(convert: Callable[[Track], object], value: Any) -> Any:
     if type(value) is tuple:
         return tuple([_on_tracks(convert, item) for item in value])
     return convert(value) if isinstance(value, Track) else value
 
 
-def _entered(x: Track) -> Track:
+def _entered(x: Track, runtime: Runtime = JAX) -> Track:
     """Traced lengths could not be checked, so they are clamped."""
-    xp, lengths = x.xp, None
+    xp, lengths = runtime.xp, None
     if x.is_padded:
         most = min(np.iinfo((lengths := xp.asarray(x.lengths)).dtype).max, MAX_SAMPLES)
         lengths = xp.minimum(xp.clip(lengths, 0, most).astype(np.int32), x.size)
-    return Track(xp.asarray(x.data), lengths, x.runtime)
+    return Track(xp.asarray(x.data), lengths, runtime)
 
 
 def _released(x: Track) -> Array | Padded:

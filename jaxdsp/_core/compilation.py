@@ -43,6 +43,12 @@ class Compiled(Generic[P, T]):
         check_not_forked()
         return self._jitted(backend_key())(*args, **kwargs)
 
+    def lower(self, /, *args: P.args, **kwargs: P.kwargs) -> jax.stages.Lowered:
+        """The program for a call. Compiling it, on any thread, spares that call the wait."""
+        check_not_forked()
+        jitted: Any = self._jitted(backend_key())
+        return jitted.lower(*args, **kwargs)
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Loaders pickle functions for their workers, which compile for themselves.
         return Compiled, self._arguments

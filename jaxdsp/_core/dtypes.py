@@ -19,6 +19,7 @@ ArrayLike: TypeAlias = _Numbers | Sequence[_Numbers]
 Count = TypeVar("Count", int, Array)
 P = ParamSpec("P")
 T = TypeVar("T")
+_ON_HOST = frozenset({np.ndarray, np.int32, int, float})
 
 
 def as_array(name: str, value: Any) -> Array:
@@ -54,6 +55,7 @@ def complex_dtype(dtype: np.dtype) -> np.dtype:
     return np.promote_types(dtype, np.complex64)
 
 
+@functools.cache
 def real_dtype(dtype: np.dtype) -> np.dtype:
     """The real type of the same precision."""
     return np.finfo(dtype).dtype
@@ -66,12 +68,24 @@ def cast(array: Array, dtype: np.dtype) -> Array:
 
 def is_traced(*values: Any) -> bool:
     """Whether any of the values holds a tracer."""
-    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values))
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree_util.tree_leaves(values))
 
 
 def namespace(*values: Any) -> ModuleType:
     """NumPy, which keeps double precision, unless one of the values belongs to JAX."""
-    return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(values)) else np
+    if _ON_HOST.issuperset(map(type, values)):
+        return np
+    leaves = jax.tree_util.tree_leaves(values)
+    return jnp if any(isinstance(leaf, jax.Array) for leaf in leaves) else np
+
+
+def complex_of(real: Array, imag: Array) -> Array:
+    """Joins two arrays of one shape and type."""
+    if namespace(real, imag) is jnp:
+        return jax.lax.complex(real, imag)
+    z = np.empty(real.shape, complex_dtype(real.dtype))
+    z.real, z.imag = real, imag
+    return z
 
 
 def standard_promotion(fn: Callable[P, T]) -> Callable[P, T]:

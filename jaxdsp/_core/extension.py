@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import pad_time, resized, take_time
 from jaxdsp._core.track import Track
@@ -17,22 +17,25 @@ PadMode = Literal["constant", "reflect", "symmetric", "edge"]
 
 def source_positions(positions: Array, lengths: Array, mode: PadMode) -> Array:
     """The sample that `numpy.pad` would put at each position, or -1 for a zero."""
+    xp = namespace(positions, lengths)
     if mode == "constant":
-        return jnp.where(positions < lengths, positions, -1)
+        return xp.where(positions < lengths, positions, -1)
     if mode == "edge":
-        return jnp.minimum(jnp.maximum(positions, 0), lengths - 1)
+        return xp.minimum(xp.maximum(positions, 0), lengths - 1)
     # Unsigned, because a period is twice the length and may pass the int32 range.
     repeat = int(mode == "symmetric")
-    period = jnp.maximum(2 * (lengths - 1 + repeat).astype(np.uint32), 1)
-    phase = jnp.where(positions < 0, -positions - repeat, positions).astype(np.uint32) % period
-    source = jnp.minimum(phase, period - repeat - phase).astype(np.int32)
-    return jnp.where(lengths > 0, source, -1)
+    period = xp.maximum(2 * (lengths - 1 + repeat).astype(np.uint32), 1)
+    phase = xp.where(positions < 0, -positions - repeat, positions).astype(np.uint32) % period
+    source = xp.minimum(phase, period - repeat - phase).astype(np.int32)
+    return xp.where(lengths > 0, source, -1)
 
 
 def extended(x: Track, before: int, after: int, mode: PadMode) -> Array:
     """Each row as `numpy.pad` extends it. Past that, a short row holds any of its values, or 0."""
     if mode == "constant":
         return pad_time(x.filled(), before, after)
+    if x.runtime.threads:
+        return _with_gathered_ends(x, before, after, mode)
     # A CPU gathers well, and compiles one gather in half the time.
     forms = {"cpu": _gathered, "default": spliced}
     bound = {name: lambda x, fn=fn: fn(x, before, after, mode) for name, fn in forms.items()}
@@ -49,25 +52,32 @@ def spliced(x: Track, before: int, after: int, mode: PadMode) -> Array:
     # `jnp.pad`'s "edge" fails under explicit sharding.
     if not x.is_padded and mode != "edge" and max(before, after) < nominal_size([x.size]):
         return jnp.pad(x.data, [(0, 0)] * (x.data.ndim - 1) + [(before, after)], mode)
-    lengths = x.row_lengths[..., None]
-    ends = take_time(x.data, source_positions(outside(lengths, before, after), lengths, mode))
-    return with_ends(x, ends, before)
+    return _with_gathered_ends(x, before, after, mode)
 
 
-def outside(lengths: Array, before: int, after: int) -> Array:
-    """The positions just before each row and just after it, for lengths of shape `(..., 1)`."""
-    steps = jnp.arange(-before, after, dtype=np.int32)
-    return steps + jnp.where(steps < 0, 0, lengths)
+def _with_gathered_ends(x: Track, before: int, after: int, mode: PadMode) -> Array:
+    ends = source_positions(outside(x, before, after), x.row_lengths[..., None], mode)
+    return with_ends(x, take_time(x.data, ends), before)
+
+
+def outside(x: Track, before: int, after: int) -> Array:
+    """The positions just before each row and just after it."""
+    steps = x.xp.arange(-before, after, dtype=np.int32)
+    return steps + x.xp.where(steps < 0, 0, x.row_lengths[..., None])
 
 
 def with_ends(x: Track, ends: Array, before: int) -> Array:
     """Each row's valid steps, placed after the first `before` of its `ends`; and then zeros."""
     head, tail = ends[..., :before], ends[..., before:]
     if not x.is_padded:
-        return jnp.concatenate([head, x.data, tail], axis=-1)
+        return x.xp.concatenate([head, x.data, tail], axis=-1)
+    data, start = pad_time(x.filled(), before, tail.shape[-1]), before + x.row_lengths
+    if isinstance(data, np.ndarray):
+        data[..., :before] = head
+        np.put_along_axis(data, start[..., None] + np.arange(tail.shape[-1]), tail, -1)
+        return data
     place = jnp.vectorize(
         lambda row, part, first: jax.lax.dynamic_update_slice(row, part, (first,)),
         signature="(n),(m),()->(n)",
     )
-    data = pad_time(x.filled(), before, tail.shape[-1]) + resized(head, x.size + ends.shape[-1])
-    return place(data, tail, before + x.row_lengths)
+    return place(data + resized(head, data.shape[-1]), tail, start)

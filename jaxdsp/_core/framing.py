@@ -6,13 +6,15 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.core import max_dim
+from numpy.lib.stride_tricks import as_strided
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, Count
 from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.products import total
-from jaxdsp._core.shapes import nominal_size
+from jaxdsp._core.shapes import is_symbolic, nominal_size
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 
@@ -29,6 +31,10 @@ def take_frames(data: Array, starts: Array, size: int) -> Array:
 
 def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
     """Cuts `(..., time)` into `(..., count, size)`, with zeros past its end."""
+    if isinstance(data, np.ndarray):
+        data = resized(data, max(count - 1, 0) * hop + size)
+        shape, (*outer, step) = (*data.shape[:-1], count, size), data.strides
+        return as_strided(data, shape, (*outer, hop * step, step), writeable=False)
     pieces = -(-size // hop)
     if pieces > _MOST_SLICES or hop > max(nominal_size(data.shape[-1:]), size):
         data = resized(data, max_dim(count - 1, 0) * hop + size)
@@ -44,6 +50,8 @@ def add_frames(frames: Array, hop: int) -> Array:
     """Overlap-adds `(..., count, size)` into `(..., (count - 1) * hop + size)`."""
     *batch, count, size = frames.shape
     span, pieces = Framing(size, hop).span(count), -(-size // hop)
+    if isinstance(frames, np.ndarray):
+        return _added_on_host(frames, hop, span)
     if pieces > _MOST_SLICES or hop > span:
         silence, rank = jnp.zeros_like(frames, shape=(*batch, max(span, size))), len(batch)
         runs = jax.lax.ScatterDimensionNumbers((*range(rank), rank + 1), (), (rank,))
@@ -57,6 +65,20 @@ def add_frames(frames: Array, hop: int) -> Array:
         for i in range(pieces)
     ]
     return total(shifted).reshape(*batch, (count + pieces - 1) * hop)[..., :span]
+
+
+def _added_on_host(frames: np.ndarray, hop: int, span: int) -> np.ndarray:
+    """Adds frame by frame, or a hop of every frame at a time: whichever takes fewer steps."""
+    *batch, count, size = frames.shape
+    y = np.zeros((*batch, span), frames.dtype)
+    if count * hop <= size:
+        for t in range(count):
+            y[..., t * hop : t * hop + size] += frames[..., t, :]
+        return y
+    places = as_strided(y, frames.shape, (*y.strides[:-1], hop * y.itemsize, y.itemsize))
+    for first in range(0, size, hop):
+        places[..., first : first + hop] += frames[..., first : first + hop]
+    return y
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,8 +99,7 @@ class Framing:
     def count(self, length: Count) -> Count:
         """The number of whole frames, for an int or an array of lengths."""
         count: Any = (length + (self.left + self.right - self.size)) // self.hop + 1
-        count = max_dim(count, 0) if jax.export.is_symbolic_dim(count) else count * (count > 0)
-        return count
+        return max_dim(count, 0) if is_symbolic(count) else count * (count > 0)
 
     def span(self, count: Count) -> Count:
         """The length of the shortest signal with `count` frames, for an int or an array."""
@@ -89,7 +110,7 @@ class Framing:
         """The samples that the first `count` frames span, and at least one frame's."""
         span = max_dim(count - 1, 0) * self.hop + self.size
         # A symbolic length may be too short for even one frame.
-        short = self.size if jax.export.is_symbolic_dim(x.size) else span - self.left - x.size
+        short = self.size if is_symbolic(x.size) else span - self.left - x.size
         after = max(short, self.right, 0)
         data = extended(x, max(self.left, 0), after, self.mode)
         return resized(data[..., max(-self.left, 0) :], span)

@@ -1,8 +1,9 @@
-"""Makes a public function into its namesake in `jaxdsp.host`."""
+"""Makes public functions into their namesakes in `jaxdsp.host`."""
 
 import functools
 import inspect
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 from jaxdsp._core import checks
@@ -10,23 +11,44 @@ from jaxdsp._core.boundary import Placed
 from jaxdsp._core.runtime import Runtime
 
 _THREADS = inspect.Parameter("threads", inspect.Parameter.KEYWORD_ONLY, default=1, annotation=int)
+# A function's runtime is that of its first argument with one of these names.
+_SIGNALS = frozenset({"x", "X", "S", "S_db", "data", "estimate", "frames"})
+# These are about compiling, which the host never does.
+_OF_JAX = frozenset({"batches", "bucketed", "build_info", "count_compilations", "pad_to_bucket"})
 
 
-def hosted(fn: Callable[..., Any]) -> Callable[..., Any]:
-    """`fn` with its `x` placed on the host, and with an argument for the number of threads."""
+def namesakes(namespace: dict[str, Any], *modules: ModuleType) -> list[str]:
+    """Puts the modules' functions into the namespace of a module of `host`, and lists them."""
+    found = {
+        name: _hosted(fn, namespace["__name__"])
+        for module in modules
+        for name, fn in vars(module).items()
+        if name in module.__all__ and inspect.isfunction(fn) and name not in _OF_JAX
+    }
+    namespace.update(found)
+    return sorted(found)
+
+
+def _hosted(fn: Callable[..., Any], module: str) -> Callable[..., Any]:
+    """`fn` with its signal placed on the host, and with an argument for the number of threads."""
     signature = inspect.signature(fn)
-    place = list(signature.parameters).index("x")
+    signals = [(i, name) for i, name in enumerate(signature.parameters) if name in _SIGNALS]
+    if not signals:
+        return fn  # Design is in NumPy already, unless an argument is traced.
+    place, name = signals[0]
 
     @functools.wraps(fn)
     def on_host(*args: Any, threads: int = 1, **kwargs: Any) -> Any:
         runtime = Runtime(checks.integer("threads", threads, 1, 1024))
-        if "x" in kwargs:
-            kwargs["x"] = Placed(kwargs["x"], runtime)
-        return fn(*(Placed(v, runtime) if i == place else v for i, v in enumerate(args)), **kwargs)
+        if place < len(args):
+            args = (*args[:place], Placed(args[place], runtime), *args[place + 1 :])
+        elif name in kwargs:
+            kwargs[name] = Placed(kwargs[name], runtime)
+        return fn(*args, **kwargs)
 
-    extended = signature.replace(parameters=[*signature.parameters.values(), _THREADS])
-    on_host.__signature__ = extended  # type: ignore[attr-defined]
-    on_host.__module__ = "jaxdsp.host"  # So that it pickles by that name.
+    parameters = sorted([*signature.parameters.values(), _THREADS], key=lambda p: p.kind)
+    on_host.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    on_host.__module__ = module  # So that it pickles by that name.
     summary = (fn.__doc__ or "").partition("Example:")[0]
     on_host.__doc__ = f"On NumPy arrays; see `jaxdsp.host`. {summary}"
     return on_host

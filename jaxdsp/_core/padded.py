@@ -9,8 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from typing_extensions import TypeVar
 
+from jaxdsp._core import plain
 from jaxdsp._core.dtypes import Array, ArrayLike, as_array, namespace
 from jaxdsp._core.fork import check_not_forked
+
+# With this many values in a clip, a slice for each is quicker than a mask.
+_SHORTEST_SLICED = 2048
 
 
 def with_rank(array: Array, rank: int) -> Array:
@@ -22,6 +26,28 @@ def valid_steps(lengths: Array, shape: tuple[int, ...]) -> Array:
     """A mask of the time steps before `lengths`, which broadcasts to `shape`."""
     steps = namespace(lengths).arange(shape[-1], dtype=np.int32)
     return steps[(None,) * (len(shape) - 1)] < with_rank(lengths, len(shape))
+
+
+def with_padding(data: Array, lengths: Array, value: Any) -> Array:
+    """A copy of `data` with `value` from each row's length on."""
+    xp = namespace(data, lengths)
+    if xp is jnp or lengths.size * _SHORTEST_SLICED > data.size:
+        return xp.where(valid_steps(lengths, data.shape), data, value)
+    result = plain.aligned_empty(data.shape, data.dtype)
+    result[...] = data
+    for clip, length in np.ndenumerate(np.broadcast_to(lengths, data.shape[: lengths.ndim])):
+        result[(*clip, ..., slice(max(length, 0), None))] = value
+    return result
+
+
+def check_not_too_long(lengths: ArrayLike, shape: tuple[int, ...], name: str = "lengths") -> None:
+    """Raises if concrete lengths pass the last axis."""
+    if (longest := np.asarray(lengths).max(initial=0)) > shape[-1]:
+        raise ValueError(
+            f"{name} must be from 0 to {shape[-1]}, got {longest} for data {shape}. Time must be "
+            "the last axis, so swap the axes of time-major data such as logits; and after a "
+            "stride or a crop, the lengths must shrink too"
+        )
 
 
 @jax.tree_util.register_pytree_with_keys_class
@@ -56,11 +82,9 @@ class Padded:
                 f"got lengths {lengths.shape} for data {data.shape}"
             )
         if not isinstance(lengths, jax.core.Tracer):
-            concrete = np.asarray(lengths)
-            if (outside := (concrete < 0) | (concrete > data.shape[-1])).any():
-                raise ValueError(
-                    f"lengths must be from 0 to {data.shape[-1]}, got {concrete[outside][0]}"
-                )
+            check_not_too_long(concrete := np.asarray(lengths), data.shape)
+            if (least := concrete.min(initial=0)) < 0:
+                raise ValueError(f"lengths must be from 0 to {data.shape[-1]}, got {least}")
             if isinstance(lengths, np.ndarray):
                 lengths = lengths.astype(np.int32)
         self.data, self.lengths = data, lengths
@@ -69,23 +93,35 @@ class Padded:
     def mask(self) -> jax.Array:
         """Booleans shaped like `data`, true on valid steps."""
         check_not_forked()
-        valid = valid_steps(jnp.asarray(self.lengths, np.int32), self.data.shape)
-        return jnp.broadcast_to(valid, self.data.shape)
+        shape = self.data.shape
+        if found := plain.viewed(self.lengths):
+            check_not_too_long(found.tree, shape)
+            return found.placed(with_padding(np.ones(shape, bool), np.asarray(found.tree), False))
+        return jnp.broadcast_to(valid_steps(jnp.asarray(self.lengths, np.int32), shape), shape)
 
     def map(self, elementwise_fn: Callable[[jax.Array], jax.Array]) -> "Padded":
         """Applies a function to the valid values; the padding comes out as zero."""
-        valid = self.mask
+        check_not_forked()
         # Ones are safe for log, sqrt and division, in their gradients too.
-        result = elementwise_fn(jnp.where(valid, self.data, np.ones((), self.data.dtype)))
+        result = elementwise_fn(self._with_padding(self.data, 1))
         if jnp.shape(result) != self.data.shape:
             raise ValueError(
                 f"elementwise_fn must keep the shape {self.data.shape}, got {jnp.shape(result)}"
             )
-        return unchecked(jnp.where(valid, result, np.zeros((), result.dtype)), self.lengths)
+        return unchecked(self._with_padding(result, 0), self.lengths)
+
+    def _with_padding(self, data: Array, value: int) -> Any:
+        filler = np.asarray(value, data.dtype)
+        if found := plain.viewed((data, self.lengths)):
+            check_not_too_long(found.tree[1], data.shape)
+            with np.errstate(all="ignore"):
+                return found.placed(with_padding(found.tree[0], np.asarray(found.tree[1]), filler))
+        return jnp.where(self.mask, data, filler)
 
     def unpad(self) -> list[np.ndarray]:
         """Returns one cropped NumPy array for each entry of `lengths`, in row-major order."""
         data, lengths = np.asarray(self.data), np.asarray(self.lengths)
+        check_not_too_long(lengths, data.shape)
         rows = itertools.product(*map(range, lengths.shape))
         return [data[row][..., : max(lengths.item(row), 0)].copy() for row in rows]
 
@@ -116,6 +152,7 @@ class Padded:
 Signal: TypeAlias = Padded | ArrayLike
 # `f(x: Kind | ArrayLike) -> Kind` gives a `Padded` for a `Padded`, and else a `jax.Array`.
 Kind = TypeVar("Kind", bound=Padded | jax.Array, default=jax.Array)
+HostKind = TypeVar("HostKind", bound=Padded | np.ndarray, default=np.ndarray)
 
 
 def unchecked(data: Array, lengths: Array) -> Padded:

@@ -1,10 +1,13 @@
 """What a body computes with: JAX, or NumPy and the native kernels. It travels in the `Track`."""
 
 from types import ModuleType
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+import jax
 import jax.numpy as jnp
 import numpy as np
+
+T = TypeVar("T")
 
 
 class Runtime(NamedTuple):
@@ -16,6 +19,10 @@ class Runtime(NamedTuple):
     def xp(self) -> ModuleType:
         """Its array namespace."""
         return np if self.threads else jnp
+
+    def stop_gradient(self, array: T) -> T:
+        """The same values, as a constant to differentiation."""
+        return array if self.threads else jax.lax.stop_gradient(array)
 
 
 JAX = Runtime(0)

@@ -26,6 +26,13 @@ def quotient(top: Array, bottom: Array) -> Array:
     return xp.where(vanishing, 0, top / xp.where(vanishing, 1, bottom))
 
 
-def norm(x: Array, axes: int | tuple[int, ...] = -1) -> Array:
-    """The root of the sum of squares. The axes are kept."""
-    return safe_power((x * x).sum(axes, keepdims=True), 0.5)
+def skipping_nan(statistic: str, x: Array, axes: tuple[int, ...]) -> Array:
+    """The "max", "min", "mean" or "median" of the numbers, or NaN for none. The axes are kept."""
+    if (xp := namespace(x)) is not np:
+        return getattr(xp, "nan" + statistic)(x, axis=axes, keepdims=True)
+    # NumPy's own functions would warn of a slice with no numbers.
+    if not (missing := np.isnan(x)).any():
+        return getattr(np, statistic)(x, axis=axes, keepdims=True)
+    none = missing.all(axes, keepdims=True)
+    found = getattr(np, "nan" + statistic)(np.where(none, 0, x), axis=axes, keepdims=True)
+    return np.where(none, np.nan, found)

@@ -8,4 +8,9 @@ import jax
 
 def nominal_size(shape: Iterable[int]) -> int:
     """The number of values, with a symbol taken as 1: for limits, and for choosing a method."""
-    return math.prod(size for size in shape if not jax.export.is_symbolic_dim(size))
+    return math.prod([size for size in shape if not is_symbolic(size)])
+
+
+def is_symbolic(size: object) -> bool:
+    """Whether a size is a symbol."""
+    return type(size) is not int and jax.export.is_symbolic_dim(size)

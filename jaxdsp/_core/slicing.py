@@ -8,12 +8,13 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.products import total
+from jaxdsp._core.shapes import is_symbolic
 
 
 def resized(data: Array, size: int) -> Array:
     """Crops the last axis to `size`, or extends it with zeros."""
     missing = size - data.shape[-1]
-    if jax.export.is_symbolic_dim(missing):
+    if is_symbolic(missing):
         edges: list[Any] = [(0, 0, 0)] * (data.ndim - 1) + [(0, missing, 0)]
         return jax.lax.pad(data, np.zeros((), data.dtype), edges)
     return data[..., :size] if missing <= 0 else pad_time(data, 0, missing)
@@ -27,16 +28,35 @@ def tiled(data: Array, size: int) -> Array:
 
 def pad_time(data: Array, before: int, after: int) -> Array:
     """Adds zeros at both ends of the last axis."""
-    return namespace(data).pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
+    if namespace(data) is jnp:
+        return jnp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
+    *batch, size = data.shape
+    result = np.empty((*batch, before + size + after), data.dtype)
+    result[..., :before] = result[..., before + size :] = 0
+    result[..., before : before + size] = data
+    return result
 
 
 def delayed(data: Array, steps: int) -> Array:
     """Shifts the last axis later by `steps`, or earlier if that is negative, filling with zeros."""
-    return resized(pad_time(data, steps, 0) if steps > 0 else data[..., -steps:], data.shape[-1])
+    size = data.shape[-1]
+    if steps > 0 and namespace(data) is np:
+        return pad_time(data[..., : max(size - steps, 0)], min(steps, size), 0)
+    return resized(pad_time(data, steps, 0) if steps > 0 else data[..., -steps:], size)
 
 
 def take_run(data: Array, start: Array, size: int) -> Array:
     """Each row's `size` steps from `start >= 0` on, with zero past the end. Rows broadcast."""
+    if namespace(data, start) is np:
+        batch = np.broadcast_shapes(data.shape[:-1], np.shape(start))
+        data, result = (
+            np.broadcast_to(data, batch + data.shape[-1:]),
+            np.zeros((*batch, size), data.dtype),
+        )
+        for row, first in np.ndenumerate(np.broadcast_to(start, batch)):
+            part = data[row][int(first) : int(first) + size]
+            result[row][: len(part)] = part
+        return result
     run = jnp.vectorize(
         lambda row, first: jax.lax.dynamic_slice_in_dim(row, first, size), signature="(n),()->(m)"
     )
@@ -48,12 +68,19 @@ def take_time(data: Array, positions: Array) -> Array:
 
     This is a gather, which is slow on accelerators: for more than a few steps, use `take_run`.
     """
-    rank, size = max(data.ndim, positions.ndim), data.shape[-1]
-    data = resized(data, jax.core.max_dim(size, 1))[(None,) * (rank - data.ndim)]
-    positions = positions[(None,) * (rank - positions.ndim)]
-    if any(jax.typeof(data).sharding.spec) != any(jax.typeof(positions).sharding.spec):
+    rank, size, xp = max(data.ndim, positions.ndim), data.shape[-1], namespace(data, positions)
+    data = resized(data, jax.core.max_dim(size, 1))
+    data, positions = (v[(None,) * (rank - v.ndim)] for v in (data, positions))
+    if xp is jnp and _is_sharded(data) != _is_sharded(positions):
         # A gather needs explicitly sharded rows on both sides.
         rows = total(jnp.zeros_like(v[..., :1], np.int32) for v in (data, positions))
         data, positions = data + rows.astype(data.dtype), positions + rows
-    taken = jnp.take_along_axis(data, jnp.clip(positions, 0, data.shape[-1] - 1), axis=-1)
-    return jnp.where((positions >= 0) & (positions < size), taken, 0)
+    if xp is np and rank == 1:
+        taken = np.take(data, positions, mode="clip")
+    else:
+        taken = xp.take_along_axis(data, xp.clip(positions, 0, data.shape[-1] - 1), axis=-1)
+    return xp.where((positions >= 0) & (positions < size), taken, 0)
+
+
+def _is_sharded(array: Array) -> bool:
+    return any(jax.typeof(array).sharding.spec)

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.padded import valid_steps, with_rank
+from jaxdsp._core.padded import valid_steps, with_padding, with_rank
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import resized, take_run
 
@@ -54,7 +54,8 @@ class Track:
         """The true lengths, for some leading axes of `data`. In a body they are int32."""
         if self._lengths is not None:
             return self._lengths
-        return (np if isinstance(self.size, int) else self.xp).asarray(self.size, np.int32)
+        size = self.data.shape[-1]
+        return (np if isinstance(size, int) else self.xp).asarray(size, np.int32)
 
     @property
     def clip_rank(self) -> int:
@@ -79,7 +80,7 @@ class Track:
         """`data` with `value` in the padding, which also keeps gradients out of it."""
         if not self.is_padded or (self.zeroed and value == 0):
             return self.data
-        return self.xp.where(self.mask, self.data, value)
+        return with_padding(self.data, self.xp.asarray(self.lengths), value)
 
     def mean(self, ddof: int = 0) -> Array:
         """The sum over valid steps, divided by their number less `ddof`, as `(..., 1)`."""
@@ -90,6 +91,10 @@ class Track:
         """A result of the same kind, whose leading axes start with this signal's."""
         lengths = self._lengths if lengths is None or not self.is_padded else lengths
         return Track(data, lengths, self.runtime, zeroed)
+
+    def plain(self, data: Array) -> "Track":
+        """Another signal in the same runtime, all of whose steps are valid."""
+        return Track(data, None, self.runtime)
 
     def broadcast_with(self, data: Array, zeroed: bool = False) -> "Track":
         """A result whose leading axes are this signal's broadcast with something else's."""

@@ -6,7 +6,6 @@ Arguments may be arrays, which broadcast to leading axes of the result, and may 
 
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
@@ -26,7 +25,7 @@ def half_angle(sample_rate: float, frequency: ArrayLike, name: str) -> Array:
 
 def clamped_half_angle(fraction: Array) -> Array:
     """The same for a fraction of Nyquist that cannot be checked."""
-    return np.pi / 2 * jnp.clip(fraction, _MARGIN, 1 - _MARGIN)
+    return np.pi / 2 * namespace(fraction).clip(fraction, _MARGIN, 1 - _MARGIN)
 
 
 def warped(half: Array, numerator: tuple[Any, ...], denominator: tuple[Any, ...]) -> Array:

@@ -2,7 +2,6 @@
 
 import math
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
@@ -10,6 +9,7 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.follow import follow
 
 _DB_PER_NEPER = 20 / math.log(10)
@@ -89,22 +89,34 @@ def _checked_settings(x: Track, **settings: ArrayLike) -> list[Array]:
     return list(checked.values())
 
 
-def _smoothed(level: Array, rate: float, times: list[Array]) -> Array:
+def _smoothed(x: Track, level: Array, rate: float, times: list[Array]) -> Array:
     # Below a hundredth of a sample the pole is zero to any precision that matters.
-    attack, release = (jnp.exp(-1 / jnp.maximum(seconds * rate, 0.01)) for seconds in times)
-    return follow(level, attack, release)
+    attack, release = (x.xp.exp(-1 / x.xp.maximum(seconds * rate, 0.01)) for seconds in times)
+    return follow(level, attack, release, x.runtime)
 
 
 def _envelope(x: Track, rate: float, times: list[Array]) -> Track:
-    return x.broadcast_with(_smoothed(jnp.abs(x.filled()), rate, times))
+    return x.broadcast_with(_smoothed(x, abs(x.filled()), rate, times))
 
 
 def _compressor(x: Track, rate: float, settings: list[Array]) -> Track:
     """The soft knee of Giannoulis, Massberg and Reiss (2012), and their branching detector."""
-    threshold, ratio, knee, makeup = (setting[..., None] for setting in settings[2:])
-    data, knee = x.filled(), jnp.maximum(knee, 1e-6)
-    over = _DB_PER_NEPER * jnp.log(jnp.maximum(jnp.abs(data), 1e-10)) - threshold
-    bend = jnp.clip(over + knee / 2, 0, knee)
-    reduction = (1 - 1 / ratio) * (bend**2 / (2 * knee) + jnp.maximum(over - knee / 2, 0))
-    gain = jnp.exp((makeup - _smoothed(reduction, rate, settings[:2])) / _DB_PER_NEPER)
-    return x.broadcast_with(data * gain)
+    data, (*curve, makeup) = x.filled(), (setting[..., None] for setting in settings[2:])
+    reduction = _smoothed(x, _reduction(x.runtime, data, *curve), rate, settings[:2])
+    return x.broadcast_with(_reduced(x.runtime, data, reduction, makeup))
+
+
+@Elementwise
+def _reduction(x: Array, threshold: Array, ratio: Array, knee: Array) -> Array:
+    xp = namespace(x)
+    knee, over = (
+        xp.maximum(knee, 1e-6),
+        _DB_PER_NEPER * xp.log(xp.maximum(abs(x), 1e-10)) - threshold,
+    )
+    bend = xp.clip(over + knee / 2, 0, knee)
+    return (1 - 1 / ratio) * (bend**2 / (2 * knee) + xp.maximum(over - knee / 2, 0))
+
+
+@Elementwise
+def _reduced(x: Array, reduction: Array, makeup: Array) -> Array:
+    return x * namespace(x).exp((makeup - reduction) / _DB_PER_NEPER)

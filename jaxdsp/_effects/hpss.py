@@ -6,18 +6,18 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.extension import PadMode, source_positions
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.safe_math import magnitude, quotient, safe_power
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.median import running_median
 from jaxdsp._spectral.inverse import invert
@@ -112,27 +112,37 @@ def _checked_separation(kernel_size: object, margin: object, power: float) -> _S
 def _mask(own: Array, other: Array, power: float, tie: float) -> Array:
     if power == math.inf:
         return (own > other).astype(own.dtype)
-    larger = jnp.maximum(own, other)
+    xp = namespace(own)
+    larger = xp.maximum(own, other)
     own, other = (safe_power(quotient(part, larger), power) for part in (own, other))
-    return jnp.where(own + other == 0, tie, quotient(own, own + other))
+    return xp.where(own + other == 0, tie, quotient(own, own + other))
+
+
+@Elementwise
+def _parts(
+    steady: Array, sudden: Array, S: Array, tie: float, *margins: float, power: float, masks: bool
+) -> tuple[Array, ...]:
+    pairs = (steady, margins[0] * sudden), (sudden, margins[1] * steady)
+    found = [_mask(own, other, power, tie) for own, other in pairs]
+    return tuple(mask if masks else mask * S for mask in found)
+
+
+_magnitude = Elementwise(magnitude)
 
 
 def _split(S: Track, how: _Separation, *, masks_only: bool) -> tuple[Track, ...]:
     (frames, bins), values = how.widths, S.filled()
-    sizes = S.with_data(magnitude(values))
+    sizes = S.with_data(_magnitude(S.runtime, values))
     if 0 in values.shape:
         return (sizes if masks_only else S,) * 2
     along = Framing(frames, 1, frames // 2, mode="symmetric").extend(sizes, S.size)
     places = np.arange(values.shape[-2] + bins - 1, dtype=np.int32) - bins // 2
     mirrored = source_positions(places, np.asarray(values.shape[-2], np.int32), "symmetric")
-    across = jnp.asarray(sizes.data)[..., mirrored, :]
-    steady = running_median(along, frames)
-    sudden = running_median(jax.lax.collapse(across, -2), bins, S.size).reshape(values.shape)
-    masks = [
-        _mask(steady, how.margins[0] * sudden, how.power, how.tie),
-        _mask(sudden, how.margins[1] * steady, how.power, how.tie),
-    ]
-    return tuple(S.with_data(mask if masks_only else mask * values) for mask in masks)
+    across = sizes.data[..., mirrored, :].reshape(*values.shape[:-2], len(places) * S.size)
+    steady = running_median(along, frames, 1, S.runtime)
+    sudden = running_median(across, bins, S.size, S.runtime).reshape(values.shape)
+    operands = steady, sudden, values, how.tie, *how.margins
+    return tuple(map(S.with_data, _parts(S.runtime, *operands, power=how.power, masks=masks_only)))
 
 
 def _split_audio(x: Track, stft: FrameTransform, how: _Separation) -> tuple[Track, ...]:

@@ -2,14 +2,14 @@
 
 import math
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 
 _MOST_LEVELS = 2**20
 
@@ -47,15 +47,29 @@ def mu_expand(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) -> K
 
 
 def _compress(x: Track, mu: int, nepers: float, *, quantize: bool) -> Track:
-    # Unlike sign(x) and abs(x), this has the curve's true slope at zero.
-    sign = jnp.where(x.filled() < 0, -1, 1).astype(x.dtype)
-    y = sign * jnp.log1p(mu * sign * x.filled()) / nepers
-    if quantize:
-        codes = jnp.where(x.filled() <= -1, 0, jnp.clip(jnp.ceil((y + 1) * (mu / 2)), 1, mu))
-        y = codes.astype(np.int32) - (mu + 1) // 2
-    return x.with_data(y)
+    y = _compressed(x.runtime, x.filled(), mu, nepers, quantize=quantize)
+    return x.with_data(y.astype(np.int32) - (mu + 1) // 2 if quantize else y)
 
 
 def _expand(x: Track, mu: int, nepers: float) -> Track:
-    sign = jnp.where(x.filled() < 0, -1, 1).astype(x.dtype)
-    return x.with_data(sign * jnp.expm1(nepers * sign * x.filled()) / mu)
+    return x.with_data(_expanded(x.runtime, x.filled(), mu, nepers))
+
+
+def _sign(x: Array) -> Array:
+    """Unlike sign(x) and abs(x), this gives the curve its true slope at zero."""
+    return namespace(x).where(x < 0, -1, 1).astype(x.dtype)
+
+
+@Elementwise
+def _compressed(x: Array, mu: int, nepers: float, *, quantize: bool) -> Array:
+    xp, sign = namespace(x), _sign(x)
+    y = sign * xp.log1p(mu * sign * x) / nepers
+    if not quantize:
+        return y
+    # A NaN has no code, and the cast to an integer would give each platform its own.
+    return xp.where(x > -1, xp.clip(xp.ceil((y + 1) * (mu / 2)), 1, mu), 0)
+
+
+@Elementwise
+def _expanded(x: Array, mu: int, nepers: float) -> Array:
+    return _sign(x) * namespace(x).expm1(nepers * _sign(x) * x) / mu

@@ -6,7 +6,6 @@ from fractions import Fraction
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
@@ -51,7 +50,7 @@ class Rate:
         longest = (self.most, self.unit) if self.inverted else (self.unit, self.least)
         size = checks.integer("the result's length", rounding(x.size, *longest), 0)
         top, bottom = self.terms(x.lengths.ndim)
-        return size, rounding(jnp.asarray(x.lengths), bottom, top)
+        return size, rounding(x.xp.asarray(x.lengths), bottom, top)
 
 
 def checked_rate(

@@ -1,10 +1,10 @@
 """Changes of speed, of duration alone, and of pitch alone."""
 
 import dataclasses
+import functools
 from fractions import Fraction
 from typing import Any, overload
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
@@ -18,6 +18,7 @@ from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
 from jaxdsp._effects.rate import Bounds, Rate, checked_rate, checked_transposition
 from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._kernels.polyphase import Polyphase
 from jaxdsp._kernels.vocoder import vocoder
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 from jaxdsp._resampling.varispeed import read_at_speed
@@ -177,10 +178,11 @@ def _vocode(X: Track, rate: Rate) -> Track:
     X = rate.applied_to(X)
     size, counts = rate.lengths(X, resampled_length)
     top, bottom = rate.terms(X.data.ndim - 1)
-    frames, remainders = scaled(jnp.arange(size, dtype=np.int32), top, bottom)
-    shares = remainders.astype(real_dtype(X.dtype)) / bottom
+    frames, remainders = scaled(X.xp.arange(size, dtype=np.int32), top, bottom)
+    shares = cast(remainders.astype(real_dtype(X.dtype)) / bottom, real_dtype(X.dtype))
     spectra = cast(X.data, complex_dtype(X.dtype))
-    y = vocoder(spectra, X.per_row(X.lengths, 2), X.per_row(counts, 2), frames, shares)
+    valid = X.per_row(X.lengths, 2), X.per_row(counts, 2)
+    y = vocoder(spectra, *valid, frames, shares, X.runtime)
     return X.with_data(y, counts, zeroed=True)
 
 
@@ -195,16 +197,20 @@ def played(x: Track, rate: Rate) -> Track:
     x = rate.applied_to(x)
     size, lengths = rate.lengths(x, resampled_length)
     if rate.steps is None:
-        exact = Fraction(rate.least, rate.unit)
-        near = exact.limit_denominator(_SMALL_TERMS)
-        ratio = near if abs(near / exact - 1) < 1e-6 else exact.limit_denominator(2**18)
         # The zeros let a clip run to the exact fraction's length.
-        longer = Track(resized(x.filled(), x.size + x.size // 2**16 + 1))
-        y = apply_polyphase(longer, filter_=checked_filter(*ratio.as_integer_ratio(), "high")).data
+        longer = x.plain(resized(x.filled(), x.size + x.size // 2**16 + 1))
+        y = apply_polyphase(longer, filter_=_filter(rate.least, rate.unit)).data
     else:
         steps = x.per_row(rate.steps)
-        y = read_at_speed(x.filled(), steps, rate.unit, rate.most / rate.unit, size)
+        y = read_at_speed(x.filled(), steps, rate.unit, rate.most / rate.unit, size, x.runtime)
     return x.with_data(resized(y, size), lengths)
+
+
+@functools.lru_cache(maxsize=64)
+def _filter(top: int, bottom: int) -> Polyphase:
+    near = (exact := Fraction(top, bottom)).limit_denominator(_SMALL_TERMS)
+    ratio = near if abs(near / exact - 1) < 1e-6 else exact.limit_denominator(2**18)
+    return checked_filter(*ratio.as_integer_ratio(), "high")
 
 
 def transposed(x: Track, stft: FrameTransform, faster: Rate) -> Track:

@@ -3,7 +3,6 @@
 from typing import Any, Literal, overload
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._analysis.levels import frame_power
@@ -78,13 +77,13 @@ def trim(
 def _trim(
     x: Track, ratio: float, level: float | None, *, framing: Framing, rank: int
 ) -> tuple[Track, Array]:
-    x = x.padded(rank)
-    frames = frame_power(x.with_data(jax.lax.stop_gradient(x.data)), framing)
+    xp, x = x.xp, x.padded(rank)
+    frames = frame_power(x.with_data(x.runtime.stop_gradient(x.data)), framing)
     power = frames.filled().max(tuple(range(rank, x.data.ndim - 1)), initial=_LEAST_POWER)
     peak = power.max(-1, keepdims=True, initial=0) if level is None else level
     heard = ~(power <= ratio * peak) & frames.with_data(power).mask
-    starts = framing.hop * jnp.arange(frames.size, dtype=np.int32)
-    end = jnp.minimum(jnp.where(heard, starts + framing.hop, 0).max(-1, initial=0), x.lengths)
-    start = jnp.minimum(jnp.where(heard, starts, x.size).min(-1, initial=x.size), end)
+    starts = framing.hop * xp.arange(frames.size, dtype=np.int32)
+    end = xp.minimum(xp.where(heard, starts + framing.hop, 0).max(-1, initial=0), x.lengths)
+    start = xp.minimum(xp.where(heard, starts, x.size).min(-1, initial=x.size), end)
     y = take_run(x.data, x.per_row(start), x.size)
-    return x.with_data(y, end - start), jnp.stack([start, end], -1)
+    return x.with_data(y, end - start), xp.stack([start, end], -1)

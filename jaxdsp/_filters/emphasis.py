@@ -3,16 +3,15 @@
 from typing import Any, Literal, overload
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, as_array, cast, namespace
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
-from jaxdsp._filters.lfilter import FilterPlan, apply_filter, checked_state, planned
+from jaxdsp._filters.lfilter import FilterPlan, apply_filter, checked_state, planned, state_array
 
 
 @overload
@@ -95,7 +94,7 @@ def _emphasise(
     track, coef = as_track(x), checks.coefficients("coef", coef)
     batch = checks.broadcast(coef=coef.shape, x=track.data.shape[:-1])
     if zi is not None:
-        zi = as_array("zi", zi)
+        zi = state_array(zi)
         zi = cast(checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1)), track.dtype)
     xp, one = namespace(coef), np.ones(1)
     taps = xp.stack([xp.ones_like(coef), -coef], axis=-1)
@@ -110,8 +109,8 @@ def _emphasised(x: Track, plan: FilterPlan, zi: Array | None, *, inverse: bool) 
 
 
 def _extrapolated(x: Track, coef: Array, inverse: bool) -> Array:
-    first, second = jnp.moveaxis(resized(x.with_data(x.data[..., :2]).filled(), 2), -1, 0)
-    alone = x.row_lengths < 2
+    xp, start = x.xp, resized(x.with_data(x.data[..., :2]).filled(), 2)
+    first, second, alone = start[..., 0], start[..., 1], x.row_lengths < 2
     if inverse:
-        return jnp.where(alone, -first / 2, (second - (2 - coef) * first) / (3 - coef))[..., None]
-    return jnp.where(alone, first, 2 * first - second)[..., None]
+        return xp.where(alone, -first / 2, (second - (2 - coef) * first) / (3 - coef))[..., None]
+    return xp.where(alone, first, 2 * first - second)[..., None]

@@ -4,10 +4,9 @@ import dataclasses
 from typing import Any, overload
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core import checks
+from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import (
     Array,
@@ -18,6 +17,7 @@ from jaxdsp._core.dtypes import (
     standard_promotion,
 )
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import resized, take_time, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._design.factoring import factor
@@ -67,9 +67,15 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | 
     return run(apply_filter, track, planned(b, a, track, state), cast(state, track.dtype))
 
 
+def state_array(zi: ArrayLike) -> Array:
+    """`zi` as an array; in a plain call, as one that can be rearranged without compiling."""
+    found = plain.viewed(zi := as_array("zi", zi))
+    return found.tree if found else zi
+
+
 def checked_state(zi: ArrayLike, shape: tuple[int, ...]) -> Array:
     """A concrete state keeps float64 for now, because a high order amplifies its rounding."""
-    zi = as_array("zi", zi)
+    zi = state_array(zi)
     if zi.dtype.kind == "c":
         raise TypeError(f"zi must be real, got dtype {zi.dtype}")
     fits = zi.ndim == len(shape) and zi.shape[-1] == shape[-1]
@@ -122,7 +128,7 @@ def apply_filter(x: Track, plan: FilterPlan, zi: Array | None = None) -> tuple[T
         y = _in_two_steps(x, plan, zi)
     elif plan.free is not None:
         y, (free, start) = filtered(x, plan.sections), plan.free
-        unforced, _ = cascade(x.with_data(jnp.zeros_like(x.data)), start, free.systems)
+        unforced, _ = cascade(x.with_data(x.xp.zeros_like(x.data)), start, free.systems)
         y = y.with_data(y.data + unforced.data)
     elif zi is None:
         y = filtered(x, plan.sections)
@@ -136,24 +142,25 @@ def _in_two_steps(x: Track, plan: FilterPlan, zi: Array | None) -> Track:
     # The direct form's state adds to the first samples of b * x.
     b, a, head = plan.b, plan.a, np.zeros(0, x.dtype) if zi is None else zi
     if plan.poles is None and plan.stride == 1 < a.shape[-1]:
-        return x.broadcast_with(rational(x.filled(), b, a, head))
-    drive = convolve(x.filled(), b, 0, x.size)
+        return x.broadcast_with(rational(x.filled(), b, a, head, x.runtime))
+    drive = convolve(x.filled(), b, 0, x.size, x.runtime)
     y = x.broadcast_with(drive if zi is None else drive + resized(zi, x.size))
     if plan.poles is not None:
         return filtered(y, plan.poles)
-    return y.broadcast_with(_by_phase(y.data, a, plan.stride)) if plan.stride > 1 else y
+    return y.broadcast_with(_by_phase(y.data, a, plan.stride, x.runtime)) if plan.stride > 1 else y
 
 
-def _by_phase(x: Array, a: Array, stride: int) -> Array:
+def _by_phase(x: Array, a: Array, stride: int, runtime: Runtime) -> Array:
     """1 / a, where all lags are multiples of `stride` as in an echo: each phase runs by itself."""
-    y = allpole(tiled(x, stride).swapaxes(-1, -2), a[..., None, stride::stride, None])
-    return jax.lax.collapse(jnp.swapaxes(y, -1, -2), -2)[..., : x.shape[-1]]
+    phases = tiled(x, stride).swapaxes(-1, -2)
+    y = allpole(phases, a[..., None, stride::stride, None], runtime=runtime)
+    return y.swapaxes(-1, -2).reshape(*y.shape[:-2], stride * y.shape[-1])[..., : x.shape[-1]]
 
 
 def _final_state(b: Array, a: Array, x: Track, y: Array, zi: Array) -> Array:
     """zf[k] = zi[N + k] + sum over j > k of (b[j] x[N + k - j] - a[j] y[N + k - j])."""
     order = zi.shape[-1]
     ahead = x.row_lengths[..., None] + np.arange(order, dtype=np.int32)
-    pending = convolve(take_time(x.data, ahead - order), b, order, order)
-    returning = convolve(take_time(y, ahead - order), a, order, order)
+    pending = convolve(take_time(x.data, ahead - order), b, order, order, x.runtime)
+    returning = convolve(take_time(y, ahead - order), a, order, order, x.runtime)
     return take_time(zi, ahead) + pending - returning

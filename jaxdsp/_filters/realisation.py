@@ -4,7 +4,6 @@ import functools
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
@@ -49,15 +48,13 @@ class Realisation(NamedTuple):
 
     def steady_state(self) -> Array:
         """The state that an input of ones leaves unchanged: s = (I - A)^-1 B u in each section."""
-        m = self.rounded
+        xp, m = namespace(self), self.rounded
         p = (1 - m[..., 0, 0]) - self.remainders[..., 0, 0]
         q, r, t = m[..., 0, 1], m[..., 1, 0], 1 - m[..., 1, 1]
-        s = jnp.stack(
-            [t * m[..., 0, 2] + q * m[..., 1, 2], r * m[..., 0, 2] + p * m[..., 1, 2]], -1
-        )
+        s = xp.stack([t * m[..., 0, 2] + q * m[..., 1, 2], r * m[..., 0, 2] + p * m[..., 1, 2]], -1)
         s /= (p * t - q * r)[..., None]
         gains = (m[..., 2, :2] * s).sum(-1) + m[..., 2, 2]
-        levels = jnp.cumprod(jnp.roll(gains, 1, -1).at[..., 0].set(1), -1)
+        levels = xp.cumprod(xp.concatenate([xp.ones_like(gains[..., :1]), gains[..., :-1]], -1), -1)
         return s * levels[..., None]
 
     def from_scipy(self, z: Array) -> Array:

@@ -1,5 +1,6 @@
 """Linear filters whose coefficients change with every sample."""
 
+from collections.abc import Callable
 from typing import Any, Literal, overload
 
 import jax
@@ -8,12 +9,13 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.slicing import delayed, resized, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._design.cookbook import clamped_half_angle
 from jaxdsp._kernels.allpole import allpole as solve
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.recurrence import recurrence
 
 SvfMode = Literal["lowpass", "highpass", "bandpass", "notch", "allpass"]
@@ -49,7 +51,7 @@ def linear_recurrence(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = 
         Array([1., 2., 2.], dtype=float32)
     """
     track = as_track(x)
-    return _recursed(-_per_sample("a", a, track)[..., None, :], track, zi)
+    return _recursed(_first_order, _per_sample("a", a, track), 1, track, zi)
 
 
 @overload
@@ -76,7 +78,7 @@ def allpole(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> A
     a = as_operand("a", a, track, rank=2)
     if not 1 <= a.shape[-2] <= 4096:
         raise ValueError(f"a must have an order from 1 to 4096, got shape {a.shape}")
-    return _recursed(_per_sample("a", a, track, rank=2), track, zi)
+    return _recursed(apply_allpole, _per_sample("a", a, track, rank=2), 2, track, zi)
 
 
 def svf(
@@ -111,17 +113,16 @@ def svf(
     cutoff, Q = _per_sample("cutoff_freq", cutoff_freq, track), _per_sample("Q", Q, track)
     checks.broadcast(cutoff_freq=cutoff.shape[:-1], Q=Q.shape[:-1], x=track.data.shape[:-1])
     # Values beside padding may be anything.
-    if not track.is_padded or cutoff.shape[-1] == 1:
+    if not track.is_padded or cutoff.shape[-1:] in ((), (1,)):
         checks.bounded("cutoff_freq", cutoff, 0, rate / 2)
-    if not track.is_padded or Q.shape[-1] == 1:
+    if not track.is_padded or Q.shape[-1:] in ((), (1,)):
         checks.bounded("Q", Q, 0)
     return run(_svf, track, cutoff, Q, rate / 2, mix=mix)
 
 
 def _per_sample(name: str, value: Signal, x: Track, rank: int = 1) -> Array:
     array = as_operand(name, value, x, rank=0)
-    array = array if array.ndim else array[None]
-    if array.shape[-1] not in (1, x.size):
+    if array.ndim and array.shape[-1] not in (1, x.size):
         raise ValueError(
             f"{name} must have 1 or {x.size} values along time, got shape {array.shape}"
         )
@@ -129,42 +130,70 @@ def _per_sample(name: str, value: Signal, x: Track, rank: int = 1) -> Array:
     return array
 
 
-def _recursed(a: Array, x: Track, zi: ArrayLike | None) -> Any:
+def _recursed(
+    body: Callable[..., object], a: Array, rank: int, x: Track, zi: ArrayLike | None
+) -> Any:
+    """`a` has `rank` axes after its leading ones."""
     if zi is None:
-        return run(apply_allpole, x, a, None)[0]
-    state = as_operand("zi", zi, x, rank=0)
-    shape = (*jnp.broadcast_shapes(a.shape[:-2], x.data.shape[:-1]), a.shape[-2])
+        return run(body, x, a, None)[0]
+    state, order = as_operand("zi", zi, x, rank=0), a.shape[-2] if rank == 2 else 1
+    shape = (*jnp.broadcast_shapes(a.shape[:-rank], x.data.shape[:-1]), order)
     if state.shape not in (shape, shape[-1:]):
         raise ValueError(f"zi must have shape {shape}, got {state.shape}")
-    return run(apply_allpole, x, a, state)
+    return run(body, x, a, state)
+
+
+def _first_order(x: Track, a: Array, zi: Array | None) -> tuple[Track, Any]:
+    return apply_allpole(x, -x.xp.atleast_1d(a)[..., None, :], zi)
 
 
 def apply_allpole(x: Track, a: Array, zi: Array | None) -> tuple[Track, Any]:
     """The output of `allpole`, and its last state if there is a first."""
     order, drive = a.shape[-2], x.filled()
     if x.is_padded:
-        a = jnp.where(x.mask[..., None, :], a, 0)
+        a = x.xp.where(x.mask[..., None, :], a, 0)
     if zi is None:
-        return x.broadcast_with(solve(drive, a)), None
+        return x.broadcast_with(solve(drive, a, runtime=x.runtime)), None
     # At sample n, lag k + 1 reaches back to zi[k - n].
     lags = np.arange(order, dtype=np.int32)
     earlier = take_time(zi[..., None, :], lags[:, None] - lags)
     carried = ((a if a.shape[-1] == 1 else resized(a, order)) * earlier).sum(-2)
-    y = solve(drive - resized(carried, x.size), a)
+    y = solve(drive - resized(carried, x.size), a, runtime=x.runtime)
     back = x.row_lengths[..., None] - 1 - lags
     return x.broadcast_with(y), take_time(y, back) + take_time(zi, -1 - back)
 
 
 def _svf(x: Track, cutoff: Array, Q: Array, nyquist: float, *, mix: tuple[int, int, int]) -> Track:
+    xp, u = x.xp, x.filled()
     if x.is_padded:
-        cutoff, Q = jnp.where(x.mask, cutoff, nyquist / 2), jnp.where(x.mask, Q, 1)
-    g, k = jnp.tan(clamped_half_angle(cutoff / nyquist)), 1 / jnp.maximum(Q, 1e-6)
-    u = x.filled()
-    # Both integrators' outputs are means of their state s and their next state, which is
-    #   s1' = s1 - 2 h (g + k) s1 - 2 h s2 + 2 h u,   s2' = s2 + 2 h s1 - 2 h g s2 + 2 h g u.
-    # That step never lengthens s, whatever g and k are (Zavalishin, The Art of VA Filter Design).
-    g, k = (jnp.broadcast_to(v, jnp.broadcast_shapes(g.shape, k.shape, (x.size,))) for v in (g, k))
+        cutoff, Q = xp.where(x.mask, cutoff, nyquist / 2), xp.where(x.mask, Q, 1)
+    g, k = _tuned(x.runtime, xp.asarray(cutoff), Q, nyquist)
+    g, k = (xp.broadcast_to(v, jnp.broadcast_shapes(g.shape, k.shape, (x.size,))) for v in (g, k))
+    *drive, a, b, c, d = _stepped(x.runtime, u, g, k)
+    states = recurrence(drive, (a, b, c, d), runtime=x.runtime)
+    before = [delayed(s, 1) for s in states]
+    return x.broadcast_with(_mixed(x.runtime, u, k, *states, *before, mix=mix))
+
+
+@Elementwise
+def _tuned(cutoff: Array, Q: Array, nyquist: float) -> tuple[Array, Array]:
+    xp = namespace(cutoff)
+    return xp.tan(clamped_half_angle(cutoff / nyquist)), 1 / xp.maximum(Q, 1e-6)
+
+
+@Elementwise
+def _stepped(u: Array, g: Array, k: Array) -> tuple[Array, ...]:
+    """The terms of the integrators' step, which never lengthens s, whatever g and k are.
+
+    s1' = s1 - 2 h (g + k) s1 - 2 h s2 + 2 h u, and s2' = s2 + 2 h s1 - 2 h g s2 + 2 h g u
+    (Zavalishin, The Art of VA Filter Design).
+    """
     h = 2 * g / (1 + g * (g + k))
-    states = recurrence((h * u, h * g * u), (-h * (g + k), -h, h, -h * g))
-    band, low = ((s + delayed(s, 1)) / 2 for s in states)
-    return x.broadcast_with(mix[0] * u + mix[1] * k * band + mix[2] * low)
+    return h * u, h * g * u, -h * (g + k), -h, h, -h * g
+
+
+@Elementwise
+def _mixed(u: Array, k: Array, *states: Array, mix: tuple[int, int, int]) -> Array:
+    """Each integrator's output is the mean of its state and its next state."""
+    band, low = ((states[i] + states[i + 2]) / 2 for i in range(2))
+    return mix[0] * u + mix[1] * k * band + mix[2] * low

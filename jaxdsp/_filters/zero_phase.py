@@ -104,19 +104,19 @@ def checked_padlen(padtype: PadType, padlen: int | None, taps: int, x: Track) ->
 
 def _margin(x: Track, padlen: int | Array) -> Array:
     """How far each row is extended, as `(..., 1)`."""
-    return jnp.clip(x.row_lengths[..., None] - 1, 0, padlen)
+    return x.xp.minimum(x.xp.maximum(x.row_lengths[..., None] - 1, 0), padlen)
 
 
 def _continued(x: Track, positions: Array, padtype: PadType) -> Array:
     """The extended signal at positions less than one length beyond its ends."""
     data, last = x.filled(), x.row_lengths[..., None] - 1
-    nearest = jnp.clip(positions, 0, last)
+    nearest = x.xp.minimum(x.xp.maximum(positions, 0), last)
     edge, mirrored = take_time(data, nearest), take_time(data, 2 * nearest - positions)
     return 2 * edge - mirrored if padtype == "odd" else mirrored if padtype == "even" else edge
 
 
 def _extended(x: Track, padtype: PadType, padlen: int) -> Track:
-    margin, positions = _margin(x, padlen), outside(x.row_lengths[..., None], padlen, padlen)
+    margin, positions = _margin(x, padlen), outside(x, padlen, padlen)
     data = with_ends(x, _continued(x, positions, padtype), padlen)
     if x.is_padded:
         data = take_run(data, padlen - margin[..., 0], data.shape[-1])
@@ -134,15 +134,18 @@ def filtered_both_ways(
 
     def sweep(data: Array, count: Array, state: Array, back: bool = False) -> tuple[Array, Array]:
         whole = not x.is_padded and x.size > padlen > 0 and (own is None or count is lengths)
-        shape = jnp.broadcast_shapes(count.shape, data.shape)
-        data, valid = jnp.broadcast_to(data, shape), jnp.broadcast_to(count[..., 0], shape[:-1])
-        y, state = cascade(Track(data, None if whole else valid), state, filter_.systems, back)
+        rows = x.plain(data)
+        if not whole:
+            shape = jnp.broadcast_shapes(count.shape, data.shape)
+            valid = x.xp.broadcast_to(count[..., 0], shape[:-1])
+            rows = Track(x.xp.broadcast_to(data, shape), valid, x.runtime)
+        y, state = cascade(rows, state, filter_.systems, back)
         return y.data, state
 
     head = _continued(x, steps - margin, padtype)
     _, state = sweep(head, margin, unit * head[..., :1, None])
     y, state = sweep(x.data, lengths, state)
     tail, _ = sweep(_continued(x, lengths + steps, padtype), margin, state)
-    last = jnp.where(margin > 0, take_time(tail, margin - 1), take_time(y, lengths - 1))
+    last = x.xp.where(margin > 0, take_time(tail, margin - 1), take_time(y, lengths - 1))
     _, state = sweep(tail, margin, unit * last[..., None], True)
     return x.broadcast_with(sweep(y, lengths, state, True)[0], zeroed=True)

@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.products import total
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import delayed, resized
 from jaxdsp._kernels.allpole_blocks import solve
 from jaxdsp._kernels.correlate import convolve, correlate
@@ -18,12 +19,19 @@ from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.scan import Stepping, by_platform
 
 
-def allpole(x: Array, a: Array, transposed: bool = False, needed: np.dtype | None = None) -> Array:
+def allpole(
+    x: Array,
+    a: Array,
+    transposed: bool = False,
+    needed: np.dtype | None = None,
+    runtime: Runtime = JAX,
+) -> Array:
     """y[n] = x[n] - sum_k a[k, n] y[n - 1 - k], for `a` of shape `(..., order, samples or 1)`.
 
     `needed` is the type whose accuracy is enough, if that is less than the signal's.
     """
-    return _KERNEL(x, a, transposed=transposed, needed=x.dtype if needed is None else needed)[0]
+    needed = x.dtype if needed is None else needed
+    return _KERNEL(x, a, runtime=runtime, transposed=transposed, needed=needed)[0]
 
 
 def _portable(

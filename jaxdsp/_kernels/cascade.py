@@ -10,7 +10,6 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -72,8 +71,7 @@ def _rows(x: Array, lengths: Array, whole: bool) -> Track:
 
 
 def _results(x: Any, state: Any, rounded: Any, remainders: Any, *_: Any, **__: Any) -> Results:
-    chex.assert_equal(rounded.shape[-3:], (state.shape[-2], 3, 3))
-    chex.assert_equal(remainders.shape[-3:], rounded.shape[-3:])
+    assert rounded.shape[-3:] == remainders.shape[-3:] == (state.shape[-2], 3, 3)
     return [(x.shape[-1:], x.dtype), (state.shape[-2:], x.dtype)]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import cut_frames
 from jaxdsp._core.products import convolution, matmul, total
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import resized, tiled
 from jaxdsp._kernels.kernel import Kernel, Native, Table, is_linear, one_signal
 
@@ -19,14 +20,14 @@ _UNROLLED = 16
 _PIECE = 256
 
 
-def correlate(x: Array, h: Array, left: int, size: int) -> Array:
+def correlate(x: Array, h: Array, left: int, size: int, runtime: Runtime = JAX) -> Array:
     """y[n] = sum_k h[k] x[n + k - left] for n < size, with x zero outside its range."""
-    return _KERNEL(x, h, left=left, size=size)[0]
+    return _KERNEL(x, h, runtime=runtime, left=left, size=size)[0]
 
 
-def convolve(x: Array, h: Array, start: int, size: int) -> Array:
+def convolve(x: Array, h: Array, start: int, size: int, runtime: Runtime = JAX) -> Array:
     """Samples [start, start + size) of the full convolution."""
-    return correlate(x, h[..., ::-1], h.shape[-1] - 1 - start, size)
+    return correlate(x, h[..., ::-1], h.shape[-1] - 1 - start, size, runtime)
 
 
 def _portable(x: Array, h: Array, *, left: int, size: int) -> list[Array]:

@@ -7,19 +7,21 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, complex_dtype, real_dtype
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._kernels.kernel import Kernel, Native, Results
 from jaxdsp._kernels.library import NativeCall
 
 
-def transform(x: Array, kind: str, n: int, scale: float = 1.0) -> Array:
+def transform(x: Array, kind: str, n: int, scale: float = 1.0, runtime: Runtime = JAX) -> Array:
     """The unnormalised "fft", "ifft", "rfft" or "irfft" of length `n`, times `scale`."""
-    return _KERNEL(x, kind=kind, n=n, scale=scale)[0]
+    return _KERNEL(x, runtime=runtime, kind=kind, n=n, scale=scale)[0]
 
 
 def bin_multiplicity(n: int, dtype: np.dtype) -> np.ndarray:
     """How often each bin of a one-sided spectrum occurs in the full spectrum."""
-    bins = np.arange(n // 2 + 1)
-    return np.where((bins == 0) | (2 * bins == n), 1, 2).astype(real_dtype(dtype))
+    counts = np.ones(n // 2 + 1, real_dtype(dtype))
+    counts[1 : (n + 1) // 2] = 2
+    return counts
 
 
 def _results(x: Any, *, kind: str, n: int, scale: float) -> Results:

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import delayed
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.kernel import Kernel, Native, one_signal
@@ -19,9 +20,9 @@ from jaxdsp._kernels.pullback import Tangents, jvp_of
 from jaxdsp._kernels.scan import Stepping, by_platform, scan
 
 
-def follow(x: Array, attack: Array, release: Array) -> Array:
+def follow(x: Array, attack: Array, release: Array, runtime: Runtime) -> Array:
     """Runs the follower from zero. The poles' shapes broadcast with the leading axes of `x`."""
-    return _KERNEL(x, attack, release)[0]
+    return _KERNEL(x, attack, release, runtime=runtime)[0]
 
 
 def _follow_decided(x: Array, rising: Array, attack: Array, release: Array) -> Array:

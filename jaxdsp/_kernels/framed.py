@@ -52,6 +52,13 @@ class Analysis:
         """The transform's length."""
         return self.framing.size + self.extra_zeros
 
+    @functools.cached_property
+    def native_options(self) -> dict[str, float]:
+        """What the native kernels take."""
+        names = ("remove_mean", "energy", "preemphasis", "n_fft", "epsilon")
+        options = {name: getattr(self, name) for name in names} | {"power": self.power or 0}
+        return options | framing_options(self.framing)
+
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
@@ -85,10 +92,12 @@ class FrameTransform:
 
 def framed(x: Track, transform: FrameTransform) -> Track:
     """Transforms each frame of `(..., samples)`, which gives `(..., bins or bands, frames)`."""
-    counts = transform.framing.count(x.lengths)
-    arrays = (cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None)
+    counts = transform.framing.count(lengths := x.lengths)
+    arrays = [cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None]
     params = {"analysis": transform.analysis, "whole": not x.is_padded}
-    (y,) = _KERNEL(x.data, x.row_lengths, x.per_row(counts), *arrays, runtime=x.runtime, **params)
+    (y,) = _KERNEL(
+        x.data, x.per_row(lengths), x.per_row(counts), *arrays, runtime=x.runtime, **params
+    )
     return x.with_data(y, counts, zeroed=True)
 
 
@@ -166,10 +175,7 @@ def _by_convolution(
 
 
 def _native(*operands: Any, analysis: Analysis, **_: Any) -> NativeCall:
-    names = ("remove_mean", "energy", "preemphasis", "n_fft", "epsilon")
-    options = {name: getattr(analysis, name) for name in names} | framing_options(analysis.framing)
-    options |= {"power": analysis.power or 0, "filters": len(operands) > 4}
-    return NativeCall("framed", options)
+    return NativeCall("framed", {**analysis.native_options, "filters": len(operands) > 4})
 
 
 def _native_adjoint(*arrays: Any, perturbed: tuple[int, ...], **params: Any) -> NativeCall | None:

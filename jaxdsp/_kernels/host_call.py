@@ -1,11 +1,16 @@
 """Calls a native kernel on NumPy arrays. ctypes releases the GIL for the call."""
 
 import ctypes
+import functools
+import struct
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.plain import aligned_empty
 from jaxdsp._kernels import library
 from jaxdsp._kernels.library import NativeCall
 
@@ -13,35 +18,29 @@ from jaxdsp._kernels.library import NativeCall
 _TYPES = {
     np.dtype(t): i for i, t in enumerate(("int32", "float32", "float64", "complex64", "complex128"))
 }
+_Error = ctypes.c_char * 256
 
 
-class _Array(ctypes.Structure):
-    _fields_ = (
-        ("type", ctypes.c_int),
-        ("data", ctypes.c_void_p),
-        ("shape", ctypes.POINTER(ctypes.c_int64)),
-        ("rank", ctypes.c_int),
-    )
-
-
-def fill(
-    results: Sequence[np.ndarray], call: NativeCall, operands: Sequence[Array], threads: int
-) -> None:
-    """Makes the call, which writes into `results`."""
+def call_on_host(
+    call: NativeCall,
+    operands: Sequence[Array],
+    wanted: Sequence[tuple[tuple[int, ...], np.dtype]],
+    threads: int,
+) -> list[Array]:
+    """Makes the call, for results of these shapes and types."""
     name, options, tables = call
-    arrays = [*(_laid_out(np.asarray(x)) for x in (*operands, *tables)), *results]
-    described = [
-        _Array(_TYPES[x.dtype], x.ctypes.data, (ctypes.c_int64 * x.ndim)(*x.shape), x.ndim)
-        for x in arrays
-    ]
-    error = ctypes.create_string_buffer(256)
+    results: list[Array] = [aligned_empty(checks.result_shape(s), dtype) for s, dtype in wanted]
+    arrays, words = [*map(_laid_out, (*operands, *tables)), *results], []
+    for x in arrays:
+        words += _TYPES[x.dtype], x.ctypes.data, x.ndim, *x.shape  # type: ignore[union-attr]
+    error = _Error()
     status = library.load().jaxdsp_run(
         name.encode(),
-        (_Array * len(arrays))(*described),
-        len(operands) + len(tables),
+        struct.pack(f"{len(words)}q", *words),
+        len(arrays) - len(results),
         len(results),
-        (ctypes.c_char_p * len(options))(*(option.encode() for option in options)),
-        (ctypes.c_double * len(options))(*options.values()),
+        _names(*options),
+        struct.pack(f"{len(options)}d", *options.values()),
         len(options),
         threads,
         error,
@@ -49,8 +48,15 @@ def fill(
     )
     if status:
         raise (MemoryError if status == 2 else RuntimeError)(f"jaxdsp: {error.value.decode()}")
+    return results
 
 
-def _laid_out(x: np.ndarray) -> np.ndarray:
+@functools.cache
+def _names(*options: str) -> Any:
+    return (ctypes.c_char_p * len(options))(*map(str.encode, options))
+
+
+def _laid_out(x: Array) -> np.ndarray:
     """As `numpy.require` would, which takes a microsecond for each array."""
-    return x if x.flags.c_contiguous and x.flags.aligned else x.copy()
+    flags = (x := np.asarray(x)).flags
+    return x if flags.c_contiguous and flags.aligned else x.copy()

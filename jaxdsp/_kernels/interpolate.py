@@ -10,6 +10,7 @@ import numpy as np
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.fractions import scaled
 from jaxdsp._core.products import total
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import pad_time, resized
 from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.library import NativeCall
@@ -21,7 +22,13 @@ Response = Callable[[Array], Array]
 
 
 def interpolate(
-    halves: Array, step: Array, bits: int, size: int, response: Response, reach: int
+    halves: Array,
+    step: Array,
+    bits: int,
+    size: int,
+    response: Response,
+    reach: int,
+    runtime: Runtime,
 ) -> Array:
     """y[m] = sum_n response(m step / 2**bits + reach - 1 - n) x[n], with x zero beyond its end.
 
@@ -33,7 +40,8 @@ def interpolate(
         response: Hashable and smooth.
         reach: How far the response extends to each side; at most 8.
     """
-    return _KERNEL(halves, step, bits=bits, size=size, response=response, reach=reach)[0]
+    params = {"bits": bits, "size": size, "response": response, "reach": reach}
+    return _KERNEL(halves, step, runtime=runtime, **params)[0]
 
 
 @functools.lru_cache(maxsize=4)

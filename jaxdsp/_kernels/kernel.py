@@ -19,7 +19,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.compilation import Compiled, backend
 from jaxdsp._core.dtypes import Array, real_dtype, standard_promotion
 from jaxdsp._core.runtime import JAX, Runtime
-from jaxdsp._kernels import host_call
+from jaxdsp._kernels.host_call import call_on_host
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.lowering import lower_native, lower_twin
 from jaxdsp._kernels.sharding import result_type, varying_alike
@@ -84,20 +84,18 @@ class Kernel:
     def __call__(self, *operands: Array, runtime: Runtime = JAX, **params: Any) -> list[Array]:
         """Runs the kernel on operands whose leading axes broadcast as in NumPy."""
         ranks = [x.ndim - core for x, core in zip(operands, self.ranks, strict=False)]
-        aligned = [
-            x if rank == max(ranks) else x.reshape((1,) * (max(ranks) - rank) + x.shape)
-            for x, rank in zip(operands, ranks, strict=True)
-        ]
+        if (most := max(ranks)) > min(ranks):
+            operands = tuple(
+                x if rank == most else x.reshape((1,) * (most - rank) + x.shape)
+                for x, rank in zip(operands, ranks, strict=True)
+            )
         if not runtime.threads:
-            return self.bind(*aligned, **params)
-        batch, call = self.batch_shape(aligned), self.natives["cpu"].describe(*aligned, **params)
+            return self.bind(*operands, **params)
+        call = self.natives["cpu"].describe(*operands, **params)
         assert call is not None
-        results = [
-            np.empty(checks.result_shape(batch + core), dtype)
-            for core, dtype in self.results(*aligned, **params)
-        ]
-        host_call.fill(results, call, aligned, runtime.threads)
-        return [*results]
+        batch = self.batch_shape(operands) if most else ()
+        wanted = [(batch + core, dtype) for core, dtype in self.results(*operands, **params)]
+        return call_on_host(call, operands, wanted, runtime.threads)
 
     def bind(self, *operands: Array, **params: Any) -> list[Array]:
         """Runs the kernel under JAX, on operands that have the same number of batch axes."""

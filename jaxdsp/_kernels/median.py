@@ -9,13 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._kernels.kernel import Kernel, Native, Results
 from jaxdsp._kernels.library import NativeCall
 
 
-def running_median(x: Array, size: int, stride: int = 1) -> Array:
+def running_median(x: Array, size: int, stride: int, runtime: Runtime) -> Array:
     """y[n] is the median of x[n + k stride] for k < size; the upper one if `size` is even."""
-    return _KERNEL(x, size=size, stride=stride)[0]
+    return _KERNEL(x, runtime=runtime, size=size, stride=stride)[0]
 
 
 def _merge_exchange(size: int) -> Iterator[tuple[int, int]]:
@@ -31,14 +32,14 @@ def _merge_exchange(size: int) -> Iterator[tuple[int, int]]:
 
 
 @functools.cache
-def _network(size: int) -> list[tuple[int, int]]:
+def _network(size: int) -> np.ndarray:
     """The comparisons that the middle output depends on."""
     needed, kept = {size // 2}, []
     for pair in reversed(list(_merge_exchange(size))):
         if needed.intersection(pair):
             needed.update(pair)
             kept.append(pair)
-    return kept[::-1]
+    return np.array(kept[::-1] or [(0, 0)], np.int32)
 
 
 def _results(x: Any, *, size: int, stride: int) -> Results:
@@ -58,8 +59,7 @@ def _portable(x: Array, *, size: int, stride: int) -> list[Array]:
 
 
 def _native(x: Any, *, size: int, stride: int) -> NativeCall:
-    pairs = np.array(_network(size) or [(0, 0)], np.int32)
-    return NativeCall("median", {"size": size, "stride": stride}, [pairs])
+    return NativeCall("median", {"size": size, "stride": stride}, [_network(size)])
 
 
 def _tangents(

@@ -68,13 +68,13 @@ class Polyphase:
         """How many inputs can reach one output."""
         return 2 * self.left + 2
 
-    @property
+    @functools.cached_property
     def interpolated(self) -> bool:
         """Whether an exact table would be too large."""
         span = self.taps + PANEL * self.down // self.up
         return self.response.smooth and max(self.up, PANEL) * span > _LARGEST_TABLE
 
-    @property
+    @functools.cached_property
     def periods(self) -> tuple[int, int]:
         """Inputs and outputs in a repeat of the weights that leaves panels nearly full."""
         repeats = 1
@@ -82,7 +82,7 @@ class Polyphase:
             repeats += 1
         return repeats * self.down, repeats * self.up
 
-    @property
+    @functools.cached_property
     def blocks(self) -> tuple[int, int] | None:
         """For overlap-save, the runs of `down` inputs in a block and in a hop, if it suits."""
         overlap = math.ceil(self.taps / self.down)

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import resized
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.correlate import convolve
@@ -19,20 +20,23 @@ from jaxdsp._kernels.kernel import Kernel, is_linear, one_signal
 from jaxdsp._kernels.pullback import jvp_of, with_fused_vjp
 
 
-def rational(x: Array, b: Array, a: Array, head: Array) -> Array:
+def rational(x: Array, b: Array, a: Array, head: Array, runtime: Runtime = JAX) -> Array:
     """(b x + head) / a, for a[..., 0] = 1. Time and taps are last, and leading axes broadcast."""
-    return _KERNEL(x, b, a, head)[0]
+    operands = x, b, a, head
+    return (_portable(*operands, runtime=runtime) if runtime.threads else _KERNEL(*operands))[0]
 
 
-def _definition(x: Array, b: Array, a: Array, head: Array, needed: Any = None) -> list[Array]:
-    drive = convolve(x, b, 0, x.shape[-1]) + resized(head, x.shape[-1])
-    return [allpole(drive, a[..., 1:, None], needed=needed)]
+def _definition(
+    x: Array, b: Array, a: Array, head: Array, needed: Any = None, runtime: Runtime = JAX
+) -> list[Array]:
+    drive = convolve(x, b, 0, x.shape[-1], runtime) + resized(head, x.shape[-1])
+    return [allpole(drive, a[..., 1:, None], needed=needed, runtime=runtime)]
 
 
-def _portable(*operands: Array) -> list[Array]:
+def _portable(*operands: Array, runtime: Runtime = JAX) -> list[Array]:
     x, b, a, head = (v.astype(np.float64) for v in operands)
     dtype = operands[0].dtype
-    return [_definition(x, b, a, head, dtype)[0].astype(dtype)]
+    return [_definition(x, b, a, head, dtype, runtime)[0].astype(dtype)]
 
 
 def _transpose(cotangents: Sequence[Array], *operands: Any) -> list[Array | None]:

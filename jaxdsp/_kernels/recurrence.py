@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import delayed
 from jaxdsp._kernels.kernel import Kernel, Native, Results
 from jaxdsp._kernels.pullback import Tangents
@@ -19,9 +20,11 @@ from jaxdsp._kernels.scan import Stepping, by_platform, scan, times
 Entries = Sequence[Array]
 
 
-def recurrence(v: Entries, F: Entries, backwards: bool = False) -> list[Array]:
+def recurrence(
+    v: Entries, F: Entries, backwards: bool = False, runtime: Runtime = JAX
+) -> list[Array]:
     """The two entries of s. Every entry is `(..., samples)`, and leading axes broadcast."""
-    return _KERNEL(*v, *F, backwards=backwards)
+    return _KERNEL(*v, *F, runtime=runtime, backwards=backwards)
 
 
 def two_states(stepping: Stepping, v: Entries, A: Entries) -> list[Array]:

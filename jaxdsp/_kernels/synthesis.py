@@ -7,6 +7,7 @@ import jax.numpy as jnp
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing, add_frames
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import fft
@@ -17,13 +18,19 @@ from jaxdsp._kernels.pullback import jvp_of
 
 
 def synthesis(
-    spectra: Array, lengths: Array, counts: Array, window: Array, framing: Framing, size: int
+    spectra: Array,
+    lengths: Array,
+    counts: Array,
+    window: Array,
+    framing: Framing,
+    size: int,
+    runtime: Runtime = JAX,
 ) -> Array:
     """Adds the first `counts` frames of `(..., bins, frames)` into `lengths` of `size` samples.
 
     The inverse transform is not normalised, and whatever falls outside the signal is dropped.
     """
-    return _KERNEL(spectra, lengths, counts, window, framing=framing, size=size)[0]
+    return _KERNEL(spectra, lengths, counts, window, runtime=runtime, framing=framing, size=size)[0]
 
 
 def _portable(

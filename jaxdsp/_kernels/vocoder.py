@@ -11,15 +11,18 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.safe_math import magnitude
 from jaxdsp._core.slicing import delayed, resized, take_time
 from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
 from jaxdsp._kernels.pullback import jvp_of
 
 
-def vocoder(X: Array, lengths: Array, counts: Array, frames: Array, shares: Array) -> Array:
+def vocoder(
+    X: Array, lengths: Array, counts: Array, frames: Array, shares: Array, runtime: Runtime
+) -> Array:
     """Makes `counts` outputs from `(..., bins, time)`, which is zero from `lengths` on."""
-    return _KERNEL(X, lengths, counts, frames, shares)[0]
+    return _KERNEL(X, lengths, counts, frames, shares, runtime=runtime)[0]
 
 
 def _results(X: Any, lengths: Any, counts: Any, frames: Any, shares: Any) -> Results:

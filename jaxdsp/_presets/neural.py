@@ -7,13 +7,14 @@ import numpy as np
 from jax.tree_util import Partial
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import IN_FLOAT64, Track
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import Analysis
 from jaxdsp._presets.recipe import Recipe, compute_features
-from jaxdsp._spectral.decibels import clamped_log, floored
+from jaxdsp._spectral.decibels import clamped_log, floor_of
 from jaxdsp._spectral.features import standardised
 from jaxdsp._spectral.mel import checked_mel
 
@@ -106,11 +107,14 @@ def whisper_recipe(n_mels: int, pad_to: int | None) -> Recipe:
 
 
 def _finish_whisper(mel: Track) -> Track:
-    # NumPy's log10 is several times slower than its log.
-    logs = mel.xp.log(floored(mel, np.array([1e-10, 1e-8], mel.dtype), (-2, -1)))
-    logs *= 0.25 / math.log(10)
-    logs += 1
-    return mel.with_data(logs)
+    floor = floor_of(mel, np.array([1e-10, 1e-8], mel.dtype), (-2, -1))
+    return mel.with_data(_whisper_log(mel.runtime, mel.data, floor))
+
+
+@Elementwise
+def _whisper_log(mel: Array, floor: Array) -> Array:
+    xp = namespace(mel)
+    return xp.log(xp.maximum(mel, floor)) * (0.25 / math.log(10)) + 1
 
 
 @checks.cached

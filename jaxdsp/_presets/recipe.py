@@ -8,11 +8,13 @@ import jax
 import numpy as np
 
 from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array
 from jaxdsp._core.padded import Signal
-from jaxdsp._core.randomness import Key, checked_key, noise_like
 from jaxdsp._core.slicing import delayed
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._kernels.randomness import Key, checked_key, noise_like
 
 
 @jax.tree_util.register_dataclass
@@ -52,7 +54,7 @@ def _features(x: Track, recipe: Recipe, key: Key | None) -> Track:
     if recipe.pad_to is not None:
         x = x.resized(recipe.pad_to)
     if key is not None and recipe.dither is not None:
-        x = x.with_data(x.data + recipe.dither * noise_like(key, x.data))
+        x = x.with_data(x.data + recipe.dither * noise_like(key, x.data, x.runtime))
     if recipe.preemphasis is not None:
         x = emphasised(x, recipe.preemphasis)
     return recipe.finish(framed(x, recipe.transform))
@@ -60,4 +62,9 @@ def _features(x: Track, recipe: Recipe, key: Key | None) -> Track:
 
 def emphasised(x: Track, share: float) -> Track:
     """Subtracts a share of the previous sample."""
-    return x.with_data(x.data - share * delayed(x.data, 1))
+    return x.with_data(_less(x.runtime, x.data, share, delayed(x.data, 1)))
+
+
+@Elementwise
+def _less(x: Array, share: float, previous: Array) -> Array:
+    return x - share * previous

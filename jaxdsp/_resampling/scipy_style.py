@@ -5,7 +5,6 @@ import functools
 import math
 from typing import Literal
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
@@ -105,7 +104,7 @@ def _low_pass(factor: int, window: WindowName) -> Array:
 
 
 def _with_ends(x: Track, cval: float, *, filter_: Polyphase, padtype: PadType) -> Track:
-    data, lengths = x.filled(), x.row_lengths[..., None]
+    xp, data, lengths = x.xp, x.filled(), x.row_lengths[..., None]
     if padtype == "mean":
         y = apply_polyphase(x.with_data(data - x.mean()), filter_=filter_)
         return y.with_data(y.data + x.mean())
@@ -113,14 +112,14 @@ def _with_ends(x: Track, cval: float, *, filter_: Polyphase, padtype: PadType) -
     periods = math.ceil((filter_.left + 1) / filter_.down)
     margin = periods * filter_.down
     wide = extended(x, margin, margin, "edge" if padtype == "line" else padtype)
-    positions = jnp.arange(-margin, x.size + margin, dtype=np.int32)
-    beyond = positions - jnp.clip(positions, 0, lengths - 1)
+    positions = xp.arange(-margin, x.size + margin, dtype=np.int32)
+    beyond = positions - xp.clip(positions, 0, lengths - 1)
     if padtype == "constant":
-        wide = jnp.where(beyond == 0, wide, cval)
+        wide = xp.where(beyond == 0, wide, cval)
     elif padtype == "line":
         rise = take_time(data, lengths - 1) - take_time(data, 0 * lengths)
-        wide += beyond * rise / jnp.maximum(lengths - 1, 1)
-    y = apply_polyphase(Track(wide), filter_=filter_)
+        wide = wide + beyond.astype(x.dtype) * rise / xp.maximum(lengths - 1, 1).astype(x.dtype)
+    y = apply_polyphase(x.plain(wide), filter_=filter_)
     ratio = filter_.up, filter_.down
     size, counts = resampled_length(x.size, *ratio), resampled_length(x.lengths, *ratio)
     return x.with_data(y.data[..., periods * filter_.up :][..., :size], counts)
@@ -157,9 +156,12 @@ def decimate(
         taps = _Taps(firwin(n + 1, 1 / q).tobytes(), n // 2 if zero_phase else 0)
         return run(apply_polyphase, track, filter_=Polyphase(1, q, taps))
     q = checks.integer("q", q, 1, MAX_RATIO)
-    sections = cheby1(8 if n is None else checks.integer("n", n, 1, 64), 0.05, 0.8 / q)
+    sections = _chebyshev(8 if n is None else checks.integer("n", n, 1, 64), 0.05, 0.8 / q)
     padlen = checked_padlen("odd", None, sections.order + 1, track) if zero_phase else None
     return run(_decimate, track, realised(sections, track), q=q, padlen=padlen)
+
+
+_chebyshev = functools.lru_cache(maxsize=16)(cheby1)
 
 
 def _decimate(x: Track, filter_: Realisation, *, q: int, padlen: int | None) -> Track:

@@ -1,31 +1,38 @@
 """Cosine transforms, as Fourier transforms of about twice the length (Makhoul, 1980)."""
 
+import functools
+import math
 from typing import Literal
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, complex_dtype
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import resized
-from jaxdsp._kernels.fft import transform
+from jaxdsp._kernels import fft
 
 Norm = Literal["backward", "ortho", "forward", None]
 
 
-def cosine_transform(x: Array, kind: int, ortho: bool) -> Array:
+def cosine_transform(x: Array, kind: int, ortho: bool, runtime: Runtime) -> Array:
     """scipy's unscaled DCT of type `kind`; `ortho` reweights end terms to make it orthogonal."""
-    n = x.shape[-1]
-    k = np.arange(n)
-    ends = np.where(ortho & ((k == 0) | ((k == n - 1) & (kind == 1))), 2**0.5, 1).astype(x.dtype)
-
-    def turn(steps: np.ndarray) -> np.ndarray:
-        return np.exp(-1j * np.pi * steps / (2 * n)).astype(complex_dtype(x.dtype))
-
+    n, transform = x.shape[-1], functools.partial(fft.transform, runtime=runtime)
+    ends = np.ones(n, x.dtype)
+    ends[[0, -1 if kind == 1 else 0]] = 2**0.5 if ortho else 1
     if kind == 1:
-        mirrored = jnp.concatenate([x * ends, x[..., -2:0:-1]], axis=-1)
+        mirrored = runtime.xp.concatenate([x * ends, x[..., -2:0:-1]], axis=-1)
         return transform(mirrored, "rfft", 2 * n - 2).real / ends
+    turns = _turns(n, 0, x.dtype)
     if kind == 2:
-        return (transform(resized(x, 2 * n), "rfft", 2 * n, 2)[..., :n] * turn(k)).real / ends
+        return (transform(resized(x, 2 * n), "rfft", 2 * n, 2)[..., :n] * turns).real / ends
     if kind == 3:
-        return transform(resized(x * ends * turn(-k), n + 1), "irfft", 2 * n)[..., :n]
-    return (transform(resized(x * turn(k), 2 * n), "fft", 2 * n, 2)[..., :n] * turn(k + 0.5)).real
+        return transform(resized(x * ends * turns.conj(), n + 1), "irfft", 2 * n)[..., :n]
+    spectrum = transform(resized(x * turns, 2 * n), "fft", 2 * n, 2)[..., :n]
+    return (spectrum * _turns(n, 0.5, x.dtype)).real
+
+
+def _turns(n: int, first: float, dtype: np.dtype) -> np.ndarray:
+    """exp(-i pi (first + k) / 2n) for k < n, as a product of coarse and fine steps, for speed."""
+    steps, unit = np.arange(math.isqrt(n) + 1), -1j * np.pi / (2 * n)
+    table = np.exp(unit * len(steps) * steps)[:, None] * np.exp(unit * (first + steps))
+    return table.reshape(-1)[:n].astype(complex_dtype(dtype))

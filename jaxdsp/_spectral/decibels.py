@@ -8,18 +8,20 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, real_dtype
+from jaxdsp._core.boundary import as_track, run, run_compiled
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace, real_dtype
 from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.safe_math import skipping_nan
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 
 Reference: TypeAlias = ArrayLike | Callable[..., Any]
 Axes: TypeAlias = Literal["auto"] | int | Sequence[int] | None
 
 _AMIN, _TOP_DB = 1e-10, 80.0
 # Statistics that can leave out padding, which they are given as NaN.
-_SKIPPING_NAN = {
-    getattr(module, name): getattr(jnp, "nan" + name.removeprefix("a"))
+_STATISTICS = {
+    getattr(module, name): name.removeprefix("a")
     for module in (np, jnp)
     for name in ("max", "amax", "min", "amin", "mean", "median")
 }
@@ -130,17 +132,20 @@ def _to_db(
     if not callable(ref):
         level = None if type(ref) is float and ref == 1 else _checked_level(ref, track)
         return run(decibels, track, floors, level, axes=over, factor=factor)
-    if track.is_padded and ref not in _SKIPPING_NAN:
+    if ref in _STATISTICS:
+        return run(decibels, track, floors, statistic=ref, axes=over, factor=factor)
+    if track.is_padded:
         raise ValueError(f"ref for a Padded must be a value, max, min, mean or median; got {ref!r}")
-    return run(decibels, track, floors, statistic=ref, axes=over, factor=factor)
+    # Any other function may need a JAX array.
+    runner = run if track.runtime.threads else run_compiled
+    return runner(decibels, track, floors, statistic=ref, axes=over, factor=factor)
 
 
-def floored(S: Track, floors: Array, axes: tuple[int, ...]) -> Array:
-    """Raises non-negative values to `checked_floors`, which then leaves one elementwise pass."""
-    xp, values, floor = S.xp, S.filled(), floors[0]
-    if len(floors) > 1:
-        floor = xp.maximum(xp.max(values, axes, keepdims=True, initial=0) * floors[1], floor)
-    return xp.maximum(values, floor)
+def floor_of(S: Track, floors: Array, axes: tuple[int, ...]) -> Array:
+    """What `checked_floors` raises non-negative values to; it broadcasts to them."""
+    if len(floors) == 1:
+        return floors[0]
+    return S.xp.maximum(S.filled().max(axes, keepdims=True, initial=0) * floors[1], floors[0])
 
 
 def decibels(
@@ -157,26 +162,42 @@ def decibels(
     S = S.with_data(xp.abs(values) if factor == 20 or S.dtype.kind == "c" else values, zeroed=True)
     if 0 in values.shape:
         return S
-    if statistic in _SKIPPING_NAN:
-        level = _SKIPPING_NAN[statistic](_nan_padded(S), axis=axes, keepdims=True)
+    if statistic in _STATISTICS:
+        level = _of_valid_steps(_STATISTICS[statistic], S, axes)
     elif statistic is not None:
         level = statistic(S.data, axis=axes, keepdims=True)
     reference = xp.maximum(1 if level is None else abs(level), floors[0])
-    logs = xp.log(floored(S, floors, axes)) - xp.log(reference)
-    return S.with_data(factor / math.log(10) * logs)
+    floor = floor_of(S, floors, axes)
+    return S.with_data(_decibels(S.runtime, S.data, floor, reference, factor=factor))
+
+
+@Elementwise
+def _decibels(S: Array, floor: Array, reference: Array, *, factor: int) -> Array:
+    xp = namespace(S)
+    return factor / math.log(10) * (xp.log(xp.maximum(S, floor)) - xp.log(reference))
 
 
 def clamped_log(S: Track, least: float) -> Track:
     """The natural logarithm, of `least` for anything less."""
-    return S.with_data(S.xp.log(S.xp.maximum(S.data, least)))
+    return S.with_data(_clamped_log(S.runtime, S.data, least))
 
 
-def _nan_padded(S: Track) -> Array:
-    if not S.is_padded:
-        return S.data
+@Elementwise
+def _clamped_log(S: Array, least: float) -> Array:
+    xp = namespace(S)
+    return xp.log(xp.maximum(S, least))
+
+
+def _of_valid_steps(statistic: str, S: Track, axes: tuple[int, ...]) -> Array:
     # An empty clip keeps one step, because a statistic of nothing would have a NaN gradient.
-    return S.with_data(S.data, jnp.maximum(S.lengths, 1)).filled(np.nan)
+    values = S.with_data(S.data, S.xp.maximum(S.lengths, 1)).filled(np.nan)
+    return skipping_nan(statistic, values, axes)
 
 
 def _from_db(S_db: Track, level: Array, *, factor: int) -> Track:
-    return S_db.with_data(level * 10 ** (S_db.filled() / factor))
+    return S_db.with_data(_undone(S_db.runtime, S_db.filled(), level, factor=factor))
+
+
+@Elementwise
+def _undone(S_db: Array, level: Array, *, factor: int) -> Array:
+    return level * 10 ** (S_db / factor)

@@ -3,7 +3,6 @@
 import functools
 from typing import Literal, Unpack
 
-import jax.numpy as jnp
 import numpy as np
 import scipy
 
@@ -12,11 +11,11 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.padded import Kind
-from jaxdsp._core.products import matmul
 from jaxdsp._core.safe_math import safe_power
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.correlate import correlate
+from jaxdsp._kernels.dense import product
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._spectral.cosine import Norm
 from jaxdsp._spectral.decibels import checked_floors, decibels
@@ -92,7 +91,7 @@ def cepstral_matrix(
 
 def projected(x: Track, matrix: Array) -> Track:
     """The product of a matrix with each frame."""
-    return x.with_data(matmul(cast(matrix, x.dtype), x.data))
+    return x.with_data(product(cast(matrix, x.dtype), x.data, x.runtime))
 
 
 def delta(
@@ -125,15 +124,20 @@ def _delta(x: Track, *, width: int, order: int, mode: DeltaMode) -> Track:
     """A Savitzky-Golay filter (1964)."""
     half, lengths = width // 2, x.row_lengths[..., None]
     size = max(x.size, width)
-    taps = scipy.signal.savgol_coeffs(width, order, deriv=order, use="dot").astype(x.dtype)
-    y = correlate(extended(x, half, width, _EXTENSIONS.get(mode, "edge")), taps, 0, size)
+    xp, taps = x.xp, _derivative_taps(width, order).astype(x.dtype)
+    y = correlate(extended(x, half, width, _EXTENSIONS.get(mode, "edge")), taps, 0, size, x.runtime)
     if mode == "interp":
         # The fitted polynomial's highest derivative is constant over the first and last windows.
-        steps, last = jnp.arange(size), jnp.maximum(lengths - 1 - half, half)
-        y = jnp.where(
-            steps < half, y[..., half, None], jnp.where(steps > last, take_time(y, last), y)
+        steps, last = xp.arange(size), xp.maximum(lengths - 1 - half, half)
+        y = xp.where(
+            steps < half, y[..., half, None], xp.where(steps > last, take_time(y, last), y)
         )
     return x.with_data(y[..., : x.size])
+
+
+@functools.lru_cache(maxsize=16)
+def _derivative_taps(width: int, order: int) -> np.ndarray:
+    return scipy.signal.savgol_coeffs(width, order, deriv=order, use="dot")
 
 
 def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: float = 1e-5) -> Kind:

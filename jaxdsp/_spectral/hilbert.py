@@ -1,14 +1,13 @@
 """The analytic signal, by the DFT (Marple, 1999)."""
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, complex_of
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.fft import bin_multiplicity, transform
@@ -38,32 +37,33 @@ def _hilbert(x: Track, *, n: int, ragged: bool) -> Track:
     if n == 0:
         return x.with_data(cast(data, complex_dtype(x.dtype)))
     if ragged:
-        shifted = _circular(data, x.row_lengths[..., None])
-        return x.with_data(jax.lax.complex(data, shifted))
-    spectrum = transform(data, "rfft", n) * (bin_multiplicity(n, x.dtype) - 1)
-    y = jax.lax.complex(data, transform(-1j * spectrum, "irfft", n, 1 / n))
-    return x.with_data(y, jnp.full_like(x.lengths, n))
+        shifted = _circular(data, x.row_lengths[..., None], x.runtime)
+        return x.with_data(complex_of(data, shifted))
+    spectrum = transform(data, "rfft", n, runtime=x.runtime) * (bin_multiplicity(n, x.dtype) - 1)
+    y = complex_of(data, transform(-1j * spectrum, "irfft", n, 1 / n, x.runtime))
+    return x.with_data(y, x.xp.full_like(x.lengths, n))
 
 
-def _circular(x: Array, period: Array) -> Array:
+def _circular(x: Array, period: Array, runtime: Runtime) -> Array:
     """The Hilbert transform for a period that is not a static size, as a linear convolution.
 
     With t = pi k / period, its kernel is 2 cot(t) / period at odd k for an even period, and
     (cot(t) - (-1)^k / sin(t)) / period for an odd one.
     """
-    size, period = x.shape[-1], jnp.maximum(period, 1)
+    xp = runtime.xp
+    size, period = x.shape[-1], xp.maximum(period, 1)
     n = scipy.fft.next_fast_len(2 * size, real=True)
-    lag = jnp.arange(n, dtype=np.int32)
-    lag = jnp.where(lag < size, lag, lag - n) % period
-    k = jnp.where(2 * lag > period, lag - period, lag)  # The nearest image keeps t accurate.
+    lag = xp.arange(n, dtype=np.int32)
+    lag = xp.where(lag < size, lag, lag - n) % period
+    k = xp.where(2 * lag > period, lag - period, lag)  # The nearest image keeps t accurate.
     period_f = period.astype(x.dtype)
-    t = np.pi * jnp.where(k == 0, 1, k).astype(x.dtype) / period_f
+    t = np.pi * xp.where(k == 0, 1, k).astype(x.dtype) / period_f
     odd = k % 2 == 1
-    kernel = jnp.where(
+    kernel = xp.where(
         period % 2 == 0,
-        jnp.where(odd, 2 / jnp.tan(t), 0),
-        jnp.where(odd, 1 / jnp.tan(t / 2), -jnp.tan(t / 2)),
+        xp.where(odd, 2 / xp.tan(t), 0),
+        xp.where(odd, 1 / xp.tan(t / 2), -xp.tan(t / 2)),
     )
-    kernel = jnp.where(k == 0, 0, kernel) / period_f
-    product = transform(resized(x, n), "rfft", n) * transform(kernel, "rfft", n)
-    return transform(product, "irfft", n, 1 / n)[..., :size]
+    kernel = xp.where(k == 0, 0, kernel) / period_f
+    spectra = [transform(v, "rfft", n, runtime=runtime) for v in (resized(x, n), kernel)]
+    return transform(spectra[0] * spectra[1], "irfft", n, 1 / n, runtime)[..., :size]

@@ -15,16 +15,21 @@ from jaxdsp._core.dtypes import (
     cast,
     complex_dtype,
     is_traced,
+    namespace,
     real_dtype,
 )
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing, add_frames
+from jaxdsp._core.loops import iterated
 from jaxdsp._core.padded import Kind
-from jaxdsp._core.randomness import Key, checked_key, noise_like
-from jaxdsp._core.slicing import resized
+from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.slicing import resized, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
+from jaxdsp._kernels.dense import product
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._kernels.randomness import Key, checked_key, noise_like
 from jaxdsp._kernels.synthesis import synthesis
 from jaxdsp._spectral.stft import checked_stft
 
@@ -128,39 +133,51 @@ def _checked_forward(X: Track, name: str, n_fft: int | None, *options: Any) -> F
     return stft
 
 
-def window_power(window: Array, counts: Array, frames: int, hop: int) -> Array:
+def window_power(window: Array, counts: Array, frames: int, hop: int, runtime: Runtime) -> Array:
     """The overlap-added squares of the first `counts` windows."""
+    if runtime.threads:
+        # NumPy would write out every window. Each hop is a sum of the pieces that cover it.
+        pieces = tiled(window**2, hop)
+        starts = np.arange(frames + len(pieces) - 1)[:, None] - np.arange(len(pieces))
+        covering = (starts >= 0) & (starts < counts[..., None, None])
+        hops = product(covering.astype(window.dtype), pieces, runtime)
+        return hops.reshape(*counts.shape, len(starts) * hop)
     valid = jnp.arange(frames)[:, None] < counts[..., None, None]
     return add_frames(jnp.where(valid, window**2, 0), hop)
 
 
-def normalised(y: Array, power: Array, window: Array) -> Array:
+def normalised(y: Array, power: Array, window: Array, runtime: Runtime) -> Array:
     """Divides by the window power. Where that is at rounding level, the result is zero."""
-    covered = power > (8 * np.finfo(power.dtype).eps) ** 2 * (window**2).max()
-    return y * jnp.where(covered, 1 / jnp.where(covered, power, 1), 0)
+    return _divided(runtime, y, power, (8 * np.finfo(power.dtype).eps) ** 2 * (window**2).max())
+
+
+@Elementwise
+def _divided(y: Array, power: Array, least: Array) -> Array:
+    xp, covered = namespace(y), power > least
+    return y * xp.where(covered, 1 / xp.where(covered, power, 1), 0)
 
 
 def invert(X: Track, stft: FrameTransform, size: int, lengths: Array) -> Track:
     """The inverse STFT, as `lengths` valid samples padded to `size`."""
     counts, framing, window = X.per_row(X.lengths, 2), stft.framing, stft.window
-    placed = Framing(framing.size, framing.hop, framing.left)
+    placed, scaled = Framing(framing.size, framing.hop, framing.left), window / framing.size
     spectra = cast(X.data, complex_dtype(X.dtype))
-    y = synthesis(spectra, X.per_row(lengths, 2), counts, window / framing.size, placed, size)
-    power = window_power(window, counts, X.size, framing.hop)
-    return X.with_data(normalised(y, resized(power[..., framing.left :], size), window), lengths)
+    y = synthesis(spectra, X.per_row(lengths, 2), counts, scaled, placed, size, X.runtime)
+    power = window_power(window, counts, X.size, framing.hop, X.runtime)[..., framing.left :]
+    return X.with_data(normalised(y, resized(power, size), window, X.runtime), lengths)
 
 
 def _extent(X: Track, framing: Framing, length: int | None) -> tuple[int, Array]:
     if length is None:
-        return framing.span(X.size), framing.span(jnp.asarray(X.lengths))
-    return length, jnp.full_like(X.lengths, length)
+        return framing.span(X.size), framing.span(X.xp.asarray(X.lengths))
+    return length, X.xp.full_like(X.lengths, length)
 
 
 def _istft(X: Track, stft: FrameTransform, lengths: Array | None, *, length: int | None) -> Track:
     if lengths is None:
         return invert(X, stft, *_extent(X, stft.framing, length))
     size = stft.framing.span(X.size + 1)  # The longest signal that has so many frames fits.
-    return invert(X, stft, size, jnp.clip(lengths.astype(np.int32), 0, size))
+    return invert(X, stft, size, X.xp.clip(lengths.astype(np.int32), 0, size))
 
 
 def _griffinlim(
@@ -174,18 +191,22 @@ def _griffinlim(
 ) -> Track:
     magnitudes, extent = S.filled(), _extent(S, stft.framing, length)
 
-    def audio(direction: Array) -> Track:
-        power = direction.real**2 + direction.imag**2
-        audible = power > np.finfo(power.dtype).tiny ** 0.5
-        scale = jnp.where(audible, magnitudes * jax.lax.rsqrt(jnp.where(audible, power, 1)), 0)
-        return invert(S.with_data(direction * scale), stft, *extent)
+    def audio(latest: Array, previous: Array, step: Any) -> Track:
+        # The starting phases are no estimate, so momentum begins with the second projection.
+        spectra = _redirected(S.runtime, magnitudes, latest, previous, inertia * (step > 1))
+        return invert(S.with_data(spectra), stft, *extent)
 
-    def project(carry: Any, _: None) -> tuple[Any, None]:
-        direction, previous = carry
-        rebuilt = resized(framed(audio(direction), stft).data, S.size)
-        return (rebuilt - inertia * previous, rebuilt), None
+    def project(spectra: tuple[Array, Array], step: Any) -> tuple[Array, Array]:
+        return resized(framed(audio(*spectra, step), stft).data, S.size), spectra[0]
 
-    rest = jnp.zeros_like(magnitudes, complex_dtype(S.dtype))
-    start = rest + (1 if key is None else noise_like(key, rest))
-    (direction, _), _ = jax.lax.scan(project, (start, rest), length=n_iter)
-    return audio(direction)
+    rest = S.xp.zeros_like(magnitudes, complex_dtype(S.dtype))
+    start = rest + (1 if key is None else noise_like(key, rest, S.runtime))
+    return audio(*iterated(S.runtime, project, (start, rest), n_iter), n_iter)
+
+
+@Elementwise
+def _redirected(magnitudes: Array, latest: Array, previous: Array, inertia: float) -> Array:
+    xp, direction = namespace(magnitudes), latest - inertia * previous
+    power = direction.real**2 + direction.imag**2
+    audible = power > np.finfo(power.dtype).tiny ** 0.5
+    return direction * xp.where(audible, magnitudes / xp.sqrt(xp.where(audible, power, 1)), 0)

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
 from jaxdsp._filters.time_varying import apply_allpole
+from jaxdsp._kernels.elementwise import Elementwise
 
 
 class Pcen(NamedTuple):
@@ -90,13 +90,22 @@ def apply_pcen(S: Track, settings: Pcen, level: Array | None) -> tuple[Track, Ar
     b, gain, bias, power, eps = (cast(value, S.dtype) for value in settings)
     data, level = S.filled(), np.ones(1, S.dtype) if level is None else level
     smooth, level = apply_allpole(S.with_data(b * data, zeroed=True), (b - 1)[..., None], level)
-    ratio = data * (eps + smooth.filled()) ** -gain
+    y = _compressed(S.runtime, data, smooth.filled(), gain, bias, power, eps)
+    return S.with_data(y), level
+
+
+@Elementwise
+def _compressed(
+    S: Array, smooth: Array, gain: Array, bias: Array, power: Array, eps: Array
+) -> Array:
+    xp = namespace(S)
+    ratio = S * xp.exp(-gain * xp.log(eps + smooth))
     # Each form is kept away from the values at which its own gradient is not finite.
-    offset, bare = jnp.where(bias == 0, 1, bias), jnp.where((bias == 0) & (ratio > 0), ratio, 1)
-    logarithm = jnp.log1p(ratio / jnp.where(power == 0, 1, offset))
-    compressed = jnp.where(
+    offset, bare = xp.where(bias == 0, 1, bias), xp.where((bias == 0) & (ratio > 0), ratio, 1)
+    logarithm = xp.log1p(ratio / xp.where(power == 0, 1, offset))
+    compressed = xp.where(
         bias == 0,
-        jnp.where(ratio == 0, 0, bare**power),
-        offset**power * jnp.expm1(power * logarithm),
+        xp.where(ratio == 0, 0, xp.exp(power * xp.log(bare))),
+        offset**power * xp.expm1(power * logarithm),
     )
-    return S.with_data(jnp.where(power == 0, logarithm, compressed)), level
+    return xp.where(power == 0, logarithm, compressed)

@@ -3,7 +3,6 @@
 from typing import Literal
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
@@ -11,6 +10,7 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import MAX_FFT, Framing
 from jaxdsp._core.padded import Signal
+from jaxdsp._core.safe_math import skipping_nan
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window, window_values
@@ -67,18 +67,19 @@ def welch(
 
 
 def _welch(x: Track, transform: FrameTransform, fs: float | None, *, median: bool) -> Array:
-    size, window = transform.framing.size, transform.window
+    xp, size, window = x.xp, transform.framing.size, transform.window
     if x.is_padded or x.size < size:
-        x = x.with_data(resized(x.filled(), max(x.size, size)), jnp.maximum(x.lengths, size))
+        x = x.with_data(resized(x.filled(), max(x.size, size)), xp.maximum(x.lengths, size))
     segments = framed(x, transform)
     if median:
         # The median of n exponential variables is biased by 1 - 1/2 + 1/3 ..., up to an odd term.
         k = np.arange(1, segments.size + 1)
         biases = np.cumsum((-1.0) ** (k + 1) / k).astype(x.dtype)
         last = (segments.row_lengths - 1) // 2 * 2
-        power = jnp.nanmedian(segments.filled(np.nan), axis=-1) / jnp.asarray(biases)[last]
-        power = jnp.where(jnp.isnan(segments.data).any(-1), np.nan, power)
+        power = skipping_nan("median", segments.filled(np.nan), (-1,))[..., 0]
+        power = power / xp.asarray(biases)[last]
+        power = xp.where(xp.isnan(segments.data).any(-1), np.nan, power)
     else:
-        power = jnp.asarray(segments.mean()[..., 0])
+        power = segments.mean()[..., 0]
     gain = window.sum() ** 2 if fs is None else fs * (window**2).sum()
     return power * bin_multiplicity(transform.analysis.n_fft, x.dtype) / gain

@@ -10,6 +10,7 @@ import numpy as np
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, real_dtype
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing
+from jaxdsp._core.runtime import JAX
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._core.windows import Window
@@ -123,17 +124,17 @@ def istft(
         new = synthesis(spectra, whole, chunk.lengths, window / size, Framing(size, hop), span)
         positions = jnp.arange(kept + chunk.size * hop)
         sums = resized(sums, len(positions)) + take_time(new, positions - start)
-        new = window_power(window, chunk.lengths, chunk.size, hop)
+        new = window_power(window, chunk.lengths, chunk.size, hop, JAX)
         power = resized(power, len(positions)) + take_time(new, positions - start)
         start += chunk.lengths * hop
         ready = jnp.maximum(start + min(overhang, 0), 0)
         rest = (take_time(v, ready + jnp.arange(kept)) for v in (sums, power))
-        output = normalised(sums, power, window)[..., : chunk.size * hop]
+        output = normalised(sums, power, window, JAX)[..., : chunk.size * hop]
         return (*rest, start - ready, begun | (chunk.lengths > 0)), Track(output, ready)
 
     def flush(state: Any) -> Track:
         sums, power, start, begun = state
-        rest = normalised(sums, power, cast(values, sums.dtype))
+        rest = normalised(sums, power, cast(values, sums.dtype), JAX)
         return Track(rest, begun * jnp.maximum(start + overhang, 0))
 
     waited = -(-(framing.left - min(overhang, 0)) // hop)

@@ -19,12 +19,19 @@
   X(resample_periodic)            \
   X(resample_spectral)            \
   X(synthesis)                    \
+  X(threefry)                     \
   X(vocoder)
+
+// These do on the host what XLA does by itself.
+#define JAXDSP_FOR_EACH_HOST_KERNEL(X) \
+  JAXDSP_FOR_EACH_KERNEL(X)            \
+  X(conv1d)                            \
+  X(elementwise)
 
 namespace jaxdsp::kernels {
 
 #define JAXDSP_DECLARE(name) void name(Call& call);
-JAXDSP_FOR_EACH_KERNEL(JAXDSP_DECLARE)
+JAXDSP_FOR_EACH_HOST_KERNEL(JAXDSP_DECLARE)
 #undef JAXDSP_DECLARE
 
 }  // namespace jaxdsp::kernels

@@ -26,8 +26,13 @@ inline std::string attempt(const char* kernel, const std::vector<jaxdsp::Array>&
     names.push_back(name.c_str());
     values.push_back(value);
   }
+  std::vector<Index> words;
+  for (const jaxdsp::Array& array : arrays) {
+    words.insert(words.end(), {Index(array.type), Index(array.data), array.rank});
+    words.insert(words.end(), array.shape, array.shape + array.rank);
+  }
   char error[200] = "";
-  jaxdsp_run(kernel, arrays.data(), arrays.size() - results, results, names.data(), values.data(),
+  jaxdsp_run(kernel, words.data(), arrays.size() - results, results, names.data(), values.data(),
              names.size(), /*threads=*/3, error, sizeof error);
   return error;
 }

@@ -1,0 +1,40 @@
+"""Products with dense weights. XLA does them well; on the host, BLAS would add its threads."""
+
+import math
+
+import jax
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.products import convolution, matmul
+from jaxdsp._core.runtime import Runtime
+from jaxdsp._kernels.host_call import call_on_host
+from jaxdsp._kernels.library import NativeCall
+
+
+def product(weights: Array, x: Array, runtime: Runtime) -> Array:
+    """`weights @ x`, for real arrays of one type."""
+    if runtime.threads:
+        return _on_host(x, weights[..., None], Framing(1, 1), runtime)
+    return matmul(weights, x)
+
+
+def across_channels(x: Array, kernels: Array, framing: Framing, runtime: Runtime) -> Array:
+    """Each of `(outputs, channels, taps)` times each frame of `(..., channels, samples)`."""
+    if runtime.threads:
+        return _on_host(x, kernels, framing, runtime)
+    *batch, channels, size = x.shape
+    rows = x.reshape(math.prod(batch), channels, size)
+    y = convolution(rows, kernels, framing.hop, [(framing.left, framing.right)])
+    return y.reshape(*batch, len(kernels), framing.count(size))
+
+
+def _on_host(x: Array, kernels: Array, framing: Framing, runtime: Runtime) -> Array:
+    batch = jax.lax.broadcast_shapes(x.shape[:-2], kernels.shape[:-3])
+    operands = (
+        x[(None,) * (len(batch) + 2 - x.ndim)],
+        kernels[(None,) * (len(batch) + 3 - kernels.ndim)],
+    )
+    call = NativeCall("conv1d", {"hop": framing.hop, "left": framing.left})
+    shape = *batch, kernels.shape[-3], framing.count(x.shape[-1])
+    return call_on_host(call, operands, [(shape, x.dtype)], runtime.threads)[0]

@@ -1,0 +1,24 @@
+"""Every array function on NumPy, through the same definitions and kernels, with no JAX backend.
+
+Nothing is compiled, the GIL is released while a kernel runs, and all of it is safe in a process
+forked from one that has used JAX. Top-level functions and presets are flat, as in `host.mfcc` and
+`host.whisper`; `host.augment`, `host.design`, `host.fft` and `host.losses` keep their names.
+
+Each function has the arguments of its JAX namesake. One that takes a signal, an array or a
+`Padded`, adds `threads=1`. float64 stays float64, and a `key` is a seed or a
+`numpy.random.Generator`, which draws other numbers than a JAX key does.
+
+Example:
+    >>> features = dsp.host.whisper(dsp.host.resample(np.zeros(44100, np.float32), 44100, 16000))
+    >>> type(features), features.shape
+    (<class 'numpy.ndarray'>, (80, 100))
+"""
+
+import jaxdsp as _jaxdsp
+from jaxdsp import design
+from jaxdsp import presets as _presets
+from jaxdsp._core.hosting import namesakes as _namesakes
+from jaxdsp.host import augment, fft, losses
+
+__all__ = ["augment", "design", "fft", "losses"]
+__all__ += _namesakes(globals(), _jaxdsp, _presets)
