@@ -146,7 +146,7 @@ CALLS = {
         lambda frames: dsp.overlap_add(frames, 512), given=lambda x: dsp.host.frame(x, 2048, 512)
     ),
     "power_to_db": _librosa(dsp.power_to_db, librosa.power_to_db, _mel),
-    "amplitude_to_db": _librosa(dsp.amplitude_to_db, librosa.amplitude_to_db, _stft),
+    "amplitude_to_db": _librosa(dsp.amplitude_to_db, librosa.amplitude_to_db, _magnitudes),
     "db_to_power": _librosa(dsp.db_to_power, librosa.db_to_power, _decibels),
     "delta": _librosa(dsp.delta, _feature.delta, _decibels),
     "pcen": _librosa(dsp.pcen, librosa.pcen, _mel),

@@ -63,6 +63,7 @@ def yin(
             f"below fmax ({fmax:g}); got {fmin:g}"
         )
     threshold = checks.number("trough_threshold", trough_threshold, 0)
+    checks.result_shape((*track.data.shape[:-1], framing.count(track.size), size))
     periods = math.floor(rate / fmax), math.ceil(rate / fmin)
     return run(_yin, track, rate, threshold, framing=framing, periods=periods)
 

@@ -14,7 +14,7 @@ import numpy as np
 from jaxdsp._core import plain
 from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.compilation import Compiled, backend_key, fresh_jit
-from jaxdsp._core.dtypes import Array, as_array, standard_promotion, working_dtype
+from jaxdsp._core.dtypes import Array, as_array, namespace, standard_promotion, working_dtype
 from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, Signal, check_not_too_long, unchecked
 from jaxdsp._core.runtime import JAX, Runtime
@@ -103,9 +103,13 @@ def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> An
     """
     x: Any = operands[0]
     if x.runtime.threads:
-        return _on_host(x.runtime, body, jax.tree_util.tree_map(_numpy, operands), options)
+        leaves, structure = jax.tree_util.tree_flatten(operands)
+        if any(type(v) is not np.ndarray and isinstance(v, jax.Array) for v in leaves):
+            leaves = [np.asarray(v) if isinstance(v, jax.Array) else v for v in leaves]
+            operands = structure.unflatten(leaves)
+        return _on_host(x.runtime, body, operands, options, leaves)
     if found := plain.viewed(operands):
-        return found.placed(_on_host(plain.runtime(), body, found.tree, options))
+        return found.placed(_on_host(plain.runtime(), body, found.tree, options, found.leaves))
     return run_compiled(body, *operands, **options)
 
 
@@ -132,46 +136,43 @@ def _traced(body: Callable[P, object]) -> tuple[Callable[P, Any], list[str]]:
 
 
 def _across(body: Callable[..., object], /, *operands: Any, **options: Any) -> Any:
-    return _on_tracks(_released, body(*_on_tracks(_entered, operands), **options))
-
-
-def _numpy(leaf: Any) -> Any:
-    return np.asarray(leaf) if isinstance(leaf, jax.Array) else leaf
+    return _released(body(*_entered(operands, JAX), **options))
 
 
 @np.errstate(all="ignore")
 def _on_host(
-    runtime: Runtime, body: Callable[..., object], operands: Any, options: dict[str, Any]
+    runtime: Runtime, body: Callable[..., object], operands: Any, options: Any, leaves: list[Any]
 ) -> Any:
-    entered = _on_tracks(functools.partial(_entered, runtime=runtime), operands)
-    given = [v for v in jax.tree_util.tree_leaves(operands) if type(v) is np.ndarray]
+    given = [x for x in leaves if type(x) is np.ndarray]
 
     def own(result: Any) -> np.ndarray:
         """A view could be of an argument, or repeat its values as frames do."""
         y = np.asarray(result)
-        for x in given:
-            if np.may_share_memory(x, y):
-                return y.copy()
-        return y if y.flags.c_contiguous and y.flags.writeable else y.copy()
+        shared = any(np.may_share_memory(x, y) for x in given)
+        return plain.copied(y) if shared or not y.flags.carray else y
 
-    result = _on_tracks(_released, body(*entered, **options))
+    result = _released(body(*_entered(operands, runtime), **options))
     return own(result) if type(result) is np.ndarray else jax.tree_util.tree_map(own, result)
 
 
-def _on_tracks(convert: Callable[[Track], object], value: Any) -> Any:
-    if type(value) is tuple:
-        return tuple([_on_tracks(convert, item) for item in value])
-    return convert(value) if isinstance(value, Track) else value
+def _entered(values: tuple[Any, ...], runtime: Runtime) -> tuple[Any, ...]:
+    entered = list(values)
+    for i, x in enumerate(values):
+        if type(x) is tuple:
+            entered[i] = _entered(x, runtime)
+        elif type(x) is Track:
+            lengths = _clamped(runtime.xp.asarray(x.lengths), x.size) if x.is_padded else None
+            entered[i] = Track(runtime.xp.asarray(x.data), lengths, runtime)
+    return tuple(entered)
 
 
-def _entered(x: Track, runtime: Runtime = JAX) -> Track:
-    """Traced lengths could not be checked, so they are clamped."""
-    xp, lengths = runtime.xp, None
-    if x.is_padded:
-        most = min(np.iinfo((lengths := xp.asarray(x.lengths)).dtype).max, MAX_SAMPLES)
-        lengths = xp.minimum(xp.clip(lengths, 0, most).astype(np.int32), x.size)
-    return Track(xp.asarray(x.data), lengths, runtime)
+def _clamped(lengths: Array, size: int) -> Array:
+    """Traced lengths could not be checked."""
+    xp, most = namespace(lengths), min(np.iinfo(lengths.dtype).max, MAX_SAMPLES)
+    return xp.minimum(xp.clip(lengths, 0, most).astype(np.int32), size)
 
 
-def _released(x: Track) -> Array | Padded:
-    return unchecked(x.filled(), x.lengths) if x.is_padded else x.data
+def _released(value: Any) -> Any:
+    if type(value) is Track:
+        return unchecked(value.filled(), value.lengths) if value.is_padded else value.data
+    return tuple(map(_released, value)) if type(value) is tuple else value

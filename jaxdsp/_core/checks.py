@@ -107,6 +107,8 @@ def choice(name: str, value: T, allowed: Any) -> T:
 
 def coefficients(name: str, value: Any) -> Array:
     """Returns real coefficients: finite NumPy float64 if concrete, and a float tracer if not."""
+    if type(value) is float and math.isfinite(value):
+        return np.array(value)
     array = as_array(name, value)
     if array.dtype.kind == "c":
         raise TypeError(f"{name} must be real, got dtype {array.dtype}")
@@ -131,13 +133,15 @@ def within(name: str, value: Any, least: float, most: float = np.inf) -> Array:
     """Returns coefficients that, where concrete, lie in [least, most]."""
     array = coefficients(name, value)
     if isinstance(array, np.ndarray) and array.size:
-        for extreme in (array.min(), array.max()):
+        for extreme in (array.min(), array.max()) if array.size > 1 else [array.item()]:
             number(name, extreme, least, most)
     return array
 
 
 def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:
     """Returns the broadcast of the named arguments' leading axes."""
+    if not any(shapes.values()):
+        return ()
     try:
         return jax.lax.broadcast_shapes(*shapes.values())
     except (TypeError, ValueError):

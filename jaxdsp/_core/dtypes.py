@@ -24,7 +24,7 @@ _ON_HOST = frozenset({np.ndarray, np.int32, int, float})
 
 def as_array(name: str, value: Any) -> Array:
     """Returns `value` as an array of numbers, on the host unless it already belongs to JAX."""
-    if isinstance(value, jax.Array):
+    if type(value) not in _ON_HOST and isinstance(value, jax.Array):
         return value
     if isinstance(value, list | tuple) and is_traced(value):
         return jnp.asarray(value)
@@ -68,6 +68,8 @@ def cast(array: Array, dtype: np.dtype) -> Array:
 
 def is_traced(*values: Any) -> bool:
     """Whether any of the values holds a tracer."""
+    if _ON_HOST.issuperset(map(type, values)):
+        return False
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree_util.tree_leaves(values))
 
 
@@ -88,6 +90,11 @@ def complex_of(real: Array, imag: Array) -> Array:
     return z
 
 
+def _is_standard(config: Any) -> bool:
+    modes = config.jax_numpy_rank_promotion, config.jax_numpy_dtype_promotion
+    return modes == ("allow", "standard")
+
+
 def standard_promotion(fn: Callable[P, T]) -> Callable[P, T]:
     """Has JAX broadcast and promote as NumPy does, on this thread, while `fn` is traced.
 
@@ -96,6 +103,8 @@ def standard_promotion(fn: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(fn)
     def promoting(*args: P.args, **kwargs: P.kwargs) -> T:
+        if _is_standard(jax.config):
+            return fn(*args, **kwargs)
         with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
             return fn(*args, **kwargs)
 

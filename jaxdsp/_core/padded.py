@@ -33,8 +33,7 @@ def with_padding(data: Array, lengths: Array, value: Any) -> Array:
     xp = namespace(data, lengths)
     if xp is jnp or lengths.size * _SHORTEST_SLICED > data.size:
         return xp.where(valid_steps(lengths, data.shape), data, value)
-    result = plain.aligned_empty(data.shape, data.dtype)
-    result[...] = data
+    result = plain.copied(data)
     for clip, length in np.ndenumerate(np.broadcast_to(lengths, data.shape[: lengths.ndim])):
         result[(*clip, ..., slice(max(length, 0), None))] = value
     return result

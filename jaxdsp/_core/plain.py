@@ -4,6 +4,7 @@ A *plain* call is made on the CPU's native path, outside any transformation, on 
 that lie on one device. It runs as `jaxdsp.host` does.
 """
 
+import ctypes
 import functools
 import math
 import os
@@ -13,7 +14,9 @@ import jax
 import numpy as np
 from jax.extend.backend import get_default_device
 from jax.extend.core import find_top_trace
+from jax.extend.core.primitives import device_put_p
 
+from jaxdsp._core import checks
 from jaxdsp._core.compilation import backend_key
 from jaxdsp._core.dtypes import Array, cast
 from jaxdsp._core.runtime import Runtime
@@ -22,6 +25,7 @@ from jaxdsp._core.runtime import Runtime
 _ALIGNMENT, _SMALL = 64, 2**14
 _MOST_THREADS = 256
 _NOT_JAX = frozenset({np.ndarray, float, int, bool})
+_CONFIG: Any = jax.config
 
 with jax.core.eval_context():
     _NO_TRANSFORMATION = find_top_trace(())
@@ -31,12 +35,25 @@ class Viewed(NamedTuple):
     """A pytree with NumPy views for its JAX arrays, and the device that any is committed to."""
 
     tree: Any
+    leaves: list[Any]
     sharding: jax.sharding.Sharding | None
 
     def placed(self, result: Any) -> Any:
         """Puts NumPy arrays, which nothing else may hold, where a program would have left them."""
-        with jax.transfer_guard_host_to_device("allow"):
-            return jax.device_put(result, self.sharding)
+        if type(result) is not np.ndarray:
+            return jax.tree_util.tree_map(lambda y: self.placed(np.asarray(y)), result)
+        if _CONFIG.jax_transfer_guard_host_to_device not in (None, "allow"):
+            with jax.transfer_guard_host_to_device("allow"):
+                return self.placed(result)
+        # Either takes half the time of `jax.device_put`, which is more than a short kernel does.
+        if self.sharding is None:
+            return device_put_p.impl(result, **_default_placement())[0]
+        return jax.make_array_from_callback(result.shape, self.sharding, lambda _: result)
+
+
+@functools.cache
+def _default_placement() -> dict[str, Any]:
+    return jax.make_jaxpr(jax.device_put)(np.zeros((), np.float32)).eqns[-1].params
 
 
 def viewed(tree: Any) -> Viewed | None:
@@ -46,41 +63,39 @@ def viewed(tree: Any) -> Viewed | None:
         or backend_key() not in (None, b"", b"native")
         or not jax.sharding.get_abstract_mesh().empty
         # These checks are made by JAX, on what its programs return.
-        or jax.config.jax_debug_nans  # type: ignore[attr-defined]
-        or jax.config.jax_debug_infs  # type: ignore[attr-defined]
+        or _CONFIG.jax_debug_nans
+        or _CONFIG.jax_debug_infs
     ):
         return None
     leaves, structure = jax.tree_util.tree_flatten(tree)
-    places, sharding = [i for i, leaf in enumerate(leaves) if _belongs_to_jax(leaf)], None
+    places = [
+        i for i, v in enumerate(leaves) if type(v) not in _NOT_JAX and isinstance(v, jax.Array)
+    ]
+    sharding = None
     for i in places:
-        if not is_local(leaves[i]):
+        if not _is_on_one_cpu(array := leaves[i]):
             return None
-        if leaves[i].committed:
-            if sharding not in (None, leaves[i].sharding):
+        if array.committed:
+            if sharding not in (None, array.sharding):
                 return None
-            sharding = leaves[i].sharding
+            sharding = array.sharding
     if sharding is None and get_default_device().platform != "cpu":
         return None
     for i in places:
         leaves[i] = np.asarray(leaves[i]) if isinstance(leaves[i].dtype, np.dtype) else leaves[i]
-    return Viewed(structure.unflatten(leaves) if places else tree, sharding)
-
-
-def _belongs_to_jax(leaf: object) -> bool:
-    return type(leaf) not in _NOT_JAX and isinstance(leaf, jax.Array)
+    return Viewed(structure.unflatten(leaves) if places else tree, leaves, sharding)
 
 
 def is_local(array: Any) -> bool:
     """Whether NumPy can read an array where it lies."""
-    if not _belongs_to_jax(array):
-        return True
-    return not isinstance(array, jax.core.Tracer) and _is_one_cpu(array.sharding)
+    return not isinstance(array, jax.Array) or _is_on_one_cpu(array)
 
 
-@functools.lru_cache(maxsize=256)
-def _is_one_cpu(sharding: jax.sharding.Sharding) -> bool:
-    platforms = [device.platform for device in sharding.device_set]
-    return platforms == ["cpu"] and not isinstance(sharding, jax.sharding.NamedSharding)
+def _is_on_one_cpu(array: jax.Array) -> bool:
+    if isinstance(array, jax.core.Tracer):
+        return False
+    (device, *others), named = array.sharding.device_set, type(array.sharding) is jax.NamedSharding
+    return device.platform == "cpu" and not others and not named
 
 
 def converted(array: Array, dtype: np.dtype) -> Array:
@@ -88,7 +103,7 @@ def converted(array: Array, dtype: np.dtype) -> Array:
     if array.dtype == dtype:
         return array
     with np.errstate(all="ignore"):
-        found = viewed(array) if _belongs_to_jax(array) else None
+        found = viewed(array) if isinstance(array, jax.Array) else None
         return found.placed(cast(found.tree, dtype)) if found else cast(array, dtype)
 
 
@@ -105,5 +120,20 @@ def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """An uninitialised array that JAX can take without a copy."""
     if (size := math.prod(shape) * dtype.itemsize) < _SMALL:
         return np.empty(shape, dtype)
+    checks.result_shape(shape)
     memory = np.empty(size + _ALIGNMENT, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _ALIGNMENT)
+    return np.ndarray(shape, dtype, memory, -address(memory) % _ALIGNMENT)
+
+
+def copied(array: Array) -> np.ndarray:
+    """A contiguous copy that JAX can take in turn."""
+    copy = aligned_empty(array.shape, array.dtype)
+    copy[...] = array
+    return copy
+
+
+def address(array: np.ndarray) -> int:
+    """Where a contiguous array starts. The first way is thrice as quick, where it is allowed."""
+    if array.flags.writeable and array.size:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
+    return array.ctypes.data

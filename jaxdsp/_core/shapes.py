@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 import jax
+import numpy as np
 
 
 def nominal_size(shape: Iterable[int]) -> int:
@@ -13,4 +14,4 @@ def nominal_size(shape: Iterable[int]) -> int:
 
 def is_symbolic(size: object) -> bool:
     """Whether a size is a symbol."""
-    return type(size) is not int and jax.export.is_symbolic_dim(size)
+    return not isinstance(size, (int, np.int32)) and jax.export.is_symbolic_dim(size)

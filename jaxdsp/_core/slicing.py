@@ -45,6 +45,14 @@ def delayed(data: Array, steps: int) -> Array:
     return resized(pad_time(data, steps, 0) if steps > 0 else data[..., -steps:], size)
 
 
+def plus_start(data: Array, start: Array) -> Array:
+    """Adds to the first steps. On the host this may write to `data`, which the caller must own."""
+    if isinstance(data, np.ndarray) and start.size == start.shape[-1] and start.ndim <= data.ndim:
+        data[..., : start.shape[-1]] += start[..., : data.shape[-1]]
+        return data
+    return data + resized(start, data.shape[-1])
+
+
 def take_run(data: Array, start: Array, size: int) -> Array:
     """Each row's `size` steps from `start >= 0` on, with zero past the end. Rows broadcast."""
     if namespace(data, start) is np:
@@ -75,8 +83,8 @@ def take_time(data: Array, positions: Array) -> Array:
         # A gather needs explicitly sharded rows on both sides.
         rows = total(jnp.zeros_like(v[..., :1], np.int32) for v in (data, positions))
         data, positions = data + rows.astype(data.dtype), positions + rows
-    if xp is np and rank == 1:
-        taken = np.take(data, positions, mode="clip")
+    if xp is np and positions.size == positions.shape[-1]:
+        taken = data.take(positions.reshape(-1), -1, mode="clip")
     else:
         taken = xp.take_along_axis(data, xp.clip(positions, 0, data.shape[-1] - 1), axis=-1)
     return xp.where((positions >= 0) & (positions < size), taken, 0)

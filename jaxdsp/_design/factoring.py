@@ -8,7 +8,6 @@ import functools
 from fractions import Fraction
 from typing import NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
 import scipy
 
@@ -36,11 +35,13 @@ class Factors(NamedTuple):
 
 def factor(b: Array, a: Array) -> Factors | None:
     """Factors rows with a[0] = 1, or returns None if their sections would not multiply back."""
-    batch = jnp.broadcast_shapes(b.shape[:-1], a.shape[:-1])
+    batch = checks.broadcast(b=b.shape[:-1], a=a.shape[:-1])
     if 0 in batch or max(b.shape[-1], a.shape[-1]) - 1 > MOST_FACTORED:
         return None
-    b, a = (np.broadcast_to(c, batch + c.shape[-1:]) for c in (b, a))
-    rows = [_factor_row(tuple(b[row]), tuple(a[row])) for row in np.ndindex(batch)]
+    if batch:
+        b, a = (np.broadcast_to(c, batch + c.shape[-1:]) for c in (b, a))
+    pairs = zip(*(c.reshape(-1, c.shape[-1]).tolist() for c in (b, a)), strict=True)
+    rows = [_factor_row(tuple(top), tuple(bottom)) for top, bottom in pairs]
     if any(sensitive for _, sensitive in rows):
         checks.warn(
             f"a (order {a.shape[-1] - 1}) is unstable, or too sensitive for even float64 to hold "
@@ -49,6 +50,8 @@ def factor(b: Array, a: Array) -> Factors | None:
     factors = [row for row, _ in rows if row is not None]
     if len(factors) < len(rows):
         return None
+    if not batch:
+        return factors[0]
     return Factors(
         *(np.reshape(part, batch + part[0].shape) for part in zip(*factors, strict=True))
     )

@@ -60,6 +60,8 @@ class Sections:
 
         In sections that arrive traced, every section counts as of second order.
         """
+        if self._order is not None:
+            return self._order
         counted = orders(self)
         return 2 * self.analog.shape[-2] if is_traced(counted) else int(np.max(counted, initial=0))
 

@@ -1,7 +1,5 @@
 """The states in which filters rest under a constant input."""
 
-import numpy as np
-
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._core.slicing import resized
 from jaxdsp._design.sections import Sections, as_cascade
@@ -58,7 +56,7 @@ def dc_gain(b: Array, a: Array) -> Array:
 
 def check_no_pole_at_dc(denominators: Array, name: str) -> None:
     """Raises if a concrete denominator vanishes at z = 1."""
-    if not is_traced(denominators) and not np.all(denominators):
+    if not is_traced(denominators) and not denominators.all():
         raise ValueError(f"{name} must have no pole at z = 1, where there is no steady state")
 
 

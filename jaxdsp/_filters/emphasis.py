@@ -11,7 +11,14 @@ from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
-from jaxdsp._filters.lfilter import FilterPlan, apply_filter, checked_state, planned, state_array
+from jaxdsp._filters.lfilter import (
+    FilterPlan,
+    apply_filter,
+    checked_state,
+    filtered_by,
+    planned,
+    state_array,
+)
 
 
 @overload
@@ -97,15 +104,16 @@ def _emphasise(
         zi = state_array(zi)
         zi = cast(checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1)), track.dtype)
     xp, one = namespace(coef), np.ones(1)
-    taps = xp.stack([xp.ones_like(coef), -coef], axis=-1)
+    taps = xp.concatenate([xp.ones_like(coef)[..., None], -coef[..., None]], -1)
     plan = planned(one, taps, track) if inverse else planned(taps, one, track)
-    y, zf = run(_emphasised, track, plan, zi, inverse=inverse)
-    return (y, zf) if checks.flag("return_zf", return_zf) else y
+    final = checks.flag("return_zf", return_zf)
+    return run(_emphasised, track, plan, zi, inverse=inverse, final=final)
 
 
-def _emphasised(x: Track, plan: FilterPlan, zi: Array | None, *, inverse: bool) -> object:
+def _emphasised(x: Track, plan: FilterPlan, zi: Array | None, *, inverse: bool, final: bool) -> Any:
     coef = -(plan.a if inverse else plan.b)[..., 1]
-    return apply_filter(x, plan, _extrapolated(x, coef, inverse) if zi is None else zi)
+    start = _extrapolated(x, coef, inverse) if zi is None else zi
+    return (apply_filter if final else filtered_by)(x, plan, start)
 
 
 def _extrapolated(x: Track, coef: Array, inverse: bool) -> Array:

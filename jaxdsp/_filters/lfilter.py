@@ -18,7 +18,7 @@ from jaxdsp._core.dtypes import (
 )
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.slicing import resized, take_time, tiled
+from jaxdsp._core.slicing import plus_start, resized, take_time, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._design.factoring import factor
 from jaxdsp._design.transfer import as_sections, normalised
@@ -62,7 +62,7 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | 
     batch = checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     order = max(b.shape[-1], a.shape[-1]) - 1
     if zi is None:
-        return run(apply_filter, track, planned(b, a, track))[0]
+        return run(filtered_by, track, planned(b, a, track))
     state = checked_state(zi, (*batch, order))
     return run(apply_filter, track, planned(b, a, track, state), cast(state, track.dtype))
 
@@ -122,20 +122,27 @@ def planned(b: Array, a: Array, x: Track, zi: Array | None = None) -> FilterPlan
     return FilterPlan(*rounded, realised(sos, x), (free, start))
 
 
-def apply_filter(x: Track, plan: FilterPlan, zi: Array | None = None) -> tuple[Track, Array | None]:
-    """Returns the output and, with a `zi`, the state after it."""
+def filtered_by(x: Track, plan: FilterPlan, zi: Array | None = None) -> Track:
+    """The output, from rest or from `zi`."""
     if plan.sections is None:
-        y = _in_two_steps(x, plan, zi)
-    elif plan.free is not None:
+        return _in_two_steps(x, plan, zi)
+    if plan.free is not None:
         y, (free, start) = filtered(x, plan.sections), plan.free
         unforced, _ = cascade(x.with_data(x.xp.zeros_like(x.data)), start, free.systems)
-        y = y.with_data(y.data + unforced.data)
-    elif zi is None:
-        y = filtered(x, plan.sections)
-    else:
+        return y.with_data(y.data + unforced.data)
+    if zi is None:
+        return filtered(x, plan.sections)
+    start = plan.sections.from_scipy(resized(zi, 2)[..., None, :])
+    return cascade(x, start, plan.sections.systems)[0]
+
+
+def apply_filter(x: Track, plan: FilterPlan, zi: Array) -> tuple[Track, Array]:
+    """The output, and the state after it."""
+    if plan.sections is not None and plan.free is None:
         y, zf = filtered_from(x, plan.sections, resized(zi, 2)[..., None, :])
         return y, zf[..., 0, : zi.shape[-1]]
-    return y, None if zi is None else _final_state(plan.b, plan.a, x, y.data, zi)
+    y = filtered_by(x, plan, zi)
+    return y, _final_state(plan.b, plan.a, x, y.data, zi)
 
 
 def _in_two_steps(x: Track, plan: FilterPlan, zi: Array | None) -> Track:
@@ -144,7 +151,7 @@ def _in_two_steps(x: Track, plan: FilterPlan, zi: Array | None) -> Track:
     if plan.poles is None and plan.stride == 1 < a.shape[-1]:
         return x.broadcast_with(rational(x.filled(), b, a, head, x.runtime))
     drive = convolve(x.filled(), b, 0, x.size, x.runtime)
-    y = x.broadcast_with(drive if zi is None else drive + resized(zi, x.size))
+    y = x.broadcast_with(drive if zi is None else plus_start(drive, zi))
     if plan.poles is not None:
         return filtered(y, plan.poles)
     return y.broadcast_with(_by_phase(y.data, a, plan.stride, x.runtime)) if plan.stride > 1 else y

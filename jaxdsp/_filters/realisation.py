@@ -48,14 +48,11 @@ class Realisation(NamedTuple):
 
     def steady_state(self) -> Array:
         """The state that an input of ones leaves unchanged: s = (I - A)^-1 B u in each section."""
-        xp, m = namespace(self), self.rounded
-        p = (1 - m[..., 0, 0]) - self.remainders[..., 0, 0]
-        q, r, t = m[..., 0, 1], m[..., 1, 0], 1 - m[..., 1, 1]
-        s = xp.stack([t * m[..., 0, 2] + q * m[..., 1, 2], r * m[..., 0, 2] + p * m[..., 1, 2]], -1)
-        s /= (p * t - q * r)[..., None]
-        gains = (m[..., 2, :2] * s).sum(-1) + m[..., 2, 2]
-        levels = xp.cumprod(xp.concatenate([xp.ones_like(gains[..., :1]), gains[..., :-1]], -1), -1)
-        return s * levels[..., None]
+        if namespace(self.rounded) is np and self.rounded.ndim == 3:
+            return _remembered_state(
+                self.rounded.tobytes(), self.remainders.tobytes(), self.rounded.dtype
+            )
+        return _steady_state(self.rounded, self.remainders)
 
     def from_scipy(self, z: Array) -> Array:
         """Converts scipy's state, arranged as `(..., sections, 2)`."""
@@ -68,6 +65,23 @@ class Realisation(NamedTuple):
         pivots = self.rounded[..., 1, 1]
         z = namespace(self, s).stack([s[..., 0], s[..., 1] - pivots * s[..., 0]], axis=-1)
         return z if self.gains is None else z / self.gains[..., None]
+
+
+def _steady_state(m: Array, remainders: Array) -> Array:
+    xp, p = namespace(m), (1 - m[..., 0, 0]) - remainders[..., 0, 0]
+    q, r, t = m[..., 0, 1], m[..., 1, 0], 1 - m[..., 1, 1]
+    s = xp.stack([t * m[..., 0, 2] + q * m[..., 1, 2], r * m[..., 0, 2] + p * m[..., 1, 2]], -1)
+    s /= (p * t - q * r)[..., None]
+    gains = (m[..., 2, :2] * s).sum(-1) + m[..., 2, 2]
+    levels = xp.cumprod(xp.concatenate([xp.ones_like(gains[..., :1]), gains[..., :-1]], -1), -1)
+    return s * levels[..., None]
+
+
+@functools.lru_cache(maxsize=64)
+def _remembered_state(rounded: bytes, remainders: bytes, dtype: np.dtype) -> Array:
+    return _steady_state(
+        *(np.frombuffer(v, dtype).reshape(-1, 3, 3) for v in (rounded, remainders))
+    )
 
 
 def realised(

@@ -135,7 +135,7 @@ def _recursed(
 ) -> Any:
     """`a` has `rank` axes after its leading ones."""
     if zi is None:
-        return run(body, x, a, None)[0]
+        return run(body, x, a, None)
     state, order = as_operand("zi", zi, x, rank=0), a.shape[-2] if rank == 2 else 1
     shape = (*jnp.broadcast_shapes(a.shape[:-rank], x.data.shape[:-1]), order)
     if state.shape not in (shape, shape[-1:]):
@@ -143,24 +143,31 @@ def _recursed(
     return run(body, x, a, state)
 
 
-def _first_order(x: Track, a: Array, zi: Array | None) -> tuple[Track, Any]:
+def _first_order(x: Track, a: Array, zi: Array | None) -> Any:
     return apply_allpole(x, -x.xp.atleast_1d(a)[..., None, :], zi)
 
 
-def apply_allpole(x: Track, a: Array, zi: Array | None) -> tuple[Track, Any]:
-    """The output of `allpole`, and its last state if there is a first."""
+def recursed(x: Track, a: Array, zi: Array | None) -> Track:
+    """The output of `allpole`."""
     order, drive = a.shape[-2], x.filled()
     if x.is_padded:
         a = x.xp.where(x.mask[..., None, :], a, 0)
+    if zi is not None:
+        # At sample n, lag k + 1 reaches back to zi[k - n].
+        lags = np.arange(order, dtype=np.int32)
+        earlier = take_time(zi[..., None, :], lags[:, None] - lags) if order > 1 else zi[..., None]
+        carried = ((a if a.shape[-1] == 1 else resized(a, order)) * earlier).sum(-2)
+        drive = drive - resized(carried, x.size)
+    return x.broadcast_with(solve(drive, a, runtime=x.runtime))
+
+
+def apply_allpole(x: Track, a: Array, zi: Array | None) -> Any:
+    """That, and its last state if there is a first."""
+    y = recursed(x, a, zi)
     if zi is None:
-        return x.broadcast_with(solve(drive, a, runtime=x.runtime)), None
-    # At sample n, lag k + 1 reaches back to zi[k - n].
-    lags = np.arange(order, dtype=np.int32)
-    earlier = take_time(zi[..., None, :], lags[:, None] - lags)
-    carried = ((a if a.shape[-1] == 1 else resized(a, order)) * earlier).sum(-2)
-    y = solve(drive - resized(carried, x.size), a, runtime=x.runtime)
-    back = x.row_lengths[..., None] - 1 - lags
-    return x.broadcast_with(y), take_time(y, back) + take_time(zi, -1 - back)
+        return y
+    back = x.row_lengths[..., None] - 1 - np.arange(a.shape[-2], dtype=np.int32)
+    return y, take_time(y.data, back) + take_time(zi, -1 - back)
 
 
 def _svf(x: Track, cutoff: Array, Q: Array, nyquist: float, *, mix: tuple[int, int, int]) -> Track:

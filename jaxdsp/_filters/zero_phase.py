@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced, namespace
 from jaxdsp._core.extension import outside, with_ends
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.slicing import take_run, take_time
@@ -15,7 +15,7 @@ from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections, as_cascade, orders
 from jaxdsp._design.steady_state import check_no_pole_at_dc, dc_gain
 from jaxdsp._design.transfer import normalised
-from jaxdsp._filters.lfilter import FilterPlan, apply_filter, planned
+from jaxdsp._filters.lfilter import FilterPlan, filtered_by, planned
 from jaxdsp._filters.realisation import Realisation, realised
 from jaxdsp._kernels.cascade import cascade
 
@@ -87,7 +87,7 @@ def _filtfilt(x: Track, plan: FilterPlan, gain: Array, *, padtype: PadType, padl
     y = _extended(x, padtype, padlen)
     for _ in range(2):
         first = y.data[..., :1]
-        y, _ = apply_filter(y.with_data(y.data - first), plan)
+        y = filtered_by(y.with_data(y.data - first), plan)
         y = y.with_data(y.data + gain[..., None] * first).reversed()
     return x.broadcast_with(take_run(y.data, _margin(x, padlen)[..., 0], x.size))
 
@@ -111,8 +111,13 @@ def _continued(x: Track, positions: Array, padtype: PadType) -> Array:
     """The extended signal at positions less than one length beyond its ends."""
     data, last = x.filled(), x.row_lengths[..., None] - 1
     nearest = x.xp.minimum(x.xp.maximum(positions, 0), last)
-    edge, mirrored = take_time(data, nearest), take_time(data, 2 * nearest - positions)
-    return 2 * edge - mirrored if padtype == "odd" else mirrored if padtype == "even" else edge
+    return _mirrored(take_time(data, nearest), take_time(data, 2 * nearest - positions), padtype)
+
+
+def _mirrored(edge: Array, inner: Array, padtype: PadType) -> Array:
+    if padtype == "constant":
+        return namespace(edge).broadcast_to(edge, inner.shape)
+    return 2 * edge - inner if padtype == "odd" else inner
 
 
 def _extended(x: Track, padtype: PadType, padlen: int) -> Track:
@@ -142,10 +147,17 @@ def filtered_both_ways(
         y, state = cascade(rows, state, filter_.systems, back)
         return y.data, state
 
-    head = _continued(x, steps - margin, padtype)
+    if alike := not x.is_padded and x.size > padlen > 0 and own is None:
+        inner = x.data[..., padlen:0:-1], x.data[..., -2 : -2 - padlen : -1]
+        ends = x.data[..., :1], x.data[..., -1:]
+        head, tail = (_mirrored(*pair, padtype) for pair in zip(ends, inner, strict=True))
+    else:
+        head, tail = (_continued(x, steps + first, padtype) for first in (-margin, lengths))
     _, state = sweep(head, margin, unit * head[..., :1, None])
     y, state = sweep(x.data, lengths, state)
-    tail, _ = sweep(_continued(x, lengths + steps, padtype), margin, state)
-    last = x.xp.where(margin > 0, take_time(tail, margin - 1), take_time(y, lengths - 1))
+    tail, _ = sweep(tail, margin, state)
+    last = tail[..., -1:]
+    if not alike:
+        last = x.xp.where(margin > 0, take_time(tail, margin - 1), take_time(y, lengths - 1))
     _, state = sweep(tail, margin, unit * last[..., None], True)
     return x.broadcast_with(sweep(y, lengths, state, True)[0], zeroed=True)

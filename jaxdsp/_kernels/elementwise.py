@@ -80,6 +80,8 @@ def _merged(
 ) -> tuple[list[np.ndarray], tuple[int, ...]]:
     """Joins as many last axes as every array has in full or not at all, since rows cost time."""
     rank, shapes = len(shape), []
+    if not summed and all(x.shape == shape and 0 not in x.strides for x in arrays):
+        return [x.reshape(-1) for x in arrays], (math.prod(shape),)
     for i, x in enumerate(arrays):
         if 0 in x.strides and x.size:
             arrays[i] = x = x[tuple(slice(None if stride else 1) for stride in x.strides)]

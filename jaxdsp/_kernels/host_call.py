@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.plain import aligned_empty
+from jaxdsp._core.plain import address, aligned_empty
 from jaxdsp._kernels import library
 from jaxdsp._kernels.library import NativeCall
 
@@ -29,10 +28,12 @@ def call_on_host(
 ) -> list[Array]:
     """Makes the call, for results of these shapes and types."""
     name, options, tables = call
-    results: list[Array] = [aligned_empty(checks.result_shape(s), dtype) for s, dtype in wanted]
-    arrays, words = [*map(_laid_out, (*operands, *tables)), *results], []
-    for x in arrays:
-        words += _TYPES[x.dtype], x.ctypes.data, x.ndim, *x.shape  # type: ignore[union-attr]
+    results = [aligned_empty(shape, dtype) for shape, dtype in wanted]
+    arrays, words = [*map(np.asarray, (*operands, *tables)), *results], list[int]()
+    for i, x in enumerate(arrays):
+        if not ((flags := x.flags).c_contiguous and flags.aligned):
+            arrays[i] = x = x.copy()
+        words += _TYPES[x.dtype], address(x), x.ndim, *x.shape
     error = _Error()
     status = library.load().jaxdsp_run(
         name.encode(),
@@ -48,15 +49,9 @@ def call_on_host(
     )
     if status:
         raise (MemoryError if status == 2 else RuntimeError)(f"jaxdsp: {error.value.decode()}")
-    return results
+    return [*results]
 
 
 @functools.cache
 def _names(*options: str) -> Any:
     return (ctypes.c_char_p * len(options))(*map(str.encode, options))
-
-
-def _laid_out(x: Array) -> np.ndarray:
-    """As `numpy.require` would, which takes a microsecond for each array."""
-    flags = (x := np.asarray(x)).flags
-    return x if flags.c_contiguous and flags.aligned else x.copy()

@@ -25,7 +25,7 @@ from jaxdsp._kernels.polyphase import Polyphase
 from jaxdsp._resampling.resample import MAX_RATIO, apply_polyphase
 
 _MOST_FACTOR = 2**18
-PadType = Literal[PadMode, "mean", "line"]
+Extension = Literal[PadMode, "mean", "line"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,7 +50,7 @@ def resample_poly(
     down: int,
     *,
     window: WindowName | ArrayLike = ("kaiser", 5.0),
-    padtype: PadType = "constant",
+    padtype: Extension = "constant",
     cval: float | None = None,
 ) -> Kind:
     """Resamples by `up / down` with the values of `scipy.signal.resample_poly`.
@@ -81,7 +81,7 @@ def resample_poly(
             f"up and down must be within a factor of {MAX_RATIO}, and at most {_MOST_FACTOR} once "
             f"divided by their common factor; got {up} and {down}"
         )
-    if checks.choice("padtype", padtype, PadType) != "constant" and cval is not None:
+    if checks.choice("padtype", padtype, Extension) != "constant" and cval is not None:
         raise ValueError(f"cval must be None with padtype={padtype!r}, got {cval}")
     if isinstance(window, str | tuple | int | float):
         taps = _low_pass(max(up, down), hashable(window)) if up != down else np.ones(1)
@@ -103,7 +103,7 @@ def _low_pass(factor: int, window: WindowName) -> Array:
     return firwin(20 * factor + 1, 1 / factor, window=window)
 
 
-def _with_ends(x: Track, cval: float, *, filter_: Polyphase, padtype: PadType) -> Track:
+def _with_ends(x: Track, cval: float, *, filter_: Polyphase, padtype: Extension) -> Track:
     xp, data, lengths = x.xp, x.filled(), x.row_lengths[..., None]
     if padtype == "mean":
         y = apply_polyphase(x.with_data(data - x.mean()), filter_=filter_)

@@ -8,7 +8,7 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.safe_math import safe_power
@@ -16,6 +16,7 @@ from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.correlate import correlate
 from jaxdsp._kernels.dense import product
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._spectral.cosine import Norm
 from jaxdsp._spectral.decibels import checked_floors, decibels
@@ -129,10 +130,14 @@ def _delta(x: Track, *, width: int, order: int, mode: DeltaMode) -> Track:
     if mode == "interp":
         # The fitted polynomial's highest derivative is constant over the first and last windows.
         steps, last = xp.arange(size), xp.maximum(lengths - 1 - half, half)
-        y = xp.where(
-            steps < half, y[..., half, None], xp.where(steps > last, take_time(y, last), y)
-        )
+        y = _held(x.runtime, y, steps < half, y[..., half, None], steps > last, take_time(y, last))
     return x.with_data(y[..., : x.size])
+
+
+@Elementwise
+def _held(y: Array, early: Array, first: Array, late: Array, last: Array) -> Array:
+    xp = namespace(y)
+    return xp.where(early, first, xp.where(late, last, y))
 
 
 @functools.lru_cache(maxsize=16)

@@ -1,10 +1,13 @@
 """Cutting a signal into frames, and adding frames back together."""
 
-from jaxdsp._core import checks
+import numpy as np
+
+from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.framing import Framing, add_frames, checked_framing, cut_frames
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.slicing import tiled
 from jaxdsp._core.track import Track
 
 
@@ -52,8 +55,15 @@ def overlap_add(frames: Kind | ArrayLike, hop_length: int) -> Kind:
 
 
 def _frame(x: Track, *, framing: Framing) -> Track:
-    frames = cut_frames(x.data, framing.size, framing.hop, framing.count(x.size))
-    return x.with_data(frames.swapaxes(-1, -2), framing.count(x.lengths))
+    size, hop, count = framing.size, framing.hop, framing.count(x.size)
+    if x.runtime.threads and size % hop == 0 and count:
+        # Transposing is what costs, so the signal is transposed before its frames repeat it.
+        phases = np.ascontiguousarray(tiled(x.data, hop).swapaxes(-1, -2))
+        runs = cut_frames(phases, count, 1, size // hop).swapaxes(-2, -3)
+        frames = plain.copied(runs).reshape(*x.data.shape[:-1], size, count)
+    else:
+        frames = cut_frames(x.data, size, hop, count).swapaxes(-1, -2)
+    return x.with_data(frames, framing.count(x.lengths))
 
 
 def _overlap_add(frames: Track, *, framing: Framing) -> Track:

@@ -1,6 +1,6 @@
 """Per-channel energy normalisation (Wang and others, 2017)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
-from jaxdsp._filters.time_varying import apply_allpole
+from jaxdsp._filters.time_varying import apply_allpole, recursed
 from jaxdsp._kernels.elementwise import Elementwise
 
 
@@ -59,7 +59,7 @@ def pcen(
         Array([[1., 1.]], dtype=float32)
     """
     settings = checked_pcen(sample_rate, hop_length, gain, bias, power, time_constant, eps, b)
-    return run(apply_pcen, as_track(S, "S"), settings, None)[0]
+    return run(apply_pcen, as_track(S, "S"), settings, None)
 
 
 def checked_pcen(
@@ -82,16 +82,19 @@ def checked_pcen(
     return Pcen(*(array[..., None] for array in arrays))
 
 
-def apply_pcen(S: Track, settings: Pcen, level: Array | None) -> tuple[Track, Array]:
-    """Returns the result, and the smoother's last value to pass as the next `level`."""
+def apply_pcen(S: Track, settings: Pcen, level: Array | None) -> Any:
+    """The result; and given a `level`, the smoother's last value to pass as the next one."""
     leading = S.data.shape[:-1]
     for name, value in settings._asdict().items():
         checks.fits(name, value.shape[:-1], leading)
     b, gain, bias, power, eps = (cast(value, S.dtype) for value in settings)
-    data, level = S.filled(), np.ones(1, S.dtype) if level is None else level
-    smooth, level = apply_allpole(S.with_data(b * data, zeroed=True), (b - 1)[..., None], level)
-    y = _compressed(S.runtime, data, smooth.filled(), gain, bias, power, eps)
-    return S.with_data(y), level
+    drive, poles = S.with_data(b * S.filled(), zeroed=True), (b - 1)[..., None]
+    if level is None:
+        smooth = recursed(drive, poles, np.ones(1, S.dtype))
+    else:
+        smooth, level = apply_allpole(drive, poles, level)
+    y = S.with_data(_compressed(S.runtime, S.filled(), smooth.filled(), gain, bias, power, eps))
+    return y if level is None else (y, level)
 
 
 @Elementwise

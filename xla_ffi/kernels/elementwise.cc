@@ -182,9 +182,23 @@ class Machine {
     return V::wrap(truth ? yes.raw : no.raw);
   }
 
-  static V power(V base, const V& exponent) {
-    for (int lane = 0; lane < kWidth; ++lane) base[lane] = std::pow(base[lane], exponent[lane]);
-    return base;
+  void power(const Step& step) {
+    const double logarithm = std::log(double(registers_[step.a].values[0]));
+    if (sizeof(T) == 8 || registers_[step.a].mask || !std::isnormal(logarithm)) {
+      return apply(step, [](V base, const V& exponent, const V&) {
+        for (int lane = 0; lane < kWidth; ++lane) base[lane] = std::pow(base[lane], exponent[lane]);
+        return base;
+      });
+    }
+    // With one base, an exponential in double precision is as exact, and several times quicker.
+    apply(step, [=](const V&, const V& exponent, const V&) {
+      T lanes[kWidth];
+      exponent.store(lanes);
+      for (T* part = lanes; part < lanes + kWidth; part += kLanes<double>) {
+        Elementary<double>::exp(Vector<double>::load_as(part) * logarithm).store_as(part);
+      }
+      return V::load(lanes);
+    });
   }
 
   void execute(const Step& step) {
@@ -198,6 +212,8 @@ class Machine {
         return input(step);
       case kConstant:
         return fill(step.target, formula_.constants[step.a]);
+      case kPower:
+        return power(step);
       case kOutput:
         return output(step);
         JAXDSP_CASE(kAdd, a + b)
@@ -219,7 +235,6 @@ class Machine {
         JAXDSP_CASE(kExpm1, Math::expm1(a))
         JAXDSP_CASE(kLog, Math::log(a))
         JAXDSP_CASE(kLog1p, Math::log1p(a))
-        JAXDSP_CASE(kPower, power(a, b))
         JAXDSP_CASE(kTan, a.map([](T v) { return std::tan(v); }))
     }
 #undef JAXDSP_CASE
