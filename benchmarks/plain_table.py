@@ -17,7 +17,7 @@ import jaxdsp as dsp
 from benchmarks.harness import noise
 
 RATE = 16000
-_SOS, _BA = ss.butter(8, 0.2, output="sos"), ss.butter(4, 0.2)
+_SOS, (_B, _A) = ss.butter(8, 0.2, output="sos"), ss.butter(4, 0.2)
 _BIQUAD = dsp.design.lowpass(RATE, 1000).sos.astype(np.float32)
 _SOS32, _TAPS, _ROOM = _SOS.astype(np.float32), noise(64), noise(8000)
 _KERNELS = noise(64, 80, 3)
@@ -98,7 +98,7 @@ def _augmentation(name: str, *args: Any, given: Any = np.asarray, **peers: Any) 
     def keyed(x: np.ndarray) -> tuple[jax.Array, np.ndarray]:
         return jax.random.key(len(x)), given(x)
 
-    theirs = {peer: lambda v, fn=fn: fn(v[1]) for peer, fn in peers.items()}
+    theirs: dict[str, Any] = {peer: lambda v, fn=fn: fn(v[1]) for peer, fn in peers.items()}
     return Call(lambda v: getattr(dsp.augment, name)(*v, *args), theirs, keyed, 1, np.inf)
 
 
@@ -158,8 +158,8 @@ CALLS = {
         lambda x: dsp.lowpass_biquad(x, RATE, 1000), lambda x: ss.sosfilt(_BIQUAD, x)
     ),
     "sosfilt": _scipy(lambda x: dsp.sosfilt(_SOS, x), lambda x: ss.sosfilt(_SOS32, x)),
-    "lfilter": _scipy(lambda x: dsp.lfilter(*_BA, x), lambda x: ss.lfilter(*_BA, x)),
-    "filtfilt": _scipy(lambda x: dsp.filtfilt(*_BA, x), lambda x: ss.filtfilt(*_BA, x)),
+    "lfilter": _scipy(lambda x: dsp.lfilter(_B, _A, x), lambda x: ss.lfilter(_B, _A, x)),
+    "filtfilt": _scipy(lambda x: dsp.filtfilt(_B, _A, x), lambda x: ss.filtfilt(_B, _A, x)),
     "preemphasis": _librosa(dsp.preemphasis, _effects.preemphasis),
     "deemphasis": _librosa(dsp.deemphasis, _effects.deemphasis),
     "linear_recurrence": _scipy(
@@ -233,7 +233,9 @@ CALLS = {
     "losses.multi_resolution_stft": Call(
         lambda v: dsp.losses.multi_resolution_stft(*v), given=_pair
     ),
-    "losses.multi_scale_mel": Call(lambda v: dsp.losses.multi_scale_mel(*v, RATE), given=_pair),
+    "losses.multi_scale_mel": Call(
+        lambda v: dsp.losses.multi_scale_mel(v[0], v[1], RATE), given=_pair
+    ),
     "losses.si_sdr": Call(lambda v: dsp.losses.si_sdr(*v), given=_pair),
     "augment.gain": _augmentation("gain"),
     "augment.add_noise": _augmentation("add_noise", NumPy=_noisy),

@@ -1,6 +1,5 @@
 """The host functions and streams."""
 
-import functools
 import itertools
 import multiprocessing
 import warnings
@@ -36,7 +35,10 @@ def forked_worker() -> Iterator[Row]:
 def host_mel() -> Iterator[Row]:
     """Both on one thread."""
     x, options = noise(480000), dict[str, Any](n_fft=400, hop_length=160, n_mels=80)
-    ours = functools.partial(dsp.host.melspectrogram, sample_rate=16000, **options)
+
+    def ours(x: np.ndarray) -> np.ndarray:
+        return dsp.host.melspectrogram(x, 16000, **options)
+
     peer = Peer("librosa", lambda: librosa.feature.melspectrogram(y=x, sr=16000, **options), 8)
     with threadpoolctl.threadpool_limits(1):
         yield compare(

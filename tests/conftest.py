@@ -10,6 +10,7 @@ from programs import PATHS
 from support import use_backend
 
 import jaxdsp as dsp
+from jaxdsp._core import plain
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -66,6 +67,12 @@ def on_cpu(monkeypatch):
     jax.config.update("jax_default_device", jax.devices("cpu")[0])
     yield
     jax.config.update("jax_default_device", before)
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """Sends calls on concrete arrays through the compiler, as an accelerator does."""
+    monkeypatch.setattr(plain, "viewed", lambda _: None)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Every public array function, as a function of one signal, for test_contract.py."""
 
 import dataclasses
+import types
 from collections.abc import Callable
 
 import jax
@@ -53,12 +54,20 @@ def features(fn, **options):
     return Case(fn, **{"core": (9,), "size": 40, "values": "positive"} | options)
 
 
-def against_echo(loss):
+def against_echo(dsp, loss):
     return Case(lambda x: loss(x, dsp.lfilter([1, 0.5], 1, x)))
 
 
 def pooled(y):
     """Reduces a result that is padded even for a plain clip."""
+    if not isinstance(y.data, jax.core.Tracer):  # Here JAX would compile.
+        put = jax.device_put if isinstance(y.data, jax.Array) else np.asarray
+        return put(_pooled(jax.device_get(y)))
+    return _pooled(y)
+
+
+@np.errstate(all="ignore")
+def _pooled(y):
     weights = np.cos(np.arange(y.data.shape[-1], dtype=y.data.dtype))
     weights = weights[(None,) * (y.data.ndim - 1)]
     return ((y.data * weights).sum(-1) + y.lengths.astype(y.data.dtype) / 8)[..., None]
@@ -76,123 +85,155 @@ def keyed(fn, *args, core=1, then=lambda y: y, **options):
     return apply
 
 
-# A name may be followed by a variant in brackets.
-CASES = {
-    "fft.fft": Case(lambda x: dsp.fft.fft(x, 310), values="complex"),
-    "fft.ifft": Case(lambda x: dsp.fft.ifft(x, 97, norm="ortho"), values="complex"),
-    "fft.rfft": Case(lambda x: dsp.fft.rfft(x, 256)),
-    "fft.rfft[bins]": features(lambda x: dsp.fft.rfft(x, axis=-2)),
-    "fft.irfft": Case(lambda x: dsp.fft.irfft(x, 64), values="complex", size=40),
-    "stft": Case(lambda x: dsp.stft(x, 40, 16, pad_mode="reflect")),
-    "spectrogram": Case(lambda x: dsp.spectrogram(x, 33, 10, power=1.0, center=False)),
-    "melspectrogram": Case(lambda x: dsp.melspectrogram(x, 16000, 64, 20, n_mels=8)),
-    "power_to_db": features(lambda x: dsp.power_to_db(x, ref=np.max, top_db=15.0)),
-    "amplitude_to_db": features(lambda x: dsp.amplitude_to_db(x, ref=np.mean)),
-    "db_to_power": features(dsp.db_to_power),
-    "db_to_amplitude": features(lambda x: dsp.db_to_amplitude(x, ref=2.0)),
-    "presets.whisper": Case(dsp.presets.whisper, size=900),
-    "presets.whisper[pad_to]": Case(lambda x: dsp.presets.whisper(x, pad_to=800), size=900),
-    "presets.kaldi_fbank": Case(
-        lambda x: dsp.presets.kaldi_fbank(x, 4000, num_mel_bins=8, use_energy=True)
-    ),
-    "presets.kaldi_mfcc": Case(
-        lambda x: dsp.presets.kaldi_mfcc(x, 4000, num_mel_bins=13, snip_edges=False)
-    ),
-    "presets.nemo": Case(
-        lambda x: dsp.presets.nemo(x, n_fft=64, hop_length=16, win_length=50, n_mels=6)
-    ),
-    "presets.hifigan": Case(lambda x: dsp.presets.hifigan(x, n_fft=64, hop_length=16, n_mels=6)),
-    "fft.dct": features(lambda x: dsp.fft.dct(x, axis=-2)),
-    "fft.idct": Case(lambda x: dsp.fft.idct(x, n=50)),
-    "istft": features(lambda x: dsp.istft(x, hop_length=5), values="complex"),
-    "griffinlim": features(lambda x: dsp.griffinlim(x, n_iter=2), tolerance=1e-3, smooth=False),
-    "frame": Case(lambda x: dsp.frame(x, 20, 7)),
-    "overlap_add": features(lambda x: dsp.overlap_add(x, 4)),
-    "hilbert": Case(dsp.hilbert),
-    "welch": Case(lambda x: dsp.welch(x, nperseg=32)[1]),
-    "mfcc": Case(lambda x: dsp.mfcc(x, 16000, 64, 20, n_mels=8, n_mfcc=5)),
-    "delta": features(dsp.delta),
-    "pcen": features(dsp.pcen),
-    "cmvn": features(dsp.cmvn),
-    "losses.multi_resolution_stft": against_echo(
-        lambda x, y: dsp.losses.multi_resolution_stft(
-            x, y, fft_sizes=[32], hop_sizes=[9], win_lengths=[20]
-        )
-    ),
-    "losses.multi_scale_mel": against_echo(
-        lambda x, y: dsp.losses.multi_scale_mel(x, y, 16000, win_lengths=[64], n_mels=[6])
-    ),
-    "losses.si_sdr": against_echo(dsp.losses.si_sdr),
-    "convolve": Case(lambda x: dsp.convolve(x, noise(20), "same", "overlap-add")),
-    "fftconvolve": Case(lambda x: dsp.fftconvolve(x, noise(200), "valid")),
-    "correlate": Case(lambda x: dsp.correlate(x, noise(5))),
-    "conv1d": Case(lambda x: dsp.conv1d(x, noise(3, 2, 5), stride=2, padding="same"), core=(2,)),
-    "sosfilt": Case(lambda x: dsp.sosfilt(SOS, x)),
-    "lfilter": Case(lambda x: dsp.lfilter(*BA, x)),
+def keyless(dsp):
+    """The cases for jaxdsp or for its host. A name may be followed by a variant in brackets."""
+    return {
+        "fft.fft": Case(lambda x: dsp.fft.fft(x, 310), values="complex"),
+        "fft.ifft": Case(lambda x: dsp.fft.ifft(x, 97, norm="ortho"), values="complex"),
+        "fft.rfft": Case(lambda x: dsp.fft.rfft(x, 256)),
+        "fft.rfft[bins]": features(lambda x: dsp.fft.rfft(x, axis=-2)),
+        "fft.irfft": Case(lambda x: dsp.fft.irfft(x, 64), values="complex", size=40),
+        "stft": Case(lambda x: dsp.stft(x, 40, 16, pad_mode="reflect")),
+        "spectrogram": Case(lambda x: dsp.spectrogram(x, 33, 10, power=1.0, center=False)),
+        "melspectrogram": Case(lambda x: dsp.melspectrogram(x, 16000, 64, 20, n_mels=8)),
+        "power_to_db": features(lambda x: dsp.power_to_db(x, ref=np.max, top_db=15.0)),
+        "amplitude_to_db": features(lambda x: dsp.amplitude_to_db(x, ref=np.mean)),
+        "db_to_power": features(dsp.db_to_power),
+        "db_to_amplitude": features(lambda x: dsp.db_to_amplitude(x, ref=2.0)),
+        "presets.whisper": Case(dsp.presets.whisper, size=900),
+        "presets.whisper[pad_to]": Case(lambda x: dsp.presets.whisper(x, pad_to=800), size=900),
+        "presets.kaldi_fbank": Case(
+            lambda x: dsp.presets.kaldi_fbank(x, 4000, num_mel_bins=8, use_energy=True)
+        ),
+        "presets.kaldi_mfcc": Case(
+            lambda x: dsp.presets.kaldi_mfcc(x, 4000, num_mel_bins=13, snip_edges=False)
+        ),
+        "presets.nemo": Case(
+            lambda x: dsp.presets.nemo(x, n_fft=64, hop_length=16, win_length=50, n_mels=6)
+        ),
+        "presets.hifigan": Case(
+            lambda x: dsp.presets.hifigan(x, n_fft=64, hop_length=16, n_mels=6)
+        ),
+        "fft.dct": features(lambda x: dsp.fft.dct(x, axis=-2)),
+        "fft.idct": Case(lambda x: dsp.fft.idct(x, n=50)),
+        "istft": features(lambda x: dsp.istft(x, hop_length=5), values="complex"),
+        "griffinlim": features(lambda x: dsp.griffinlim(x, n_iter=2), tolerance=1e-3, smooth=False),
+        "frame": Case(lambda x: dsp.frame(x, 20, 7)),
+        "overlap_add": features(lambda x: dsp.overlap_add(x, 4)),
+        "hilbert": Case(dsp.hilbert),
+        "welch": Case(lambda x: dsp.welch(x, nperseg=32)[1]),
+        "mfcc": Case(lambda x: dsp.mfcc(x, 16000, 64, 20, n_mels=8, n_mfcc=5)),
+        "delta": features(dsp.delta),
+        "pcen": features(dsp.pcen),
+        "cmvn": features(dsp.cmvn),
+        "losses.multi_resolution_stft": against_echo(
+            dsp,
+            lambda x, y: dsp.losses.multi_resolution_stft(
+                x, y, fft_sizes=[32], hop_sizes=[9], win_lengths=[20]
+            ),
+        ),
+        "losses.multi_scale_mel": against_echo(
+            dsp, lambda x, y: dsp.losses.multi_scale_mel(x, y, 16000, win_lengths=[64], n_mels=[6])
+        ),
+        "losses.si_sdr": against_echo(dsp, dsp.losses.si_sdr),
+        "convolve": Case(lambda x: dsp.convolve(x, noise(20), "same", "overlap-add")),
+        "fftconvolve": Case(lambda x: dsp.fftconvolve(x, noise(200), "valid")),
+        "correlate": Case(lambda x: dsp.correlate(x, noise(5))),
+        "conv1d": Case(
+            lambda x: dsp.conv1d(x, noise(3, 2, 5), stride=2, padding="same"), core=(2,)
+        ),
+        "sosfilt": Case(lambda x: dsp.sosfilt(SOS, x)),
+        "lfilter": Case(lambda x: dsp.lfilter(*BA, x)),
+        "lfilter[fir]": Case(lambda x: dsp.lfilter(np.hanning(21), 1, x)),
+        "biquad": Case(lambda x: dsp.biquad(x, 1, 0.5, 0.2, 2, -0.3, 0.4)),
+        "lowpass_biquad": Case(lambda x: dsp.lowpass_biquad(x, 16000, 1000.0)),
+        "highpass_biquad": Case(lambda x: dsp.highpass_biquad(x, 16000, 60.0)),
+        "bandpass_biquad": Case(lambda x: dsp.bandpass_biquad(x, 16000, 6000.0)),
+        "bandreject_biquad": Case(lambda x: dsp.bandreject_biquad(x, 16000, 1000.0)),
+        "allpass_biquad": Case(lambda x: dsp.allpass_biquad(x, 16000, 1000.0)),
+        "band_biquad": Case(lambda x: dsp.band_biquad(x, 16000, 1000.0)),
+        "equalizer_biquad": Case(lambda x: dsp.equalizer_biquad(x, 16000, 1000.0, 6.0)),
+        "bass_biquad": Case(lambda x: dsp.bass_biquad(x, 16000, 6.0)),
+        "treble_biquad": Case(lambda x: dsp.treble_biquad(x, 16000, -6.0)),
+        "deemph_biquad": Case(lambda x: dsp.deemph_biquad(x, 44100)),
+        "riaa_biquad": Case(lambda x: dsp.riaa_biquad(x, 48000)),
+        "sosfiltfilt": Case(lambda x: dsp.sosfiltfilt(SOS, x)),
+        "filtfilt": Case(lambda x: dsp.filtfilt(np.hanning(7), 1, x, padtype="even")),
+        "preemphasis": Case(dsp.preemphasis),
+        "deemphasis": Case(dsp.deemphasis),
+        "linear_recurrence": Case(lambda x: dsp.linear_recurrence(0.9, x)),
+        "allpole": Case(lambda x: dsp.allpole([[-1.0], [0.5]], x)),
+        "svf": Case(lambda x: dsp.svf(x, 16000, 900.0, 2.0, mode="highpass")),
+        "lpc": Case(lambda x: dsp.lpc(x, order=4)),
+        "envelope": Case(lambda x: dsp.envelope(x, 1000), open_loops=1),
+        "compressor": Case(lambda x: dsp.compressor(x, 1000, threshold=-6.0), open_loops=1),
+        "decimate": Case(lambda x: dsp.decimate(x, 3, zero_phase=False)),
+        "resample_poly": Case(lambda x: dsp.resample_poly(x, 3, 2, padtype="line")),
+        "resample": Case(lambda x: dsp.resample(x, 44100, 16000)),
+        "resample[coprime]": Case(lambda x: dsp.resample(x, 16000, 16001), gathers=True),
+        "resample[same]": Case(lambda x: dsp.resample(x, 16000, 16000)),
+        "loudness": Case(lambda x: dsp.loudness(x, 1000), core=(2,), size=1100),
+        "momentary_loudness": Case(lambda x: dsp.momentary_loudness(x, 1000), core=(1,), size=1100),
+        "short_term_loudness": Case(
+            lambda x: dsp.short_term_loudness(x, 1000), core=(1,), size=6200
+        ),
+        "normalize_loudness": Case(
+            lambda x: dsp.normalize_loudness(x, 1000, max_true_peak=0.0), core=(2,), size=1100
+        ),
+        "true_peak": Case(lambda x: dsp.true_peak(x, 16000), core=(2,)),
+        "rms": Case(lambda x: dsp.rms(x, 40, 16, pad_mode="reflect")),
+        "zero_crossing_rate": Case(lambda x: dsp.zero_crossing_rate(x, 40, 16)),
+        "spectral_centroid": Case(lambda x: dsp.spectral_centroid(x, 16, 32, 16)),
+        "spectral_bandwidth": Case(lambda x: dsp.spectral_bandwidth(x, 16, 32, 16)),
+        "spectral_rolloff": Case(lambda x: dsp.spectral_rolloff(x, 16, 32, 16)),
+        "spectral_flatness": Case(lambda x: dsp.spectral_flatness(x, 32, 16), tolerance=1e-4),
+        "onset_strength": Case(lambda x: dsp.onset_strength(x, 16000, 64, 16, n_mels=8)),
+        "yin": Case(lambda x: dsp.yin(x, 16, 64, fmin=0.5, fmax=4)),
+        "chroma_stft": Case(lambda x: dsp.chroma_stft(x, 8000, 64, 16), gathers=True),
+        "cqt": Case(lambda x: dsp.cqt(x, 16, 16, fmin=1, n_bins=6, bins_per_octave=3)),
+        "hpss": Case(lambda x: dsp.hpss(x, 32, kernel_size=3)[0], smooth=False, gathers=True),
+        "hpss_spectrogram": features(
+            lambda x: dsp.hpss_spectrogram(x, kernel_size=(5, 3))[1], gathers=True
+        ),
+        "mu_compress": Case(lambda x: dsp.mu_compress(x, mu=7, quantize=False)),
+        "mu_expand": Case(dsp.mu_expand),
+        "trim": Case(lambda x: pooled(dsp.trim(x, top_db=3, frame_length=8, hop_length=4))),
+        "phase_vocoder": features(
+            lambda x: dsp.phase_vocoder(x, 0.75), values="complex", gathers=True
+        ),
+        "time_stretch": Case(
+            lambda x: dsp.time_stretch(x, 1.25, n_fft=32), tolerance=2e-4, gathers=True
+        ),
+        "pitch_shift": Case(
+            lambda x: dsp.pitch_shift(x, 16000, -12, n_fft=32), tolerance=2e-4, gathers=True
+        ),
+        "speed": Case(lambda x: dsp.speed(x, 1.1)),
+    }
+
+
+def fixed(augment, key):
+    """The augmentations with nothing left to chance, since the host draws other numbers."""
+    return {
+        "augment.gain": Case(lambda x: augment.gain(key, x, -4.0)),
+        "augment.add_noise": Case(lambda x: augment.add_noise(key, x, 3.0, noise=np.ones(7))),
+        "augment.reverb": Case(lambda x: augment.reverb(key, x, 200, impulse_responses=noise(40))),
+        "augment.equalize": Case(
+            lambda x: augment.equalize(key, x, 16000, 6.0, bands=1, Q=2.0, fmin=900, fmax=900)
+        ),
+        "augment.speed": Case(lambda x: augment.speed(key, x, 1.25)),
+        "augment.pitch_shift": Case(
+            lambda x: augment.pitch_shift(key, x, 16000, -12, n_fft=32), tolerance=2e-4
+        ),
+        # So many masks leave no bin.
+        "augment.spec_augment": features(lambda x: augment.spec_augment(key, x, freq_masks=256)),
+    }
+
+
+CASES = keyless(dsp) | {
     # Its slow form, for poles that cluster, takes a step for each block of 256 samples.
     "lfilter[traced]": Case(
         lambda x: jax.jit(lambda b, a: dsp.lfilter(b, a, x))(*np.float32(BA)), loop=391
     ),
-    "lfilter[fir]": Case(lambda x: dsp.lfilter(np.hanning(21), 1, x)),
-    "biquad": Case(lambda x: dsp.biquad(x, 1, 0.5, 0.2, 2, -0.3, 0.4)),
-    "lowpass_biquad": Case(lambda x: dsp.lowpass_biquad(x, 16000, 1000.0)),
-    "highpass_biquad": Case(lambda x: dsp.highpass_biquad(x, 16000, 60.0)),
-    "bandpass_biquad": Case(lambda x: dsp.bandpass_biquad(x, 16000, 6000.0)),
-    "bandreject_biquad": Case(lambda x: dsp.bandreject_biquad(x, 16000, 1000.0)),
-    "allpass_biquad": Case(lambda x: dsp.allpass_biquad(x, 16000, 1000.0)),
-    "band_biquad": Case(lambda x: dsp.band_biquad(x, 16000, 1000.0)),
-    "equalizer_biquad": Case(lambda x: dsp.equalizer_biquad(x, 16000, 1000.0, 6.0)),
-    "bass_biquad": Case(lambda x: dsp.bass_biquad(x, 16000, 6.0)),
-    "treble_biquad": Case(lambda x: dsp.treble_biquad(x, 16000, -6.0)),
-    "deemph_biquad": Case(lambda x: dsp.deemph_biquad(x, 44100)),
-    "riaa_biquad": Case(lambda x: dsp.riaa_biquad(x, 48000)),
-    "sosfiltfilt": Case(lambda x: dsp.sosfiltfilt(SOS, x)),
-    "filtfilt": Case(lambda x: dsp.filtfilt(np.hanning(7), 1, x, padtype="even")),
-    "preemphasis": Case(dsp.preemphasis),
-    "deemphasis": Case(dsp.deemphasis),
-    "linear_recurrence": Case(lambda x: dsp.linear_recurrence(0.9, x)),
-    "allpole": Case(lambda x: dsp.allpole([[-1.0], [0.5]], x)),
-    "svf": Case(lambda x: dsp.svf(x, 16000, 900.0, 2.0, mode="highpass")),
-    "lpc": Case(lambda x: dsp.lpc(x, order=4)),
-    "envelope": Case(lambda x: dsp.envelope(x, 1000), open_loops=1),
-    "compressor": Case(lambda x: dsp.compressor(x, 1000, threshold=-6.0), open_loops=1),
-    "decimate": Case(lambda x: dsp.decimate(x, 3, zero_phase=False)),
-    "resample_poly": Case(lambda x: dsp.resample_poly(x, 3, 2, padtype="line")),
-    "resample": Case(lambda x: dsp.resample(x, 44100, 16000)),
-    "resample[coprime]": Case(lambda x: dsp.resample(x, 16000, 16001), gathers=True),
-    "resample[same]": Case(lambda x: dsp.resample(x, 16000, 16000)),
-    "loudness": Case(lambda x: dsp.loudness(x, 1000), core=(2,), size=1100),
-    "momentary_loudness": Case(lambda x: dsp.momentary_loudness(x, 1000), core=(1,), size=1100),
-    "short_term_loudness": Case(lambda x: dsp.short_term_loudness(x, 1000), core=(1,), size=6200),
-    "normalize_loudness": Case(
-        lambda x: dsp.normalize_loudness(x, 1000, max_true_peak=0.0), core=(2,), size=1100
-    ),
-    "true_peak": Case(lambda x: dsp.true_peak(x, 16000), core=(2,)),
-    "rms": Case(lambda x: dsp.rms(x, 40, 16, pad_mode="reflect")),
-    "zero_crossing_rate": Case(lambda x: dsp.zero_crossing_rate(x, 40, 16)),
-    "spectral_centroid": Case(lambda x: dsp.spectral_centroid(x, 16, 32, 16)),
-    "spectral_bandwidth": Case(lambda x: dsp.spectral_bandwidth(x, 16, 32, 16)),
-    "spectral_rolloff": Case(lambda x: dsp.spectral_rolloff(x, 16, 32, 16)),
-    "spectral_flatness": Case(lambda x: dsp.spectral_flatness(x, 32, 16), tolerance=1e-4),
-    "onset_strength": Case(lambda x: dsp.onset_strength(x, 16000, 64, 16, n_mels=8)),
-    "yin": Case(lambda x: dsp.yin(x, 16, 64, fmin=0.5, fmax=4)),
-    "chroma_stft": Case(lambda x: dsp.chroma_stft(x, 8000, 64, 16), gathers=True),
-    "cqt": Case(lambda x: dsp.cqt(x, 16, 16, fmin=1, n_bins=6, bins_per_octave=3)),
-    "hpss": Case(lambda x: dsp.hpss(x, 32, kernel_size=3)[0], smooth=False, gathers=True),
-    "hpss_spectrogram": features(
-        lambda x: dsp.hpss_spectrogram(x, kernel_size=(5, 3))[1], gathers=True
-    ),
-    "mu_compress": Case(lambda x: dsp.mu_compress(x, mu=7, quantize=False)),
-    "mu_expand": Case(dsp.mu_expand),
-    "trim": Case(lambda x: pooled(dsp.trim(x, top_db=3, frame_length=8, hop_length=4))),
-    "phase_vocoder": features(lambda x: dsp.phase_vocoder(x, 0.75), values="complex", gathers=True),
-    "time_stretch": Case(
-        lambda x: dsp.time_stretch(x, 1.25, n_fft=32), tolerance=2e-4, gathers=True
-    ),
-    "pitch_shift": Case(
-        lambda x: dsp.pitch_shift(x, 16000, -12, n_fft=32), tolerance=2e-4, gathers=True
-    ),
-    "speed": Case(lambda x: dsp.speed(x, 1.1)),
     "augment.gain": Case(keyed(dsp.augment.gain)),
     "augment.add_noise": Case(keyed(dsp.augment.add_noise)),
     "augment.reverb": Case(keyed(dsp.augment.reverb, 200)),
@@ -203,6 +244,8 @@ CASES = {
     ),
     "augment.spec_augment": features(keyed(dsp.augment.spec_augment, core=2, freq_width=3)),
 }
+ON_HOST = keyless(types.SimpleNamespace(**vars(dsp.host), presets=dsp.host))
+ON_HOST |= fixed(dsp.host.augment, 0)
 
 # Between them these reach every kernel, and so every use of JAX's extension points.
 EACH_KERNEL = {

@@ -105,6 +105,38 @@ def test_the_two_paths_give_one_answer(case):
         assert_close(portable[1], native[1], 100 * case.tolerance)
 
 
+@pytest.mark.native
+@pytest.mark.usefixtures("on_cpu")
+def test_a_plain_call_compiles_nothing_and_gives_what_jit_does(case):
+    if case is CASES["lfilter[traced]"]:
+        return
+    clip = clips_of(case)[0][1]
+    expected, _ = alone(case, "native")(clip)
+    with_padding = dsp.Padded(nan_padded([clip], case.size + 3)[0][0], clip.shape[-1])
+    given = clip, clip.astype(np.result_type(clip, np.float64)), jax.device_put(clip), with_padding
+    case.fn(case.input())  # A key's draws may compile, once for all of these lengths.
+    with dsp.count_compilations() as compilations:
+        results = [case.fn(x) for x in given]
+    assert compilations.count == 0
+    for result in results:
+        y = values(result)
+        assert jax.typeof(y).dtype == expected.dtype
+        assert (y.sharding, y.committed, y.weak_type) == (expected.sharding, False, False)
+        assert not any(np.shares_memory(np.asarray(y), values(x)) for x in (*given[:2], given[3]))
+        assert_close(result.unpad()[0] if y is not result else y, expected, case.tolerance)
+
+
+@pytest.mark.native
+@pytest.mark.usefixtures("on_cpu")
+@pytest.mark.filterwarnings("error")
+def test_no_warning_of_numpy_gets_out(case):
+    for value in (0, 1e-42, 1e38, 1e300, np.inf, np.nan):
+        x = case.input(dtype=np.float64)
+        x[..., ::2] = value
+        with np.errstate(all="raise"):
+            assert values(case.fn(x if value else np.zeros_like(x))).size
+
+
 @pytest.mark.parametrize("route", PATHS)
 def test_gradients_are_finite_on_silence(case, route):
     assert np.isfinite(alone(case, route)(0 * clips_of(case)[0][1])[1]).all()

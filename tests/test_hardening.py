@@ -39,6 +39,7 @@ def every_kernel(x):
         dsp.fft.rfft(dsp.deemphasis(dsp.envelope(x, 16000))),
         dsp.hpss(x, 64, kernel_size=3),
         dsp.linear_recurrence(0.5 + 0 * x, dsp.svf(x, 16000, 500.0)),
+        dsp.augment.add_noise(jax.random.key(0), x),
     )
 
 
@@ -47,6 +48,7 @@ def test_every_kernel_from_eight_threads_at_once():
     inputs = [noise(1, 70_000, seed=seed) for seed in range(8)]
     lowered = jax.jit(every_kernel).lower(inputs[0])
     listed = (Path(__file__).parents[1] / "xla_ffi/kernels/kernels.h").read_text()
+    listed = listed.partition("JAXDSP_FOR_EACH_HOST_KERNEL")[0]
     called = set(re.findall(r"custom_call @jaxdsp_(\w+)", lowered.as_text()))
     assert called == set(re.findall(r" X\((\w+)\)", listed))
 

@@ -1,41 +1,89 @@
+import functools
+import inspect
+import operator
 import pickle
+from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
 import scipy.signal as ss
-from contract_table import SOS
+from contract_table import CASES, ON_HOST, SOS, fixed, values
 from support import assert_close, nan_padded, noise, run_python
 
 import jaxdsp as dsp
 
-CALLS = {
-    "spectrogram": lambda f, x, **k: f(x, 400, 160, pad_mode="reflect", **k),
-    "melspectrogram": lambda f, x, **k: f(x, 16000, 512, n_mels=40, power=1, **k),
-    "sosfilt": lambda f, x, **k: f(SOS, x, **k),
-    "resample": lambda f, x, **k: f(x, 44100, 16000, **k),
-    "whisper": lambda f, x, **k: f(x, pad_to=24000, **k),
-    "kaldi_fbank": lambda f, x, **k: f(x, use_energy=True, **k),
-}
+pytestmark = pytest.mark.native
+# These take no signal, and return NumPy arrays anyway.
+OF_FILTERS = {"freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi", "mel_filters"}
 
 
-@pytest.mark.parametrize("name", dsp.host.__all__)
+def hosted(name):
+    return operator.attrgetter(name.partition("[")[0].removeprefix("presets."))(dsp.host)
+
+
+def test_every_array_function_is_on_the_host():
+    assert set(ON_HOST) == set(CASES) - {"lfilter[traced]"}
+    assert dsp.host.design is dsp.design
+    for name in {*CASES, *OF_FILTERS, "fft.next_fast_len"}:
+        assert pickle.loads(pickle.dumps(hosted(name))) is hosted(name)
+    assert all("threads" in inspect.signature(hosted(name)).parameters for name in CASES)
+
+
+@pytest.mark.usefixtures("on_cpu")
+@pytest.mark.parametrize("name", ON_HOST)
 def test_host_gives_the_jax_functions_numbers(name):
-    call, ours = CALLS[name], pickle.loads(pickle.dumps(getattr(dsp.host, name)))
-    theirs = getattr(dsp, name, None) or getattr(dsp.presets, name)
-    strided = noise(2, 60000)[:, ::-2]
-    padded = dsp.Padded(*nan_padded([noise(3000), noise(500), noise(0)], 3001))
-    for x in (strided, padded, (1000 * strided).astype(">i2"), strided[:0]):
-        with dsp.count_compilations() as compilations:
-            results = call(ours, x), call(ours, x, threads=3)
-        assert compilations.count == 0
-        jax.tree.map(np.testing.assert_array_equal, *results)
-        for actual, expected in zip(
-            *map(jax.tree.leaves, (results[0], call(theirs, x))), strict=True
-        ):
-            assert type(actual) is np.ndarray
-            assert actual.dtype == expected.dtype
-            assert_close(actual, expected, 1e-6)
+    case, theirs = ON_HOST[name], (CASES | fixed(dsp.augment, jax.random.key(0)))[name]
+    clips = [case.input(size=size, seed=size) for size in (case.size, case.size // 2 + 1, 0)]
+    strided = case.input(2, size=2 * case.size)[..., ::-2]
+    given = [strided, dsp.Padded(*nan_padded(clips, case.size + 7))]
+    with dsp.count_compilations() as compilations:
+        results = [case.fn(x) for x in given]
+    assert compilations.count == 0
+    assert all(type(leaf) is np.ndarray for leaf in jax.tree.leaves(results))
+    expected = jax.jit(lambda given: [theirs.fn(x) for x in given])(given)
+    assert [y.dtype for y in jax.tree.leaves(results)] == [
+        y.dtype for y in jax.tree.leaves(expected)
+    ]
+    jax.tree.map(functools.partial(assert_close, tolerance=case.tolerance), results, expected)
+
+
+@pytest.mark.usefixtures("on_cpu")
+@pytest.mark.parametrize("name", ON_HOST)
+def test_float64_stays_and_integers_of_any_byte_order_become_float32(name):
+    case = ON_HOST[name]
+    x = np.ceil(100 * case.input(dtype=np.float64).real)
+    wide, narrow = (values(case.fn(v)) for v in (x, x.astype(">i2")))
+    assert (wide.real.dtype, narrow.real.dtype) == (np.float64, np.float32)
+    np.testing.assert_array_equal(narrow, values(case.fn(x.astype(np.float32))))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x, **k: dsp.host.mfcc(x, 16000, 400, 160, **k),
+        lambda x, **k: dsp.host.resample(x, 44100, 16000, **k),
+        lambda x, **k: dsp.host.kaldi_fbank(x, use_energy=True, **k),
+        lambda x, **k: dsp.host.loudness(x, 16000, **k),
+        lambda x, **k: dsp.host.pitch_shift(x, 16000, 2, **k),
+        lambda x, **k: dsp.host.conv1d(x, noise(5, 2, 9), stride=3, **k),
+        lambda x, **k: dsp.host.losses.si_sdr(x, x[::-1], **k),
+        lambda x, **k: dsp.host.augment.add_noise(0, x, **k),
+    ],
+)
+def test_the_number_of_threads_changes_nothing(call):
+    x = noise(2, 100_000)
+    np.testing.assert_array_equal(call(x, threads=3), call(x))
+
+
+def test_a_key_is_a_seed_or_a_generator():
+    x, generator, gain = np.ones((4, 1)), np.random.default_rng(5), dsp.host.augment.gain
+    np.testing.assert_array_equal(gain(5, x), gain(generator, x))
+    assert (gain(5, x) != gain(generator, x)).all()
+    with pytest.raises(TypeError, match=r"key must be a seed or a numpy\.random\.Generator"):
+        gain(jax.random.key(0), x)
+    with pytest.raises(ValueError, match="key must be from 0"):
+        gain(-1, x)
 
 
 def test_double_precision_states_and_dither():
@@ -101,6 +149,29 @@ running = False
 for thread in threads:
     thread.join()
 """
+    )
+
+
+@pytest.mark.each_jax
+@pytest.mark.usefixtures("on_cpu")
+@pytest.mark.parametrize("has_run", [True, False])
+def test_every_function_runs_in_a_forked_child_and_starts_no_backend(has_run):
+    run_python(
+        FORKING
+        + f"""
+from contract_table import ON_HOST, values
+
+def everything():
+    return {{name: values(case.fn(case.input(2))) for name, case in ON_HOST.items()}}
+
+expected = everything()
+if {has_run}:
+    jax.jit(dsp.spectrogram)(x), dsp.spectrogram(x)
+    in_child(lambda: jax.tree.map(np.testing.assert_array_equal, everything(), expected))
+else:
+    jax.config.update("jax_num_cpu_devices", 3)  # This raises once a backend has started.
+""",
+        PYTHONPATH=str(Path(__file__).parent),
     )
 
 

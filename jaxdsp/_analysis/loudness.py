@@ -185,7 +185,7 @@ def _true_peak(x: Track, *, rate: float) -> Array:
     up = 4 if rate < 96000 else 2 if rate < 192000 else 1
     filter_ = Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))
     fine = apply_polyphase(_with_channels(x), filter_=filter_)
-    return 2 * _decibels(abs(fine.filled()).max((-2, -1), initial=0))
+    return 2 * _decibels(x.xp.abs(fine.filled()).max((-2, -1), initial=0))
 
 
 def _normalized(x: Track, meter: _Meter, target: Array, ceiling: float | None) -> Track:

@@ -46,7 +46,8 @@ def _burg(x: Track, *, order: int) -> Array:
 
     data = x.filled()
     one = resized(xp.ones_like(resized(data, 1)), order + 1)
-    return iterated(x.runtime, stage, (data, data, one, one), order)[2]
+    start: tuple[Array, ...] = data, data, one, one
+    return iterated(x.runtime, stage, start, order)[2]
 
 
 def _valid(forward: Array, backward: Array, valid: Array) -> tuple[Array, Array]:

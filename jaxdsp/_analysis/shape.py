@@ -157,7 +157,7 @@ def _centroid(x: Track, transform: FrameTransform, width: float) -> Track:
 
 @Elementwise
 def _spread(S: Array, bins: Array, centre: Array, *, p: float) -> Array:
-    return S * safe_power(abs(bins - centre), p)
+    return S * safe_power(namespace(S).abs(bins - centre), p)
 
 
 def _bandwidth(x: Track, transform: FrameTransform, width: float, *, p: float, norm: bool) -> Track:

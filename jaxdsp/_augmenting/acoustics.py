@@ -197,7 +197,7 @@ def _reverb(
     else:
         bank = _by_rows(bank)
         h = cast(bank.filled()[draws.chosen(_pick, len(bank.data), number=0)], x.dtype)
-        h = take_run(h, abs(h).argmax(-1), bank.size)
+        h = take_run(h, x.xp.abs(h).argmax(-1), bank.size)
     h = _beside_channels(_unit_energy(h, x.runtime), x, 1)
     pair = x.plain(x.filled()), x.plain(h[..., : x.size])
     return x.with_data(

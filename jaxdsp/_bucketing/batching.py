@@ -49,7 +49,8 @@ def pad_to_bucket(
     size = checked_buckets(buckets)(max(clip.shape[-1] for clip in checked))
     if dtype is None:
         return pack(checked, len(checked), size)
-    if not any(jnp.issubdtype(dtype := np.dtype(dtype), kind) for kind in (np.number, np.bool_)):
+    dtype = np.dtype(dtype)
+    if not (jnp.issubdtype(dtype, np.number) or dtype.kind == "b"):
         raise TypeError(f"dtype must be a type of numbers, got {dtype}")
     converted = [without_loss(clip, dtype, f"clips[{i}]") for i, clip in enumerate(checked)]
     return pack(converted, len(checked), size, dtype)

@@ -16,7 +16,7 @@ from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.compilation import Compiled, backend_key, fresh_jit
 from jaxdsp._core.dtypes import Array, as_array, namespace, standard_promotion, working_dtype
 from jaxdsp._core.fork import check_not_forked
-from jaxdsp._core.padded import Padded, Signal, check_not_too_long, unchecked
+from jaxdsp._core.padded import Padded, Signal, check_if_at_hand, unchecked
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.track import Track
 
@@ -76,8 +76,7 @@ def as_track(
                 f"the lengths of {name} must match its leading axes, before the last {rank}; "
                 f"got lengths {clips} for data {shape}"
             )
-        if shape and type(shape[-1]) is int and plain.is_local(lengths):
-            check_not_too_long(lengths, shape, f"the lengths of {name}")
+        check_if_at_hand(lengths, shape, f"the lengths of {name}")
     if dtype is not _FLOAT32:
         if dtype.kind == "c" and not complex_ok:
             raise TypeError(f"{name} must be real, got dtype {dtype}")
@@ -106,7 +105,7 @@ def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> An
         leaves, structure = jax.tree_util.tree_flatten(operands)
         if any(type(v) is not np.ndarray and isinstance(v, jax.Array) for v in leaves):
             leaves = [np.asarray(v) if isinstance(v, jax.Array) else v for v in leaves]
-            operands = structure.unflatten(leaves)
+            operands = jax.tree_util.tree_unflatten(structure, leaves)
         return _on_host(x.runtime, body, operands, options, leaves)
     if found := plain.viewed(operands):
         return found.placed(_on_host(plain.runtime(), body, found.tree, options, found.leaves))

@@ -74,7 +74,7 @@ def with_ends(x: Track, ends: Array, before: int) -> Array:
     data, start = pad_time(x.filled(), before, tail.shape[-1]), before + x.row_lengths
     if isinstance(data, np.ndarray):
         data[..., :before] = head
-        np.put_along_axis(data, start[..., None] + np.arange(tail.shape[-1]), tail, -1)
+        np.put_along_axis(data, np.add.outer(start, np.arange(tail.shape[-1])), tail, -1)
         return data
     place = jnp.vectorize(
         lambda row, part, first: jax.lax.dynamic_update_slice(row, part, (first,)),

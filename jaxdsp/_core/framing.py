@@ -32,7 +32,7 @@ def take_frames(data: Array, starts: Array, size: int) -> Array:
 def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
     """Cuts `(..., time)` into `(..., count, size)`, with zeros past its end."""
     if isinstance(data, np.ndarray):
-        data = resized(data, max(count - 1, 0) * hop + size)
+        data = np.asarray(resized(data, max(count - 1, 0) * hop + size))
         shape, (*outer, step) = (*data.shape[:-1], count, size), data.strides
         return as_strided(data, shape, (*outer, hop * step, step), writeable=False)
     pieces = -(-size // hop)
@@ -99,7 +99,8 @@ class Framing:
     def count(self, length: Count) -> Count:
         """The number of whole frames, for an int or an array of lengths."""
         count: Any = (length + (self.left + self.right - self.size)) // self.hop + 1
-        return max_dim(count, 0) if is_symbolic(count) else count * (count > 0)
+        count = max_dim(count, 0) if is_symbolic(count) else count * (count > 0)
+        return count
 
     def span(self, count: Count) -> Count:
         """The length of the shortest signal with `count` frames, for an int or an array."""

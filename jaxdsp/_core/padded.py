@@ -49,6 +49,12 @@ def check_not_too_long(lengths: ArrayLike, shape: tuple[int, ...], name: str = "
         )
 
 
+def check_if_at_hand(lengths: Array, shape: tuple[int, ...], name: str = "lengths") -> None:
+    """`check_not_too_long`, unless that needs a traced value or would wait for an accelerator."""
+    if shape and type(shape[-1]) is int and plain.is_local(lengths):
+        check_not_too_long(lengths, shape, name)
+
+
 @jax.tree_util.register_pytree_with_keys_class
 class Padded:
     """Clips padded to one length, with the true length of each. It is a pytree.
@@ -92,9 +98,8 @@ class Padded:
     def mask(self) -> jax.Array:
         """Booleans shaped like `data`, true on valid steps."""
         check_not_forked()
-        shape = self.data.shape
+        check_if_at_hand(self.lengths, shape := self.data.shape)
         if found := plain.viewed(self.lengths):
-            check_not_too_long(found.tree, shape)
             return found.placed(with_padding(np.ones(shape, bool), np.asarray(found.tree), False))
         return jnp.broadcast_to(valid_steps(jnp.asarray(self.lengths, np.int32), shape), shape)
 

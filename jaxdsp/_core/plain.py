@@ -15,6 +15,7 @@ import numpy as np
 from jax.extend.backend import get_default_device
 from jax.extend.core import find_top_trace
 from jax.extend.core.primitives import device_put_p
+from jax.tree_util import tree_unflatten
 
 from jaxdsp._core import checks
 from jaxdsp._core.compilation import backend_key
@@ -83,7 +84,7 @@ def viewed(tree: Any) -> Viewed | None:
         return None
     for i in places:
         leaves[i] = np.asarray(leaves[i]) if isinstance(leaves[i].dtype, np.dtype) else leaves[i]
-    return Viewed(structure.unflatten(leaves) if places else tree, leaves, sharding)
+    return Viewed(tree_unflatten(structure, leaves) if places else tree, leaves, sharding)
 
 
 def is_local(array: Any) -> bool:
@@ -91,7 +92,7 @@ def is_local(array: Any) -> bool:
     return not isinstance(array, jax.Array) or _is_on_one_cpu(array)
 
 
-def _is_on_one_cpu(array: jax.Array) -> bool:
+def _is_on_one_cpu(array: Any) -> bool:
     if isinstance(array, jax.core.Tracer):
         return False
     (device, *others), named = array.sharding.device_set, type(array.sharding) is jax.NamedSharding

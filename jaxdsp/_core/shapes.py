@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import jax
 import numpy as np
@@ -12,6 +13,6 @@ def nominal_size(shape: Iterable[int]) -> int:
     return math.prod([size for size in shape if not is_symbolic(size)])
 
 
-def is_symbolic(size: object) -> bool:
+def is_symbolic(size: Any) -> bool:
     """Whether a size is a symbol."""
     return not isinstance(size, (int, np.int32)) and jax.export.is_symbolic_dim(size)

@@ -96,7 +96,7 @@ def _smoothed(x: Track, level: Array, rate: float, times: list[Array]) -> Array:
 
 
 def _envelope(x: Track, rate: float, times: list[Array]) -> Track:
-    return x.broadcast_with(_smoothed(x, abs(x.filled()), rate, times))
+    return x.broadcast_with(_smoothed(x, x.xp.abs(x.filled()), rate, times))
 
 
 def _compressor(x: Track, rate: float, settings: list[Array]) -> Track:

@@ -49,7 +49,7 @@ class Elementwise:
     def _on_host(
         self, threads: int, operands: Sequence[Any], options: dict[str, Hashable], summed: bool
     ) -> Any:
-        dtype, kinds, arrays, numbers = real_dtype(operands[0].dtype), "", [], []
+        dtype, kinds, arrays, numbers = real_dtype(operands[0].dtype), "", list[Any](), []
         for x in operands:
             kind = "n" if arrays and getattr(x, "ndim", 0) == 0 else x.dtype.kind
             kinds += kind

@@ -9,7 +9,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from jaxdsp._core.dtypes import complex_dtype
 
-# In the order of `Operation` in elementwise.cc. From "add" on, they are NumPy's names.
+# In the order of `Operation` in operation.h. From "add" on, they are NumPy's names.
 _OPERATIONS = (
     *("input", "constant", "output", "add", "subtract", "multiply", "divide", "maximum"),
     *("minimum", "less", "less_equal", "equal", "not_equal", "where", "negative", "absolute"),

@@ -142,8 +142,13 @@ class Kernel:
         ad.primitive_transposes[self.primitive] = transpose
 
     def _run_eagerly(self, *operands: Array, **params: Any) -> list[Array]:
-        with jax.disable_jit(False):
-            return self._alone(*operands, params=tuple(params.items()))
+        # On a NaN, JAX would run the kernel again outside `jit`, which leads back here.
+        with jax.disable_jit(False), jax.debug_nans(False), jax.debug_infs(False):
+            results = self._alone(*operands, params=tuple(params.items()))
+        for value, is_value in (("nan", np.isnan), ("inf", np.isinf)):
+            if jax.config.values[f"jax_debug_{value}s"] and any(is_value(y).any() for y in results):
+                raise FloatingPointError(f"invalid value ({value}) encountered in {self.primitive}")
+        return results
 
     def _result_types(self, *operands: Any, **params: Any) -> list[Any]:
         batch = self.batch_shape(operands)

@@ -19,7 +19,11 @@ _FEWEST_VALUES = 2**14
 def checked_key(key: object, runtime: Runtime) -> Key:
     """One JAX key; or on the host, a NumPy generator from a generator or a seed."""
     if runtime.threads:
-        if isinstance(key, int | np.integer | np.random.Generator):
+        if isinstance(key, np.random.Generator):
+            return key
+        if isinstance(key, int | np.integer):
+            if key < 0:
+                raise ValueError(f"key must be from 0 up if it is a seed, got {key}")
             return np.random.default_rng(key)
         raise TypeError(f"key must be a seed or a numpy.random.Generator, got {key!r}")
     if isinstance(key, jax.Array):

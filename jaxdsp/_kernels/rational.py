@@ -44,7 +44,7 @@ def _transpose(cotangents: Sequence[Array], *operands: Any) -> list[Array | None
 
     def of_linear(*values: Array) -> Array:
         given = dict(zip(linear, values, strict=True))
-        return rational(*(given.get(i, v) for i, v in enumerate(operands)))
+        return _KERNEL(*(given.get(i, v) for i, v in enumerate(operands)))[0]
 
     zeros = (jnp.zeros_like(g, shape=g.shape[:-1] + operands[i].shape[-1:]) for i in linear)
     found = dict(zip(linear, jax.vjp(of_linear, *zeros)[1](g), strict=True))

@@ -27,7 +27,7 @@ def stream(key: Array, number: int | None = None) -> jax.Array:
     """`key`, or `jax.random.fold_in(key, number)`, as a key that is quick to compile for."""
     if not is_counting(key):
         return jnp.asarray(key) if number is None else jax.random.fold_in(key, number)
-    data = jax.random.key_data(key)
+    data: Any = jax.random.key_data(key)
     if number is not None:
         data = _KERNEL(data, first=number, count=None, words=2)[0].reshape(2)
     return jax.random.wrap_key_data(data, impl=_GENERATOR)

@@ -4,7 +4,7 @@ import numpy as np
 
 from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.framing import Framing, add_frames, checked_framing, cut_frames
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.slicing import tiled
@@ -60,7 +60,7 @@ def _frame(x: Track, *, framing: Framing) -> Track:
         # Transposing is what costs, so the signal is transposed before its frames repeat it.
         phases = np.ascontiguousarray(tiled(x.data, hop).swapaxes(-1, -2))
         runs = cut_frames(phases, count, 1, size // hop).swapaxes(-2, -3)
-        frames = plain.copied(runs).reshape(*x.data.shape[:-1], size, count)
+        frames: Array = plain.copied(runs).reshape(*x.data.shape[:-1], size, count)
     else:
         frames = cut_frames(x.data, size, hop, count).swapaxes(-1, -2)
     return x.with_data(frames, framing.count(x.lengths))

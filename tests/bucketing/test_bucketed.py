@@ -1,3 +1,5 @@
+import threading
+
 import cloudpickle
 import jax
 import numpy as np
@@ -52,20 +54,86 @@ def test_warmup_leaves_nothing_to_compile(lengths):
     assert compilations.count == 0
 
 
+@pytest.mark.parametrize("max_samples", [None, 5000])
+def test_audio_and_transcripts_are_padded_apart(max_samples):
+    def fn(gain, audio, labels):
+        assert (audio.data.dtype, labels.data.dtype) == (np.float32, np.int32)
+        return gain * audio.data.sum(), labels, labels.data.shape[-1]
+
+    run = dsp.bucketed(fn, [[1000, 2000], [4, 8]], max_samples=max_samples, argnums=(1, 2))
+    clips = [np.ones(n, np.int16) for n in (900, 1900, 950, 10)]
+    texts = [[2**24 + 1, 2], np.arange(7), np.arange(5), []]
+    run.warmup(2000, 2.0, texts)
+    with dsp.count_compilations() as compilations:
+        results = [*run(2.0, clips, texts), run(2.0, clips[0], texts[0])]
+    assert compilations.count == 0
+    assert [(total, labels.tolist(), size) for total, labels, size in results] == [
+        (1800, [2**24 + 1, 2], 4),
+        (3800, [*range(7)], 8),
+        (1900, [*range(5)], 8),
+        (20, [], 4),
+        (1800, [2**24 + 1, 2], 4),
+    ]
+
+
+def test_an_estimate_and_its_target():
+    loss, x = dsp.bucketed(dsp.losses.si_sdr, argnums=(0, 1)), noise(2, 1500, dtype=float)
+    loss.warmup(1500, None)
+    estimate, target = x - x.mean(1, keepdims=True)
+    part = target * (estimate @ target) / (target @ target)
+    with dsp.count_compilations() as compilations:
+        result = loss(estimate, target)
+    assert compilations.count == 0
+    assert_close(result, -10 * np.log10((part @ part) / ((estimate - part) ** 2).sum()), 1e-4)
+
+
+def test_labels_stay_integers():
+    batch = dsp.pad_to_bucket([[2**24 + 1, 5], [], np.uint8([7])], [3], dtype=np.int32)
+    assert batch.data.dtype == np.int32
+    assert batch.data.tolist() == [[2**24 + 1, 5, 0], [0, 0, 0], [7, 0, 0]]
+
+
+def test_time_major_results_are_refused():
+    logits = dsp.bucketed(lambda x: dsp.Padded(x.data.T, x.lengths))
+    with pytest.raises(
+        ValueError, match=r"got 900 for data \(1024, 5\). Time must be the last axis"
+    ):
+        logits(noise(5, 900))
+
+
+def test_warmup_compiles_side_by_side_and_counts(capsys, monkeypatch):
+    together, compile_one = threading.Barrier(2), jax.stages.Lowered.compile
+
+    def compile_with_another(program):
+        together.wait(60)
+        return compile_one(program)
+
+    monkeypatch.setattr(jax.stages.Lowered, "compile", compile_with_another)
+    with dsp.count_compilations() as compilations:
+        dsp.bucketed(lambda x: x.data.sum(), [10, 20, 30, 40]).warmup(40)
+    assert compilations.count == 4
+    assert capsys.readouterr().err.endswith("\rjaxdsp: 4 of 4 buckets compiled\n")
+
+
 @pytest.mark.each_jax
 def test_the_persistent_cache_serves_a_second_process(tmp_path):
     script = """
 import jax, jaxdsp as dsp
 events = []
 jax.monitoring.register_event_listener(lambda event, **_: events.append(event))
-dsp.bucketed(dsp.presets.whisper).warmup([16000, 32000])
-print(events.count("/jax/compilation_cache/cache_hits"))
+def features(x, key):
+    x = dsp.augment.add_noise(key, dsp.augment.speed(key, x))
+    return dsp.augment.spec_augment(key, dsp.presets.whisper(x))
+dsp.bucketed(features).warmup([16000, 32000], jax.random.key(0))
+print(*(events.count(f"/jax/compilation_cache/cache_{kind}") for kind in ("hits", "misses")))
 """
     env = {
         "JAX_COMPILATION_CACHE_DIR": str(tmp_path),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
     }
-    assert [run_python(script, **env) for _ in range(2)] == ["0", "2"]
+    first, second = ([*map(int, run_python(script, **env).split())] for _ in range(2))
+    assert first[1] >= 2
+    assert second == [sum(first), 0]
 
 
 def test_batches_cover_every_clip_once_in_few_shapes():
@@ -99,6 +167,14 @@ def test_pad_to_bucket_stays_on_the_host():
         (lambda: dsp.pad_to_bucket([noise(5)], 16), "buckets must be"),
         (lambda: dsp.batches([noise(5)], max_samples=0), "max_samples must be from 1"),
         (lambda: jax.jit(dsp.bucketed(dsp.stft))(noise(5)), "pad outside jit"),
+        (lambda: dsp.pad_to_bucket([[1.5]], dtype=int), r"clips\[0\] must hold .* got 1.5"),
+        (lambda: dsp.pad_to_bucket([[300]], dtype=np.uint8), "of type uint8, got 300"),
+        (lambda: dsp.pad_to_bucket([[1]], dtype=str), "dtype must be a type of numbers"),
+        (lambda: dsp.bucketed(dsp.stft, argnums=(0, 0)), "argnums must be one or more different"),
+        (lambda: dsp.bucketed(dsp.stft, [[5], [6]]), "one entry for each of argnums"),
+        (lambda: dsp.bucketed(dsp.convolve, argnums=(0, 1))(noise(5)), "given by position"),
+        (lambda: dsp.bucketed(dsp.convolve, argnums=(0, 1))([noise(5)], []), "hold 1 clips, got 0"),
+        (lambda: dsp.bucketed(dsp.convolve, argnums=(0, 1))(noise(5), [2**40]), "of type int32"),
     ],
 )
 def test_bad_arguments(call, message):

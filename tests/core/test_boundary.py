@@ -81,6 +81,7 @@ OF_A_NUMBER = {
 
 
 @pytest.mark.parametrize("name", OF_A_NUMBER)
+@pytest.mark.usefixtures("compiled")
 def test_a_number_that_sets_no_shape_compiles_nothing(name):
     x = noise(2, 600)
     first = OF_A_NUMBER[name](x, 1.25)
@@ -91,6 +92,7 @@ def test_a_number_that_sets_no_shape_compiles_nothing(name):
 
 
 @pytest.mark.parametrize("preset", ["kaldi_fbank", "kaldi_mfcc", "nemo", "hifigan"])
+@pytest.mark.usefixtures("compiled")
 def test_a_rate_held_in_an_array_compiles_once(preset):
     fn, x, rates = getattr(dsp.presets, preset), noise(2000), (np.array, np.int64, jnp.asarray)
     expected, given = fn(x, 16000), [kind(16000) for kind in rates]
@@ -207,7 +209,8 @@ def test_sections_of_different_orders_stack():
 def test_no_program_of_the_other_backend_runs(monkeypatch):
     chain, x = dsp.stream.chain(dsp.stream.stft(32)), noise(123)
     bucketed = dsp.bucketed(lambda x: dsp.stft(x, 32))
-    for call in (lambda: dsp.stft(x, 32), lambda: chain.step(chain.init(), x), lambda: bucketed(x)):
+    mapped = jax.vmap(lambda x: dsp.stft(x, 32))
+    for call in (lambda: mapped(x[None]), lambda: chain.step(chain.init(), x), lambda: bucketed(x)):
         counts = []
         for backend in ("native", "portable", "native", "portable"):
             monkeypatch.setitem(os.environ, "JAXDSP_BACKEND", backend)

@@ -25,6 +25,15 @@ def test_bad_lengths_are_refused(lengths, error, message):
         dsp.Padded(np.zeros((2, 5)), lengths)
 
 
+@pytest.mark.parametrize(
+    "use", [dsp.Padded.unpad, dsp.preemphasis, lambda x: x.mask, lambda x: x.map(jnp.exp)]
+)
+def test_lengths_that_left_a_program_too_long_are_refused(use, path):
+    logits = jax.jit(lambda x: dsp.Padded(x.data.mT, x.lengths))(dsp.Padded(noise(1, 3, 9), [8]))
+    with pytest.raises(ValueError, match=r"from 0 to 3, got 8 .* Time must be the last axis"):
+        use(logits)
+
+
 def test_mask_and_unpad_follow_the_leading_axes():
     data = np.arange(24.0).reshape(2, 3, 4)
     x = dsp.Padded(data, [1, 3])

@@ -3,52 +3,20 @@
 // Operands: inputs (size or 1), real or complex; constants (count); steps (count, 5), int32.
 // Results: (size), real or complex; or with `summed`, the sum of each block (blocks).
 // Options: size, summed.
-//
-// A step is (operation, target, a, b, c), and its last four name registers unless the operation
-// says otherwise. A register holds a block, or one value that stands for all of it. A truth is 1.
 #include <optional>
 
 #include "elementary.h"
 #include "kernels.h"
+#include "operation.h"
 #include "scratch.h"
 #include "transpose.h"
 
 namespace jaxdsp {
 namespace {
 
+using namespace formula;
+
 constexpr Index kBlock = 512, kRegisters = 64, kValuesPerTask = 8192;
-
-enum Operation : std::int32_t {
-  kInput,     // Part b, real or imaginary, of input a.
-  kConstant,  // Number a.
-  kOutput,    // To result `target`, with b as the imaginary part if that is complex.
-  kAdd,
-  kSubtract,
-  kMultiply,
-  kDivide,
-  kMaximum,
-  kMinimum,
-  kLess,
-  kLessEqual,
-  kEqual,
-  kNotEqual,
-  kWhere,
-  kNegative,
-  kAbsolute,
-  kFloor,
-  kSqrt,
-  kExp,
-  kExpm1,
-  kLog,
-  kLog1p,
-  kPower,
-  kTan,
-  kOperations
-};
-
-struct Step {
-  std::int32_t operation, target, a, b, c;
-};
 
 // An array of either kind, as plain reals.
 template <class T, class Complex>

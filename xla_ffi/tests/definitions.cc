@@ -1,63 +1,11 @@
 // Checks every kernel against its definition, computed plainly in double precision.
 #include <array>
 
-#include "harness.h"
+#include "tensor.h"
 
 namespace {
 
-using Complex = std::complex<double>;
-
 constexpr double kPi = 3.14159265358979323846;
-
-template <class T>
-struct Tensor {
-  std::vector<Index> shape;
-  std::vector<T> values;
-
-  // Filled with noise, so that a result which is not written shows.
-  Tensor(std::initializer_list<Index> extents, double scale = 1) : shape(extents) {
-    Index size = 1;
-    for (const Index extent : shape) size *= extent;
-    std::uniform_real_distribution<double> noise(-scale, scale);
-    for (Index i = 0; i < size; ++i) values.push_back(static_cast<T>(noise(generator)));
-  }
-  T& operator[](Index i) { return values[i]; }
-  operator jaxdsp::Array() {
-    return {jaxdsp::type_of<T>(), values.data(), shape.data(), static_cast<int>(shape.size())};
-  }
-};
-
-Tensor<std::int32_t> integers(std::initializer_list<std::int32_t> values) {
-  Tensor<std::int32_t> tensor({static_cast<Index>(values.size())});
-  tensor.values = values;
-  return tensor;
-}
-
-void run(const char* kernel, std::vector<jaxdsp::Array> arrays, int results,
-         const Options& options) {
-  const std::string error = attempt(kernel, arrays, results, options);
-  if (!error.empty()) expect(false, kernel + (": " + error));
-}
-
-// Gathers differences, and judges their norm against the expected values' when it ends.
-template <class T>
-class Check {
- public:
-  Check(const char* name, Index size) : name_(name), size_(size) {}
-  void operator()(Complex actual, Complex expected) {
-    error_ += std::norm(actual - expected);
-    norm_ += std::norm(expected);
-  }
-  ~Check() {
-    const bool good = std::sqrt(error_) <= (sizeof(T) == 4 ? 2e-5 : 1e-10) * (1 + std::sqrt(norm_));
-    expect(good, name_ + (", size " + std::to_string(size_)) + (sizeof(T) == 4 ? "" : ", double"));
-  }
-
- private:
-  const char* name_;
-  Index size_;
-  double error_ = 0, norm_ = 0;
-};
 
 Complex root(Index k, Index n) { return std::polar(1.0, -2 * kPi * (k % n) / n); }
 
@@ -325,6 +273,34 @@ void test_median(Index count, Index size, Index stride) {
   }
 }
 
+using Words = std::array<std::uint32_t, 2>;
+
+Words threefry(Words key, Words x) {
+  const std::uint32_t keys[] = {key[0], key[1], key[0] ^ key[1] ^ 0x1BD11BDA};
+  const int turns[] = {13, 15, 26, 6, 17, 29, 16, 24};
+  for (int round = 0;; ++round) {
+    if (round % 4 == 0) x[0] += keys[round / 4 % 3], x[1] += keys[(round / 4 + 1) % 3] + round / 4;
+    if (round == 20) return x;
+    x[0] += x[1];
+    x[1] = (x[1] << turns[round % 8] | x[1] >> (32 - turns[round % 8])) ^ x[0];
+  }
+}
+
+void test_threefry(Index count, std::uint32_t first) {
+  Tensor<std::int32_t> key({1, 2}), both({1, count, 2}), mixed({1, count, 1});
+  const Words words{std::uint32_t(generator()), std::uint32_t(generator())};
+  key[0] = words[0], key[1] = words[1];
+  run("threefry", {key, both}, 1, {{"first", first}});
+  run("threefry", {key, mixed}, 1, {{"first", first}});
+  bool same = true;
+  for (Index n = 0; n < count; ++n) {
+    const auto [a, b] = threefry(words, {0, std::uint32_t(first + n)});
+    same &= both[2 * n] == std::int32_t(a) && both[2 * n + 1] == std::int32_t(b) &&
+            mixed[n] == std::int32_t(a ^ b);
+  }
+  expect(same, "threefry, size " + std::to_string(count));
+}
+
 template <class T>
 void test_all() {
   for (const Index n : {1, 2, 400, 441, 874, 16000, 44100, 10007}) {
@@ -353,4 +329,7 @@ void test_all() {
 void test_definitions() {
   test_all<float>();
   test_all<double>();
+  expect(threefry({~0u, ~0u}, {~0u, ~0u}) == Words{0x1cb996fc, 0xbb002be7},
+         "Random123's known answer");
+  for (const Index count : {0, 1, 7, 33, 50001}) test_threefry(count, count % 3 * 1500000000u);
 }

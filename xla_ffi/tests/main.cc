@@ -2,6 +2,7 @@
 
 int main() {
   test_definitions();
+  test_host_definitions();
   test_random_calls();
   std::printf("%d passed, %d failed\n", passed.load(), failed.load());
   return failed != 0;

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "../kernels/kernels.h"
+#include "../kernels/operation.h"
 #include "harness.h"
 
 namespace {
@@ -17,6 +18,7 @@ using Shape = std::vector<Index>;
 struct Spec {
   Type type;
   Shape shape;
+  std::vector<std::int32_t> integers = {};  // If there are any, they fill it over and over.
 };
 
 struct Request {
@@ -28,6 +30,23 @@ struct Request {
 // Mostly small, often empty, and now and then enough to be shared between threads.
 Index extent(Index most, Index least = 0) {
   return std::max(least, pick(0, 5) == 0 ? pick(0, 2) : pick(0, pick(0, 3) ? most / 16 : most));
+}
+
+// A formula of two inputs and a constant. Its operations make no NaN.
+Spec steps() {
+  using namespace jaxdsp::formula;
+  std::vector<std::int32_t> words{kInput, 0, 0, 0, 0, kInput,    1, 1, 0, 0,
+                                  kInput, 2, 1, 1, 0, kConstant, 3, 0, 0, 0};
+  for (Index count = pick(0, 6); count >= 0; --count) {
+    const Index operation = count == 0   ? Index(kOutput)
+                            : pick(0, 1) ? pick(kAdd, kMultiply)
+                                         : pick(kMaximum, kFloor);
+    for (const Index word :
+         {operation, count == 0 ? 0 : pick(0, 3), pick(0, 3), pick(0, 3), pick(0, 3)}) {
+      words.push_back(word);
+    }
+  }
+  return {Type::kInt32, {Index(words.size() / 5), 5}, words};
 }
 
 template <class T>
@@ -86,7 +105,19 @@ std::vector<Request> requests() {
        {x, state, systems, remainders, lengths, y, final},
        {y, final, result(real, {sections, 3, 3})},
        direction},
+      {"conv1d",
+       {operand(real, {sections, n}), operand(real, {order / 2, sections, order})},
+       {result(real, {order / 2, taps})},
+       {{"hop", pick(1, 9)}, {"left", pick(0, 30)}}},
       {"correlate", {x, operand(real, {taps})}, {out}, spectra},
+      {"elementwise",
+       {x, operand(complex, {pick(0, 1) ? n : 1}), {real, {1}}, steps()},
+       {result(pick(0, 1) ? real : complex, {n})},
+       {{"size", n}, {"summed", 0}}},
+      {"elementwise",
+       {x, operand(real, {n}), {real, {1}}, steps()},
+       {result(real, {(n + 511) / 512})},
+       {{"size", n}, {"summed", 1}}},
       {"fft", {result(real, {window})}, {result(complex, {half})}, fft},
       {"fft", {result(complex, {half})}, {result(real, {window})}, fft},
       {"fft", {result(complex, {window})}, {result(complex, {window})}, fft},
@@ -114,6 +145,10 @@ std::vector<Request> requests() {
        {out},
        rates},
       {"synthesis", {operand(complex, {half, frames}), lengths, counts, w}, {out}, spectra},
+      {"threefry",
+       {operand(Type::kInt32, {2})},
+       {result(Type::kInt32, {n, pick(1, 2)})},
+       {{"first", pick(0, INT32_MAX)}}},
       {"vocoder",
        {operand(complex, {bands, frames}), lengths, counts, operand(Type::kInt32, {taps}),
         operand(real, {taps})},
@@ -135,6 +170,8 @@ void damage(Request& request) {
       break;
     case 2:
       spec.type = static_cast<Type>(pick(0, 4));
+      if (!spec.integers.empty())
+        spec.type = Type::kInt32, spec.integers[pick(0, spec.integers.size() - 1)] = pick(-2, 70);
       break;
     case 3:
       request.operands.pop_back();
@@ -155,7 +192,9 @@ class Buffer {
     for (const Index extent : spec.shape) count *= extent;
     const auto value = [=] { return is_result ? NAN : pick(-100, 100) / 3000.0; };
     const std::int32_t ends[] = {INT32_MIN, -1, 0, INT32_MAX};
-    const auto integer = [&] {
+    std::size_t next = 0;
+    const auto integer = [&]() -> std::int32_t {
+      if (!spec.integers.empty()) return spec.integers[next++ % spec.integers.size()];
       return extreme && pick(0, 1) ? ends[pick(0, 3)] : extent(7000) - 9;
     };
     if (spec.type == Type::kInt32) {
@@ -224,7 +263,7 @@ void test_random_calls() {
   std::set<std::string> covered;
   for (const Request& request : requests<float>()) covered.insert(request.kernel);
 #define JAXDSP_EXPECT_COVERED(name) expect(covered.count(#name), #name " has no random call");
-  JAXDSP_FOR_EACH_KERNEL(JAXDSP_EXPECT_COVERED)
+  JAXDSP_FOR_EACH_HOST_KERNEL(JAXDSP_EXPECT_COVERED)
 
   valid_calls(1, 120);
 
