@@ -15,7 +15,7 @@ from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.randomness import Key, checked_key, noise_like, rounded_up
-from jaxdsp._kernels.threefry import stream
+from jaxdsp._kernels.threefry import integers, stream
 
 # One number, or the ends of a uniform distribution.
 Ends = tuple[float, float]
@@ -52,7 +52,7 @@ class Draws(NamedTuple):
         shape = self.shape + extra
         if isinstance(self.key, np.random.Generator):
             return self.key.integers(0, np.maximum(limit, 1), shape, np.int32)
-        return jax.random.randint(stream(self.key, number), shape, 0, limit, np.int32)
+        return integers(self.key, number, shape, limit)
 
     def noise(self, number: int, like: Array) -> Array:
         """Standard normal values."""

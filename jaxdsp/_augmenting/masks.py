@@ -91,5 +91,6 @@ def _masked(
     in_bins, in_frames = draws.chosen(_places, bins, widths, share, each=each, counts=counts)
     hidden = _covered(in_bins, bins)[..., None] | _covered(in_frames, S.size)[..., None, :]
     hidden = S.xp.expand_dims(hidden, tuple(range(len(draws.shape), S.data.ndim - 2)))
-    value = S.mean().mean(-2, keepdims=True) if fill is None else fill
+    count = bins * S.xp.maximum(S.row_lengths[..., None], 1).astype(S.dtype)
+    value = S.filled().sum((-2, -1), keepdims=True) / count if fill is None else fill
     return S.with_data(S.xp.where(hidden, value, S.data))

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Count, namespace
@@ -14,12 +16,20 @@ def scaled(count: Count, up: Any, down: Any) -> tuple[Count, Count]:
     if namespace(count, up, down) is np:
         whole, remainder = np.divmod(count.astype(np.int64) * up, down)
         return whole.astype(np.int32), remainder.astype(np.int32)
-    periods, rest = count // down, count % down
+    periods, rest = _divided(count, down)
     # rest * up may overflow, but its distance from a float estimate is small, and so is exact in
     # wrapping arithmetic.
     estimate = (rest.astype(np.float32) * (up / down)).astype(np.int32)
-    excess = rest * up - estimate * down
-    return periods * up + estimate + excess // down, excess % down
+    correction, remainder = _divided(rest * up - estimate * down, down)
+    return periods * up + estimate + correction, remainder
+
+
+def _divided(top: Any, bottom: Any) -> tuple[Any, Any]:
+    """`divmod` by a positive int32. `//` and `%` make three divisions, each compiled apart."""
+    top, bottom = jnp.broadcast_arrays(*(jnp.asarray(v, np.int32) for v in (top, bottom)))
+    whole = jax.lax.div(top, bottom)
+    whole -= top < whole * bottom
+    return whole, top - whole * bottom
 
 
 def resampled_length(count: Count, up: Any, down: Any) -> Count:

@@ -27,10 +27,29 @@ def stream(key: Array, number: int | None = None) -> jax.Array:
     """`key`, or `jax.random.fold_in(key, number)`, as a key that is quick to compile for."""
     if not is_counting(key):
         return jnp.asarray(key) if number is None else jax.random.fold_in(key, number)
-    data: Any = jax.random.key_data(key)
-    if number is not None:
-        data = _KERNEL(data, first=number, count=None, words=2)[0].reshape(2)
+    data = jax.random.key_data(key)
+    data = data if number is None else _folded(data, number)
     return jax.random.wrap_key_data(data, impl=_GENERATOR)
+
+
+def integers(key: Array, number: int, shape: tuple[int, ...], limit: int | Array) -> jax.Array:
+    """What `jax.random.randint` draws from 0 to `limit` for a stream of `key`, as int32.
+
+    That function would ask this generator for sharded bits, and takes twice as long to compile.
+    """
+    if not is_counting(key):
+        return jax.random.randint(stream(key, number), shape, 0, limit, np.int32)
+    # Folding in i gives entry i of a split.
+    data = _folded(jax.random.key_data(key), number)
+    high, low = (_bits(_folded(data, i), 32, shape) for i in (0, 1))
+    # This is (high 2^32 + low) mod n. Past n = 2^16 the square wraps to zero, as JAX's does.
+    n = jnp.maximum(limit, 1).astype(np.uint32)
+    weight = (np.uint32(2**16) % n) ** 2 % n
+    return ((high % n * weight + low % n) % n).astype(np.int32)
+
+
+def _folded(key: Array, number: int) -> Any:
+    return _KERNEL(key, first=number, count=None, words=2)[0].reshape(2)
 
 
 def _split(key: Array, shape: tuple[int, ...]) -> Any:

@@ -1,11 +1,10 @@
 """The Kaiser-windowed sinc that resampling interpolates with (Kaiser, 1974)."""
 
 import dataclasses
+import functools
 from typing import Literal
 
-import jax
 import numpy as np
-import scipy
 
 from jaxdsp._core.dtypes import Array, namespace
 
@@ -20,10 +19,13 @@ class Quality:
 
     def __call__(self, times: Array) -> Array:
         """The impulse response, at times in samples of the lower rate."""
-        xp, i0 = namespace(times), (jax.scipy if isinstance(times, jax.Array) else scipy).special.i0
-        bessel = i0(self.beta * xp.sqrt(xp.maximum(1 - (times / self.half_width) ** 2, 0)))
-        # Without its pedestal the window is continuous, so tables can interpolate its ends.
-        window = (bessel - 1) / float(scipy.special.i0(self.beta) - 1)
+        xp = namespace(times)
+        square = xp.maximum(1 - (times / self.half_width) ** 2, 0)
+        # I0(beta r) - 1 is the sum of (beta r / 2)^2k / k!^2 from k = 1. Without that pedestal the
+        # window is continuous, so tables can interpolate its ends.
+        terms = np.cumprod((self.beta / 2 / np.arange(1, 40)) ** 2)
+        terms = terms[terms > terms.sum() * np.finfo(square.dtype).eps / 16] / terms.sum()
+        window = functools.reduce(lambda total, c: (total + c) * square, terms[::-1].tolist(), 0.0)
         return self.cutoff * xp.sinc(self.cutoff * times) * window
 
 

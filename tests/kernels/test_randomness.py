@@ -7,7 +7,7 @@ from support import assert_close, nan_padded, noise
 
 import jaxdsp as dsp
 from jaxdsp import augment
-from jaxdsp._kernels.threefry import stream
+from jaxdsp._kernels.threefry import integers, stream
 
 pytestmark = pytest.mark.each_jax
 KEYS = {
@@ -27,6 +27,14 @@ def test_every_bit_is_jaxs(path):
     ours = jax.jit(jax.vmap(lambda k: [draws(stream(k)), draws(stream(k, 2**16))]))
     theirs = jax.jit(jax.vmap(lambda k: [draws(k), draws(jax.random.fold_in(k, 2**16))]))
     jax.tree.map(np.testing.assert_array_equal, ours(keys), theirs(keys))
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_integers_are_jaxs(kind, path):
+    limits = np.int32([-3, 0, 1, 2, 7, 1000, 2**16 - 1, 2**16, 2**16 + 1, 10**6, 2**31 - 1])
+    key, shape = KEYS[kind](), (300, len(limits))
+    expected = jax.random.randint(jax.random.fold_in(key, 3), shape, 0, limits)
+    np.testing.assert_array_equal(jax.jit(lambda: integers(key, 3, shape, limits))(), expected)
 
 
 @pytest.mark.parametrize(
