@@ -251,7 +251,7 @@ ON_HOST |= fixed(dsp.host.augment, 0)
 EACH_KERNEL = {
     *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
     *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
-    "phase_vocoder",
+    *("phase_vocoder", "lpc", "augment.spec_augment"),
 }
 
 # Public names that do not map signals to signals. They have tests of their own.

@@ -37,6 +37,7 @@ def every_kernel(x):
         ],
         dsp.pitch_shift(x, 16000, 1.0, bounds=(-1, 1), n_fft=256),
         dsp.fft.rfft(dsp.deemphasis(dsp.envelope(x, 16000))),
+        dsp.lpc(x, order=4),
         dsp.hpss(x, 64, kernel_size=3),
         dsp.linear_recurrence(0.5 + 0 * x, dsp.svf(x, 16000, 500.0)),
         dsp.augment.add_noise(jax.random.key(0), x),

@@ -95,8 +95,8 @@ def is_local(array: Any) -> bool:
 def _is_on_one_cpu(array: Any) -> bool:
     if isinstance(array, jax.core.Tracer):
         return False
-    (device, *others), named = array.sharding.device_set, type(array.sharding) is jax.NamedSharding
-    return device.platform == "cpu" and not others and not named
+    device, *others = (sharding := array.sharding).device_set
+    return device.platform == "cpu" and not others and type(sharding) is not jax.NamedSharding
 
 
 def converted(array: Array, dtype: np.dtype) -> Array:
@@ -121,7 +121,8 @@ def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """An uninitialised array that JAX can take without a copy."""
     if (size := math.prod(shape) * dtype.itemsize) < _SMALL:
         return np.empty(shape, dtype)
-    checks.result_shape(shape)
+    if size > checks.MAX_RESULT_VALUES:
+        checks.result_shape(shape)
     memory = np.empty(size + _ALIGNMENT, np.uint8)
     return np.ndarray(shape, dtype, memory, -address(memory) % _ALIGNMENT)
 

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core import plain
 from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.products import total
 from jaxdsp._core.shapes import is_symbolic
@@ -31,7 +32,7 @@ def pad_time(data: Array, before: int, after: int) -> Array:
     if namespace(data) is jnp:
         return jnp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
     *batch, size = data.shape
-    result = np.empty((*batch, before + size + after), data.dtype)
+    result = plain.aligned_empty((*batch, before + size + after), data.dtype)
     result[..., :before] = result[..., before + size :] = 0
     result[..., before : before + size] = data
     return result
@@ -57,13 +58,11 @@ def take_run(data: Array, start: Array, size: int) -> Array:
     """Each row's `size` steps from `start >= 0` on, with zero past the end. Rows broadcast."""
     if namespace(data, start) is np:
         batch = np.broadcast_shapes(data.shape[:-1], np.shape(start))
-        data, result = (
-            np.broadcast_to(data, batch + data.shape[-1:]),
-            np.zeros((*batch, size), data.dtype),
-        )
+        data = np.broadcast_to(data, batch + data.shape[-1:])
+        result = plain.aligned_empty((*batch, size), data.dtype)
         for row, first in np.ndenumerate(np.broadcast_to(start, batch)):
             part = data[row][int(first) : int(first) + size]
-            result[row][: len(part)] = part
+            result[row][: len(part)], result[row][len(part) :] = part, 0
         return result
     run = jnp.vectorize(
         lambda row, first: jax.lax.dynamic_slice_in_dim(row, first, size), signature="(n),()->(m)"

@@ -80,6 +80,8 @@ class Track:
         """`data` with `value` in the padding, which also keeps gradients out of it."""
         if not self.is_padded or (self.zeroed and value == 0):
             return self.data
+        if self.runtime.threads and (self.lengths == self.size).all():
+            return self.data
         return with_padding(self.data, self.xp.asarray(self.lengths), value)
 
     def mean(self, ddof: int = 0) -> Array:

@@ -70,13 +70,13 @@ def trim(
     framing = checked_framing(frame_length, hop_length, True, "constant")
     ratio = 10 ** (-checks.number("top_db", top_db, 0) / 10)
     level = None if ref is None else max(checks.positive("ref", ref) ** 2, _LEAST_POWER)
-    y, index = run(_trim, track, ratio, level, framing=framing, rank=track.example_rank(channels))
-    return (y, index) if checks.flag("return_index", return_index) else y
+    rank, indexed = track.example_rank(channels), checks.flag("return_index", return_index)
+    return run(_trim, track, ratio, level, framing=framing, rank=rank, indexed=indexed)
 
 
 def _trim(
-    x: Track, ratio: float, level: float | None, *, framing: Framing, rank: int
-) -> tuple[Track, Array]:
+    x: Track, ratio: float, level: float | None, *, framing: Framing, rank: int, indexed: bool
+) -> Track | tuple[Track, Array]:
     xp, x = x.xp, x.padded(rank)
     frames = frame_power(x.with_data(x.runtime.stop_gradient(x.data)), framing)
     power = frames.filled().max(tuple(range(rank, x.data.ndim - 1)), initial=_LEAST_POWER)
@@ -85,5 +85,5 @@ def _trim(
     starts = framing.hop * xp.arange(frames.size, dtype=np.int32)
     end = xp.minimum(xp.where(heard, starts + framing.hop, 0).max(-1, initial=0), x.lengths)
     start = xp.minimum(xp.where(heard, starts, x.size).min(-1, initial=x.size), end)
-    y = take_run(x.data, x.per_row(start), x.size)
-    return x.with_data(y, end - start), xp.stack([start, end], -1)
+    y = x.with_data(take_run(x.data, x.per_row(start), x.size), end - start)
+    return (y, xp.stack([start, end], -1)) if indexed else y

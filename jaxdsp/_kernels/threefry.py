@@ -19,8 +19,7 @@ from jaxdsp._kernels.library import NativeCall
 
 def is_counting(key: Array) -> bool:
     """Whether value i of a draw is the hash of i, so that a draw is the start of any longer one."""
-    partitionable = jax.config.values["jax_threefry_partitionable"]
-    return partitionable and jax.random.key_impl(key) == "threefry2x32"
+    return jax.threefry_partitionable.value and jax.random.key_impl(key) == "threefry2x32"
 
 
 def stream(key: Array, number: int | None = None) -> jax.Array:

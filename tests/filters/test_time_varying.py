@@ -96,7 +96,7 @@ def test_the_compressor_follows_its_curve_and_its_times(path):
 
 
 @pytest.mark.usefixtures("x64")
-def test_lpc_is_librosas(recordings):
+def test_lpc_is_librosas(recordings, path):
     x = recordings["198-209-0000.hq.ogg"][0][20000:24000].astype(float).reshape(4, 1000)
     assert_close(dsp.lpc(x, order=16), librosa.lpc(x, order=16), 1e-6)
     assert dsp.lpc(np.zeros(9), order=2).tolist() == [1, 0, 0]

@@ -5,6 +5,7 @@
 
 #define JAXDSP_FOR_EACH_KERNEL(X) \
   X(allpole)                      \
+  X(burg)                         \
   X(cascade)                      \
   X(cascade_gradient)             \
   X(correlate)                    \

@@ -273,6 +273,28 @@ void test_median(Index count, Index size, Index stride) {
   }
 }
 
+// Each stage's errors are computed afresh, by the polynomial so far and by its mirror image.
+template <class T>
+void test_burg(Index samples, Index order) {
+  Tensor<T> x({1, samples}), found({1, order + 1});
+  auto lengths = integers({std::int32_t(pick(0, samples))});
+  run("burg", {x, lengths, found}, 1, {});
+  std::vector<double> a{1};
+  for (Index m = 1; m <= order; ++m) {
+    double energy = 1e-300, cross = 0;
+    for (Index n = m; n < lengths[0]; ++n) {
+      double f = 0, b = 0;
+      for (Index i = 0; i < m; ++i) f += a[i] * x[n - i], b += a[i] * x[n - m + i];
+      energy += f * f + b * b, cross += f * b;
+    }
+    a.push_back(0);
+    const std::vector<double> mirrored(a.rbegin(), a.rend());
+    for (Index i = 0; i <= m; ++i) a[i] -= 2 * cross / energy * mirrored[i];
+  }
+  Check<T> check("burg", samples);
+  for (Index i = 0; i <= order; ++i) check(found[i], a[i]);
+}
+
 using Words = std::array<std::uint32_t, 2>;
 
 Words threefry(Words key, Words x) {
@@ -319,6 +341,7 @@ void test_all() {
                            pick(1, 50), pick(1, 50));
     test_spectral<T>(pick(2, 300), pick(2, 300));
     test_interpolate<T>(samples, pick(0, 900));
+    test_burg<T>(samples, pick(1, 12));
     test_median<T>(samples / 3, pick(1, 9), pick(1, 20));
     test_vocoder<T>(samples / 10, pick(0, 300));
   }

@@ -100,6 +100,7 @@ std::vector<Request> requests() {
   const Index panels = (up + 15) / 16, half = window / 2 + 1;
   return {
       {"allpole", {x, operand(real, {order, n})}, {y}, direction},
+      {"burg", {x, lengths}, {result(real, {order})}, {}},
       {"cascade", {x, state, systems, remainders, lengths}, {y, final}, direction},
       {"cascade_gradient",
        {x, state, systems, remainders, lengths, y, final},
