@@ -47,6 +47,7 @@ def biquad() -> Iterator[Row]:
         x,
         lambda: dsp.lowpass_biquad(on_device, 44100, 1000, 0.7),
         *_filter_peers(np.asarray(dsp.design.lowpass(44100, 1000, 0.7).sos), x, 7),
+        compiled=False,
     )
 
 
@@ -81,11 +82,11 @@ def subnormal_tail() -> Iterator[Row]:
 def zero_phase() -> Iterator[Row]:
     """Forwards and backwards."""
     x = noise(32, 160000)
-    on_device, sos = jax.device_put(x), BUTTERWORTH_8.astype(np.float32)
+    sos = BUTTERWORTH_8.astype(np.float32)
     yield compare(
         "`sosfiltfilt`, Butterworth 8, 32 x 160000",
         x,
-        lambda: dsp.sosfiltfilt(BUTTERWORTH_8, on_device),
+        jitted(lambda x: dsp.sosfiltfilt(BUTTERWORTH_8, x), x),
         Peer("scipy", lambda: scipy.signal.sosfiltfilt(sos, x), 3),
     )
 

@@ -78,7 +78,9 @@ def check_agreement(work: str, ours: Any, peer: Peer) -> None:
             raise AssertionError(f"{work}: {peer.name} differs by {error:.1e} ({b.shape})")
 
 
-def compare(work: str, x: np.ndarray, ours: Callable[[], Any], *peers: Peer | None) -> Row:
+def compare(
+    work: str, x: np.ndarray, ours: Callable[[], Any], *peers: Peer | None, compiled: bool = True
+) -> Row:
     """Measures `ours`, whose input is `x`, against the peers that are installed."""
     present = [peer for peer in peers if peer]
     jax.clear_caches()
@@ -88,7 +90,7 @@ def compare(work: str, x: np.ndarray, ours: Callable[[], Any], *peers: Peer | No
     spare = np.empty_like(x)
     mine, copy, *others = medians([ours, lambda: np.copyto(spare, x), *(p.run for p in present)])
     rivals = [(p.name, theirs / mine, p.target) for p, theirs in zip(present, others, strict=True)]
-    return Row(work, rivals, mine, first, _memory(ours), mine / copy)
+    return Row(work, rivals, mine, first, _memory(ours, compiled), mine / copy)
 
 
 def medians(runs: list[Callable[[], Any]]) -> list[float]:
@@ -118,12 +120,12 @@ def wait_for_quiet() -> None:
             return
 
 
-def _memory(run: Callable[[], Any]) -> int:
+def _memory(run: Callable[[], Any], compiled: bool) -> int:
     """Bytes of temporaries and output: by XLA's account, or else by NumPy's."""
     tracemalloc.start()
     result, peak = run(), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    if not isinstance(jax.tree.leaves(result)[0], jax.Array):
+    if not (compiled and isinstance(jax.tree.leaves(result)[0], jax.Array)):
         return peak
     program = jax.make_jaxpr(run)()
     # The inputs become arguments again, so that XLA cannot fold them.

@@ -40,8 +40,10 @@ def publish(table: str, rows: list[Row]) -> None:
     between = r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)"
     page.write_text(re.sub(between, lambda _: table + "\n", page.read_text(), flags=re.DOTALL))
 
-    closest = [(row.work, min(row.rivals, key=lambda rival: rival[1])) for row in rows]
-    shown = [(work, *rival[:2]) for work, rival in closest if not rival[0].startswith("own")]
+    peers = [(row.work, [r for r in row.rivals if not r[0].startswith("own")]) for row in rows]
+    shown = [
+        (work, *min(rivals, key=lambda rival: rival[1])[:2]) for work, rivals in peers if rivals
+    ]
     works, names, ratios = zip(*shown, strict=True)
     figure = Figure(figsize=(11, 1 + 0.19 * len(shown)), layout="constrained")
     ax = figure.subplots()

@@ -1,5 +1,6 @@
 """Calls that are not jitted and do little work, so that Python's overhead is most of the cost."""
 
+import functools
 from collections.abc import Iterator
 
 import jax
@@ -15,19 +16,21 @@ from benchmarks.harness import Peer, Row, compare, noise
 from benchmarks.resampling import band_limited
 from benchmarks.spectra import SPEECH, librosa_log_mel, log_mel
 
+_plain = functools.partial(compare, compiled=False)
+
 
 def one_frame() -> Iterator[Row]:
     """400 samples."""
     x = noise(400)
     on_device = jax.device_put(x)
-    yield compare(
+    yield _plain(
         "un-jitted `fft.rfft`, one frame",
         x,
         lambda: dsp.fft.rfft(on_device),
         Peer("`jnp.fft`", lambda: jnp.fft.rfft(on_device)),
         Peer("NumPy", lambda: np.fft.rfft(x)),
     )
-    yield compare(
+    yield _plain(
         "un-jitted `stft`, one frame",
         x,
         lambda: dsp.stft(on_device, 400, center=False),
@@ -40,25 +43,25 @@ def one_second() -> Iterator[Row]:
     x, fast, sos = noise(16000), band_limited(44100, 44100), BUTTERWORTH_8.astype(np.float32)
     on_device, fast_on_device = jax.device_put((x, fast))
     biquad = dsp.design.lowpass(16000, 1000).sos.astype(np.float32)
-    yield compare(
+    yield _plain(
         "un-jitted log-mel, 1 s",
         x,
         lambda: log_mel(on_device, **SPEECH),
         Peer("librosa", lambda: librosa_log_mel(x, **SPEECH)),
     )
-    yield compare(
+    yield _plain(
         "un-jitted `lowpass_biquad`, 1 s",
         x,
         lambda: dsp.lowpass_biquad(on_device, 16000, 1000),
         Peer("scipy", lambda: scipy.signal.sosfilt(biquad, x)),
     )
-    yield compare(
+    yield _plain(
         "un-jitted Butterworth 8, 1 s",
         x,
         lambda: dsp.sosfilt(BUTTERWORTH_8, on_device),
         Peer("scipy", lambda: scipy.signal.sosfilt(sos, x)),
     )
-    yield compare(
+    yield _plain(
         "un-jitted `resample`, 1 s",
         fast,
         lambda: dsp.resample(fast_on_device, 44100, 16000),

@@ -54,7 +54,7 @@ def inverse() -> Iterator[Row]:
     yield compare(
         "`istft` 1024/256, 8 x 10 s",
         on_host,
-        lambda: dsp.istft(X, 1024, 256),
+        jitted(lambda X: dsp.istft(X, 1024, 256), X),
         Peer("jax.scipy", lambda: theirs(scaled), 3),
         Peer("librosa", lambda: librosa.istft(on_host, hop_length=256), 3),
         Peer("korvax", jitted(lambda X: korvax.istft(X, n_fft=1024, hop_length=256), X)),
@@ -67,7 +67,7 @@ def inverse() -> Iterator[Row]:
 def kaldi() -> Iterator[Row]:
     """The peer is given lists, its fastest input, and runs on one thread, which is all it has."""
     x = 0.1 * noise(16, 480000)
-    on_device, lists, options = jax.device_put(x), (32768 * x).tolist(), knf.FbankOptions()
+    lists, options = (32768 * x).tolist(), knf.FbankOptions()
     options.frame_opts.dither, options.mel_opts.num_bins = 0, 80
 
     def theirs(samples: list[float]) -> np.ndarray:
@@ -82,7 +82,7 @@ def kaldi() -> Iterator[Row]:
     yield compare(
         "`kaldi_fbank`, 80 bins, 16 x 30 s",
         x,
-        lambda: dsp.presets.kaldi_fbank(on_device, num_mel_bins=80),
+        jitted(lambda x: dsp.presets.kaldi_fbank(x, num_mel_bins=80), x),
         Peer("kaldi-native-fbank", lambda: np.stack([theirs(row) for row in lists]), 8),
         torch_peer("torchaudio", in_torch, 32768 * x),
     )
@@ -91,11 +91,10 @@ def kaldi() -> Iterator[Row]:
 def convolution() -> Iterator[Row]:
     """Against both of scipy's FFT methods."""
     x, h = noise(441000), noise(44100, seed=1)
-    on_device = jax.device_put((x, h))
     yield compare(
         "`convolve` 441000 samples with 44100 taps",
         x,
-        lambda: dsp.convolve(*on_device),
+        jitted(dsp.convolve, x, h),
         Peer("scipy fftconvolve", lambda: scipy.signal.fftconvolve(x, h), 1.5),
         Peer("scipy oaconvolve", lambda: scipy.signal.oaconvolve(x, h), 1.5),
         torch_peer(
@@ -123,10 +122,10 @@ def convolution_methods() -> Iterator[Row]:
         (8000, 2000),
     ):
         x, h = jax.device_put((noise(samples), noise(taps, seed=1)))
-        run = functools.partial(dsp.convolve, x, h, "full")
-        methods = ["fft", "overlap-add", "direct"][: 2 + (taps < 8000)]
-        peers = (Peer(f"own {m}", functools.partial(run, m), 0.8) for m in methods)
-        yield compare(f"`convolve` {samples} x {taps}, auto", np.asarray(x), run, *peers)
+        methods: list[Any] = ["auto", "fft", "overlap-add", "direct"][: 3 + (taps < 8000)]
+        run = {m: jitted(functools.partial(dsp.convolve, method=m), x, h) for m in methods}
+        peers = (Peer(f"own {m}", run[m], 0.8) for m in methods[1:])
+        yield compare(f"`convolve` {samples} x {taps}, auto", np.asarray(x), run["auto"], *peers)
 
 
 def unseen_conv1d() -> Iterator[Row]:

@@ -11,6 +11,7 @@ from jaxdsp._core.boundary import as_track
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 
 _MOST_MASKS = 256
 Pair = tuple[int, int]
@@ -89,8 +90,14 @@ def _masked(
 ) -> Track:
     bins, each = S.data.shape[-2], [S.xp.asarray(S.lengths)]
     in_bins, in_frames = draws.chosen(_places, bins, widths, share, each=each, counts=counts)
-    hidden = _covered(in_bins, bins)[..., None] | _covered(in_frames, S.size)[..., None, :]
-    hidden = S.xp.expand_dims(hidden, tuple(range(len(draws.shape), S.data.ndim - 2)))
+    channels = tuple(range(len(draws.shape), S.data.ndim - 2))
+    rows = S.xp.expand_dims(_covered(in_bins, bins)[..., None], channels)
+    columns = S.xp.expand_dims(_covered(in_frames, S.size)[..., None, :], channels)
     count = bins * S.xp.maximum(S.row_lengths[..., None], 1).astype(S.dtype)
     value = S.filled().sum((-2, -1), keepdims=True) / count if fill is None else fill
-    return S.with_data(S.xp.where(hidden, value, S.data))
+    return S.with_data(_hidden(S.runtime, S.data, rows, columns, value))
+
+
+@Elementwise
+def _hidden(S: Array, rows: Array, columns: Array, value: Array | float) -> Array:
+    return namespace(S).where(rows | columns, value, S)
