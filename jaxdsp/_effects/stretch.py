@@ -94,7 +94,7 @@ def time_stretch(
 
     Args:
         x: Shape `(..., samples)`.
-        rate: From 1/16 to 16; above 1 is faster. Each concrete rate compiles anew.
+        rate: From 1/16 to 16; above 1 is faster. Under `jit`, each concrete rate compiles anew.
         bounds: The least and the greatest rate. With them, `rate` may be traced, and may be an
             array for some leading axes of `x`, as a `Padded`'s lengths are. It is then clamped to
             the bounds and rounded to a multiple of 2**-20, and has no gradient.
