@@ -76,16 +76,22 @@ def _terms(x: Array, *, squared: bool) -> Array:
 def frame_sums(x: Track, framing: Framing, squared: bool = False) -> Track:
     """The sum of each frame, or of its squares, `(..., frames)`, without cutting the frames out."""
     count, piece = framing.count(x.size), math.gcd(framing.size, framing.hop)
-    extended, size, hop = framing.extend(x, count), framing.size // piece, framing.hop // piece
+    size, hop = framing.size // piece, framing.hop // piece
+
     # Sums of pieces are shared between frames. A running total would lose the quiet ones.
-    pieces = extended.reshape(*extended.shape[:-1], extended.shape[-1] // piece, piece)
-    pieces = _terms.sums(x.runtime, pieces, squared=squared)[..., 0]
+    def pieces(signal: Track) -> Array:
+        extended = framing.extend(signal, count)
+        return extended.reshape(*extended.shape[:-1], extended.shape[-1] // piece, piece)
+
     if x.runtime.threads:
-        sums = cut_frames(pieces, size, hop, count).sum(-1)
+        parts = _terms.sums(x.runtime, pieces(x), squared=squared)[..., 0]
+        sums = cut_frames(parts, size, hop, count).sum(-1)
     else:
-        window, step = ((1,) * (pieces.ndim - 1) + (n,) for n in (size, hop))
+        # Squares of the pieces would be one more copy of the signal.
+        parts = pieces(x.with_data(x.filled() ** 2) if squared else x).sum(-1)
+        window, step = ((1,) * (parts.ndim - 1) + (n,) for n in (size, hop))
         zero = np.zeros((), x.dtype)
-        sums = jax.lax.reduce_window(pieces, zero, jax.lax.add, window, step, "VALID")
+        sums = jax.lax.reduce_window(parts, zero, jax.lax.add, window, step, "VALID")
     return x.with_data(sums[..., :count], framing.count(x.lengths))
 
 
