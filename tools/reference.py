@@ -63,6 +63,7 @@ def render() -> str:
         call = textwrap.fill(name + parameters(member), 100, subsequent_indent="    ")
         entries[topic].append(f"### `{name}`\n\n```\n{call}\n```\n\n{text}")
         links[topic].append(f"[{name}](#{name.replace('.', '').lower()})")
+    links["`host` module"] = ["[every array function, on NumPy](#host-module)"]
     index = "\n".join(f"- **{topic}:** {', '.join(listed)}" for topic, listed in links.items())
     parts = ("\n\n".join([f"## {topic}", *listed]) for topic, listed in entries.items())
     return "\n\n".join([_INTRODUCTION.strip(), index, *parts]) + "\n"
