@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #if defined(__SSE__)
 #include <xmmintrin.h>
@@ -76,7 +77,8 @@ class Team {
     std::unique_lock lock(mutex_);
     closed_ = true;
     idle_.wait(lock, [this] { return active_ == 0; });
-    if (failure_) std::rethrow_exception(failure_);
+    // The team lets go of the exception, or a late helper could be the one to free it.
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
