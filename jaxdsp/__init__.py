@@ -4,71 +4,75 @@ Time is always the last axis. Every function takes an array or a `Padded` batch,
 kind, and works under `jit`, `vmap` and `grad`.
 """
 
-from jaxdsp._analysis.chroma import chroma_stft
-from jaxdsp._analysis.cqt import cqt
-from jaxdsp._analysis.levels import rms, zero_crossing_rate
-from jaxdsp._analysis.loudness import (
-    loudness,
-    momentary_loudness,
-    normalize_loudness,
-    short_term_loudness,
-    true_peak,
-)
-from jaxdsp._analysis.lpc import lpc
-from jaxdsp._analysis.onset import onset_strength
-from jaxdsp._analysis.shape import (
-    spectral_bandwidth,
-    spectral_centroid,
-    spectral_flatness,
-    spectral_rolloff,
-)
-from jaxdsp._analysis.yin import yin
-from jaxdsp._bucketing.batching import batches, pad_to_bucket
-from jaxdsp._bucketing.bucketed import bucketed
-from jaxdsp._bucketing.buckets import Buckets
-from jaxdsp._bucketing.compilations import count_compilations
-from jaxdsp._convolution.conv1d import conv1d
-from jaxdsp._convolution.convolution import convolve, correlate, fftconvolve
-from jaxdsp._core.padded import Padded
-from jaxdsp._design.response import freqz, freqz_sos, group_delay
-from jaxdsp._design.sections import Sections
-from jaxdsp._design.steady_state import lfilter_zi, sosfilt_zi
-from jaxdsp._effects.dynamics import compressor, envelope
-from jaxdsp._effects.hpss import hpss, hpss_spectrogram
-from jaxdsp._effects.mu_law import mu_compress, mu_expand
-from jaxdsp._effects.stretch import phase_vocoder, pitch_shift, speed, time_stretch
-from jaxdsp._effects.trim import trim
-from jaxdsp._filters.biquads import (
-    allpass_biquad,
-    band_biquad,
-    bandpass_biquad,
-    bandreject_biquad,
-    bass_biquad,
-    biquad,
-    deemph_biquad,
-    equalizer_biquad,
-    highpass_biquad,
-    lowpass_biquad,
-    riaa_biquad,
-    treble_biquad,
-)
-from jaxdsp._filters.emphasis import deemphasis, preemphasis
-from jaxdsp._filters.lfilter import lfilter
-from jaxdsp._filters.sosfilt import sosfilt
-from jaxdsp._filters.time_varying import allpole, linear_recurrence, svf
-from jaxdsp._filters.zero_phase import filtfilt, sosfiltfilt
-from jaxdsp._kernels.info import build_info
-from jaxdsp._resampling.resample import resample
-from jaxdsp._resampling.scipy_style import decimate, resample_poly
-from jaxdsp._spectral.decibels import amplitude_to_db, db_to_amplitude, db_to_power, power_to_db
-from jaxdsp._spectral.features import cmvn, delta, mfcc
-from jaxdsp._spectral.frames import frame, overlap_add
-from jaxdsp._spectral.hilbert import hilbert
-from jaxdsp._spectral.inverse import griffinlim, istft
-from jaxdsp._spectral.mel import mel_filters, melspectrogram
-from jaxdsp._spectral.pcen import pcen
-from jaxdsp._spectral.stft import spectrogram, stft
-from jaxdsp._spectral.welch import welch
+from jaxdsp._core.interrupts import deferred_interrupts as _deferred_interrupts
+
+# Importing JAX takes a second or two, and can swallow a Ctrl-C.
+with _deferred_interrupts():
+    from jaxdsp._analysis.chroma import chroma_stft
+    from jaxdsp._analysis.cqt import cqt
+    from jaxdsp._analysis.levels import rms, zero_crossing_rate
+    from jaxdsp._analysis.loudness import (
+        loudness,
+        momentary_loudness,
+        normalize_loudness,
+        short_term_loudness,
+        true_peak,
+    )
+    from jaxdsp._analysis.lpc import lpc
+    from jaxdsp._analysis.onset import onset_strength
+    from jaxdsp._analysis.shape import (
+        spectral_bandwidth,
+        spectral_centroid,
+        spectral_flatness,
+        spectral_rolloff,
+    )
+    from jaxdsp._analysis.yin import yin
+    from jaxdsp._bucketing.batching import batches, pad_to_bucket
+    from jaxdsp._bucketing.bucketed import bucketed
+    from jaxdsp._bucketing.buckets import Buckets
+    from jaxdsp._bucketing.compilations import count_compilations
+    from jaxdsp._convolution.conv1d import conv1d
+    from jaxdsp._convolution.convolution import convolve, correlate, fftconvolve
+    from jaxdsp._core.padded import Padded
+    from jaxdsp._design.response import freqz, freqz_sos, group_delay
+    from jaxdsp._design.sections import Sections
+    from jaxdsp._design.steady_state import lfilter_zi, sosfilt_zi
+    from jaxdsp._effects.dynamics import compressor, envelope
+    from jaxdsp._effects.hpss import hpss, hpss_spectrogram
+    from jaxdsp._effects.mu_law import mu_compress, mu_expand
+    from jaxdsp._effects.stretch import phase_vocoder, pitch_shift, speed, time_stretch
+    from jaxdsp._effects.trim import trim
+    from jaxdsp._filters.biquads import (
+        allpass_biquad,
+        band_biquad,
+        bandpass_biquad,
+        bandreject_biquad,
+        bass_biquad,
+        biquad,
+        deemph_biquad,
+        equalizer_biquad,
+        highpass_biquad,
+        lowpass_biquad,
+        riaa_biquad,
+        treble_biquad,
+    )
+    from jaxdsp._filters.emphasis import deemphasis, preemphasis
+    from jaxdsp._filters.lfilter import lfilter
+    from jaxdsp._filters.sosfilt import sosfilt
+    from jaxdsp._filters.time_varying import allpole, linear_recurrence, svf
+    from jaxdsp._filters.zero_phase import filtfilt, sosfiltfilt
+    from jaxdsp._kernels.info import build_info
+    from jaxdsp._resampling.resample import resample
+    from jaxdsp._resampling.scipy_style import decimate, resample_poly
+    from jaxdsp._spectral.decibels import amplitude_to_db, db_to_amplitude, db_to_power, power_to_db
+    from jaxdsp._spectral.features import cmvn, delta, mfcc
+    from jaxdsp._spectral.frames import frame, overlap_add
+    from jaxdsp._spectral.hilbert import hilbert
+    from jaxdsp._spectral.inverse import griffinlim, istft
+    from jaxdsp._spectral.mel import mel_filters, melspectrogram
+    from jaxdsp._spectral.pcen import pcen
+    from jaxdsp._spectral.stft import spectrogram, stft
+    from jaxdsp._spectral.welch import welch
 
 __all__ = [
     "Buckets",
@@ -170,4 +174,5 @@ __all__ = [
 ]
 
 # These come last, because `host` is made from the functions above.
-from jaxdsp import augment, data, design, fft, host, io, losses, plot, presets, stream
+with _deferred_interrupts():
+    from jaxdsp import augment, data, design, fft, host, io, losses, plot, presets, stream

@@ -1,35 +1,37 @@
-"""Reads and writes audio files: WAV in all its forms, FLAC, Ogg, MP3 and more, through soundfile.
+"""Reads and writes audio files: WAV, FLAC, MP3, Ogg, M4A, WebM, the sound of a video and more.
 
-Samples are NumPy arrays of shape `(channels, frames)`, at full scale 1.0.
+Samples are NumPy arrays of shape `(channels, frames)`, at full scale 1.0, with the channels in
+WAV's order. A file is a path, its bytes or a binary file object. Nothing here starts JAX.
 """
 
 import os
+from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
-import soundfile
 from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import Placed, as_track, run
-from jaxdsp._core.compilation import backend
-from jaxdsp._core.dtypes import ArrayLike, as_array
-from jaxdsp._core.runtime import JAX, Runtime
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.text import printable
 from jaxdsp._io.atomic import replacing
-from jaxdsp._io.recording import joined, mixed_down, open_recording
-from jaxdsp._resampling.resample import apply_polyphase, checked_filter
+from jaxdsp._io.decoders import open_recording
+from jaxdsp._io.encoding import Encoding, format_of
+from jaxdsp._io.rates import resampled, resampled_blocks
+from jaxdsp._io.recording import ENDLESS, mixed_down, regrouped
+from jaxdsp._io.source import File, PathLike, name_of
+from jaxdsp._resampling.resample import checked_filter
 
-__all__ = ["Info", "info", "load", "save"]
-
-_FORMATS_BY_SUFFIX = {"AIF": "AIFF", "OGA": "OGG", "OPUS": "OGG", "WAVE": "WAV"}
-_UNCLIPPED = ("FLOAT", "DOUBLE", "VORBIS", "OPUS", "MPEG_LAYER_III")
-# libvorbis puts a whole write on the stack.
-_WRITE_FRAMES = 2**15
+__all__ = ["Info", "blocks", "info", "load", "save"]
 
 
 class Info(NamedTuple):
-    """What `info` reports. `duration` is in seconds; `format` and `subtype` are soundfile's."""
+    """What `info` reports. `duration` is in seconds.
+
+    `format` and `subtype` are soundfile's names, or ones like them such as "MP4" and "AAC".
+    """
 
     sample_rate: int
     channels: int
@@ -40,7 +42,7 @@ class Info(NamedTuple):
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: File,
     *,
     sample_rate: int | None = None,
     mono: bool = False,
@@ -48,13 +50,14 @@ def load(
     duration: float | None = None,
     dtype: DTypeLike = np.float32,
 ) -> tuple[np.ndarray, int]:
-    """Decodes a file. If its header is unfinished or claims too much, you get what is there.
+    """Decodes a file. If it is cut short or damaged, you get what is there and a warning.
 
     Args:
-        path: The file; its format is recognised by content.
-        sample_rate: A rate to `resample` to; by default the file's own. Nothing is compiled.
+        path: A path, a file's bytes, or a binary file object, which is read from its start and
+            left where it was. The format is recognised by content.
+        sample_rate: A rate to `resample` to, after cutting; by default the file's own.
         mono: Whether to average the channels into one.
-        offset: Seconds to skip.
+        offset: Seconds to skip. The result is a slice of the whole.
         duration: The most seconds to read.
         dtype: float32 or float64.
 
@@ -63,7 +66,7 @@ def load(
 
     Raises:
         OSError: The file cannot be opened.
-        ValueError: It is not audio, or is damaged before its end.
+        ValueError: It is not audio, changes its rate or channels, or is a damaged FLAC.
 
     Example:
         >>> dsp.io.save("tone.flac", np.zeros((2, 44100)), 44100)
@@ -74,37 +77,59 @@ def load(
     target = None if sample_rate is None else checks.integer("sample_rate", sample_rate)
     mono, offset = checks.flag("mono", mono), checks.number("offset", offset, 0, 1e9)
     duration = None if duration is None else checks.number("duration", duration, 0, 1e9)
-    dtype = checks.choice("dtype", np.dtype(dtype).name, ("float32", "float64"))
+    if dtype is not np.float32:
+        dtype = checks.choice("dtype", np.dtype(dtype).name, ("float32", "float64"))
     with open_recording(path) as recording:
-        rate, first = recording.sample_rate, round(offset * recording.sample_rate)
-        limit = None if duration is None else round(duration * rate)
-        found = not first or recording.seek(first)
-        blocks = (
-            recording.blocks(dtype, limit) if found else _decoded_from(path, first, limit, dtype)
-        )
-        parts = [mixed_down(block) if mono else block for block in blocks]
-    if recording.shortfall:
-        checks.warn(recording.shortfall)
-    x = joined(parts, 1 if mono else recording.channels, dtype)
+        rate = recording.sample_rate
+        limit = ENDLESS if duration is None else round(duration * rate)
+        x = recording.whole(dtype, round(offset * rate), limit, mono)
+    for loss in recording.losses:
+        checks.warn(loss)
     if target is None or target == rate:
         return x, rate
-    track = as_track(Placed(x, JAX if backend() == "portable" else Runtime(1)))
-    y = run(apply_polyphase, track, filter_=checked_filter(rate, target, "high"))
-    return np.require(y, dtype, "W"), target
+    return np.require(resampled(x, checked_filter(rate, target, "high")), dtype, ["C", "W"]), target
 
 
-def _decoded_from(
-    path: str | os.PathLike[str], first: int, limit: int | None, dtype: DTypeLike
-) -> list[np.ndarray]:
-    """For files that cannot seek: decodes from the start and drops what comes before `first`."""
+def blocks(
+    path: File, block_size: int, *, sample_rate: int | None = None, mono: bool = False
+) -> Iterator[np.ndarray]:
+    """Decodes a file of any length in bounded memory. Joined, the blocks are what `load` gives.
+
+    Args:
+        path: As in `load`. It is opened when the first block is asked for.
+        block_size: The frames in each block but the last, after resampling.
+        sample_rate: A rate to `resample` to; by default the file's own, which `info` gives.
+        mono: Whether to average the channels into one.
+
+    Yields:
+        float32 arrays of shape `(channels, frames)`.
+
+    Example:
+        >>> dsp.io.save("tone.flac", np.zeros((2, 44100)), 44100)
+        >>> [block.shape for block in dsp.io.blocks("tone.flac", 6000, sample_rate=16000)]
+        [(2, 6000), (2, 6000), (2, 4000)]
+    """
+    target = None if sample_rate is None else checks.integer("sample_rate", sample_rate)
+    return _blocks(
+        path, checks.integer("block_size", block_size), target, checks.flag("mono", mono)
+    )
+
+
+def _blocks(path: File, size: int, target: int | None, mono: bool) -> Iterator[np.ndarray]:
     with open_recording(path) as recording:
-        for _ in recording.blocks(dtype, first):
-            pass
-        return list(recording.blocks(dtype, limit))
+        parts = recording.blocks(np.float32)
+        parts = map(mixed_down, parts) if mono else parts
+        if target not in (None, recording.sample_rate):
+            parts = resampled_blocks(parts, checked_filter(recording.sample_rate, target, "high"))
+        try:
+            yield from regrouped(parts, size)
+        finally:
+            for loss in recording.losses:
+                checks.warn(loss)
 
 
-def info(path: str | os.PathLike[str]) -> Info:
-    """Describes a file. It is decoded only if its last frame is not where its header says.
+def info(path: File) -> Info:
+    """Describes a file, with the length that `load` gives, and decodes as little as it can.
 
     Example:
         >>> dsp.io.save("tone.wav", np.zeros(8000, np.float32), 16000)
@@ -113,79 +138,74 @@ def info(path: str | os.PathLike[str]) -> Info:
         (1, 8000, 0.5, 'FLOAT')
     """
     with open_recording(path) as recording:
-        frames = recording.claimed or 0
-        whole = frames and recording.seek(frames - 1) and next(recording.blocks(np.float32, 1)).size
-    if not whole:
-        with open_recording(path) as recording:
-            frames = sum(block.shape[1] for block in recording.blocks(np.float32))
-    rate = recording.sample_rate
+        rate, frames = recording.sample_rate, recording.count()
     return Info(
         rate, recording.channels, frames, frames / rate, recording.format, recording.subtype
     )
 
 
 def save(
-    path: str | os.PathLike[str], x: ArrayLike, sample_rate: int, *, subtype: str | None = None
+    path: PathLike | IO[bytes],
+    x: ArrayLike,
+    sample_rate: int,
+    *,
+    subtype: str | None = None,
+    format: str | None = None,
 ) -> None:
-    """Writes a file in the format of its suffix. It appears whole or not at all.
+    """Writes a file in the format of its suffix. At a path, it appears whole or not at all.
 
     Args:
-        path: Ends in .wav, .flac, .ogg, .mp3 or another of soundfile's formats.
+        path: A path that ends in .wav, .flac, .ogg, .opus, .mp3 or another of soundfile's formats,
+            or a binary file object.
         x: Finite floats at full scale 1.0, shape `(channels, frames)` or `(frames,)`.
         sample_rate: In Hz.
         subtype: soundfile's name for the encoding, such as "PCM_16". The default loses least:
             floats where the format has them, and 24 bits in FLAC. An integer encoding refuses
             samples beyond full scale instead of clipping them.
+        format: A suffix such as "flac", in place of the name's own.
 
     Example:
         >>> dsp.io.save("quiet.wav", np.full(4, 0.25), 8000, subtype="PCM_16")
         >>> dsp.io.load("quiet.wav")[0]
         array([[0.25, 0.25, 0.25, 0.25]], dtype=float32)
     """
-    path, sample_rate = Path(path), checks.integer("sample_rate", sample_rate)
-    samples = np.atleast_2d(np.asarray(as_array("x", x)))
-    if samples.dtype.kind in "biuc":
-        raise TypeError(f"x must be real floats at full scale 1.0, got dtype {samples.dtype}")
-    if samples.ndim > 2 or not 1 <= len(samples) <= 255:
-        raise ValueError(f"x must have shape (1 to 255 channels, frames), got {samples.shape}")
-    samples = samples.astype(np.float64 if samples.itemsize >= 8 else np.float32, copy=False)
-    container, subtype = _encoding(path, subtype, samples.dtype)
-    peak = np.abs(samples).max(initial=0)
-    if not np.isfinite(peak):
-        raise ValueError(f"x must be finite, got {peak}")
-    if peak > 1 and subtype not in _UNCLIPPED:
+    if not isinstance(path, str | os.PathLike) and not hasattr(path, "write"):
+        raise TypeError(f"path must be a path or a binary file to write to, got {path!r:.80}")
+    name = printable(os.fspath(path)) if isinstance(path, str | os.PathLike) else name_of(path)
+    suffix = (Path(name).suffix if format is None else str(format)).lstrip(".").upper()
+    if not format_of(suffix):
         raise ValueError(
-            f"x must stay within ±1 to be saved as {subtype}, got a peak of {peak:g}; "
-            "scale it down, or save a .wav of floats"
+            f"path must end in an audio suffix such as .wav or .flac, or format be one, got {name}"
+            if format is None
+            else f"format must be an audio suffix such as 'wav' or 'flac', got {format!r}"
         )
-    with replacing(path) as partial:
+    encoding = Encoding(x, checks.integer("sample_rate", sample_rate), suffix, subtype)
+    if not encoding.samples.size:
+        _check_empty_file_loads(encoding, name)
+    if not isinstance(path, str | os.PathLike):
+        # Headers are finished last, and the object may not be able to go back.
+        encoding.write(buffer := BytesIO(), name)
+        left = buffer.getbuffer()
+        while len(left):
+            written = path.write(left)
+            left = left[len(left) if written is None else written :]
+        return
+    with replacing(Path(path)) as partial:
         try:
             partial.touch()
-            with soundfile.SoundFile(
-                partial, "w", sample_rate, len(samples), subtype, format=container
-            ) as file:
-                for first in range(0, samples.shape[1], _WRITE_FRAMES):
-                    file.write(samples[:, first : first + _WRITE_FRAMES].T)
         except OSError as error:
-            raise OSError(error.errno, error.strerror, str(path)) from None
-        except soundfile.LibsndfileError as error:
-            raise OSError(
-                f"{path} could not be written as {subtype} with {len(samples)} channels at "
-                f"{sample_rate} Hz: {error.error_string}"
-            ) from None
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        encoding.write(partial, name)
 
 
-def _encoding(path: Path, subtype: str | None, dtype: np.dtype) -> tuple[str, str]:
-    suffix = path.suffix[1:].upper()
-    container = _FORMATS_BY_SUFFIX.get(suffix, suffix)
-    if container == "RAW" or container not in soundfile.available_formats():
-        raise ValueError(f"path must end in an audio suffix such as .wav or .flac, got {path}")
-    allowed = soundfile.available_subtypes(container)
-    if subtype is None:
-        best = (
-            ("OPUS",)
-            if suffix == "OPUS"
-            else ("DOUBLE" if dtype.itemsize == 8 else "FLOAT", "PCM_24")
+def _check_empty_file_loads(encoding: Encoding, name: str) -> None:
+    encoding.write(buffer := BytesIO(), name)
+    try:
+        loads = load(buffer.getvalue())[0].shape == encoding.samples.shape
+    except ValueError:
+        loads = False
+    if not loads:
+        raise ValueError(
+            f"x must have at least one frame to be saved as {encoding.format} {encoding.subtype}, "
+            f"got shape {encoding.samples.shape}; a .wav can be empty"
         )
-        subtype = next((s for s in best if s in allowed), soundfile.default_subtype(container))
-    return container, checks.choice("subtype", subtype, allowed)

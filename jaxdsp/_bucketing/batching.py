@@ -125,10 +125,14 @@ def grouped(
 
 
 def plan_batches(
-    members: np.ndarray, shape: tuple[int, ...], max_samples: int, shards: int = 1
+    members: np.ndarray,
+    shape: tuple[int, ...],
+    max_samples: int,
+    shards: int = 1,
+    multiple: int = 1,
 ) -> list[Batch]:
     """Splits the indices of clips that are padded to one shape into batches."""
-    rows = max(max_samples // max(math.prod(shape), 1), 1)
+    rows = max(max_samples // max(math.prod(shape), 1) // multiple, 1) * multiple
     firsts = range(0, len(members), rows * shards)
     return [Batch(members[first : first + rows * shards], rows, shape[-1]) for first in firsts]
 

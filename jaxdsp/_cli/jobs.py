@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxdsp._io.discovery import SUFFIXES, UNREADABLE_SUFFIXES, has_suffix, walk
+from jaxdsp._io.discovery import SUFFIXES, has_suffix, walk
 
 
 class Job(NamedTuple):
@@ -36,18 +36,18 @@ class Shard(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """The jobs, folders that could not be listed, and audio in formats that cannot be read."""
+    """The jobs, folders that could not be listed, and the sources that were named directly."""
 
     jobs: list[Job]
     errors: list[OSError]
-    unreadable: list[Path]
+    named: set[str]
 
 
 def plan_jobs(inputs: Sequence[Path], shard: Shard) -> Plan:
     """Walks the folders among `inputs`. A file that is named directly is taken whatever it is."""
     jobs: dict[Job, None] = {}
     errors: list[OSError] = []
-    unreadable = []
+    named = set()
     for given in inputs:
         # Folders are resolved so that one source has one name; a linked file keeps its own.
         is_folder = os.path.isdir(given)
@@ -55,14 +55,14 @@ def plan_jobs(inputs: Sequence[Path], shard: Shard) -> Plan:
         for path in walk(root, errors.append) if is_folder else [root / given.name]:
             if not is_folder or has_suffix(path):
                 jobs[Job(str(path), f"{path.relative_to(root).as_posix()}.npy")] = None
-            elif has_suffix(path, UNREADABLE_SUFFIXES):
-                unreadable.append(path)
+            if not is_folder:
+                named.add(str(path))
     if not jobs and not errors:
         raise ValueError(
             f"no audio files in {', '.join(map(str, inputs))}; looked for {' '.join(SUFFIXES)}"
         )
     refuse_shared_outputs(list(jobs))
-    return Plan(list(filter(shard.owns, jobs)), errors, unreadable)
+    return Plan(list(filter(shard.owns, jobs)), errors, named)
 
 
 def refuse_shared_outputs(jobs: Sequence[Job], ignore_case: bool = False) -> None:

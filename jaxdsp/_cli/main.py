@@ -1,7 +1,6 @@
 """The commands and their options."""
 
 import contextlib
-import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,10 +10,12 @@ import click
 
 from jaxdsp._cli.demo import synthesise
 from jaxdsp._cli.features import extract
+from jaxdsp._cli.interruption import stop_if_interrupted
 from jaxdsp._cli.jobs import Shard
 from jaxdsp._cli.settings import PRESETS, checked_settings
 from jaxdsp._cli.show import show as draw_recording
 from jaxdsp._core.extension import PadMode
+from jaxdsp._core.text import printable
 from jaxdsp._kernels.info import build_info
 from jaxdsp._plotting.canvas import require_matplotlib
 from jaxdsp._plotting.signals import YAxis
@@ -30,12 +31,28 @@ class _Refusal(click.ClickException):
 def _reported() -> Iterator[None]:
     """Turns the errors that a user can mend into one line, without a traceback."""
     try:
+        stop_if_interrupted()
         yield
     except (ValueError, RuntimeError, OSError, ImportError) as error:
         raise _Refusal(str(error)) from error
+    finally:
+        stop_if_interrupted()
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.ClickException as error:
+            # It may quote a file's name.
+            error.message = printable(error.message)  # type: ignore[misc]
+            raise
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="jaxdsp")
 def main() -> None:
     """Fast signal processing for JAX."""
@@ -98,9 +115,8 @@ def demo(out: Path) -> None:
     with _reported():
         require_matplotlib()
         synthesise(out / "audio")
-        click.echo(
-            f"$ jaxdsp features {out / 'audio'} --out {out / 'features'} --highpass 60 --plot"
-        )
+        command = f"jaxdsp features {out / 'audio'} --out {out / 'features'} --highpass 60 --plot"
+        click.echo(f"$ {printable(command)}")
         settings = checked_settings("whisper", 60.0, None)
         failures = extract([out / "audio"], out / "features", settings, True, Shard())
     sys.exit(1 if failures else 0)
@@ -126,7 +142,7 @@ def show(
     """
     with _reported():
         if written := draw_recording(file, out, y_axis, offset, duration):
-            click.echo(f"Wrote {click.format_filename(written)}")
+            click.echo(f"Wrote {printable(written)}")
 
 
 @main.command()
@@ -135,10 +151,3 @@ def info() -> None:
     with _reported():
         for name, value in build_info().items():
             click.echo(f"{name:<10} {'-' if value is None else value}")
-
-
-def run() -> None:
-    """The entry point."""
-    # The collector would otherwise walk all of JAX's objects, on the way out too.
-    gc.freeze()
-    main(prog_name="jaxdsp")

@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxdsp import plot
 from jaxdsp._cli.settings import Settings, recipe_of
+from jaxdsp._core.text import printable
 from jaxdsp._io.atomic import replacing
 
 _MOST_PANELS = 6
@@ -23,7 +24,7 @@ def draw(root: Path, outputs: Sequence[str], settings: Settings) -> Path:
     for axes, output in zip(panels, (outputs[i] for i in picked), strict=True):
         features = np.load(root / output, mmap_mode="r")
         plot.spectrogram(features, settings["sample_rate"], hop, y_axis=None, colorbar="", ax=axes)
-        title = output.encode(errors="replace").decode()
+        title = printable(output)
         axes.set_title(f"{title}  {features.shape}", loc="left", fontsize=10, parse_math=False)
         axes.set(ylabel="band", xlabel="time (s)" if axes is panels[-1] else "")
     with replacing(path := root / "features.png") as partial:

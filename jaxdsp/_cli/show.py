@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from jaxdsp import host, io, plot
+from jaxdsp._cli.interruption import stop_if_interrupted
+from jaxdsp._core.text import printable
 from jaxdsp._io.atomic import replacing
 from jaxdsp._plotting.canvas import require_matplotlib
 from jaxdsp._plotting.signals import YAxis
@@ -36,10 +38,11 @@ def show(
     plot.spectrogram(levels, rate, hop, y_axis=scale, ax=bottom, vmin=peak - _RANGE_DB, vmax=peak)
     plot.waveform(x, rate, ax=top).set_xlabel("")
     bottom.xaxis.set_major_formatter(ticker.FuncFormatter(lambda t, _: f"{t + offset:g}"))
-    name, channels = file.name.encode(errors="replace").decode(), len(x)
+    name, channels = printable(file.name), len(x)
     facts = f"{rate} Hz, {channels} channel{'s' * (channels > 1)}, {x.shape[-1] / rate:.2f} s"
     top.set_title(f"{name}: {facts}", loc="left", parse_math=False)
     try:
+        stop_if_interrupted()
         if out is None and figure.canvas.required_interactive_framework:
             pyplot.show()
             return None

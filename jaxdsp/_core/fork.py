@@ -1,6 +1,9 @@
-"""Notices a process that was forked while JAX's threads were running, which JAX could hang in."""
+"""Keeps a forked process from hanging: in JAX, whose threads it lacks, or in a half-done import."""
 
+import importlib
 import os
+import threading
+from typing import Any
 
 import jax
 
@@ -44,3 +47,15 @@ def check_not_forked() -> None:
             "this process was forked after JAX had started, so JAX could hang in it. Use the NumPy "
             "functions in jaxdsp.host, or start workers with multiprocessing's 'spawn' method."
         )
+
+
+_IMPORTING = threading.RLock()
+os.register_at_fork(
+    before=_IMPORTING.acquire, after_in_parent=_IMPORTING.release, after_in_child=_IMPORTING.release
+)
+
+
+def imported(name: str) -> Any:
+    """Imports a module on first use. A fork waits, since the child could never finish it."""
+    with _IMPORTING:
+        return importlib.import_module(name)

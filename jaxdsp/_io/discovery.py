@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 SUFFIXES = (
-    *(".aif", ".aifc", ".aiff", ".au", ".bwf", ".caf", ".flac", ".mp3"),
-    *(".oga", ".ogg", ".opus", ".rf64", ".sph", ".w64", ".wav", ".wave"),
+    *(".3gp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".au", ".avi", ".bwf"),
+    *(".caf", ".flac", ".flv", ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3"),
+    *(".mp4", ".oga", ".ogg", ".ogv", ".opus", ".rf64", ".sph", ".w64", ".wav", ".wave"),
+    *(".weba", ".webm", ".wma", ".wv"),
 )
-# Audio that libsndfile cannot decode.
-UNREADABLE_SUFFIXES = (".aac", ".amr", ".ape", ".m4a", ".mp4", ".webm", ".wma", ".wv")
 
 
 def walk(
@@ -32,6 +32,6 @@ def walk(
             yield path
 
 
-def has_suffix(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> bool:
-    """Whether the name ends in one of the suffixes, in any letter case."""
-    return path.name.lower().endswith(suffixes)
+def has_suffix(path: Path) -> bool:
+    """Whether the name ends in the suffix of audio or of a video, in any letter case."""
+    return path.name.lower().endswith(SUFFIXES)

@@ -1,108 +1,72 @@
-"""Decodes an audio file block by block, trusting its samples over its header."""
+"""What every decoder gives: an open recording, as blocks of `(channels, frames)`."""
 
-import contextlib
-import os
-import stat
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+import abc
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-import soundfile
 from numpy.typing import DTypeLike
 
-from jaxdsp._io import wav
+from jaxdsp._io.source import Source
 
-_BLOCK_VALUES = 2**19
-_UNKNOWN_LENGTH = 2**63 - 1
-
-
-class _Sequential(soundfile.SoundFile):
-    """Stops soundfile from seeking after every read, which fails at a truncated FLAC's end."""
-
-    def seekable(self) -> bool:
-        return False
+BLOCK_VALUES = 2**19
+ENDLESS = 2**62
 
 
-class Recording:
-    """An open audio file. After `blocks` has run, `shortfall` describes any missing samples."""
+class NoAudioError(ValueError):
+    """A sound file that has no audio in it, such as a silent video."""
 
-    def __init__(self, path: str, file: BinaryIO, decoder: Any) -> None:
-        self.path, self._file, self._decoder = path, file, decoder
-        self.sample_rate: int = decoder.samplerate
-        self.channels: int = decoder.channels
-        self.format: str = decoder.format
-        self.subtype: str = decoder.subtype
-        self.claimed: int | None = None if decoder.frames == _UNKNOWN_LENGTH else decoder.frames
-        self.shortfall: str | None = None
 
-    def seek(self, frame: int) -> bool:
-        """Moves to a frame. After a failure the recording must be opened again."""
-        try:
-            self._decoder.seek(min(frame, self._decoder.frames))
-        except soundfile.SoundFileError:
-            return False
-        return True
+class Recording(abc.ABC):
+    """An open audio file, to be read once.
 
-    def blocks(self, dtype: DTypeLike, limit: int | None = None) -> Iterator[np.ndarray]:
-        """Yields `(channels, frames)` arrays from the current position, `limit` frames at most."""
-        left, ended = _UNKNOWN_LENGTH if limit is None else limit, False
-        while left and not ended:
-            block = np.empty((min(left, _BLOCK_VALUES // self.channels), self.channels), dtype)
-            count, ended = self._fill(block)
-            left -= count
-            yield block[:count].T
+    Attributes:
+        format: soundfile's name for the container, or one like it.
+        subtype: The same for the encoding.
+        claimed: The number of frames that the header suggests, if any. It may be far off.
+        losses: Grows by a message for each kind of loss that reading has met.
+    """
 
-    def _fill(self, block: np.ndarray) -> tuple[int, bool]:
-        """Returns the number of frames read, and whether the audio has ended."""
-        if self.format == "FLAC":
-            before = self._decoder.tell()
-        try:
-            count = len(self._decoder.read(out=block))
-            if count == len(block):
-                return count, False
-        except soundfile.LibsndfileError as error:
-            # A FLAC that was cut short fails on its last frame, having read the whole file.
-            if self.format != "FLAC" or self._file.read(1):
-                raise ValueError(f"{self.path} is damaged: {error.error_string}") from None
-            count = self._decoder.tell() - before
-        # An MP3's length is often only an estimate.
-        if self.format in ("FLAC", "OGG") and self._decoder.tell() < (self.claimed or 0):
-            self.shortfall = (
-                f"{self.path} is cut short or damaged: it holds {self._decoder.tell()} of the "
-                f"{self.claimed} frames that its header claims"
+    sample_rate: int
+    channels: int
+    format: str
+    subtype: str
+    claimed: int | None
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.name = source, source.name
+        self.losses: list[str] = []
+
+    @abc.abstractmethod
+    def blocks(
+        self, dtype: DTypeLike, first: int = 0, limit: int = ENDLESS
+    ) -> Iterator[np.ndarray]:
+        """Yields the frames from `first` on, `limit` of them at most."""
+
+    @abc.abstractmethod
+    def count(self) -> int:
+        """How many frames `blocks` would give, found with as little decoding as can be."""
+
+    def whole(self, dtype: DTypeLike, first: int, limit: int, mono: bool) -> np.ndarray:
+        """The blocks as one C-contiguous array, with the channels averaged if `mono`."""
+        blocks = self.blocks(dtype, first, limit)
+        return joined(map(mixed_down, blocks) if mono else blocks, mono or self.channels, dtype)
+
+    def _check_for_joined_file(self, signature: bytes, start: int) -> None:
+        """For formats that end where their header says, whatever follows."""
+        if self.source.find(signature, start) is not None:
+            self.losses.append(
+                f"{self.name} has another file joined to its end, which was not read: "
+                f"{self.format} files cannot be joined byte by byte, so join their samples instead"
             )
-        return count, True
 
 
-@contextlib.contextmanager
-def open_recording(path: str | os.PathLike[str]) -> Iterator[Recording]:
-    """Opens a file by its content, whatever its suffix."""
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be a str or a pathlib.Path, got {path!r:.80}")
-    name = os.fspath(path)
-    status = os.stat(name)
-    if not stat.S_ISREG(status.st_mode):
-        raise ValueError(f"path must be a regular file, got {name}")
-    if status.st_size == 0:
-        raise ValueError(f"{name} is not audio: the file is empty")
-    with contextlib.ExitStack() as stack:
-        file = stack.enter_context(open(name, "rb", buffering=0))
-        layout = wav.read_layout(file)
-        file.seek(0)
-        if layout and layout.wide:
-            yield Recording(name, file, wav.WideIntegers(file, layout))
-            return
-        # libsndfile closes a descriptor on failure whatever it is told, so it gets its own.
-        source = (
-            wav.Repaired(file, *layout.repair)
-            if layout and layout.repair
-            else os.dup(file.fileno())
-        )
-        try:
-            decoder = stack.enter_context(_Sequential(source, "r"))
-        except soundfile.LibsndfileError as error:
-            raise ValueError(f"{name} could not be read as audio: {error.error_string}") from None
-        yield Recording(name, file, decoder)
+def mixed_forms(where: str, here: tuple[int, int], elsewhere: tuple[int, int]) -> ValueError:
+    """The error for a file whose channels and rate change."""
+    forms = [f"{n} channel{'s' * (n > 1)} at {rate} Hz" for n, rate in (here, elsewhere)]
+    return ValueError(
+        f"{where} has {forms[0]}, and the rest {forms[1]}, as files joined end to end may; "
+        "load them one by one"
+    )
 
 
 def mixed_down(block: np.ndarray) -> np.ndarray:
@@ -114,7 +78,33 @@ def mixed_down(block: np.ndarray) -> np.ndarray:
     return total[None]
 
 
-def joined(blocks: list[np.ndarray], channels: int, dtype: DTypeLike) -> np.ndarray:
-    """Concatenates blocks into a C-contiguous `(channels, frames)`."""
-    whole = np.empty((channels, sum(block.shape[1] for block in blocks)), dtype)
-    return np.concatenate(blocks, axis=1, out=whole) if blocks else whole
+def joined(blocks: Iterable[np.ndarray], channels: int, dtype: DTypeLike) -> np.ndarray:
+    """Concatenates blocks into a new C-contiguous `(channels, frames)`."""
+    parts = list(blocks)
+    whole = np.empty((int(channels), sum(part.shape[1] for part in parts)), dtype)
+    return np.concatenate(parts, axis=1, out=whole) if parts else whole
+
+
+def sliced(blocks: Iterable[np.ndarray], first: int, limit: int) -> Iterator[np.ndarray]:
+    """The blocks without their `first` frames, and with no more than `limit`."""
+    for block in blocks if limit else ():
+        part = block[:, first : first + limit]
+        first, limit = max(first - block.shape[1], 0), limit - part.shape[1]
+        if part.size:
+            yield part
+        if not limit:
+            return
+
+
+def regrouped(blocks: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
+    """The same frames in new arrays of `size`, of which the last may be shorter."""
+    held: list[np.ndarray] = []
+    room = size
+    for block in blocks:
+        while block.shape[1] >= room:
+            yield joined([*held, block[:, :room]], len(block), block.dtype)
+            held, room, block = [], size, block[:, room:]
+        held.append(block)
+        room -= block.shape[1]
+    if room < size:
+        yield joined(held, len(held[0]), held[0].dtype)

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import warnings
 
 import filelock
 import librosa
@@ -14,6 +15,7 @@ import pytest
 import scipy.signal as ss
 import soundfile
 from click.testing import CliRunner
+from media import chirps, encode, sample
 from support import noise
 
 import jaxdsp as dsp
@@ -100,7 +102,9 @@ def test_broken_files_are_named_and_the_rest_are_done(audio):
     (audio / "text.wav").write_text("not audio at all")
     (audio / "empty.flac").touch()
     (audio / "gone.wav").symlink_to("nowhere")
-    (audio / "song.m4a").touch()
+    (audio / "silent.mp4").write_bytes(
+        encode(noise(1, 99), 8000, "mp4", "aac", video=True, tracks=0)
+    )
     os.mkfifo(audio / "pipe.wav")
     soundfile.write(audio / "nan.wav", [0, np.nan], 8000, "FLOAT")
     soundfile.write(audio / "huge.wav", np.full(800, 1e30), 16000, "FLOAT")
@@ -113,7 +117,7 @@ def test_broken_files_are_named_and_the_rest_are_done(audio):
         "sample 1 is nan",
         "regular file",
         "huge.wav: its features overflow",
-        "song.m4a",
+        "silent.mp4 has no audio track, and was skipped",
         "typo.wav: No such file",
     ):
         assert cause in output
@@ -186,7 +190,125 @@ def test_two_inputs_never_share_an_output(audio):
     assert "4 files written" in run(inputs=["in", "in", "in/a.wav"])
     assert "would share the output" in run(inputs=["other"], status=2)
     shutil.rmtree(audio)
-    assert "4 files written" in run(inputs=["other"])
+    assert "0 files written to out, 4 up to date" in run(inputs=["other"])
+
+
+def as_the_first_release_left_it(**changes):
+    records = [record | changes.get(output, {}) for output, record in manifest().items()]
+    with open("out/manifest.jsonl", "w") as lines:
+        for record in records:
+            del record["source_crc32"]
+            print(json.dumps(record), file=lines)
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_a_moved_folder_is_up_to_date(audio, old):
+    run()
+    if old:
+        as_the_first_release_left_it()
+    shutil.copytree(audio, "moved", copy_function=shutil.copy)
+    shutil.rmtree(audio)
+    written = os.stat("out/a.wav.npy")
+    for _ in range(2):
+        assert "0 files written to out, 4 up to date" in run(inputs=["moved"])
+    assert os.stat("out/a.wav.npy").st_ino == written.st_ino
+    assert manifest()["a.wav.npy"]["source"] == os.path.realpath("moved/a.wav")
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_another_recording_of_the_same_size_and_time_overwrites_nothing(audio, old):
+    run()
+    if old:
+        as_the_first_release_left_it()
+    before, features, status = manifest(), np.load("out/a.wav.npy"), os.stat("in/a.wav")
+    audio.rename("other")
+    soundfile.write("other/a.wav", 0.1 * noise(8000, seed=9), 16000)
+    os.utime("other/a.wav", ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert os.path.getsize("other/a.wav") == status.st_size
+    assert "would share the output a.wav.npy" in run(inputs=["other"], status=2)
+    assert manifest() == before
+    np.testing.assert_array_equal(np.load("out/a.wav.npy"), features)
+    os.remove("out/a.wav.npy")
+    assert "1 file written to out, 3 up to date" in run(inputs=["other"])
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_features_of_a_truncated_read_are_redone(audio, moved):
+    (audio / "joined.mp3").write_bytes(2 * encode(chirps(1, 16000), 16000, "mp3", "libmp3lame"))
+    run()
+    np.save("out/joined.mp3.npy", np.load("out/joined.mp3.npy")[:, :100])
+    size = os.path.getsize("out/joined.mp3.npy")
+    as_the_first_release_left_it(
+        **{"joined.mp3.npy": {"frames": 100, "seconds": 1.0, "output_bytes": size}}
+    )
+    assert len(dsp.data.FeatureSource("out")) == 5
+    inputs = [str(audio.rename("moved"))] if moved else ["in"]
+    assert "1 file written to out, 4 up to date" in run(inputs=inputs)
+    assert 200 <= np.load("out/joined.mp3.npy").shape[1] < 210
+    assert "5 up to date" in run(inputs=inputs)
+
+
+@pytest.mark.parametrize("longest", [2**24, 300_000])
+def test_what_phones_record_and_what_understates_its_length(audio, monkeypatch, longest):
+    monkeypatch.setattr(extraction, "LONGEST_HELD", longest)
+    files = {
+        "memo.m4a": sample("alac"),
+        "call.webm": sample("browser's webm"),
+        "cut.mp3": sample("mp3")[:9000],
+    }
+    for name, content in files.items():
+        (audio / name).write_bytes(content)
+    assert "cut.mp3 is cut short" in run()
+    for name in ("memo.m4a", "call.webm"):
+        x, _ = dsp.io.load(audio / name, sample_rate=16000, mono=True)
+        np.testing.assert_allclose(np.load(f"out/{name}.npy"), dsp.presets.whisper(x[0]), atol=2e-3)
+
+
+def test_names_never_command_the_terminal(audio):
+    name = "\x1b]0;x\x07\x9b2J\r\u202e\xe9\u3000"
+    (audio / f"{name}.wav").write_text("not audio")
+    (audio / f"{name}.mp3").write_bytes(sample("mp3")[:9000])
+    (audio / f"{name}.flac").symlink_to("nowhere")
+    commands = [
+        ["features", "in", "--out", name, "--plot"],
+        ["features", name, "--out", "out"],
+        ["show", f"in/{name}.wav"],
+        ["show", f"in/{name}.mp3"],
+        ["show", "in/a.wav", name],
+    ]
+    for command in commands:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            output = CliRunner().invoke(main, command, color=True, catch_exceptions=False).output
+        output += "".join(str(warning.message) for warning in caught)
+        assert "\\x1b]0;x\\x07\\x9b2J\\r\\u202e\xe9\u3000" in output
+        assert not set(output) & set("\x1b\x07\x9b\r\u202e")
+
+
+@pytest.mark.parametrize("module", ["jax.numpy", "jaxdsp.data", "click", "av"])
+def test_ctrl_c_where_python_would_forget_it_still_stops_the_run(module):
+    script = f"""
+import runpy, signal, sys
+class Interrupting:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+class Finder:
+    def find_spec(self, name, *_):
+        if name == {module!r}:
+            Interrupting()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Finder())
+if {module!r} == "av":  # It is imported by whichever thread needs it first.
+    from jaxdsp._cli import features
+    plan_jobs = features.plan_jobs
+    features.plan_jobs = lambda *arguments: __import__("av") and plan_jobs(*arguments)
+runpy.run_module("jaxdsp", run_name="__main__")
+"""
+    command = [sys.executable, "-c", script, "features", "in", "--out", "out"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert "KeyboardInterrupt" in done.stderr or "Aborted" in done.stderr
+    assert (done.returncode in (1, -signal.SIGINT), done.stdout) == (True, "")
+    assert not os.path.exists("out/a.wav.npy")
 
 
 def test_links_are_followed_but_not_in_circles(audio):

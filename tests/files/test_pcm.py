@@ -1,3 +1,4 @@
+import io
 import struct
 import warnings
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.io.wavfile
 import soundfile
+from media import chirps, sndfile
 from support import assert_close, error_db, noise, tone
 
 import jaxdsp as dsp
@@ -85,7 +87,8 @@ def test_an_odd_sized_chunk(load_bytes, size):
     assert load_bytes(content).tolist() == [[0, 0.5, -1, 32767 / 32768]]
 
 
-@pytest.mark.parametrize("size", [0, 1000, 0x7FFFF000, 0xFFFFFFFF])
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [0, 0x7FFFF000, 0xFFFFFFFF])
 @pytest.mark.parametrize(("width", "order"), [(2, "<"), (3, ">"), (5, "<"), (8, ">")])
 def test_unfinished_headers_give_the_samples_that_are_there(load_bytes, size, width, order):
     half = 1 << (8 * width - 2)
@@ -94,6 +97,78 @@ def test_unfinished_headers_give_the_samples_that_are_there(load_bytes, size, wi
     )
     assert load_bytes(content).tolist() == [[0.5, 0], [-0.5, 0.5]]
     assert load_bytes(content, offset=1).tolist() == [[0], [0.5]]
+
+
+@pytest.mark.parametrize("container", ["WAV", "RF64", "W64", "AIFF", "AU", "CAF"])
+def test_a_file_that_holds_less_than_it_claims_warns(container):
+    content = sndfile(STEREO[:, :9000], 16000, container, "FLOAT")
+    with pytest.warns(UserWarning, match="is cut short"):
+        x, _ = dsp.io.load(content[:-800])
+    np.testing.assert_array_equal(x, STEREO[:, : x.shape[1]])
+    assert 8890 < x.shape[1] <= 8900
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_follows_the_claimed_audio_warns_unless_it_is_metadata(load_bytes):
+    for after in (b"LIST\4\0\0\0INFO", b"TAG" + b"x" * 125, bytes(500), b"\1\2"):
+        assert load_bytes(wav_bytes(range(100), after=after)).shape == (1, 100)
+    with pytest.warns(UserWarning, match="has 160 bytes after the audio that its header claims"):
+        assert load_bytes(wav_bytes(range(100), size=40)).shape == (1, 20)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("size", "after"),
+    [(4000, b""), (4000, b"LIST\4\0\0\0INFO"), (2**32 - 1, b""), (0x7FFFF000, b""), (0, b"")],
+)
+def test_a_wav_past_4_gib(tmp_path, size, after):
+    frames, head = (2**32 + 4000) // 4, wav_bytes([], channels=2, size=size)
+    with open(tmp_path / "long.wav", "wb") as file:
+        file.write(head + struct.pack("<hh", 8192, 0))
+        file.seek(len(head) + 4 * frames - 4)
+        file.write(struct.pack("<hh", 16384, -16384) + after)
+    assert dsp.io.info(file.name) == (16000, 2, frames, frames / 16000, "WAV", "PCM_16")
+    assert dsp.io.load(file.name, duration=1 / 16000)[0].tolist() == [[0.25], [0]]
+    assert dsp.io.load(file.name, offset=(frames - 2) / 16000)[0].tolist() == [[0, 0.5], [0, -0.5]]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    "container", sorted({*soundfile.available_formats()} - {"RAW", "SD2", "MP3", "OGG"})
+)
+def test_every_format_of_libsndfile_is_recognised_and_cut_exactly(container):
+    checked = 0
+    for subtype in soundfile.available_subtypes(container):
+        try:
+            content = sndfile(chirps(1.2, 8000), 8000, container, subtype)
+            with soundfile.SoundFile(io.BytesIO(content)) as file:
+                expected, rate = file.read(file.frames, "float32"), file.samplerate
+        except soundfile.LibsndfileError:
+            continue  # It lists more than it can write.
+        x, info = dsp.io.load(content)[0][0], dsp.io.info(content)
+        assert (info.sample_rate, info.frames, info.format) == (rate, len(x), container)
+        # A WAV's `fact` chunk tells its audio from the padding of its last block.
+        assert len(x) == len(expected) or (container, len(x)) == ("WAV", 9600)
+        np.testing.assert_array_equal(x, expected[: len(x)])
+        part = dsp.io.load(content, offset=3001 / rate, duration=999 / rate)[0][0]
+        np.testing.assert_array_equal(part, x[3001:4000])
+        checked += 1
+    assert checked
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
+@pytest.mark.parametrize("channels", [1, 2, 3])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_long_files_of_several_channels(subtype, channels, dtype):
+    content = sndfile(chirps(2**17 / 8000 + 1, 8000, channels), 8000, "WAV", subtype)
+    expected = soundfile.read(io.BytesIO(content), dtype=dtype, always_2d=True)[0].T
+    np.testing.assert_array_equal(dsp.io.load(content, dtype=dtype)[0], expected, strict=True)
+
+
+def test_a_flac_behind_an_id3_tag():
+    content = b"ID3\4\0\0\0\0\1\0" + bytes(128) + sndfile(STEREO, 16000, "FLAC")
+    with warnings.catch_warnings(action="error"):
+        assert_close(dsp.io.load(content, offset=1)[0], STEREO[:, 16000:], 1e-4)
 
 
 def test_metadata_after_an_empty_data_chunk_is_not_audio(load_bytes):
@@ -108,14 +183,16 @@ def test_round_trip_and_truncation(tmp_path, suffix):
     whole, rate = dsp.io.load(file)
     assert (rate, whole.dtype, whole.flags.c_contiguous) == (16000, np.float32, True)
     assert error_db(whole, original) < (-20 if suffix in ("ogg", "mp3", "opus") else -120)
-    assert error_db(dsp.io.load(file, offset=1.5, duration=0.5)[0], whole[:, 24000:32000]) < -30
+    assert error_db(dsp.io.load(file, offset=1.5, duration=0.5)[0], whole[:, 24000:32000]) < -90
     assert dsp.io.load(file, offset=100)[0].shape == (2, 0)
 
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4])
     with warnings.catch_warnings(action="ignore"):
         part, _ = dsp.io.load(file)
     assert 30_000 < part.shape[1] == dsp.io.info(file).frames < 80_000
-    np.testing.assert_allclose(part, whole[:, : part.shape[1]], atol=1e-6)
+    # Opus is low-pass filtered to its rate, which blurs the cut.
+    kept = part.shape[1] - 32 * (suffix == "opus")
+    np.testing.assert_allclose(part[:, :kept], whole[:, :kept], atol=1e-6)
 
 
 def test_flac_that_is_piped_cut_or_damaged(tmp_path):
@@ -151,6 +228,7 @@ def test_files_that_are_not_audio(tmp_path, load_bytes):
         load_bytes(b"some text, not audio")
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("width", [2, 6])
 def test_mutated_headers_load_or_raise_cleanly(load_bytes, width):
     rng, outcomes = np.random.default_rng(0), set()

@@ -1,0 +1,1 @@
+"""Collections of recordings, of their features and of batches of either."""

@@ -1,0 +1,69 @@
+"""Reads NeMo's manifests: a JSON object on each line, which names a stretch of a file."""
+
+import json
+import os
+import re
+from typing import Any
+
+from jaxdsp._core.text import printable
+from jaxdsp._corpus.segment import Segment
+from jaxdsp._io.source import File, content_of, name_of
+
+_PATH_KEYS = ("audio_filepath", "audio_file", "audio_filename")
+
+
+def read_manifest(file: File) -> tuple[list[Segment], list[dict[str, Any]]]:
+    """Each line's segment, and the line itself."""
+    if isinstance(file, str | os.PathLike):
+        name, home = printable(os.fspath(file)), os.path.dirname(os.path.abspath(file))
+    else:
+        name, home = name_of(file), os.getcwd()
+    content = content_of(file)
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        number = content.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {number} of {name} is not UTF-8 text; save it as UTF-8") from None
+    segments, records, base = [], [], None
+    # `splitlines` would also break at separators that a transcript may hold.
+    for number, line in enumerate(re.split("\r\n?|\n", text), 1):
+        # Manifests that were joined have a byte order mark at each joint.
+        if not (line := line.lstrip("\ufeff").strip()):
+            continue
+        try:
+            record = json.loads(line)
+            path = os.path.expanduser(_path_in(record))
+            if base is None and not os.path.isabs(path):
+                # As in NeMo, relative paths start at the manifest, or else at the working folder.
+                elsewhere = os.path.exists(path) and not os.path.exists(os.path.join(home, path))
+                base = os.getcwd() if elsewhere else home
+            offset, duration = record.get("offset"), record.get("duration")
+            path = os.path.join(base or "", path)
+            # To NeMo, a duration of 0 is the whole file.
+            segments.append(
+                Segment(
+                    path, 0.0 if offset is None else offset, None if duration == 0 else duration
+                )
+            )
+        except json.JSONDecodeError as error:
+            raise ValueError(
+                f"line {number} of {name} must be one JSON object, got {line!r:.80}: "
+                f"{error.msg} at column {error.colno}"
+            ) from None
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"line {number} of {name}: {error}") from None
+        records.append(record)
+    if not records:
+        raise ValueError(f"{name} must list at least one recording, got none")
+    return segments, records
+
+
+def _path_in(record: Any) -> str:
+    if not isinstance(record, dict):
+        raise TypeError(f"each line must be one JSON object, got {record!r:.80}")
+    key = next((key for key in _PATH_KEYS if key in record), None)
+    if key is None:
+        raise ValueError(f"the key 'audio_filepath' is missing; there are {list(record)}")
+    if not isinstance(record[key], str) or not record[key]:
+        raise ValueError(f"{key} must be a path, got {record[key]!r:.80}")
+    return record[key]

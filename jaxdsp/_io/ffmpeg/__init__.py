@@ -1,0 +1,1 @@
+"""Decoding through PyAV, which is imported only when a file needs it."""
