@@ -11,6 +11,7 @@ import jaxdsp as dsp
 from benchmarks import (
     analysis,
     command_line,
+    files,
     filters,
     plain_calls,
     report,
@@ -25,7 +26,7 @@ from benchmarks import (
 
 _MODULES = (
     *(spectra, transforms, filters, resampling, training),
-    *(analysis, small_calls, plain_calls, scaling, workers, command_line),
+    *(analysis, small_calls, plain_calls, scaling, workers, files, command_line),
 )
 
 

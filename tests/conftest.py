@@ -6,10 +6,10 @@ from pathlib import Path
 
 import jax
 import pytest
+import soundfile
 from programs import PATHS
 from support import use_backend
 
-import jaxdsp as dsp
 from jaxdsp._core import plain
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -100,6 +100,6 @@ def data():
 def recordings(data):
     """Every speech and music recording as (mono samples, rate), 15 seconds at most."""
     files = sorted([*(data / "speech").iterdir(), *(data / "music").iterdir()])
-    loaded = {file.name: dsp.io.load(file, mono=True, duration=15) for file in files}
-    assert len(loaded) == 8
-    return {name: (x[0], rate) for name, (x, rate) in loaded.items()}
+    assert len(files) == 8
+    loaded = {file.name: soundfile.read(file, dtype="float32", always_2d=True) for file in files}
+    return {name: (x[: 15 * rate].mean(1), rate) for name, (x, rate) in loaded.items()}

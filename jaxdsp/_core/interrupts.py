@@ -8,17 +8,23 @@ import contextlib
 import signal
 import threading
 from collections.abc import Iterator
+from types import FrameType
 
 
 @contextlib.contextmanager
 def deferred_interrupts() -> Iterator[None]:
-    """Delivers a Ctrl-C that comes during the block at its end."""
+    """Delivers a Ctrl-C that comes during the block at its end, and a second one at once."""
     handler = signal.getsignal(signal.SIGINT)
     if not callable(handler) or threading.current_thread() is not threading.main_thread():
         yield
         return
     arrived = []
-    signal.signal(signal.SIGINT, lambda *details: arrived.append(details))
+
+    def defer(number: int, frame: FrameType | None) -> None:
+        arrived.append((number, frame))
+        signal.signal(signal.SIGINT, handler)
+
+    signal.signal(signal.SIGINT, defer)
     try:
         yield
     finally:

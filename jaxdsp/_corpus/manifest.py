@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from typing import Any
 
 from jaxdsp._core.text import printable
@@ -35,10 +36,13 @@ def read_manifest(file: File) -> tuple[list[Segment], list[dict[str, Any]]]:
             path = os.path.expanduser(_path_in(record))
             if base is None and not os.path.isabs(path):
                 # As in NeMo, relative paths start at the manifest, or else at the working folder.
-                elsewhere = os.path.exists(path) and not os.path.exists(os.path.join(home, path))
+                here, there = (
+                    os.path.exists(_on_disk(p)) for p in (path, os.path.join(home, path))
+                )
+                elsewhere = here and not there
                 base = os.getcwd() if elsewhere else home
             offset, duration = record.get("offset"), record.get("duration")
-            path = os.path.join(base or "", path)
+            path = _on_disk(os.path.join(base or "", path))
             # To NeMo, a duration of 0 is the whole file.
             segments.append(
                 Segment(
@@ -67,3 +71,11 @@ def _path_in(record: Any) -> str:
     if not isinstance(record[key], str) or not record[key]:
         raise ValueError(f"{key} must be a path, got {record[key]!r:.80}")
     return record[key]
+
+
+def _on_disk(path: str) -> str:
+    """Accents are one character or two, and a copy between macOS and Linux may change which."""
+    if path.isascii():
+        return path
+    spellings = path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)
+    return next(filter(os.path.exists, spellings), path)

@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 import pickle
 import threading
@@ -155,6 +156,13 @@ def test_a_manifest_as_people_save_it(folder, content):
     source = AudioSource.from_manifest(folder / "train.json", sample_rate=16000)
     assert (source.records, source.lengths.tolist()) == (LINES, [4000, 1600, 7680])
     assert_close(source[1], tone(2300, 0.5, 8000)[4800:6400], 1e-4)
+
+
+@pytest.mark.parametrize("names", list(itertools.permutations(["caf\xe9.flac", "cafe\u0301.flac"])))
+def test_a_manifest_may_spell_accents_as_another_system_does(folder, names):
+    (folder / "22.flac").rename(folder / names[0])
+    (folder / "train.json").write_text(json.dumps({"audio_filepath": names[1]}))
+    assert AudioSource.from_manifest(folder / "train.json", sample_rate=16000).lengths == [8000]
 
 
 def test_a_manifests_paths_may_start_at_the_working_folder(folder, monkeypatch):
