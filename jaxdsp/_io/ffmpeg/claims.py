@@ -19,8 +19,8 @@ def shortfall(timeline: Timeline) -> str | None:
     reached, claimed = held, (track.claimed or 0) / track.sample_rate
     if track.format == "MATROSKA" and last is not None and last.pts is not None:
         reached, claimed = float((last.pts + last.duration) * last.time_base), _stated_end(track)
-    elif timeline.mp3 and claimed > held + _SLACK_SECONDS:
-        claimed = timeline.mp3.header()[0]
+    elif timeline.codec.mp3 and claimed > held + _SLACK_SECONDS:
+        claimed = timeline.codec.mp3.header()[0]
     elif track.format not in ("MP4", "APE", "WAVPACK"):
         return None
     if claimed > reached + _SLACK_SECONDS:
