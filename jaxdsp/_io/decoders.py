@@ -48,6 +48,8 @@ def _open_one(source: Source, stack: contextlib.ExitStack, head: bytes = b"") ->
 
 def _is_for_sndfile(source: Source, head: bytes) -> bool:
     head = source.read_at(after_id3(source), 32) if head.startswith(b"ID3") else head
+    if head.startswith(b"caff") and b"data" + b"\xff" * 8 in source.read_at(0, 2**13):
+        return False  # It was written to a pipe, and libsndfile needs its size.
     # HTK has no signature but its length.
     htk = head[8:12] == b"\0\2\0\0" and 2 * int.from_bytes(head[:4]) + 12 == source.size
     return htk or bool(_SNDFILE.match(head))

@@ -88,7 +88,9 @@ class View:
         return self._position
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = min(max(offset + (0, self._position, self._size)[whence], 0), 2**62)
+        # As in a real file, a seek to an impossible place moves nothing.
+        if 0 <= (position := offset + (0, self._position, self._size)[whence]) < 2**62:
+            self._position = position
         return self._position
 
     def read(self, count: int) -> bytes:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.io.wavfile
 import soundfile
-from media import chirps, sndfile
+from media import chirps, encode, sndfile
 from support import assert_close, error_db, noise, tone
 
 import jaxdsp as dsp
@@ -163,6 +163,23 @@ def test_long_files_of_several_channels(subtype, channels, dtype):
     content = sndfile(chirps(2**17 / 8000 + 1, 8000, channels), 8000, "WAV", subtype)
     expected = soundfile.read(io.BytesIO(content), dtype=dtype, always_2d=True)[0].T
     np.testing.assert_array_equal(dsp.io.load(content, dtype=dtype)[0], expected, strict=True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("container", "codec"),
+    [
+        *((name, "pcm_s16le") for name in ("wav", "w64", "caf")),
+        ("aiff", "pcm_s16be"),
+        ("au", "pcm_s16be"),
+        ("flac", "flac"),
+    ],
+)
+def test_whatever_was_written_to_a_pipe_is_whole(load_bytes, container, codec):
+    content = encode(STEREO, 16000, container, codec, piped=True)
+    assert_close(load_bytes(content), STEREO, 1e-4)
+    assert_close(dsp.io.load(content, offset=5)[0], STEREO[:, 80000:], 1e-4)
+    assert dsp.io.info(content).frames == 100_000
 
 
 def test_a_flac_behind_an_id3_tag():
