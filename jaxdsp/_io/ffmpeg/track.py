@@ -1,5 +1,6 @@
 """Opens a file's audio track with FFmpeg, which may read that file and nothing else."""
 
+import errno
 import io
 import os
 from typing import Any
@@ -77,7 +78,10 @@ def _open(source: Source) -> InputContainer:
     try:
         with source.guard():
             return av.open(file, "r", **OPTIONS)
-    except (av.FFmpegError, OverflowError):
+    except (av.FFmpegError, OverflowError, OSError) as error:
+        # A damaged header may ask for a seek that the system refuses. Other errors are real.
+        if not isinstance(error, av.FFmpegError | OverflowError) and error.errno != errno.EINVAL:
+            raise
         unfinished = source.read_at(4, 4) == b"ftyp"
         cause = "its index is missing or damaged" if unfinished else "its format is not recognised"
         raise ValueError(f"{source.name} could not be read as audio: {cause}") from None
