@@ -1,7 +1,7 @@
 """Decides which stored features still stand.
 
-A line without `source_crc32` is from release 0.1.0, which stopped early in some MP3, Ogg and WAV
-files. Its length is checked against the recording once, and it then gets a checksum.
+A line without `source_crc32` is from the first release, which stopped early in some MP3, Ogg and
+WAV files. Its length is checked against the recording once, and it then gets a checksum.
 """
 
 import os
