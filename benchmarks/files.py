@@ -81,8 +81,9 @@ def end_of_an_hour() -> Iterator[Row]:
         for channels, rate in _FORMS.items():
             with tempfile.TemporaryDirectory() as folder:
                 _write(path := Path(folder, f"hour.{suffix}"), channels, 3600)
-                runs = [functools.partial(_load, path, 3595), functools.partial(_drain, path)]
-                end, whole = medians([*runs])
+                end, whole = medians(
+                    [functools.partial(_load, path, 3595), functools.partial(_drain, path)]
+                )
                 work = f"`io.load`, last 5 s of an hour of {suffix}, {channels} x {rate} Hz"
                 yield Row(work, [("own decoding of it all", whole / end, 20)], end)
 
