@@ -41,12 +41,12 @@ def encode(x, rate, container, codec, *, piped=False, video=False, tracks=1, tit
     """The bytes that FFmpeg writes. Options that start with `codec_` go to the encoder."""
     target = Pipe() if piped else io.BytesIO()
     settings = {k[6:]: options.pop(k) for k in list(options) if k.startswith("codec_")}
-    with av.open(target, "w", container, options, metadata_encoding="latin-1") as file:
+    with av.open(target, "w", container, options) as file:
         if title:
             file.metadata["title"] = title
         pictures = video and file.add_stream("libvpx" if container == "webm" else "mpeg4", 5)
         if pictures:
-            pictures.width = pictures.height = 32
+            pictures.codec_context.width = pictures.codec_context.height = 32
         layout = LAYOUTS[len(x)]
         streams = [file.add_stream(codec, rate, settings, layout=layout) for _ in range(tracks)]
         for stream in streams:
@@ -85,7 +85,7 @@ def remux(content, container, moved=lambda number: 0, **options):
 
 def plainly_decoded(content):
     """What PyAV gives with no help."""
-    with av.open(io.BytesIO(content), metadata_errors="replace") as file:
+    with av.open(io.BytesIO(content)) as file:
         floats = av.AudioResampler("fltp")
         frames = [f for frame in file.decode(audio=0) for f in floats.resample(frame)]
         return np.concatenate([frame.to_ndarray() for frame in frames], axis=1)

@@ -1,6 +1,7 @@
 """Files that FFmpeg decodes: whole, in slices, joined, cut and damaged."""
 
 import io
+import re
 import shutil
 import warnings
 
@@ -12,7 +13,7 @@ from support import error_db, tone
 
 import jaxdsp as dsp
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = [pytest.mark.each_jax, pytest.mark.filterwarnings("error::UserWarning")]
 
 
 def check_slices(file, whole, rate, count=4):
@@ -143,7 +144,9 @@ def test_a_fresh_aac_decoder_leaves_no_seam():
 )
 def test_the_sound_of_a_video(container, codec, described):
     x = chirps(2, 48000, 2, noise=0)
-    content = encode(x, 48000, container, codec, video=True, title="caf\xe9")
+    content = encode(x, 48000, container, codec, video=True, title="cafe")
+    assert b"cafe" in content
+    content = content.replace(b"cafe", "caf\xe9".encode("latin-1"))
     assert error_db(dsp.io.load(content)[0], x) < -20
     assert dsp.io.info(content) == (48000, 2, 96000, 2, *described)
 
@@ -255,6 +258,25 @@ def test_damage_brings_a_warning_and_what_follows_is_kept(kind, junk):
     assert "mp3" in kind or x.shape == whole.shape
     with warnings.catch_warnings(action="ignore"):
         check_slices(content, x, rate)
+
+
+@pytest.mark.parametrize("kind", ["vorbis", "opus", "flac in ogg"])
+@pytest.mark.parametrize("start", [0.256, 100])
+def test_an_ogg_that_was_captured_in_mid_stream(kind, start):
+    content, (whole, rate) = remux(sample(kind), "ogg", lambda _: start), dsp.io.load(sample(kind))
+    x, _ = dsp.io.load(content)
+    assert abs(x.shape[1] - whole.shape[1]) < 1024
+    np.testing.assert_array_equal(x[:, : 29 * rate], whole[:, : 29 * rate])
+    check_slices(content, x, rate)
+
+
+@pytest.mark.parametrize("kind", ["vorbis", "flac in ogg"])
+def test_a_lost_second_page_is_not_taken_for_that(kind):
+    content = bytearray(sample(kind))
+    pages = [match.start() for match in re.finditer(b"OggS", content)]
+    content[pages[3] + 500] ^= 1  # The first two hold the headers.
+    with pytest.warns(UserWarning, match="damaged"):
+        assert dsp.io.load(content)[0].shape == dsp.io.load(sample(kind))[0].shape
 
 
 @pytest.mark.parametrize("container", ["ogg", "webm", "mp4"])

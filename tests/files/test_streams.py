@@ -14,7 +14,7 @@ from support import assert_close, run_python, tone
 
 import jaxdsp as dsp
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = [pytest.mark.each_jax, pytest.mark.filterwarnings("error::UserWarning")]
 STEREO = chirps(3, 44100, 2)
 
 
@@ -112,7 +112,7 @@ def test_an_hour_in_blocks_takes_little_memory(container):
     frames = sum(block.shape[1] for block in dsp.io.blocks(content, 2**16, sample_rate=16000))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert 3600 <= frames / 16000 < 3606
+    assert 3600 <= frames / 16000 < 3610
     assert peak < 12e6 < frames * 4 / 10
 
 

@@ -28,6 +28,7 @@ class Codec:
         number: That of the next packet, which the caller keeps.
         failure: Why packets gave nothing, until the caller clears it. `TAG` loses no audio.
         untrimmed: Samples at the end of the last frame that FFmpeg would have cut.
+        renews: Whether the decoder is replaced at fixed numbers of packets.
         mp3: For an MP3, what sorts its packets.
     """
 
@@ -38,7 +39,7 @@ class Codec:
         self.mp3 = Mp3Packets(track, first) if track.format == "MP3" and first else None
         self._form = track.channels, track.sample_rate
         self._strays: list[tuple[int, int]] = []
-        self._renews = (
+        self.renews = (
             track.subtype == "AAC"
             and self._context.profile == "LC"
             and bool(self._context.extradata or track.channels <= 2)
@@ -48,18 +49,18 @@ class Codec:
     def may_skip(self) -> bool:
         """Whether leaving packets out changes nothing that comes `lead` later."""
         # In a joined MP3, only decoding tells which packets count.
-        settles = self._renews or self._track.subtype in _SETTLING
+        settles = self.renews or self._track.subtype in _SETTLING
         return settles and not (self.mp3 and self.mp3.joined)
 
     def lead(self, samples: int, anywhere: bool = False) -> int:
         """How long decoding must go on, from here or from anywhere, in packets of `samples`."""
-        if not self._renews:
+        if not self.renews:
             return math.ceil(SETTLING_SECONDS * self._track.sample_rate) + samples
         return (_AAC_PACKETS + (4 if anywhere else -(self.number % _AAC_PACKETS))) * samples
 
     def decode(self, previous: Any, packet: Any, following: Any, position: int) -> list[Any]:
         """A packet's frames, or none. `position` is for messages."""
-        if self._renews and self.number % _AAC_PACKETS == 0 and previous is not None:
+        if self.renews and self.number % _AAC_PACKETS == 0 and previous is not None:
             self._context = self._track.fresh_codec()
             with contextlib.suppress(av.FFmpegError):
                 self._context.decode(previous)

@@ -38,7 +38,7 @@ class Mp3Packets:
                 with av.open(io.BytesIO(head), "r", "mp3", **OPTIONS) as container:
                     stream: Any = container.streams[0]
                     seconds = float((stream.duration or 0) * stream.time_base)
-                    size = seconds * (stream.bit_rate or 0) / 8
+                    size = seconds * (stream.codec_context.bit_rate or 0) / 8
                 self._header = (seconds, size) if size > len(head) else self._header
         return self._header
 

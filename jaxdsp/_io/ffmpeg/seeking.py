@@ -20,7 +20,7 @@ _OGG_SECONDS_CHECKED = 2.0
 
 
 class LostPlaceError(Exception):
-    """The track has been moved to an unknown place, and must be opened again."""
+    """A short cut has failed, and the track must be opened again."""
 
 
 class Landing(NamedTuple):

@@ -18,6 +18,7 @@ from jaxdsp._io.recording import ENDLESS
 # samples and has checksums, so it has little of either.
 _GAPS, _OGG_GAPS = (0.25, 60), (0.015, 3600)
 _SHORTEST_JUMP_SECONDS = 4
+_OGG_HEADER_BYTES = 300
 # These say where in the last frame the encoder's padding starts.
 _WITH_STATED_END = (("MP4", "AAC"), ("MP4", "OPUS"), ("OGG", "VORBIS"))
 
@@ -43,15 +44,22 @@ class Timeline:
         self._packets = seeking.packets_of(track)
         self._first = self._next()
         self.codec = Codec(track, self._first)
+        self._skipping = False
+        # FFmpeg may count an Ogg's first page from 0, though a captured stream starts later. While
+        # on that page, this is the byte by which the next one begins unless one was lost.
+        unsure = self._first and track.format == "OGG" and track.subtype != "OPUS"
+        self._second_page: int | None = self._first.pos + _OGG_HEADER_BYTES if unsure else None
 
     def frames(self) -> Iterator[Any]:
         """Yields frames from before the target on. Each ends at `position`."""
         codec, previous, packet = self.codec, None, self._first
         # The duration and the samples of a typical packet, if others like it may be skipped.
         typical: tuple[int, int] | None = None
-        undecided = self._target > 0
+        undecided = self._target > 0 and (self._may_jump or not codec.renews)
         while packet is not None:
             following = self._next()
+            if self._second_page is not None:
+                self._follow_first_page(packet, self._second_page)
             if typical and following and self._can_skip(packet, *typical):
                 self._close_gap(packet, typical[1])
                 self.position += typical[1]
@@ -67,7 +75,8 @@ class Timeline:
                     yield frame
                 if undecided and following and self._is_typical(packet, samples):
                     undecided = False
-                    typical = (packet.duration, samples) if codec.may_skip else None
+                    self._skipping = codec.may_skip
+                    typical = (packet.duration, samples) if self._skipping else None
                     if typical and self._jump(packet, samples):
                         packet, following = None, self._next()
             codec.number += 1
@@ -85,12 +94,21 @@ class Timeline:
             self.damage.append((self.position, "nothing after it can be read"))
             return None
 
+    def _follow_first_page(self, packet: Any, second_page: int) -> None:
+        if packet.pos == self._first.pos:
+            self._second_page = second_page + packet.size
+            return
+        if packet.pos <= second_page:
+            self._ended = None
+        self._second_page = None
+
     def _is_typical(self, packet: Any, samples: int) -> bool:
         """Whether a packet is whole, is not the first, and lies well before the target."""
         return (
             self.position + self.track.sample_rate < self._target
             and self.position > samples > 0
             and packet.pts is not None
+            and self._second_page is None
             and abs((packet.duration or 0) * self.track.scale - samples) < max(self.track.scale, 1)
         )
 
@@ -127,9 +145,10 @@ class Timeline:
 
     def _fill(self, packet: Any, samples: int, gap: int) -> None:
         cause, self.codec.failure = self.codec.failure, None
-        # FFmpeg overlooks where Ogg FLAC starts, and miscounts a trimmed packet's duration.
-        if not cause and (gap < samples or packet.has_sidedata("skip_samples")):
-            return
+        if not cause and packet.has_sidedata("skip_samples"):
+            return  # A trimmed packet's duration may be anything.
+        if self._skipping and self.codec.renews and self.position < self._target < ENDLESS:
+            raise seeking.LostPlaceError  # The gap moves the renewal that skipping was aimed at.
         if cause != TAG:
             self.damage.append((self.position, cause or "its timestamps skip ahead"))
         elif self.codec.mp3 and self.codec.mp3.joined:

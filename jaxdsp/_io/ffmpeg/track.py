@@ -26,8 +26,9 @@ OPTIONS: dict[str, Any] = {
         "protocol_whitelist": "none",
         "fflags": "-genpts",
     },
-    "metadata_errors": "replace",
 }
+if int(av.__version__.partition(".")[0]) < 19:  # It would refuse a tag that is not UTF-8.
+    OPTIONS["metadata_errors"] = "replace"
 
 
 class AudioTrack:
