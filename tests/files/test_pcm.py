@@ -1,3 +1,4 @@
+import contextlib
 import io
 import struct
 import warnings
@@ -88,15 +89,17 @@ def test_an_odd_sized_chunk(load_bytes, size):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("size", [0, 0x7FFFF000, 0xFFFFFFFF])
+@pytest.mark.parametrize("size", [0, 1000, 0x7FFFF000, 0xFFFFFFFF])
 @pytest.mark.parametrize(("width", "order"), [(2, "<"), (3, ">"), (5, "<"), (8, ">")])
 def test_unfinished_headers_give_the_samples_that_are_there(load_bytes, size, width, order):
     half = 1 << (8 * width - 2)
     content = wav_bytes(
         [half, -half, 0, half, half], channels=2, width=width, size=size, order=order, rate=1
     )
-    assert load_bytes(content).tolist() == [[0.5, 0], [-0.5, 0.5]]
-    assert load_bytes(content, offset=1).tolist() == [[0], [0.5]]
+    # The other sizes are placeholders, which claim nothing.
+    with pytest.warns(UserWarning, match="cut short") if size == 1000 else contextlib.nullcontext():
+        assert load_bytes(content).tolist() == [[0.5, 0], [-0.5, 0.5]]
+        assert load_bytes(content, offset=1).tolist() == [[0], [0.5]]
 
 
 @pytest.mark.parametrize("container", ["WAV", "RF64", "W64", "AIFF", "AU", "CAF"])
