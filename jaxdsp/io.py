@@ -15,7 +15,6 @@ from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike
-from jaxdsp._core.text import printable
 from jaxdsp._io.atomic import replacing
 from jaxdsp._io.decoders import open_recording
 from jaxdsp._io.encoding import Encoding, format_of
@@ -171,7 +170,7 @@ def save(
     """
     if not isinstance(path, str | os.PathLike) and not hasattr(path, "write"):
         raise TypeError(f"path must be a path or a binary file to write to, got {path!r:.80}")
-    name = printable(os.fspath(path)) if isinstance(path, str | os.PathLike) else name_of(path)
+    name = name_of(path)
     suffix = (Path(name).suffix if format is None else str(format)).lstrip(".").upper()
     if not format_of(suffix):
         raise ValueError(

@@ -21,6 +21,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.compilation import backend_key
 from jaxdsp._core.dtypes import Array, cast
 from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.threads import usable_cores
 
 # JAX uses a host array in place only if it starts on such a boundary. A small one it may copy.
 _ALIGNMENT, _SMALL = 64, 2**14
@@ -111,9 +112,8 @@ def converted(array: Array, dtype: np.dtype) -> Array:
 @functools.cache
 def runtime() -> Runtime:
     """The host with as many threads as XLA gives its pool. Asking XLA would compile a program."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     asked = (os.environ.get(name, "") for name in ("PJRT_NPROC", "NPROC"))
-    threads = next((int(value) for value in asked if value.isdecimal()), cores or 1)
+    threads = next((int(value) for value in asked if value.isdecimal()), usable_cores())
     return Runtime(min(max(threads, jax.local_device_count("cpu")), _MOST_THREADS))
 
 

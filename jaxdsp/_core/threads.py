@@ -1,4 +1,4 @@
-"""Work on many files at once."""
+"""The cores, and work on many files at once."""
 
 import collections
 import os
@@ -12,10 +12,15 @@ R = TypeVar("R")
 _MOST_THREADS = 16
 
 
+def usable_cores() -> int:
+    """How many this process may run on."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
+
+
 def in_order(fn: Callable[[T], R], items: Iterable[T], least: int = 1) -> Iterator[Future[R]]:
     """Yields each item's call, on a thread for each core and `least` or more, never far ahead."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(max(cores or 1, least), _MOST_THREADS)
+    threads = min(max(usable_cores(), least), _MOST_THREADS)
     waiting: collections.deque[Future[R]] = collections.deque()
     pool = ThreadPoolExecutor(threads)
     try:

@@ -113,25 +113,27 @@ class AudioSource:
     def __repr__(self) -> str:
         # Grain compares this when it restores a checkpoint.
         if self._digest is None:
-            indices: Iterable[int] = range(len(self))
-            if _is_lazy(self.paths) and not isinstance(self.paths[0], str | os.PathLike):
-                indices = 0, len(self) // 2, len(self) - 1  # All could be a whole corpus's bytes.
-            self._digest = digest(tuple(map(self._identity, indices)))
+            self._digest = digest(tuple(self._identities()))
         return f"AudioSource({len(self)} files, {self.sample_rate} Hz, {self._digest})"
 
     def _segment(self, index: int) -> Segment:
         item = _checked(self.paths[index], index)
         return item if isinstance(item, Segment) else Segment(item)
 
-    def _identity(self, index: int) -> object:
-        segment = self._segment(index)
-        audio = segment.audio
-        if isinstance(audio, str | os.PathLike):
-            name = os.path.realpath(audio) if _is_lazy(self.paths) else os.path.abspath(audio)
-        else:
-            name = hashlib.sha256(content_of(audio)).hexdigest()
-        whole = segment.offset == 0 and segment.duration is None
-        return name if whole else (name, segment.offset, segment.duration)
+    def _identities(self) -> Iterator[object]:
+        """A name for each clip. Segments of one recording that follow each other name it once."""
+        lazy = _is_lazy(self.paths)
+        indices: Iterable[int] = range(len(self))
+        if lazy and not isinstance(self.paths[0], str | os.PathLike):
+            indices = 0, len(self) // 2, len(self) - 1  # All could be a whole corpus's bytes.
+        for audio, run in itertools.groupby(map(self._segment, indices), lambda s: s.audio):
+            if isinstance(audio, str | os.PathLike):
+                name = os.path.realpath(audio) if lazy else os.path.abspath(audio)
+            else:
+                name = hashlib.sha256(content_of(audio)).hexdigest()
+            for segment in run:
+                whole = segment.offset == 0 and segment.duration is None
+                yield name if whole else (name, segment.offset, segment.duration)
 
     def _measured(self) -> Iterator[int]:
         """The sequence is indexed on this thread alone, and each file is opened once."""

@@ -6,7 +6,6 @@ import re
 import unicodedata
 from typing import Any
 
-from jaxdsp._core.text import printable
 from jaxdsp._corpus.segment import Segment
 from jaxdsp._io.source import File, content_of, name_of
 
@@ -15,10 +14,9 @@ _PATH_KEYS = ("audio_filepath", "audio_file", "audio_filename")
 
 def read_manifest(file: File) -> tuple[list[Segment], list[dict[str, Any]]]:
     """Each line's segment, and the line itself."""
+    name, home = name_of(file), os.getcwd()
     if isinstance(file, str | os.PathLike):
-        name, home = printable(os.fspath(file)), os.path.dirname(os.path.abspath(file))
-    else:
-        name, home = name_of(file), os.getcwd()
+        home = os.path.dirname(os.path.abspath(file))
     content = content_of(file)
     try:
         text = content.decode(json.detect_encoding(content))

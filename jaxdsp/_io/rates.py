@@ -1,7 +1,6 @@
 """Resamples what was decoded, whole or block by block. It never starts JAX or compiles."""
 
 import functools
-import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -17,8 +16,6 @@ from jaxdsp._resampling.resample import apply_polyphase
 
 def resampled(x: np.ndarray, filter_: Polyphase) -> np.ndarray:
     """Applies a filter on the host: by the native kernel, or by scipy on the portable backend."""
-    if filter_.up == filter_.down:
-        return x
     if backend() == "native":
         return np.asarray(run(apply_polyphase, as_track(Placed(x, Runtime(1))), filter_=filter_))
     poly = imported("scipy.signal").resample_poly
@@ -32,15 +29,10 @@ def _taps(filter_: Polyphase) -> np.ndarray:
     return filter_.at(np.arange(-reach, reach + 1)) / filter_.up
 
 
-def margin(filter_: Polyphase) -> int:
-    """How many inputs on either side reach a run of outputs, rounded up to whole periods."""
-    return math.ceil((filter_.left + 1) / filter_.down) * filter_.down
-
-
 def resampled_blocks(blocks: Iterable[np.ndarray], filter_: Polyphase) -> Iterator[np.ndarray]:
     """Yields `resampled` of the blocks joined, in pieces."""
-    up, down, side = filter_.up, filter_.down, margin(filter_)
-    skipped, held = side // down * up, None
+    up, down = filter_.up, filter_.down
+    side, skipped, held = filter_.margin * down, filter_.margin * up, None
     for block in regrouped(blocks, max(BLOCK_VALUES // 4 * down // max(up, down), side)):
         before = np.zeros((len(block), side), block.dtype) if held is None else held
         held = np.concatenate([before, block], axis=1)

@@ -49,7 +49,9 @@ class Recording(abc.ABC):
     def whole(self, dtype: DTypeLike, first: int, limit: int, mono: bool) -> np.ndarray:
         """The blocks as one C-contiguous array, with the channels averaged if `mono`."""
         blocks = self.blocks(dtype, first, limit)
-        return joined(map(mixed_down, blocks) if mono else blocks, mono or self.channels, dtype)
+        if mono:
+            return joined(map(mixed_down, blocks), 1, dtype)
+        return joined(blocks, self.channels, dtype)
 
     def _check_for_joined_file(self, signature: bytes, start: int) -> None:
         """For formats that end where their header says, whatever follows."""
@@ -81,7 +83,7 @@ def mixed_down(block: np.ndarray) -> np.ndarray:
 def joined(blocks: Iterable[np.ndarray], channels: int, dtype: DTypeLike) -> np.ndarray:
     """Concatenates blocks into a new C-contiguous `(channels, frames)`."""
     parts = list(blocks)
-    whole = np.empty((int(channels), sum(part.shape[1] for part in parts)), dtype)
+    whole = np.empty((channels, sum(part.shape[1] for part in parts)), dtype)
     return np.concatenate(parts, axis=1, out=whole) if parts else whole
 
 

@@ -171,8 +171,9 @@ class SndfileRecording(Recording):
         return int(count)
 
     def _bytes_read(self) -> int:
-        if self._view or self.source.descriptor is None:
-            return self._view.tell() if self._view else self.source.size
+        if self._view:
+            return self._view.tell()
+        assert self.source.descriptor is not None
         return os.lseek(self.source.descriptor, 0, os.SEEK_CUR)
 
     def _check_end(self) -> None:

@@ -115,7 +115,7 @@ class View:
 def open_source(file: File, stack: contextlib.ExitStack) -> Source:
     """Opens a file until the stack closes. A file object is left open, and where it was."""
     if isinstance(file, str | os.PathLike):
-        name = printable(os.fsdecode(file))
+        name = name_of(file)
         status = os.stat(file)
         if not stat.S_ISREG(status.st_mode):
             raise ValueError(f"path must be a regular file or a file object, got {name}")
@@ -146,9 +146,11 @@ def content_of(file: File) -> bytes:
 
 
 def name_of(file: object) -> str:
-    """What messages call a file object."""
-    name = getattr(file, "name", None)
-    return printable(name if isinstance(name, str | os.PathLike) else f"<{type(file).__name__}>")
+    """What messages call a path or a file object."""
+    name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
+    if isinstance(name, str | os.PathLike):
+        return printable(os.fsdecode(name))
+    return f"<{type(file).__name__}>"
 
 
 def _read_fully(file: IO[bytes], position: int, count: int) -> bytes:

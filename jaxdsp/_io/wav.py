@@ -108,7 +108,7 @@ def _is_metadata(head: bytes, order: str, remaining: int) -> bool:
 class WideIntegers:
     """Reads 5- to 8-byte integers, through the part of soundfile's interface that we use."""
 
-    format, extra_info = "WAV", ""
+    format = "WAV"
 
     def __init__(self, source: Source, layout: Layout) -> None:
         self._source, self._layout, self._position = source, layout, 0

@@ -71,6 +71,11 @@ class Polyphase:
         return self.response.reach // self.up
 
     @property
+    def margin(self) -> int:
+        """How many runs of `down` inputs on either side can reach a run of outputs."""
+        return math.ceil((self.left + 1) / self.down)
+
+    @property
     def taps(self) -> int:
         """How many inputs can reach one output."""
         return 2 * self.left + 2

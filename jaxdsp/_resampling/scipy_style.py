@@ -109,7 +109,7 @@ def _with_ends(x: Track, cval: float, *, filter_: Polyphase, padtype: Extension)
         y = apply_polyphase(x.with_data(data - x.mean()), filter_=filter_)
         return y.with_data(y.data + x.mean())
 
-    periods = math.ceil((filter_.left + 1) / filter_.down)
+    periods = filter_.margin
     margin = periods * filter_.down
     wide = extended(x, margin, margin, "edge" if padtype == "line" else padtype)
     positions = xp.arange(-margin, x.size + margin, dtype=np.int32)

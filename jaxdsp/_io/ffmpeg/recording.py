@@ -12,7 +12,7 @@ from jaxdsp._io.ffmpeg.claims import shortfall
 from jaxdsp._io.ffmpeg.seeking import LostPlaceError
 from jaxdsp._io.ffmpeg.timeline import Timeline
 from jaxdsp._io.ffmpeg.track import AudioTrack
-from jaxdsp._io.rates import margin, resampled_blocks
+from jaxdsp._io.rates import resampled_blocks
 from jaxdsp._io.recording import ENDLESS, Recording, sliced
 from jaxdsp._io.source import Source
 from jaxdsp._kernels.polyphase import Polyphase
@@ -157,7 +157,7 @@ class _Reduced(Recording):
     ) -> Iterator[np.ndarray]:
         factor = self._factor
         filter_ = Polyphase(1, factor, KaiserSinc(1, factor, _OPUS_LOW_PASS))
-        side = margin(filter_) // factor
+        side = filter_.margin
         early, decoded = min(first, side), 0
 
         def counted() -> Iterator[np.ndarray]:

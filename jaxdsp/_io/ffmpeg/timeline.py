@@ -44,7 +44,8 @@ class Timeline:
         self._packets = seeking.packets_of(track)
         self._first = self._next()
         self.codec = Codec(track, self._first)
-        self._skipping = False
+        # The duration and the samples of a typical packet, if others like it may be skipped.
+        self._typical: tuple[int, int] | None = None
         # FFmpeg may count an Ogg's first page from 0, though a captured stream starts later. While
         # on that page, this is the byte by which the next one begins unless one was lost.
         unsure = self._first and track.format == "OGG" and track.subtype != "OPUS"
@@ -53,14 +54,12 @@ class Timeline:
     def frames(self) -> Iterator[Any]:
         """Yields frames from before the target on. Each ends at `position`."""
         codec, previous, packet = self.codec, None, self._first
-        # The duration and the samples of a typical packet, if others like it may be skipped.
-        typical: tuple[int, int] | None = None
         undecided = self._target > 0 and (self._may_jump or not codec.renews)
         while packet is not None:
             following = self._next()
             if self._second_page is not None:
                 self._follow_first_page(packet, self._second_page)
-            if typical and following and self._can_skip(packet, *typical):
+            if (typical := self._typical) and following and self._can_skip(packet, *typical):
                 self._close_gap(packet, typical[1])
                 self.position += typical[1]
             else:
@@ -75,9 +74,8 @@ class Timeline:
                     yield frame
                 if undecided and following and self._is_typical(packet, samples):
                     undecided = False
-                    self._skipping = codec.may_skip
-                    typical = (packet.duration, samples) if self._skipping else None
-                    if typical and self._jump(packet, samples):
+                    self._typical = (packet.duration, samples) if codec.may_skip else None
+                    if self._typical and self._jump(packet, samples):
                         packet, following = None, self._next()
             codec.number += 1
             previous, packet = packet, following
@@ -147,7 +145,7 @@ class Timeline:
         cause, self.codec.failure = self.codec.failure, None
         if not cause and packet.has_sidedata("skip_samples"):
             return  # A trimmed packet's duration may be anything.
-        if self._skipping and self.codec.renews and self.position < self._target < ENDLESS:
+        if self._typical and self.codec.renews and self.position < self._target < ENDLESS:
             raise seeking.LostPlaceError  # The gap moves the renewal that skipping was aimed at.
         if cause != TAG:
             self.damage.append((self.position, cause or "its timestamps skip ahead"))
