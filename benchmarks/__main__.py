@@ -17,6 +17,7 @@ from benchmarks import (
     report,
     resampling,
     scaling,
+    scipy_signal,
     small_calls,
     spectra,
     training,
@@ -25,7 +26,7 @@ from benchmarks import (
 )
 
 _MODULES = (
-    *(spectra, transforms, filters, resampling, training),
+    *(spectra, transforms, filters, resampling, training, scipy_signal),
     *(analysis, small_calls, plain_calls, scaling, workers, files, command_line),
 )
 

@@ -152,6 +152,7 @@ __all__ = [
     "riaa_biquad",
     "rms",
     "short_term_loudness",
+    "signal",
     "sosfilt",
     "sosfilt_zi",
     "sosfiltfilt",
@@ -175,4 +176,4 @@ __all__ = [
 
 # These come last, because `host` is made from the functions above.
 with _deferred_interrupts():
-    from jaxdsp import augment, data, design, fft, host, io, losses, plot, presets, stream
+    from jaxdsp import augment, data, design, fft, host, io, losses, plot, presets, signal, stream

@@ -13,6 +13,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import ArrayLike, cast, complex_dtype
 from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.parts import by_parts
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.fft import transform
@@ -83,10 +84,10 @@ def dct(
 ) -> Kind:
     """The discrete cosine transform of type 1 to 4, as `scipy.fft.dct` gives it.
 
-    `x` is real, and the other arguments are as for `fft`.
+    The other arguments are as for `fft`.
 
     Returns:
-        Real, with `n` values along `axis`.
+        `n` values along `axis`.
 
     Example:
         >>> dsp.fft.dct(jnp.ones(4), norm="ortho")[0].round(4)
@@ -145,7 +146,7 @@ def _checked_plan(
 def _transformed(
     kind: str, x: Signal, n: int | None, axis: int, norm: Norm, cosine: int = 0
 ) -> Any:
-    track = as_track(x, complex_ok=kind != "rfft" and not cosine)
+    track = as_track(x, complex_ok=kind != "rfft")
     plan = _checked_plan(kind, n, axis, norm, cosine, *track.data.shape)
     if track.is_padded:
         if plan.axis < track.clip_rank:
@@ -161,7 +162,7 @@ def _transform(x: Track, *, plan: _Plan) -> Track:
     data = x.filled() if along_time else x.xp.moveaxis(x.filled(), axis, -1)
     data = resized(data, n // 2 + 1 if kind == "irfft" else n)
     if cosine:
-        y = scale * cosine_transform(data, cosine, ortho, x.runtime)
+        y = scale * by_parts(lambda part: cosine_transform(part, cosine, ortho, x.runtime), data)
     else:
         data = data if kind == "rfft" else cast(data, complex_dtype(x.dtype))
         y = transform(data, kind, n, scale, x.runtime)

@@ -12,6 +12,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
+from typing_extensions import TypeVar
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike
@@ -23,6 +24,7 @@ from jaxdsp._io.recording import ENDLESS, mixed_down, regrouped
 from jaxdsp._io.source import File, PathLike, name_of
 from jaxdsp._resampling.resample import checked_filter
 
+_Rate = TypeVar("_Rate", int, float, default=int)
 __all__ = ["Info", "blocks", "info", "load", "save"]
 
 
@@ -43,12 +45,12 @@ class Info(NamedTuple):
 def load(
     path: File,
     *,
-    sample_rate: int | None = None,
+    sample_rate: _Rate | None = None,
     mono: bool = False,
     offset: float = 0.0,
     duration: float | None = None,
     dtype: DTypeLike = np.float32,
-) -> tuple[np.ndarray, int]:
+) -> tuple[np.ndarray, _Rate | int]:
     """Decodes a file. If it is cut short or damaged, you get what is there and a warning.
 
     Args:
@@ -73,7 +75,7 @@ def load(
         >>> x.shape, rate
         ((1, 16000), 16000)
     """
-    target = None if sample_rate is None else checks.integer("sample_rate", sample_rate)
+    target = None if sample_rate is None else checks.rate("sample_rate", sample_rate)
     mono, offset = checks.flag("mono", mono), checks.number("offset", offset, 0, 1e9)
     duration = None if duration is None else checks.number("duration", duration, 0, 1e9)
     if dtype is not np.float32:
@@ -90,7 +92,7 @@ def load(
 
 
 def blocks(
-    path: File, block_size: int, *, sample_rate: int | None = None, mono: bool = False
+    path: File, block_size: int, *, sample_rate: float | None = None, mono: bool = False
 ) -> Iterator[np.ndarray]:
     """Decodes a file of any length in bounded memory. Joined, the blocks are what `load` gives.
 
@@ -108,13 +110,13 @@ def blocks(
         >>> [block.shape for block in dsp.io.blocks("tone.flac", 6000, sample_rate=16000)]
         [(2, 6000), (2, 6000), (2, 4000)]
     """
-    target = None if sample_rate is None else checks.integer("sample_rate", sample_rate)
+    target = None if sample_rate is None else checks.rate("sample_rate", sample_rate)
     return _blocks(
         path, checks.integer("block_size", block_size), target, checks.flag("mono", mono)
     )
 
 
-def _blocks(path: File, size: int, target: int | None, mono: bool) -> Iterator[np.ndarray]:
+def _blocks(path: File, size: int, target: float | None, mono: bool) -> Iterator[np.ndarray]:
     with open_recording(path) as recording:
         parts = recording.blocks(np.float32)
         parts = map(mixed_down, parts) if mono else parts

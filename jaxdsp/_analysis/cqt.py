@@ -9,7 +9,7 @@ import numpy as np
 from jaxdsp._convolution.conv1d import apply_kernels
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, complex_of
+from jaxdsp._core.dtypes import Array, ArrayLike, complex_of, is_complex, real_dtype
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind
@@ -87,7 +87,7 @@ def cqt(
         >>> int(abs(dsp.cqt(a4, 22050))[:, 20].argmax())
         45
     """
-    track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
+    track, rate = as_track(x, complex_ok=True), checks.positive("sample_rate", sample_rate)
     per_octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
     lowest = C1 if fmin is None else checks.positive("fmin", fmin)
     if not isinstance(window, str | tuple):
@@ -109,7 +109,7 @@ def cqt(
         )
     hop = checks.integer("hop_length", hop_length)
     mode = checks.choice("pad_mode", pad_mode, PadMode)
-    factors, kernels = _octaves(filters, hop, track.dtype)
+    factors, kernels = _octaves(filters, hop, real_dtype(track.dtype))
     return run(_cqt, track, kernels, factors=factors, hop=hop, mode=mode)
 
 
@@ -162,5 +162,6 @@ def _cqt(
         size, step = bank.shape[-1], hop // factor
         extended = Framing(size, step, size // 2, size // 2, mode).extend(low, count)
         y = apply_kernels(x.plain(extended[..., None, :]), bank, framing=Framing(size, step))
-        parts.append(complex_of(y.data[..., : len(bank) // 2, :], y.data[..., len(bank) // 2 :, :]))
+        real, imag = y.data[..., : len(bank) // 2, :], y.data[..., len(bank) // 2 :, :]
+        parts.append(real + 1j * imag if is_complex(x) else complex_of(real, imag))
     return x.with_data(x.xp.concatenate(parts[::-1], -2), 1 + x.lengths // hop)

@@ -7,11 +7,11 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, is_complex
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing, checked_framing, cut_frames
 from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import safe_power
+from jaxdsp._core.safe_math import magnitude, safe_power
 from jaxdsp._core.slicing import pad_time, resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
@@ -39,7 +39,7 @@ def rms(
         Array([[3., 1.]], dtype=float32)
     """
     framing = checked_framing(frame_length, hop_length, center, pad_mode)
-    return run(_rms, as_track(x), framing=framing)
+    return run(_rms, as_track(x, complex_ok=True), framing=framing)
 
 
 def zero_crossing_rate(
@@ -102,8 +102,12 @@ def frame_power(x: Track, framing: Framing) -> Track:
 
 
 def _rms(x: Track, *, framing: Framing) -> Track:
+    x = x.with_data(magnitude(x.filled()) if is_complex(x) else x.filled(), zeroed=True)
+    scale = x.rescaling()
+    if not x.runtime.threads or (scale != 1).any():
+        x = x.with_data(x.data * scale, zeroed=True)
     power = frame_power(x, framing)
-    return power.with_data(safe_power(power.data, 0.5)[..., None, :])
+    return power.with_data((safe_power(power.data, 0.5) / scale)[..., None, :])
 
 
 def _crossing_rate(x: Track, threshold: float, *, framing: Framing) -> Track:

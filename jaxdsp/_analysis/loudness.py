@@ -14,8 +14,7 @@ from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal, with_rank
 from jaxdsp._core.track import Track
-from jaxdsp._filters.realisation import realised
-from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._filters.realisation import filtered, realised
 from jaxdsp._kernels.polyphase import Polyphase
 from jaxdsp._resampling.kaiser import INTERPOLATING, KaiserSinc
 from jaxdsp._resampling.resample import apply_polyphase

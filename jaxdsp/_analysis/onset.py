@@ -11,8 +11,7 @@ from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.slicing import delayed
 from jaxdsp._core.track import Track
-from jaxdsp._filters.realisation import realised
-from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._filters.realisation import filtered, realised
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._spectral.decibels import checked_floors, decibels
 from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram

@@ -20,8 +20,7 @@ from jaxdsp._core.slicing import take_run
 from jaxdsp._core.track import Track
 from jaxdsp._design.cookbook import peaking
 from jaxdsp._design.sections import Sections
-from jaxdsp._filters.realisation import realised
-from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._filters.realisation import filtered, realised
 from jaxdsp._kernels.elementwise import Elementwise
 
 _MOST_DB = 300

@@ -13,8 +13,7 @@ from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections
-from jaxdsp._filters.realisation import realised
-from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._filters.realisation import filtered, realised
 from jaxdsp._kernels.framed import framed
 from jaxdsp._presets.recipe import emphasised
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter

@@ -35,8 +35,8 @@ def conv1d(
         >>> dsp.conv1d(jnp.arange(4.0)[None], jnp.array([[[-1.0, 1.0]]]))
         Array([[1., 1., 1.]], dtype=float32)
     """
-    track = as_track(x, rank=2)
-    weights = as_operand("kernels", kernels, track)
+    track = as_track(x, rank=2, complex_ok=True)
+    weights = as_operand("kernels", kernels, track, complex_ok=True)
     if weights.ndim != 3 or weights.shape[1] != track.data.shape[-2] or 0 in weights.shape[1:]:
         raise ValueError(
             f"kernels must have shape (outputs, {track.data.shape[-2]}, taps), got {weights.shape}"

@@ -11,9 +11,10 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_complex, matched
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal, with_rank
+from jaxdsp._core.parts import bilinear
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import resized, take_run
@@ -70,7 +71,9 @@ def fftconvolve(x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full") -
 def correlate(
     x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full", method: Method = "auto"
 ) -> Kind:
-    """`convolve` with `h` reversed. In "full" mode, index `i` is the lag `i - (taps - 1)`.
+    """`convolve` with `h` reversed and conjugated.
+
+    In "full" mode, index `i` is the lag `i - (taps - 1)`.
 
     Example:
         >>> dsp.correlate(jnp.array([0.0, 1.0, 2.0]), jnp.array([1.0, 2.0]), "valid")
@@ -84,8 +87,8 @@ def _checked_methods(method: Method) -> tuple[str, ...]:
 
 
 def _convolve(x: Signal, h: Signal, mode: Mode, methods: tuple[str, ...], flip: bool) -> Any:
-    signal = as_track(x)
-    taps, mode = as_track(h, "h", beside=signal), checks.choice("mode", mode, Mode)
+    signal = as_track(x, complex_ok=True)
+    taps, mode = as_track(h, "h", beside=signal, complex_ok=True), checks.choice("mode", mode, Mode)
     checks.broadcast(x=signal.data.shape[:-1], h=taps.data.shape[:-1])
     checks.integer("the full length", signal.size + taps.size, 0)
     return run(convolved, signal, taps, mode=mode, methods=methods, flip=flip)
@@ -111,7 +114,7 @@ def _costs(samples: int, taps: int, rows: int) -> dict[str, float]:
     }
 
 
-def _window(samples: Any, taps: Any, mode: Mode) -> tuple[Any, Any]:
+def mode_window(samples: Any, taps: Any, mode: Mode) -> tuple[Any, Any]:
     """Where the result starts in the full convolution, and its length. For ints or arrays."""
     both = (samples > 0) & (taps > 0)
     if mode == "same":
@@ -127,8 +130,9 @@ def convolved(x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip:
     rows = nominal_size(jnp.broadcast_shapes(x.data.shape[:-1], h.data.shape[:-1]))
     method = min(methods, key=_costs(x.size, h.size, rows).__getitem__)
     dtype = np.promote_types(x.dtype, h.dtype)
-    a, b = cast(x.filled(), dtype), cast((h.reversed() if flip else h).filled(), dtype)
-    start, size = _window(x.size, h.size, mode)
+    a, b = matched(x.filled(), dtype), matched((h.reversed() if flip else h).filled(), dtype)
+    b = b.conj() if flip and is_complex(b) else b
+    start, size = mode_window(x.size, h.size, mode)
     if not x.is_padded and not h.is_padded:
         return x.plain(_span(a, b, start, size, method, x.runtime))
 
@@ -138,7 +142,7 @@ def convolved(x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip:
     ]
     clips = max(n.ndim for n in lengths)
     samples, taps = (with_rank(x.xp.asarray(n), clips) for n in lengths)
-    starts, counts = _window(samples, taps, mode)
+    starts, counts = mode_window(samples, taps, mode)
     if mode == "full" or (mode == "same" and not h.is_padded):
         y = _span(a, b, start, size, method, x.runtime)
     else:
@@ -146,7 +150,7 @@ def convolved(x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip:
         if mode == "valid":
             fewest_samples, fewest_taps = (1 if v.is_padded else v.size for v in (x, h))
             size = max(x.size - fewest_taps + 1, h.size - fewest_samples + 1, 0)
-        full = _span(a, b, *_window(x.size, h.size, "full"), method, x.runtime)
+        full = _span(a, b, *mode_window(x.size, h.size, "full"), method, x.runtime)
         y = take_run(full, with_rank(starts, rank - 1), size)
     return Track(y, x.xp.broadcast_to(counts, y.shape[:clips]), x.runtime)
 
@@ -164,18 +168,23 @@ def _span(a: Array, b: Array, start: int, size: int, method: str, runtime: Runti
         n = 2 * scipy.fft.next_fast_len(
             math.ceil(max(samples + taps - 1 - start, start + size, samples) / 2), real=True
         )
+        kind = "fft" if is_complex(a, b) else "rfft"
+        a, b = (cast(v, complex_dtype(v.dtype)) if kind == "fft" else v for v in (a, b))
         if a.shape[:-1] == b.shape[:-1] and not jax.sharding.get_abstract_mesh().explicit_axes:
             # One call lets the two transforms run side by side.
-            spectra: Any = transform(runtime.xp.stack([resized(a, n), resized(b, n)]), "rfft", n)
+            spectra: Any = transform(runtime.xp.stack([resized(a, n), resized(b, n)]), kind, n)
         else:
-            spectra = [transform(resized(v, n), "rfft", n) for v in (a, b)]
-        return transform(spectra[0] * spectra[1], "irfft", n, 1 / n)[..., start : start + size]
+            spectra = [transform(resized(v, n), kind, n) for v in (a, b)]
+        return transform(spectra[0] * spectra[1], "i" + kind, n, 1 / n)[..., start : start + size]
+    return bilinear(lambda a, b: _overlap_added(a, b, start, size, runtime), a, b)
 
-    n = _block(taps)
+
+def _overlap_added(a: Array, b: Array, start: int, size: int, runtime: Runtime) -> Array:
+    n = _block(taps := b.shape[-1])
     hop = n - taps + 1
     analysis = Analysis(Framing(hop, hop, right=hop - 1), None, extra_zeros=taps - 1)
     blocks = framed(Track(a, None, runtime), FrameTransform(np.ones(hop, a.dtype), analysis)).data
-    product = blocks * transform(resized(b, n), "rfft", n, 1 / n)[..., None]
+    product = blocks * fft.transform(resized(b, n), "rfft", n, 1 / n, runtime)[..., None]
     lengths, counts = np.asarray(size, np.int32), np.asarray(blocks.shape[-1], np.int32)
     window, framing = np.ones(n, a.dtype), Framing(n, hop, start)
     return synthesis(product, lengths, counts, window, framing, size, runtime)

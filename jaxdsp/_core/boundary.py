@@ -14,7 +14,16 @@ import numpy as np
 from jaxdsp._core import plain
 from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.compilation import Compiled, backend_key, fresh_jit
-from jaxdsp._core.dtypes import Array, as_array, namespace, standard_promotion, working_dtype
+from jaxdsp._core.dtypes import (
+    Array,
+    as_array,
+    complex_dtype,
+    is_complex,
+    namespace,
+    real_dtype,
+    standard_promotion,
+    working_dtype,
+)
 from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, Signal, check_if_at_hand, unchecked
 from jaxdsp._core.runtime import JAX, Runtime
@@ -39,6 +48,7 @@ def as_track(
     rank: int = 1,
     complex_ok: bool = False,
     symbolic_ok: bool = False,
+    promoted: np.dtype | None = None,
 ) -> Track:
     """Checks a signal, and applies the type rule.
 
@@ -49,6 +59,7 @@ def as_track(
         rank: The fewest axes that it may have.
         complex_ok: Whether it may be complex.
         symbolic_ok: Whether its length may be one of `jax.export`'s symbols.
+        promoted: A type to apply the rule to in place of its own.
     """
     signal, runtime = x if isinstance(x, Placed) else (x, beside.runtime if beside else JAX)
     data, lengths = (signal.data, signal.lengths) if isinstance(signal, Padded) else (signal, None)
@@ -77,19 +88,22 @@ def as_track(
                 f"got lengths {clips} for data {shape}"
             )
         check_if_at_hand(lengths, shape, f"the lengths of {name}")
-    if dtype is not _FLOAT32:
+    if dtype is not _FLOAT32 or promoted is not None:
         if dtype.kind == "c" and not complex_ok:
             raise TypeError(f"{name} must be real, got dtype {dtype}")
-        data = plain.converted(data, working_dtype(dtype, runtime))
+        data = plain.converted(
+            data, working_dtype(dtype if promoted is None else promoted, runtime)
+        )
     return Track(data, lengths, runtime)
 
 
-def as_operand(name: str, value: Signal, x: Track, *, rank: int = 1) -> Array:
-    """Checks a real array that is used with `x`, and gives it that type. Padding becomes zero."""
-    operand = as_track(value, name, beside=x, rank=rank)
-    return plain.converted(
-        run(Track.filled, operand) if operand.is_padded else operand.data, x.dtype
-    )
+def as_operand(
+    name: str, value: Signal, x: Track, *, rank: int = 1, complex_ok: bool = False
+) -> Array:
+    """Checks an array that is used with `x`, and gives it that precision. Padding becomes zero."""
+    operand = as_track(value, name, beside=x, rank=rank, complex_ok=complex_ok)
+    data = run(Track.filled, operand) if operand.is_padded else operand.data
+    return plain.converted(data, (complex_dtype if is_complex(data) else real_dtype)(x.dtype))
 
 
 def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> Any:

@@ -74,6 +74,12 @@ def positive(name: str, value: Any) -> float:
     return checked
 
 
+def rate(name: str, value: Any) -> Any:
+    """Returns `value` as a number above zero, which is an int if it is whole."""
+    checked = number(name, positive(name, value), 0, MAX_SAMPLES)
+    return int(checked) if checked.is_integer() else checked
+
+
 def exponent(name: str, value: Any) -> float:
     """Returns `value` as a float above zero, which may be infinite."""
     return math.inf if value == math.inf else positive(name, value)
@@ -105,16 +111,16 @@ def choice(name: str, value: T, allowed: Any) -> T:
     raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, got {value!r}")
 
 
-def coefficients(name: str, value: Any) -> Array:
-    """Returns real coefficients: finite NumPy float64 if concrete, and a float tracer if not."""
+def coefficients(name: str, value: Any, complex_ok: bool = False) -> Array:
+    """Returns coefficients: finite NumPy doubles if concrete, and an inexact tracer if not."""
     if type(value) is float and math.isfinite(value):
         return np.array(value)
     array = as_array(name, value)
-    if array.dtype.kind == "c":
+    if array.dtype.kind == "c" and not complex_ok:
         raise TypeError(f"{name} must be real, got dtype {array.dtype}")
     if isinstance(array, jax.core.Tracer):
         return cast(array, working_dtype(array.dtype))
-    array = np.asarray(array, np.float64)
+    array = np.asarray(array, np.complex128 if array.dtype.kind == "c" else np.float64)
     if not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite, got {array[~np.isfinite(array)][0]}")
     return array
@@ -190,9 +196,9 @@ def cached(build: Callable[P, T]) -> Callable[P, T]:
     return get
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warns at the first caller outside jaxdsp."""
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)

@@ -66,6 +66,21 @@ def cast(array: Array, dtype: np.dtype) -> Array:
     return array if array.dtype == dtype else array.astype(dtype)
 
 
+def matched(array: Array, dtype: np.dtype) -> Array:
+    """`array` in the precision of `dtype`. It stays real, or complex."""
+    return cast(array, complex_dtype(dtype) if is_complex(array) else real_dtype(dtype))
+
+
+def doubled(array: Array) -> Array:
+    """`array` in double precision."""
+    return matched(array, np.dtype(np.float64))
+
+
+def is_complex(*values: Any) -> bool:
+    """Whether any of these arrays or `Track`s is. None is not."""
+    return any(value is not None and value.dtype.kind == "c" for value in values)
+
+
 def is_traced(*values: Any) -> bool:
     """Whether any of the values holds a tracer."""
     if _ON_HOST.issuperset(map(type, values)):

@@ -1,6 +1,6 @@
 """What stands beyond the ends of a signal."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,8 @@ from jaxdsp._core.track import Track
 
 # The native kernels know these by position.
 PadMode = Literal["constant", "reflect", "symmetric", "edge"]
+# Those, and the others of `scipy.signal.upfirdn`.
+Continuation = Literal[PadMode, "wrap", "smooth", "line", "antisymmetric", "antireflect"]
 
 
 def source_positions(positions: Array, lengths: Array, mode: PadMode) -> Array:
@@ -58,6 +60,44 @@ def spliced(x: Track, before: int, after: int, mode: PadMode) -> Array:
 def _with_gathered_ends(x: Track, before: int, after: int, mode: PadMode) -> Array:
     ends = source_positions(outside(x, before, after), x.row_lengths[..., None], mode)
     return with_ends(x, take_time(x.data, ends), before)
+
+
+def continued(x: Track, before: int, after: int, mode: Continuation, cval: Any = 0) -> Track:
+    """Each row, made longer at both ends. A "constant" is `cval`."""
+    ends = _beyond(x, outside(x, before, after), mode, cval)
+    ends = x.xp.broadcast_to(ends, (*x.data.shape[:-1], before + after)).astype(x.dtype)
+    return x.with_data(with_ends(x, ends, before), x.lengths + before + after, zeroed=True)
+
+
+def _beyond(x: Track, positions: Array, mode: Continuation, cval: Any) -> Array:
+    xp, lengths = x.xp, x.row_lengths[..., None]
+    count, last = xp.maximum(lengths, 1), xp.maximum(lengths - 1, 0)
+
+    def at(places: Array) -> Array:
+        return take_time(x.data, xp.where(places < lengths, places, -1))
+
+    if mode == "constant":
+        return xp.asarray(cval)
+    if mode == "wrap":
+        return at(positions % count)
+    if mode == "antisymmetric":
+        mirrored = at(source_positions(positions, lengths, "symmetric"))
+        return xp.where(positions // count % 2 == 1, -mirrored, mirrored)
+    if mode == "reflect" or mode == "symmetric" or mode == "edge":
+        return at(source_positions(positions, lengths, mode))
+    start, end = at(0 * last), at(last)
+    if mode == "antireflect":
+        # Two reflections through the ends repeat the signal, raised by twice its rise.
+        periods, phase = xp.divmod(positions, xp.maximum(2 * last, 1))
+        values = xp.where(phase <= last, at(phase), 2 * end - at(2 * last - phase))
+        return values + 2 * periods.astype(x.dtype) * (end - start)
+    if mode == "line":
+        slope = (end - start) / xp.maximum(last, 1).astype(x.dtype)
+    else:
+        first_step, last_step = at(xp.minimum(last, 1)) - start, end - at(xp.maximum(last - 1, 0))
+        slope = xp.where(positions < 0, first_step, last_step)
+    distance = (positions - xp.clip(positions, 0, last)).astype(x.dtype)
+    return xp.where(positions < 0, start, end) + distance * slope
 
 
 def outside(x: Track, before: int, after: int) -> Array:

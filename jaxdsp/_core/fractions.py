@@ -10,18 +10,30 @@ from jaxdsp._core.dtypes import Count, namespace
 
 
 def scaled(count: Count, up: Any, down: Any) -> tuple[Count, Count]:
-    """`divmod(count * up, down)` for ints or int32 arrays. The terms may reach 2**24."""
+    """`divmod(count * up, down)` for ints or int32 arrays. Terms reach 2**30, or traced 2**24."""
     if isinstance(count, int):
         return divmod(count * up, down)
     if namespace(count, up, down) is np:
         whole, remainder = np.divmod(count.astype(np.int64) * up, down)
         return whole.astype(np.int32), remainder.astype(np.int32)
+    if isinstance(up, int) and isinstance(down, int) and max(up, down) > 2**24:
+        return _bit_by_bit(count, up, down)
     periods, rest = _divided(count, down)
     # rest * up may overflow, but its distance from a float estimate is small, and so is exact in
     # wrapping arithmetic.
     estimate = (rest.astype(np.float32) * (up / down)).astype(np.int32)
     correction, remainder = _divided(rest * up - estimate * down, down)
     return periods * up + estimate + correction, remainder
+
+
+def _bit_by_bit(count: Any, up: int, down: int) -> tuple[Any, Any]:
+    """Sums the answers for the powers of two in a count that is not negative."""
+    bits = np.arange(31, dtype=np.int32)
+    tables = (v.astype(np.int32) for v in np.divmod(np.int64(up) << bits, down))
+    wholes, rests = (jnp.where(count[..., None] >> bits & 1, table, 0) for table in tables)
+    estimate = (rests.astype(np.float32).sum(-1) / down).round().astype(np.int32)
+    correction, remainder = _divided(rests.sum(-1, np.int32) - estimate * down, down)
+    return wholes.sum(-1, np.int32) + estimate + correction, remainder
 
 
 def _divided(top: Any, bottom: Any) -> tuple[Any, Any]:

@@ -12,7 +12,11 @@ from jaxdsp._core.runtime import Runtime
 
 _THREADS = inspect.Parameter("threads", inspect.Parameter.KEYWORD_ONLY, default=1, annotation=int)
 # A function's runtime is that of its first argument with one of these names.
-_SIGNALS = frozenset({"x", "X", "S", "S_db", "data", "estimate", "frames"})
+_SIGNALS = frozenset(
+    {"x", "X", "S", "S_db", "data", "Zxx", "estimate", "frames", "in1", "u", "volume", "z"}
+)
+# Its `x` is a few past samples, from which it makes a state as design does.
+_OF_DESIGN = frozenset({"lfiltic"})
 # These are about compiling, which the host never does.
 _OF_JAX = frozenset({"batches", "bucketed", "build_info", "count_compilations", "pad_to_bucket"})
 
@@ -29,11 +33,23 @@ def namesakes(namespace: dict[str, Any], *modules: ModuleType) -> list[str]:
     return sorted(found)
 
 
+def hosted_class(cls: type, module: str) -> type:
+    """A subclass whose own public methods are on the host."""
+    methods = {
+        name: _hosted(fn, module) for name, fn in vars(cls).items() if not name.startswith("_")
+    }
+    return type(
+        cls.__name__,
+        (cls,),
+        {**methods, "__module__": module, "__doc__": "On NumPy arrays; see `jaxdsp.host`."},
+    )
+
+
 def _hosted(fn: Callable[..., Any], module: str) -> Callable[..., Any]:
     """`fn` with its signal placed on the host, and with an argument for the number of threads."""
     signature = inspect.signature(fn)
     signals = [(i, name) for i, name in enumerate(signature.parameters) if name in _SIGNALS]
-    if not signals:
+    if not signals or fn.__name__ in _OF_DESIGN:
         return fn  # Design is in NumPy already, unless an argument is traced.
     place, name = signals[0]
 

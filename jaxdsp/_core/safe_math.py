@@ -3,6 +3,7 @@
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.products import total
 
 
 def safe_power(x: Array, exponent: float) -> Array:
@@ -14,9 +15,27 @@ def safe_power(x: Array, exponent: float) -> Array:
     return xp.where(x == 0, 0, xp.sqrt(safe) if exponent == 0.5 else safe**exponent)
 
 
-def magnitude(z: Array) -> Array:
-    """The absolute value of real or complex numbers."""
-    return safe_power(z.real**2 + z.imag**2, 0.5) if z.dtype.kind == "c" else namespace(z).abs(z)
+def rescaling(square: Array) -> Array:
+    """A power of two for values with about this square, after which no square leaves the range."""
+    xp, up = namespace(square), 2.0 ** (80 if square.dtype == np.float32 else 640)
+    return xp.where(square < 1 / up, up, xp.where(square > up, 1 / up, 1)).astype(square.dtype)
+
+
+def magnitude(z: Array, epsilon: Array | float | None = None) -> Array:
+    """The absolute value of real or complex numbers, with any `epsilon` added to its square."""
+    if z.dtype.kind != "c":
+        return namespace(z).abs(z)
+    terms = [z.real, z.imag] if epsilon is None else [z.real, z.imag, epsilon**0.5]
+    scale = rescaling(total(v * v for v in terms))
+    return safe_power(total((v * scale) ** 2 for v in terms), 0.5) / scale
+
+
+def raised_magnitude(z: Array, power: float, epsilon: Array | float | None = None) -> Array:
+    """(|z|² + epsilon) ** (power / 2) of complex numbers."""
+    if power != 2:
+        return safe_power(magnitude(z, epsilon), power)
+    square = z.real**2 + z.imag**2
+    return square if epsilon is None else square + epsilon
 
 
 def quotient(top: Array, bottom: Array) -> Array:

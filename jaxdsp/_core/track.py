@@ -10,6 +10,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.padded import valid_steps, with_padding, with_rank
 from jaxdsp._core.runtime import JAX, Runtime
+from jaxdsp._core.safe_math import rescaling
 from jaxdsp._core.slicing import resized, take_run
 
 
@@ -88,6 +89,14 @@ class Track:
         """The sum over valid steps, divided by their number less `ddof`, as `(..., 1)`."""
         count = self.xp.maximum(self.row_lengths[..., None] - ddof, 1)
         return self.filled().sum(-1, keepdims=True) / count.astype(self.dtype)
+
+    def rescaling(self) -> Array:
+        """For each row, `(..., 1)`, a power of two after which its squares stay within range."""
+        xp, data = self.xp, self.runtime.stop_gradient(self.filled())
+        data = abs(data) if data.dtype.kind == "c" else data
+        high, low = (fn(-1, keepdims=True, initial=0) for fn in (data.max, data.min))
+        peak = xp.maximum(high, -low)
+        return rescaling(xp.where(xp.isfinite(peak), peak, 1) ** 2)
 
     def with_data(self, data: Array, lengths: Array | None = None, zeroed: bool = False) -> "Track":
         """A result of the same kind, whose leading axes start with this signal's."""

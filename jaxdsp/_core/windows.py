@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.dtypes import Array, ArrayLike, matched, real_dtype
 from jaxdsp._core.slicing import pad_time
 
 # A name, a tuple or a Kaiser beta, for `scipy.signal.get_window`.
@@ -18,17 +18,26 @@ WindowName: TypeAlias = str | tuple[Any, ...] | float
 Window: TypeAlias = WindowName | Callable[[int], ArrayLike] | ArrayLike
 
 
-def window_values(window: Window, width: int, size: int, dtype: np.dtype) -> Array:
+def window_values(
+    window: Window, width: int, size: int, dtype: np.dtype, complex_ok: bool = False
+) -> Array:
     """A periodic window of `width` samples, centred in `size`."""
-    named = isinstance(window, tuple) and window and isinstance(window[0], str)
-    if named or isinstance(window, str | numbers.Real):
-        return _named(hashable(window), width, size, dtype)
-    values = checks.coefficients("window", window(width) if callable(window) else window)
+    if is_named(window):
+        return _named(hashable(window), width, size, real_dtype(dtype))
+    values = checks.coefficients(
+        "window", window(width) if callable(window) else window, complex_ok
+    )
     if values.shape != (width,):
         raise ValueError(
             f"window must have shape ({width},), the window length; got {values.shape}"
         )
     return _centred(values, size, dtype)
+
+
+def is_named(window: Any) -> bool:
+    """Whether it is a `WindowName`."""
+    with_terms = isinstance(window, tuple) and bool(window) and isinstance(window[0], str)
+    return with_terms or isinstance(window, str | numbers.Real)
 
 
 def hashable(window: Any) -> Any:
@@ -39,9 +48,9 @@ def hashable(window: Any) -> Any:
 
 def named_window(window: WindowName, width: int, periodic: bool = True) -> np.ndarray:
     """`scipy.signal.get_window`, with an error that names the argument."""
-    if isinstance(window, str) and window == "hann" and width > 1:
+    if isinstance(window, str) and window in ("hann", "hann_periodic") and width > 1:
         # The usual case, without the second that scipy.signal takes to import.
-        return np.hanning(width + periodic)[:width]
+        return np.hanning(width + (periodic or window != "hann"))[:width]
     try:
         return scipy.signal.get_window(window, width, periodic)
     except (ValueError, TypeError) as error:
@@ -57,4 +66,4 @@ def _named(window: WindowName, width: int, size: int, dtype: np.dtype) -> Array:
 
 def _centred(values: Array, size: int, dtype: np.dtype) -> Array:
     spare = size - len(values)
-    return cast(pad_time(values, spare // 2, spare - spare // 2), dtype)
+    return matched(pad_time(values, spare // 2, spare - spare // 2), dtype)

@@ -20,6 +20,7 @@ from jaxdsp._corpus.manifest import read_manifest
 from jaxdsp._corpus.segment import Segment, is_file
 from jaxdsp._io.discovery import has_suffix, walk
 from jaxdsp._io.source import Bytes, File, content_of
+from jaxdsp._resampling.resample import rate_ratio
 
 Item = File | Segment
 
@@ -55,15 +56,17 @@ class AudioSource:
     _lengths: np.ndarray | None = None
     _digest: str | None = None
 
-    def __init__(self, paths: Item | Iterable[Item] | Sequence[Item], *, sample_rate: int) -> None:
-        self.sample_rate = checks.integer("sample_rate", sample_rate)
+    def __init__(
+        self, paths: Item | Iterable[Item] | Sequence[Item], *, sample_rate: float
+    ) -> None:
+        self.sample_rate = checks.rate("sample_rate", sample_rate)
         given: Any = [paths] if isinstance(paths, Segment) or is_file(paths) else paths
         self.paths: Sequence[Any] = given if _is_lazy(given) else tuple(_listed(given))
         if not len(self.paths):
             raise ValueError(f"paths must hold at least one audio file, got {paths!s}")
 
     @classmethod
-    def from_manifest(cls, path: File, *, sample_rate: int) -> Self:
+    def from_manifest(cls, path: File, *, sample_rate: float) -> Self:
         """The clips of a NeMo manifest, with each one's line in `records`. No audio is read.
 
         Args:
@@ -161,7 +164,7 @@ class AudioSource:
         frames = max(info.frames - round(segment.offset * info.sample_rate), 0)
         if segment.duration is not None:
             frames = min(frames, round(segment.duration * info.sample_rate))
-        return int(resampled_length(frames, self.sample_rate, info.sample_rate))
+        return int(resampled_length(frames, *rate_ratio(info.sample_rate, self.sample_rate)))
 
 
 def _is_lazy(given: Any) -> bool:

@@ -99,7 +99,12 @@ def bandpass(
 
 @standard_promotion
 def notch(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
-    """A notch that removes `central_freq`, and is about `central_freq / Q` wide.
+    """A notch that removes `central_freq`.
+
+    With w for that frequency in radians per sample, its half-power points lie
+    `2 * arctan(sin(w) / (2 * Q))` apart. That is `w / Q` only far below Nyquist, and narrower
+    elsewhere. `signal.iirnotch` is `w / q` wide at any frequency, and is this filter with
+    `Q = sin(w) / (2 * tan(w / (2 * q)))`.
 
     Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
 

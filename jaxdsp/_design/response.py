@@ -1,6 +1,8 @@
 """Frequency responses. They are NumPy in double precision unless an argument is traced."""
 
+import functools
 import numbers
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +12,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._core.slicing import tiled
 from jaxdsp._design.sections import Sections, as_cascade
-from jaxdsp._design.transfer import normalised
+from jaxdsp._design.transfer import complex_sections, normalised
 
 _MOST_FREQUENCIES = 2**26
 
@@ -62,7 +64,10 @@ def freqz_sos(
         >>> (abs(h) ** 2).round(6)
         array([0.5])
     """
-    w, angles, _ = _frequencies("worN", worN, whole, fs)
+    w, angles, period = _frequencies("worN", worN, whole, fs)
+    if pairs := complex_sections(sos):
+        factors = (_evaluate(b, angles, period) / _evaluate(a, angles, period) for b, a in pairs)
+        return w, functools.reduce(operator.mul, factors)
     analog = as_cascade(sos).analog
     above, below = (_quadratic(analog[..., i : i + 3], angles)[0] for i in (0, 3))
     return w, (above / below).prod(-2)

@@ -104,9 +104,9 @@ def orders(sections: Sections) -> int | Array:
     return 2 * c.shape[-3] - absent.sum(-2).min(-1)
 
 
-def checked_rows(name: str, value: Any) -> Array:
+def checked_rows(name: str, value: Any, complex_ok: bool = False) -> Array:
     """Coefficients of shape `(..., sections, 6)`."""
-    rows = checks.coefficients(name, value)
+    rows = checks.coefficients(name, value, complex_ok)
     if rows.ndim == 1:
         rows = rows[None]
     if rows.ndim < 2 or rows.shape[-1] != 6 or rows.shape[-2] == 0:

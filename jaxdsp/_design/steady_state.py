@@ -1,9 +1,12 @@
 """The states in which filters rest under a constant input."""
 
+import itertools
+import operator
+
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._core.slicing import resized
 from jaxdsp._design.sections import Sections, as_cascade
-from jaxdsp._design.transfer import normalised
+from jaxdsp._design.transfer import complex_sections, normalised
 
 
 @standard_promotion
@@ -39,6 +42,10 @@ def sosfilt_zi(sos: Sections | ArrayLike) -> Array:
         >>> dsp.sosfilt_zi([[0.5, 0, 0, 1, -0.5, 0]])
         array([[0.5, 0. ]])
     """
+    if pairs := complex_sections(sos):
+        levels = itertools.accumulate((dc_gain(*pair)[..., None] for pair in pairs), operator.mul)
+        states = [k * lfilter_zi(*pair) for k, pair in zip([1, *levels], pairs, strict=False)]
+        return namespace(states).stack(states)
     sections = as_cascade(sos)
     xp, analog, rows = namespace(sections), sections.analog, sections.sos
     check_no_pole_at_dc(analog[..., 5], "sos")

@@ -139,8 +139,8 @@ def _split(S: Track, how: _Separation, *, masks_only: bool) -> tuple[Track, ...]
     places = np.arange(values.shape[-2] + bins - 1, dtype=np.int32) - bins // 2
     mirrored = source_positions(places, np.asarray(values.shape[-2], np.int32), "symmetric")
     across = sizes.data[..., mirrored, :].reshape(*values.shape[:-2], len(places) * S.size)
-    steady = running_median(along, frames, 1, S.runtime)
-    sudden = running_median(across, bins, S.size, S.runtime).reshape(values.shape)
+    steady = running_median(along, ((frames, 1),), S.runtime)
+    sudden = running_median(across, ((bins, S.size),), S.runtime).reshape(values.shape)
     operands = steady, sudden, values, how.tie, *how.margins
     return tuple(map(S.with_data, _parts(S.runtime, *operands, power=how.power, masks=masks_only)))
 

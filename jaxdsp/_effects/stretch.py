@@ -13,6 +13,7 @@ from jaxdsp._core.dtypes import ArrayLike, cast, complex_dtype, real_dtype
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.fractions import nearest_length, resampled_length, scaled
 from jaxdsp._core.padded import Kind, Padded, Signal
+from jaxdsp._core.parts import by_parts
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
@@ -131,7 +132,7 @@ def speed(x: Kind | ArrayLike, factor: ArrayLike, *, bounds: Bounds = None) -> A
         >>> dsp.speed(jnp.ones(1100), 1.1).shape
         (1000,)
     """
-    track = as_track(x)
+    track = as_track(x, complex_ok=True)
     return run(played, track, checked_rate("factor", factor, bounds, track.data.shape[:-1]))
 
 
@@ -202,7 +203,8 @@ def played(x: Track, rate: Rate) -> Track:
         y = apply_polyphase(longer, filter_=_filter(rate.least, rate.unit)).data
     else:
         steps = x.per_row(rate.steps)
-        y = read_at_speed(x.filled(), steps, rate.unit, rate.most / rate.unit, size, x.runtime)
+        reading = steps, rate.unit, rate.most / rate.unit, size, x.runtime
+        y = by_parts(lambda part: read_at_speed(part, *reading), x.filled())
     return x.with_data(resized(y, size), lengths)
 
 

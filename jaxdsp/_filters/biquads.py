@@ -16,8 +16,7 @@ from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._design import cookbook
 from jaxdsp._design.sections import Sections, stack_section
-from jaxdsp._filters.realisation import realised
-from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._filters.sosfilt import checked_cascade, through
 
 # Published fits to the two playback curves, by sample rate. For CD de-emphasis: a high shelf's
 # frequency, gain and slope. For RIAA: two zeros and two poles.
@@ -46,7 +45,9 @@ def biquad(
         Array([0.5  , 0.75 , 0.875], dtype=float32)
     """
     given = {"b0": b0, "b1": b1, "b2": b2, "a0": a0, "a1": a1, "a2": a2}
-    terms = {name: checks.coefficients(name, value) for name, value in given.items()}
+    terms = {
+        name: checks.coefficients(name, value, complex_ok=True) for name, value in given.items()
+    }
     checks.broadcast(**{name: value.shape for name, value in terms.items()})
     if not is_traced(a0) and not terms["a0"].all():
         raise ValueError("a0 must be other than 0, got 0")
@@ -247,8 +248,8 @@ def _riaa(rate: int) -> Array:
 
 
 def _designed(x: Signal, design: Callable[..., Sections | Array], *args: Any) -> Any:
-    track = as_track(x)
-    return run(filtered, track, realised(_remembered(design)(*args), track))
+    track = as_track(x, complex_ok=True)
+    return run(through, track, checked_cascade(_remembered(design)(*args), track))
 
 
 _remembered = functools.cache(checks.cached)

@@ -7,8 +7,9 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
+from jaxdsp._core.dtypes import Array, ArrayLike, matched, namespace
 from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.parts import complex_with
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._filters.lfilter import (
@@ -98,16 +99,18 @@ def deemphasis(
 def _emphasise(
     x: Signal, coef: ArrayLike, zi: ArrayLike | None, return_zf: bool, inverse: bool
 ) -> Any:
-    track, coef = as_track(x), checks.coefficients("coef", coef)
+    track, coef = as_track(x, complex_ok=True), checks.coefficients("coef", coef, complex_ok=True)
     batch = checks.broadcast(coef=coef.shape, x=track.data.shape[:-1])
     if zi is not None:
         zi = state_array(zi)
-        zi = cast(checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1)), track.dtype)
+        zi = matched(
+            checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1)), track.dtype
+        )
     xp, one = namespace(coef), np.ones(1)
     taps = xp.concatenate([xp.ones_like(coef)[..., None], -coef[..., None]], -1)
     plan = planned(one, taps, track) if inverse else planned(taps, one, track)
     final = checks.flag("return_zf", return_zf)
-    return run(_emphasised, track, plan, zi, inverse=inverse, final=final)
+    return run(_emphasised, complex_with(track, coef, zi), plan, zi, inverse=inverse, final=final)
 
 
 def _emphasised(x: Track, plan: FilterPlan, zi: Array | None, *, inverse: bool, final: bool) -> Any:

@@ -12,18 +12,19 @@ from jaxdsp._core.dtypes import (
     Array,
     ArrayLike,
     as_array,
-    cast,
+    is_complex,
     is_traced,
+    matched,
     standard_promotion,
 )
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.parts import complex_with
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import plus_start, resized, take_time, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._design.factoring import factor
 from jaxdsp._design.transfer import as_sections, normalised
-from jaxdsp._filters.realisation import Realisation, realised
-from jaxdsp._filters.sosfilt import filtered, filtered_from
+from jaxdsp._filters.realisation import Realisation, filtered, filtered_from, realised
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.cascade import cascade
 from jaxdsp._kernels.correlate import convolve
@@ -57,14 +58,15 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | 
         >>> dsp.lfilter([1], [1, -0.5], jnp.ones(4))
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
-    track = as_track(x)
+    track = as_track(x, complex_ok=True)
     b, a = normalised(b, a)
     batch = checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     order = max(b.shape[-1], a.shape[-1]) - 1
     if zi is None:
-        return run(filtered_by, track, planned(b, a, track))
+        return run(filtered_by, complex_with(track, b, a), planned(b, a, track))
     state = checked_state(zi, (*batch, order))
-    return run(apply_filter, track, planned(b, a, track, state), cast(state, track.dtype))
+    track = complex_with(track, b, a, state)
+    return run(apply_filter, track, planned(b, a, track, state), matched(state, track.dtype))
 
 
 def state_array(zi: ArrayLike) -> Array:
@@ -76,8 +78,6 @@ def state_array(zi: ArrayLike) -> Array:
 def checked_state(zi: ArrayLike, shape: tuple[int, ...]) -> Array:
     """A concrete state keeps float64 for now, because a high order amplifies its rounding."""
     zi = state_array(zi)
-    if zi.dtype.kind == "c":
-        raise TypeError(f"zi must be real, got dtype {zi.dtype}")
     fits = zi.ndim == len(shape) and zi.shape[-1] == shape[-1]
     if not fits or any(size not in (1, full) for size, full in zip(zi.shape, shape, strict=True)):
         raise ValueError(f"zi must have shape {shape}, got {zi.shape}")
@@ -93,6 +93,7 @@ class FilterPlan:
         sections: All of it, where it can be factored.
         free: Sections and their first state, whose output is the response to `zi`.
         poles: Otherwise, its denominator where that can be.
+        remainders: What rounding took from complex coefficients, which are not factored.
         stride: The common factor of the denominator's lags.
     """
 
@@ -101,13 +102,17 @@ class FilterPlan:
     sections: Realisation | None = None
     free: tuple[Realisation, Array] | None = None
     poles: Realisation | None = None
+    remainders: tuple[Array, ...] = ()
     stride: int = jax.tree.static(default=1)
 
 
 @standard_promotion
 def planned(b: Array, a: Array, x: Track, zi: Array | None = None) -> FilterPlan:
     """Plans a normalised transfer function. Up to second order, the plan suits any `zi`."""
-    sos, rounded = as_sections(b, a), (cast(b, x.dtype), cast(a, x.dtype))
+    sos, rounded = as_sections(b, a), (matched(b, x.dtype), matched(a, x.dtype))
+    if is_complex(b, a):
+        lost = () if is_traced(b, a) else (b - rounded[0], a - rounded[1])
+        return FilterPlan(*rounded, remainders=tuple(matched(c, x.dtype) for c in lost))
     if sos is None:
         poles = as_sections(np.ones(1), a)
         stride = 1 if is_traced(a) else np.gcd.reduce(np.nonzero(a)[-1], initial=0).item() or 1
@@ -149,7 +154,7 @@ def _in_two_steps(x: Track, plan: FilterPlan, zi: Array | None) -> Track:
     # The direct form's state adds to the first samples of b * x.
     b, a, head = plan.b, plan.a, np.zeros(0, x.dtype) if zi is None else zi
     if plan.poles is None and plan.stride == 1 < a.shape[-1]:
-        return x.broadcast_with(rational(x.filled(), b, a, head, x.runtime))
+        return x.broadcast_with(rational(x.filled(), b, a, head, plan.remainders, x.runtime))
     drive = convolve(x.filled(), b, 0, x.size, x.runtime)
     y = x.broadcast_with(drive if zi is None else plus_start(drive, zi))
     if plan.poles is not None:

@@ -8,10 +8,10 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import program
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced, namespace
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, matched, namespace, real_dtype
 from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections, as_cascade, checked_rows
-from jaxdsp._kernels.cascade import Concrete, Systems
+from jaxdsp._kernels.cascade import Concrete, Systems, cascade
 from jaxdsp._kernels.realise import matrices, to_analog, traced_matrices
 
 # scipy puts a design's whole gain in its first section. Below this it risks underflow in float32.
@@ -58,13 +58,26 @@ class Realisation(NamedTuple):
         """Converts scipy's state, arranged as `(..., sections, 2)`."""
         pivots = self.rounded[..., 1, 1]
         s = namespace(self, z).stack([z[..., 0], z[..., 1] + pivots * z[..., 0]], axis=-1)
-        return cast(s if self.gains is None else s * self.gains[..., None], pivots.dtype)
+        return matched(s if self.gains is None else s * self.gains[..., None], pivots.dtype)
 
     def to_scipy(self, s: Array) -> Array:
         """The inverse of `from_scipy`."""
         pivots = self.rounded[..., 1, 1]
         z = namespace(self, s).stack([s[..., 0], s[..., 1] - pivots * s[..., 0]], axis=-1)
         return z if self.gains is None else z / self.gains[..., None]
+
+
+def filtered(x: Track, filter_: Realisation) -> Track:
+    """Runs the cascade kernel from rest."""
+    return cascade(x, filter_.rest(), filter_.systems)[0]
+
+
+def filtered_from(x: Track, filter_: Realisation, z: Array) -> tuple[Track, Array]:
+    """Runs it with scipy's states, arranged as `(..., sections, 2)`."""
+    y, final = cascade(x, filter_.from_scipy(z), filter_.systems)
+    # The round trip through the kernel's form would round a state that nothing has touched.
+    empty = (x.row_lengths == 0)[..., None, None]
+    return y, x.xp.where(empty, z, filter_.to_scipy(final))
 
 
 def _steady_state(m: Array, remainders: Array) -> Array:
@@ -91,17 +104,17 @@ def realised(
 
     They are reordered, unless `in_order` says that a caller's states are tied to their order.
     """
-    digital = not isinstance(sos, Sections)
+    digital, dtype = not isinstance(sos, Sections), real_dtype(x.dtype)
     rows = sos.analog if isinstance(sos, Sections) else sos
     if type(rows) is not np.ndarray or rows.ndim != 2 or rows.dtype.kind != "f":
         rows = checked_rows("sos", rows)
         checks.broadcast(**{name: rows.shape[:-2]}, x=x.data.shape[:-1])
         if is_traced(rows):
-            return _traced(rows, digital=digital, dtype=x.dtype, in_order=in_order)
+            return _traced(rows, digital=digital, dtype=dtype, in_order=in_order)
     if rows.ndim > 2 or rows.size >= 1024:
-        return _concrete(as_cascade(sos).analog, x.dtype, in_order, False)
+        return _concrete(as_cascade(sos).analog, dtype, in_order, False)
     static = _is_being_compiled(x.data)
-    return _remembered(rows.tobytes(), rows.shape, rows.dtype, digital, x.dtype, in_order, static)
+    return _remembered(rows.tobytes(), rows.shape, rows.dtype, digital, dtype, in_order, static)
 
 
 def _is_being_compiled(x: Array) -> bool:

@@ -1,5 +1,6 @@
 """Filtering by second-order sections."""
 
+import functools
 from typing import Any, overload
 
 import jax
@@ -8,10 +9,15 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.parts import complex_with
 from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections
-from jaxdsp._filters.realisation import Realisation, realised
-from jaxdsp._kernels.cascade import cascade
+from jaxdsp._design.transfer import complex_sections
+from jaxdsp._filters.lfilter import FilterPlan, apply_filter, filtered_by, planned
+from jaxdsp._filters.realisation import Realisation, filtered, filtered_from, realised
+
+# Complex sections are run one after another, as transfer functions.
+Cascade = Realisation | list[FilterPlan]
 
 
 @overload
@@ -40,30 +46,51 @@ def sosfilt(sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | N
         >>> dsp.sosfilt([[1, 0, 0, 1, -0.5, 0]], jnp.ones(4))
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
-    track = as_track(x)
-    filter_ = realised(sos, track, in_order=zi is not None)
+    track = as_track(x, complex_ok=True)
+    filter_ = checked_cascade(sos, track, in_order=zi is not None)
     if zi is None:
-        return run(filtered, track, filter_)
-    state = as_operand("zi", zi, track, rank=0)
-    batch = checks.broadcast(sos=filter_.batch, x=track.data.shape[:-1])
-    if state.shape != (expected := (filter_.sections, *batch, 2)):
+        return run(through, track, filter_)
+    state = as_operand("zi", zi, track, rank=0, complex_ok=True)
+    *leading, count = cascade_shape(filter_)
+    batch = checks.broadcast(sos=tuple(leading), x=track.data.shape[:-1])
+    if state.shape != (expected := (count, *batch, 2)):
         raise ValueError(f"zi must have shape {expected}, got {state.shape}")
-    return run(_from_state, track, filter_, state)
+    return run(_from_state, complex_with(track, state), filter_, state)
 
 
-def filtered(x: Track, filter_: Realisation) -> Track:
-    """Runs the cascade kernel from rest."""
-    return cascade(x, filter_.rest(), filter_.systems)[0]
+def checked_cascade(sos: Sections | ArrayLike, x: Track, in_order: bool = False) -> Cascade:
+    """Checks sections, and plans them for filtering `x`."""
+    if not (pairs := complex_sections(sos)):
+        return realised(sos, x, in_order=in_order)
+    checks.broadcast(sos=pairs[0][0].shape[:-1], x=x.data.shape[:-1])
+    return [planned(b, a, x) for b, a in pairs]
 
 
-def filtered_from(x: Track, filter_: Realisation, z: Array) -> tuple[Track, Array]:
-    """Runs it with scipy's states, arranged as `(..., sections, 2)`."""
-    y, final = cascade(x, filter_.from_scipy(z), filter_.systems)
-    # The round trip through the kernel's form would round a state that nothing has touched.
-    empty = (x.row_lengths == 0)[..., None, None]
-    return y, x.xp.where(empty, z, filter_.to_scipy(final))
+def cascade_shape(filter_: Cascade) -> tuple[int, ...]:
+    """The leading axes, and then the number of sections."""
+    if isinstance(filter_, Realisation):
+        return *filter_.batch, filter_.sections
+    return *filter_[0].b.shape[:-1], len(filter_)
 
 
-def _from_state(x: Track, filter_: Realisation, zi: Array) -> tuple[Track, Array]:
-    y, final = filtered_from(x, filter_, x.xp.moveaxis(zi, 0, -2))
+def through(x: Track, filter_: Cascade) -> Track:
+    """The output, from rest."""
+    if isinstance(filter_, Realisation):
+        return filtered(x, filter_)
+    return functools.reduce(filtered_by, filter_, x)
+
+
+def through_from(x: Track, filter_: Cascade, z: Array) -> tuple[Track, Array]:
+    """The output and the last states, from scipy's states arranged as `(..., sections, 2)`."""
+    if isinstance(filter_, Realisation):
+        return filtered_from(x, filter_, z)
+    finals = []
+    for i, plan in enumerate(filter_):
+        x, final = apply_filter(x, plan, z[..., i, :])
+        finals.append(final)
+    return x, x.xp.stack(finals, -2)
+
+
+def _from_state(x: Track, filter_: Cascade, zi: Array) -> tuple[Track, Array]:
+    y, final = through_from(x, filter_, x.xp.moveaxis(zi, 0, -2))
     return y, x.xp.moveaxis(final, -2, 0)

@@ -11,6 +11,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.parts import by_parts, complex_with
 from jaxdsp._core.slicing import delayed, resized, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._design.cookbook import clamped_half_angle
@@ -50,7 +51,7 @@ def linear_recurrence(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = 
         >>> dsp.linear_recurrence(jnp.array([0.0, 1.0, 0.5]), jnp.ones(3))
         Array([1., 2., 2.], dtype=float32)
     """
-    track = as_track(x)
+    track = as_track(x, complex_ok=True)
     return _recursed(_first_order, _per_sample("a", a, track), 1, track, zi)
 
 
@@ -74,8 +75,8 @@ def allpole(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> A
         >>> dsp.allpole(jnp.array([[-1.0], [-1.0]]), jnp.zeros(6).at[0].set(1))
         Array([1., 1., 2., 3., 5., 8.], dtype=float32)
     """
-    track = as_track(x)
-    a = as_operand("a", a, track, rank=2)
+    track = as_track(x, complex_ok=True)
+    a = as_operand("a", a, track, rank=2, complex_ok=True)
     if not 1 <= a.shape[-2] <= 4096:
         raise ValueError(f"a must have an order from 1 to 4096, got shape {a.shape}")
     return _recursed(apply_allpole, _per_sample("a", a, track, rank=2), 2, track, zi)
@@ -107,7 +108,7 @@ def svf(
         >>> dsp.svf(jnp.ones(800), 16000, jnp.geomspace(100, 4000, 800), Q=4.0).shape
         (800,)
     """
-    track = as_track(x)
+    track = as_track(x, complex_ok=True)
     rate = checks.positive("sample_rate", sample_rate)
     mix = _SVF_MODES[checks.choice("mode", mode, SvfMode)]
     cutoff, Q = _per_sample("cutoff_freq", cutoff_freq, track), _per_sample("Q", Q, track)
@@ -121,7 +122,7 @@ def svf(
 
 
 def _per_sample(name: str, value: Signal, x: Track, rank: int = 1) -> Array:
-    array = as_operand(name, value, x, rank=0)
+    array = as_operand(name, value, x, rank=0, complex_ok=name == "a")
     if array.ndim and array.shape[-1] not in (1, x.size):
         raise ValueError(
             f"{name} must have 1 or {x.size} values along time, got shape {array.shape}"
@@ -136,11 +137,11 @@ def _recursed(
     """`a` has `rank` axes after its leading ones."""
     if zi is None:
         return run(body, x, a, None)
-    state, order = as_operand("zi", zi, x, rank=0), a.shape[-2] if rank == 2 else 1
+    state, order = as_operand("zi", zi, x, rank=0, complex_ok=True), a.shape[-2] if rank == 2 else 1
     shape = (*jnp.broadcast_shapes(a.shape[:-rank], x.data.shape[:-1]), order)
     if state.shape not in (shape, shape[-1:]):
         raise ValueError(f"zi must have shape {shape}, got {state.shape}")
-    return run(body, x, a, state)
+    return run(body, complex_with(x, state), a, state)
 
 
 def _first_order(x: Track, a: Array, zi: Array | None) -> Any:
@@ -171,15 +172,18 @@ def apply_allpole(x: Track, a: Array, zi: Array | None) -> Any:
 
 
 def _svf(x: Track, cutoff: Array, Q: Array, nyquist: float, *, mix: tuple[int, int, int]) -> Track:
-    xp, u = x.xp, x.filled()
+    xp = x.xp
     if x.is_padded:
         cutoff, Q = xp.where(x.mask, cutoff, nyquist / 2), xp.where(x.mask, Q, 1)
     g, k = _tuned(x.runtime, xp.asarray(cutoff), Q, nyquist)
     g, k = (xp.broadcast_to(v, jnp.broadcast_shapes(g.shape, k.shape, (x.size,))) for v in (g, k))
-    *drive, a, b, c, d = _stepped(x.runtime, u, g, k)
-    states = recurrence(drive, (a, b, c, d), runtime=x.runtime)
-    before = [delayed(s, 1) for s in states]
-    return x.broadcast_with(_mixed(x.runtime, u, k, *states, *before, mix=mix))
+
+    def filtered(u: Array) -> Array:
+        *drive, a, b, c, d = _stepped(x.runtime, u, g, k)
+        states = recurrence(drive, (a, b, c, d), runtime=x.runtime)
+        return _mixed(x.runtime, u, k, *states, *(delayed(s, 1) for s in states), mix=mix)
+
+    return x.broadcast_with(by_parts(filtered, x.filled()))
 
 
 @Elementwise

@@ -1,5 +1,7 @@
 """Forward-backward filtering, with scipy's treatment of the edges."""
 
+import functools
+import operator
 from typing import Literal
 
 import jax.numpy as jnp
@@ -7,16 +9,18 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced, namespace
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, matched, namespace, standard_promotion
 from jaxdsp._core.extension import outside, with_ends
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.parts import complex_with
 from jaxdsp._core.slicing import take_run, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections, as_cascade, orders
 from jaxdsp._design.steady_state import check_no_pole_at_dc, dc_gain
-from jaxdsp._design.transfer import normalised
-from jaxdsp._filters.lfilter import FilterPlan, filtered_by, planned
+from jaxdsp._design.transfer import complex_sections, normalised
+from jaxdsp._filters.lfilter import FilterPlan, planned
 from jaxdsp._filters.realisation import Realisation, realised
+from jaxdsp._filters.sosfilt import checked_cascade, through
 from jaxdsp._kernels.cascade import cascade
 
 PadType = Literal["odd", "even", "constant", None]
@@ -46,7 +50,15 @@ def sosfiltfilt(
         >>> round(float(y[100]), 2)
         100.0
     """
-    track, sections = as_track(x), as_cascade(sos)
+    track = as_track(x, complex_ok=True)
+    if pairs := complex_sections(sos):
+        absent = 0 if is_traced(pairs) else (np.array(pairs)[..., 2] == 0).sum(0).min()
+        padlen = checked_padlen(padtype, padlen, 2 * len(pairs) + 1 - int(absent), track)
+        gain, plans = matched(_total_gain(pairs), track.dtype), checked_cascade(sos, track)
+        return run(
+            _filtfilt, complex_with(track, gain), plans, gain, padtype=padtype, padlen=padlen
+        )
+    sections = as_cascade(sos)
     check_no_pole_at_dc(sections.analog[..., 5], "sos")
     filter_, order = realised(sos, track), orders(sections)
     if isinstance(order, int) or padlen is not None or padtype is None:
@@ -73,21 +85,28 @@ def filtfilt(
         >>> dsp.filtfilt([0.5, 0.5], 1, jnp.zeros(9).at[4].set(4))[2:7]
         Array([0., 1., 2., 1., 0.], dtype=float32)
     """
-    track, (b, a) = as_track(x), normalised(b, a)
+    track, (b, a) = as_track(x, complex_ok=True), normalised(b, a)
     checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     padlen = checked_padlen(padtype, padlen, max(b.shape[-1], a.shape[-1]), track)
-    gain, plan = cast(dc_gain(b, a), track.dtype), planned(b, a, track)
-    return run(_filtfilt, track, plan, gain, padtype=padtype, padlen=padlen)
+    gain, plan = matched(dc_gain(b, a), track.dtype), planned(b, a, track)
+    return run(_filtfilt, complex_with(track, gain), [plan], gain, padtype=padtype, padlen=padlen)
 
 
-def _filtfilt(x: Track, plan: FilterPlan, gain: Array, *, padtype: PadType, padlen: int) -> Track:
-    if plan.sections is not None:
-        return filtered_both_ways(x, plan.sections, None, padtype=padtype, padlen=padlen)
+@standard_promotion
+def _total_gain(pairs: list[tuple[Array, Array]]) -> Array:
+    return functools.reduce(operator.mul, (dc_gain(b, a) for b, a in pairs))
+
+
+def _filtfilt(
+    x: Track, plans: list[FilterPlan], gain: Array, *, padtype: PadType, padlen: int
+) -> Track:
+    if (sections := plans[0].sections) is not None:
+        return filtered_both_ways(x, sections, None, padtype=padtype, padlen=padlen)
     # Starting in the steady state for the first value is the same as filtering the difference.
     y = _extended(x, padtype, padlen)
     for _ in range(2):
         first = y.data[..., :1]
-        y = filtered_by(y.with_data(y.data - first), plan)
+        y = through(y.with_data(y.data - first), plans)
         y = y.with_data(y.data + gain[..., None] * first).reversed()
     return x.broadcast_with(take_run(y.data, _margin(x, padlen)[..., 0], x.size))
 

@@ -4,20 +4,35 @@ import functools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from jaxdsp._core.boundary import Placed, as_track, run
+from jaxdsp._core import checks
 from jaxdsp._core.compilation import backend
 from jaxdsp._core.fork import imported
+from jaxdsp._core.fractions import resampled_length
 from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.track import Track
 from jaxdsp._io.recording import BLOCK_VALUES, regrouped
-from jaxdsp._kernels.polyphase import Polyphase
-from jaxdsp._resampling.resample import apply_polyphase
+from jaxdsp._kernels.polyphase import Polyphase, cubic_table
+from jaxdsp._kernels.resample import resample
+
+_OUTPUTS_AT_ONCE = 1024
 
 
-def resampled(x: np.ndarray, filter_: Polyphase) -> np.ndarray:
-    """Applies a filter on the host: by the native kernel, or by scipy on the portable backend."""
+def resampled(x: np.ndarray, filter_: Polyphase, start: int = 0) -> np.ndarray:
+    """Applies a filter on the host, natively unless the backend is portable.
+
+    The first output lies `start` ticks after the first input, which needs an interpolated filter.
+    """
+    size = checks.integer(
+        "the resampled length", resampled_length(x.shape[-1], filter_.up, filter_.down), 0
+    )
     if backend() == "native":
-        return np.asarray(run(apply_polyphase, as_track(Placed(x, Runtime(1))), filter_=filter_))
+        ticks = np.asarray(start, np.int32) if start else None
+        y = resample(Track(x, None, Runtime(1)), filter_, size, np.asarray(size, np.int32), ticks)
+        return np.asarray(y.data)
+    if filter_.interpolated:
+        return _interpolated(x, filter_, start, size)
     poly = imported("scipy.signal").resample_poly
     y = poly(x, filter_.up, filter_.down, axis=-1, window=_taps(filter_)) if x.size else x
     return np.asarray(y, x.dtype)
@@ -29,15 +44,38 @@ def _taps(filter_: Polyphase) -> np.ndarray:
     return filter_.at(np.arange(-reach, reach + 1)) / filter_.up
 
 
+def _interpolated(x: np.ndarray, filter_: Polyphase, start: int, size: int) -> np.ndarray:
+    """For a filter with too many taps to hand to scipy."""
+    table, y = cubic_table(filter_, x.dtype), np.empty((len(x), size), x.dtype)
+    phases, _, taps = table.shape
+    padded = np.pad(x, [(0, 0), (filter_.left, taps + start // filter_.up)])
+    windows = sliding_window_view(padded, taps, -1)
+    for first in range(0, size, _OUTPUTS_AT_ONCE):
+        outputs = np.arange(first, min(first + _OUTPUTS_AT_ONCE, size))
+        whole, ticks = np.divmod(outputs * filter_.down + start, filter_.up)
+        phase, rest = np.divmod(ticks * phases, filter_.up)
+        sums = np.einsum("cmt,mdt->dcm", windows[:, whole], table[phase])
+        y[:, outputs] = np.polynomial.polynomial.polyval(rest / filter_.up, sums, tensor=False)
+    return y
+
+
 def resampled_blocks(blocks: Iterable[np.ndarray], filter_: Polyphase) -> Iterator[np.ndarray]:
     """Yields `resampled` of the blocks joined, in pieces."""
-    up, down = filter_.up, filter_.down
-    side, skipped, held = filter_.margin * down, filter_.margin * up, None
-    for block in regrouped(blocks, max(BLOCK_VALUES // 4 * down // max(up, down), side)):
-        before = np.zeros((len(block), side), block.dtype) if held is None else held
-        held = np.concatenate([before, block], axis=1)
-        if (periods := (held.shape[1] - 2 * side) // down) > 0:
-            yield resampled(held, filter_)[:, skipped : skipped + periods * up]
-            held = held[:, periods * down :]
+    up, down, reach = filter_.up, filter_.down, filter_.left + 1
+    period = 1 if filter_.interpolated else down
+    # `held` starts at input number `origin`, and `done` outputs have been given.
+    held, origin, done = None, 0, 0
+
+    def outputs(held: np.ndarray, until: int) -> np.ndarray:
+        first = resampled_length(origin, up, down)
+        last = resampled_length(until, up, down)
+        return resampled(held, filter_, first * down - origin * up)[:, done - first : last - first]
+
+    for block in regrouped(blocks, max(BLOCK_VALUES // 4 * down // max(up, down), reach + period)):
+        held = block if held is None else np.concatenate([held, block], axis=1)
+        yield (y := outputs(held, max(origin + held.shape[1] - reach, 0)))
+        done += y.shape[1]
+        needed = max(done * down // up - reach, 0) // period * period
+        held, origin = held[:, needed - origin :], needed
     if held is not None:
-        yield resampled(held, filter_)[:, skipped:]
+        yield outputs(held, origin + held.shape[1])

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, cast, is_complex, real_dtype
+from jaxdsp._core.parts import by_parts
 from jaxdsp._core.products import total
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import delayed, resized
 from jaxdsp._kernels.allpole_blocks import solve
 from jaxdsp._kernels.correlate import convolve, correlate
-from jaxdsp._kernels.kernel import Kernel, Native, one_signal
+from jaxdsp._kernels.kernel import Kernel, Native, like_first
 from jaxdsp._kernels.scan import Stepping, by_platform
 
 
@@ -28,10 +29,13 @@ def allpole(
 ) -> Array:
     """y[n] = x[n] - sum_k a[k, n] y[n - 1 - k], for `a` of shape `(..., order, samples or 1)`.
 
-    `needed` is the type whose accuracy is enough, if that is less than the signal's.
+    `needed` is the type whose accuracy is enough, if that is less than the signal's. On the host,
+    `a` may also hold just one period of coefficients that repeat.
     """
-    needed = x.dtype if needed is None else needed
-    return _KERNEL(x, a, runtime=runtime, transposed=transposed, needed=needed)[0]
+    params = {"transposed": transposed, "needed": real_dtype(x.dtype if needed is None else needed)}
+    if is_complex(a):
+        return _KERNEL(cast(x, a.dtype), a, runtime=runtime, **params)[0]
+    return by_parts(lambda part: _KERNEL(part, a, runtime=runtime, **params)[0], x)
 
 
 def _portable(
@@ -75,6 +79,6 @@ def _transpose(
 
 
 _TABLE = {"cpu": Native.named("allpole", "transposed"), **by_platform(_portable)}
-_KERNEL = Kernel("allpole", (1, 2), one_signal, _TABLE, wide=True)
+_KERNEL = Kernel("allpole", (1, 2), like_first, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, doubled
 from jaxdsp._core.products import matmul
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import delayed, resized, tiled
@@ -29,7 +29,7 @@ def solve(stepping: Stepping, x: Array, a: Array, needed: np.dtype) -> Array:
     order, dtype = a.shape[-2], x.dtype
     x = jnp.broadcast_to(x, jnp.broadcast_shapes(x.shape, (*a.shape[:-2], 1)))
     if order <= 2:
-        x, a = x.astype(np.float64), a.astype(np.float64)
+        x, a = doubled(x), doubled(a)
         if order == 1:
             return _first_order(stepping, x, -a[..., 0, :]).astype(dtype)
         zero, one = np.zeros(1), np.ones(1)
@@ -74,7 +74,7 @@ def _all_chunks_at_once(x: Array, a: Array, tolerance: float) -> tuple[Array, Ar
 
         return jax.lax.scan(step, recent, (inputs, weights))
 
-    basis = np.eye(order + 1)
+    basis = np.eye(order + 1, dtype=np.promote_types(x.dtype, np.float64))
     maps, _ = run(
         jnp.broadcast_to(basis[:-1, :, None], (*batch, order, order + 1, chunks)), basis[-1]
     )
@@ -114,7 +114,7 @@ def _block_by_block(x: Array, a: Array) -> Array:
 
     def band(weights: Array) -> Array:
         """Row n has a[k, n] in column order + n - 1 - k, beside the outputs from n = -order on."""
-        rows = resized(weights[..., ::-1, :].swapaxes(-1, -2).astype(np.float64), width + 1)
+        rows = resized(doubled(weights[..., ::-1, :].swapaxes(-1, -2)), width + 1)
         rows = jnp.broadcast_to(rows, (*rows.shape[:-2], block, width + 1))
         skewed = rows.reshape(*rows.shape[:-2], -1)[..., : block * width]
         return skewed.reshape(*rows.shape[:-2], block, width)
@@ -136,6 +136,8 @@ def _block_by_block(x: Array, a: Array) -> Array:
         )
         return jnp.concatenate([recent, y], axis=-2)[..., block:, :], y.astype(x.dtype)
 
-    rest = jnp.zeros((*a.shape[:-2], order, inputs.shape[-1]), np.float64)
+    rest = jnp.zeros(
+        (*a.shape[:-2], order, inputs.shape[-1]), np.promote_types(x.dtype, np.float64)
+    )
     y = jnp.moveaxis(jax.lax.scan(step, rest, (inputs, weights))[1], 0, -3)
     return jnp.moveaxis(y.reshape(tiles.shape), last, shared).reshape(*batch, -1)[..., :size]

@@ -15,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.parts import by_parts
 from jaxdsp._core.products import total
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.cascade_blocks import cascade_blocks
@@ -59,7 +60,11 @@ def cascade(
         The output, and the state after the last valid sample.
     """
     params = {"backwards": backwards, "whole": not x.is_padded, "concrete": systems.concrete}
-    y, final = _KERNEL(x.data, state, *systems[:2], x.row_lengths, runtime=x.runtime, **params)
+
+    def real(data: Array, state: Array) -> tuple[Array, ...]:
+        return tuple(_KERNEL(data, state, *systems[:2], x.row_lengths, runtime=x.runtime, **params))
+
+    y, final = by_parts(real, x.data, state)
     return x.broadcast_with(y, zeroed=True), final
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import cut_frames
+from jaxdsp._core.parts import bilinear
 from jaxdsp._core.products import convolution, matmul, total
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import resized, tiled
@@ -22,7 +23,7 @@ _PIECE = 256
 
 def correlate(x: Array, h: Array, left: int, size: int, runtime: Runtime = JAX) -> Array:
     """y[n] = sum_k h[k] x[n + k - left] for n < size, with x zero outside its range."""
-    return _KERNEL(x, h, runtime=runtime, left=left, size=size)[0]
+    return bilinear(lambda *both: _KERNEL(*both, runtime=runtime, left=left, size=size)[0], x, h)
 
 
 def convolve(x: Array, h: Array, start: int, size: int, runtime: Runtime = JAX) -> Array:

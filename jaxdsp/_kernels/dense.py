@@ -6,6 +6,7 @@ import jax
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing
+from jaxdsp._core.parts import bilinear
 from jaxdsp._core.products import convolution, matmul
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._kernels.host_call import call_on_host
@@ -13,16 +14,20 @@ from jaxdsp._kernels.library import NativeCall
 
 
 def product(weights: Array, x: Array, runtime: Runtime) -> Array:
-    """`weights @ x`, for real arrays of one type."""
+    """`weights @ x`, for arrays of one precision."""
     if runtime.threads:
-        return _on_host(x, weights[..., None], Framing(1, 1), runtime)
+        return across_channels(x, weights[..., None], Framing(1, 1), runtime)
     return matmul(weights, x)
 
 
 def across_channels(x: Array, kernels: Array, framing: Framing, runtime: Runtime) -> Array:
     """Each of `(outputs, channels, taps)` times each frame of `(..., channels, samples)`."""
     if runtime.threads:
-        return _on_host(x, kernels, framing, runtime)
+        return bilinear(lambda *both: _on_host(*both, framing, runtime), x, kernels)
+    return bilinear(lambda *both: _in_jax(*both, framing), x, kernels)
+
+
+def _in_jax(x: Array, kernels: Array, framing: Framing) -> Array:
     *batch, channels, size = x.shape
     rows = x.reshape(math.prod(batch), channels, size)
     y = convolution(rows, kernels, framing.hop, [(framing.left, framing.right)])

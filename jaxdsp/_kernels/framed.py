@@ -13,7 +13,7 @@ from jaxdsp._core.dtypes import Array, cast, complex_dtype
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing, cut_frames
 from jaxdsp._core.products import convolution, matmul
-from jaxdsp._core.safe_math import safe_power
+from jaxdsp._core.safe_math import raised_magnitude
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import fft
@@ -129,10 +129,10 @@ def _twin(
     samples = analysis.framing.extend(Track(x, None if whole else lengths), count)
     y, energy = spectra_of(samples, valid, window, analysis, count)
     if power is not None:
-        y = y.real**2 + y.imag**2
-        if analysis.epsilon:
-            y = y + analysis.epsilon if valid is None else jnp.where(valid, y + analysis.epsilon, 0)
-        y = safe_power(y, power / 2)
+        epsilon: Any = analysis.epsilon or None
+        if epsilon and valid is not None:
+            epsilon = valid * np.asarray(epsilon, x.dtype)
+        y = raised_magnitude(y, power, epsilon)
     if filters is not None:
         y = matmul(filters, y)
     if energy is not None:

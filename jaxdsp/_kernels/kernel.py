@@ -177,6 +177,11 @@ def one_signal(x: Any, *_: Any, size: int | None = None, **__: Any) -> Results:
     return [((x.shape[-1] if size is None else size,), real_dtype(x.dtype))]
 
 
+def like_first(x: Any, *_: Any, **__: Any) -> Results:
+    """One result with the first operand's length and type, which may be complex."""
+    return [(x.shape[-1:], x.dtype)]
+
+
 def is_linear(operand: Any) -> bool:
     """Whether a transpose rule is asked for this operand's cotangent."""
     return isinstance(operand, jax.ShapeDtypeStruct)

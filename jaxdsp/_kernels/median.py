@@ -1,4 +1,4 @@
-"""A running median, as a fixed network of comparisons."""
+"""A running median: a fixed network of comparisons, where the window is small enough."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,27 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.shapes import nominal_size
 from jaxdsp._kernels.kernel import Kernel, Native, Results
 from jaxdsp._kernels.library import NativeCall
 
+# The size and the stride of each axis of a window, from the slowest to the fastest.
+Axes = tuple[tuple[int, int], ...]
 
-def running_median(x: Array, size: int, stride: int, runtime: Runtime) -> Array:
-    """y[n] is the median of x[n + k stride] for k < size; the upper one if `size` is even."""
-    return _KERNEL(x, runtime=runtime, size=size, stride=stride)[0]
+_MOST_WIRES = 1024
+# A longer network takes too long to compile, and natively is slower than sliding along a row.
+_MOST_UNROLLED = 127
+_SORTED_AT_ONCE = 2**22
+
+
+def running_median(x: Array, axes: Axes, runtime: Runtime) -> Array:
+    """y[n] is the median of x[n + offset] over the window; the upper one of an even number."""
+    return _KERNEL(x, runtime=runtime, axes=axes)[0]
+
+
+def _offsets(axes: Axes) -> np.ndarray:
+    steps = (stride * np.arange(size) for size, stride in axes)
+    return functools.reduce(np.add.outer, steps, np.zeros(1)).astype(np.int32).reshape(-1)
 
 
 def _merge_exchange(size: int) -> Iterator[tuple[int, int]]:
@@ -42,34 +56,48 @@ def _network(size: int) -> np.ndarray:
     return np.array(kept[::-1] or [(0, 0)], np.int32)
 
 
-def _results(x: Any, *, size: int, stride: int) -> Results:
-    return [((x.shape[-1] - (size - 1) * stride,), x.dtype)]
+def _results(x: Any, *, axes: Axes) -> Results:
+    return [((x.shape[-1] - sum((size - 1) * stride for size, stride in axes),), x.dtype)]
 
 
-def _neighbours(x: Array, size: int, stride: int) -> list[Array]:
-    count = x.shape[-1] - (size - 1) * stride
-    return [x[..., k * stride : k * stride + count] for k in range(size)]
+def _portable(x: Array, *, axes: Axes) -> list[Array]:
+    offsets = _offsets(axes)
+    size, count = len(offsets), x.shape[-1] - int(offsets[-1])
+    if size > _MOST_UNROLLED:
 
+        def middle(n: Array) -> Array:
+            near = jnp.sort(x[..., n + offsets])
+            return jnp.where(jnp.isnan(near[..., -1]), np.nan, near[..., size // 2])
 
-def _portable(x: Array, *, size: int, stride: int) -> list[Array]:
-    wires = _neighbours(x, size, stride)
+        together = max(_SORTED_AT_ONCE // (size * nominal_size(x.shape[:-1])), 1)
+        return [jnp.moveaxis(jax.lax.map(middle, jnp.arange(count), batch_size=together), 0, -1)]
+    wires = [x[..., k : k + count] for k in offsets]
     for i, j in _network(size):
         wires[i], wires[j] = jax.lax.min(wires[i], wires[j]), jax.lax.max(wires[i], wires[j])
     return [wires[size // 2]]
 
 
-def _native(x: Any, *, size: int, stride: int) -> NativeCall:
-    return NativeCall("median", {"size": size, "stride": stride}, [_network(size)])
+def _native(x: Any, *, axes: Axes) -> NativeCall:
+    size = len(offsets := _offsets(axes))
+    wired = size <= (_MOST_UNROLLED if offsets[-1] == size - 1 else _MOST_WIRES)
+    return NativeCall(
+        "median", {}, [offsets, _network(size) if wired else np.zeros((0, 2), np.int32)]
+    )
 
 
 def _tangents(
-    operands: Sequence[Array], tangents: Sequence[Array], results: Sequence[Array], **window: int
+    operands: Sequence[Array], tangents: Sequence[Array], results: Sequence[Array], *, axes: Axes
 ) -> list[Array]:
     # The median follows whichever neighbour it equals.
-    offsets: Array = np.zeros((), np.int32)
-    for k, neighbour in enumerate(_neighbours(operands[0], **window)):
-        offsets = jnp.where(neighbour == results[0], k * window["stride"], offsets)
-    places = offsets + jnp.arange(results[0].shape[-1], dtype=np.int32)
+    (x,), (y,), offsets = operands, results, _offsets(axes)
+
+    def look(found: Array, offset: Array) -> tuple[Array, None]:
+        neighbours = jax.lax.dynamic_slice_in_dim(x, offset, y.shape[-1], -1)
+        return jnp.where(neighbours == y, offset, found), None
+
+    start = jnp.zeros_like(y, np.int32)
+    found, _ = jax.lax.scan(look, start, offsets, unroll=len(offsets) <= _MOST_UNROLLED)
+    places = found + jnp.arange(y.shape[-1], dtype=np.int32)
     return [jnp.take_along_axis(tangents[0], places, -1, mode="clip")]
 
 

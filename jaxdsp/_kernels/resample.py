@@ -9,9 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.fractions import scaled
 from jaxdsp._core.framing import cut_frames, take_frames
+from jaxdsp._core.parts import by_parts
 from jaxdsp._core.products import convolution
-from jaxdsp._core.slicing import pad_time, resized
+from jaxdsp._core.slicing import pad_time, resized, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.library import NativeCall
@@ -26,18 +28,33 @@ _CHANNELS = 192
 _FEWEST_BLOCKS = 6
 
 
-def resample(x: Track, filter_: Polyphase, size: int, counts: Array) -> Track:
-    """Gives `size` outputs a row, of which each clip's `counts` are valid."""
-    operands = x.data, x.row_lengths, x.per_row(counts)
-    (y,) = _KERNEL(*operands, runtime=x.runtime, filter_=filter_, size=size)
+def resample(
+    x: Track, filter_: Polyphase, size: int, counts: Array, start: Array | None = None
+) -> Track:
+    """Gives `size` outputs a row, of which each clip's `counts` are valid.
+
+    The first lies `start` ticks after the first input. That int32 needs a smooth response.
+    """
+    others = x.row_lengths, x.per_row(counts), *([] if start is None else [start])
+    params = {"filter_": filter_, "size": size}
+    y = by_parts(lambda part: _KERNEL(part, *others, runtime=x.runtime, **params)[0], x.data)
     return x.with_data(y, counts, zeroed=True)
 
 
 def _portable(
-    x: Array, lengths: Array, counts: Array, *, filter_: Polyphase, size: int
+    x: Array,
+    lengths: Array,
+    counts: Array,
+    start: Array | None = None,
+    *,
+    filter_: Polyphase,
+    size: int,
 ) -> list[Array]:
     x = pad_time(jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0), filter_.left, 0)
-    y = (_interpolated if filter_.interpolated else _periodic)(x, filter_, size)
+    if start is not None or filter_.interpolated:
+        y = _interpolated(x, filter_, size, np.int32(0) if start is None else start[..., None])
+    else:
+        y = _periodic(x, filter_, size)
     return [jnp.where(jnp.arange(size) < counts[..., None], y, 0)]
 
 
@@ -68,33 +85,36 @@ def _convolved(x: Array, filter_: Polyphase, size: int) -> Array:
     return y.reshape(*x.shape[:-1], -1)[..., :size]
 
 
-def _interpolated(x: Array, filter_: Polyphase, size: int) -> Array:
-    table = cubic_table(filter_, x.dtype)
+def _interpolated(x: Array, filter_: Polyphase, size: int, start: Any) -> Array:
+    table, up = cubic_table(filter_, x.dtype), filter_.up
     phases, _, taps = table.shape
-    # Positions are worked out on the host for one period, where int64 keeps them exact.
-    whole, remainder = np.divmod(np.arange(min(filter_.up, size)) * filter_.down, filter_.up)
-    phase, fraction = np.divmod(remainder * phases, filter_.up)
-    u = (fraction / filter_.up).astype(x.dtype)[:, None]
-    period, within = jnp.divmod(jnp.arange(size), filter_.up)
-    first = period * filter_.down + jnp.asarray(whole)[within]
-    x = resized(x, size * filter_.down // filter_.up + taps)
+    # The weights repeat after `up` outputs.
+    whole, ticks = scaled(jnp.arange(min(up, size), dtype=np.int32), filter_.down, up)
+    carry, ticks = jnp.divmod(ticks + start, up)
+    phase, fraction = scaled(ticks, phases, up)
+    u = (fraction.astype(x.dtype) / up)[..., None]
+    period, within = jnp.divmod(jnp.arange(size, dtype=np.int32), up)
+    first = period * filter_.down + (whole + carry)[..., within]
 
     def add_group(y: jax.Array, group: tuple[Array, Array]) -> tuple[jax.Array, None]:
         lags, cubics = group
-        c = cubics[phase]
-        weights = c[:, 0] + u * (c[:, 1] + u * (c[:, 2] + u * c[:, 3]))
-        return y + (x[..., first[:, None] + lags] * weights[within]).sum(-1), None
+        c0, c1, c2, c3 = jnp.moveaxis(cubics[phase], -2, 0)
+        weights = (c0 + u * (c1 + u * (c2 + u * c3)))[..., within, :]
+        inputs = take_time(x, (first[..., None] + lags).reshape(*first.shape[:-1], -1))
+        return y + (inputs.reshape(*y.shape, -1) * weights).sum(-1), None
 
     groups = (
-        np.arange(taps).reshape(_TAP_GROUPS, -1),
+        np.arange(taps, dtype=np.int32).reshape(_TAP_GROUPS, -1),
         np.moveaxis(table.reshape(phases, 4, _TAP_GROUPS, -1), 2, 0),
     )
-    return jax.lax.scan(add_group, jnp.zeros((*x.shape[:-1], size), x.dtype), groups)[0]
+    batch = jnp.broadcast_shapes(x.shape[:-1], first.shape[:-1])
+    return jax.lax.scan(add_group, jnp.zeros((*batch, size), x.dtype), groups)[0]
 
 
-def _native(x: Any, *_: Any, filter_: Polyphase, size: int) -> NativeCall:
+def _native(x: Any, *others: Any, filter_: Polyphase, size: int) -> NativeCall:
     options: dict[str, float]
-    runs, hop = filter_.blocks or (0, 0)
+    shifted = len(others) > 2
+    runs, hop = (not shifted and filter_.blocks) or (0, 0)
     # A vector of blocks costs the same however few of them are needed.
     if runs and x.dtype == np.float32 and size >= _FEWEST_BLOCKS * hop * filter_.up:
         options = {
@@ -105,7 +125,7 @@ def _native(x: Any, *_: Any, filter_: Polyphase, size: int) -> NativeCall:
             "left": filter_.left,
         }
         return NativeCall("resample_spectral", options, [block_gains(filter_, runs)])
-    if filter_.interpolated:
+    if shifted or filter_.interpolated:
         options = {"up": filter_.up, "down": filter_.down, "left": filter_.left}
         return NativeCall("resample_interpolated", options, [cubic_table(filter_, x.dtype)])
     options = dict(zip(("in_period", "out_period"), filter_.periods, strict=True))
@@ -123,13 +143,22 @@ def _transpose(
     x: Any,
     lengths: Array,
     counts: Array,
-    *,
+    *start: Array,
     filter_: Polyphase,
     size: int,
 ) -> list[Array]:
-    return _KERNEL(*cotangents, counts, lengths, filter_=filter_.transposed(), size=x.shape[-1])
+    return _KERNEL(
+        *cotangents,
+        counts,
+        lengths,
+        *(-s for s in start),
+        filter_=filter_.transposed(),
+        size=x.shape[-1],
+    )
 
 
-_KERNEL = Kernel("resample", (1, 0, 0), one_signal, {"portable": _portable, "cpu": Native(_native)})
+_KERNEL = Kernel(
+    "resample", (1, 0, 0, 0), one_signal, {"portable": _portable, "cpu": Native(_native)}
+)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

@@ -40,7 +40,7 @@ def whisper(x: Kind | ArrayLike, *, n_mels: int = 80, pad_to: int | None = None)
 
 def nemo(
     x: Kind | ArrayLike,
-    sample_rate: int = 16000,
+    sample_rate: float = 16000,
     *,
     n_fft: int = 512,
     hop_length: int = 160,
@@ -70,7 +70,7 @@ def nemo(
 
 def hifigan(
     x: Kind | ArrayLike,
-    sample_rate: int = 22050,
+    sample_rate: float = 22050,
     *,
     n_fft: int = 1024,
     hop_length: int = 256,
@@ -119,7 +119,7 @@ def _whisper_log(mel: Array, floor: Array) -> Array:
 
 @checks.cached
 def nemo_recipe(
-    sample_rate: int,
+    sample_rate: float,
     n_fft: int,
     hop_length: int,
     win_length: int,
@@ -142,7 +142,7 @@ def _finish_nemo(mel: Track, eps: float | None) -> Track:
 
 @checks.cached
 def hifigan_recipe(
-    sample_rate: int,
+    sample_rate: float,
     n_fft: int,
     hop_length: int,
     win_length: int | None,

@@ -1,6 +1,7 @@
-"""Band-limited resampling between integer rates."""
+"""Band-limited resampling between any two rates."""
 
-import math
+import functools
+from fractions import Fraction
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
@@ -12,33 +13,44 @@ from jaxdsp._kernels import resample as kernel
 from jaxdsp._kernels.polyphase import Polyphase
 from jaxdsp._resampling.kaiser import QUALITIES, KaiserSinc, QualityName
 
-MAX_TERM = 2**22
+# Two counts of ticks still add up within int32.
+MAX_TERM = 2**30
 MAX_RATIO = 2**16
 
 
 @checks.cached
-def checked_filter(orig_sr: int, target_sr: int, quality: QualityName) -> Polyphase:
+def checked_filter(orig_sr: float, target_sr: float, quality: QualityName) -> Polyphase:
     """The filter that `resample` uses for these arguments."""
-    orig_sr, target_sr = checks.integer("orig_sr", orig_sr), checks.integer("target_sr", target_sr)
+    orig_sr, target_sr = (
+        checks.positive("orig_sr", orig_sr),
+        checks.positive("target_sr", target_sr),
+    )
     design = QUALITIES[checks.choice("quality", quality, QUALITIES)]
-    common = math.gcd(orig_sr, target_sr)
-    up, down = target_sr // common, orig_sr // common
-    if max(up, down) > min(MAX_TERM, MAX_RATIO * min(up, down)):
+    if max(orig_sr, target_sr) > MAX_RATIO * min(orig_sr, target_sr):
         raise ValueError(
-            f"orig_sr and target_sr must be within a factor of {MAX_RATIO}, and at most {MAX_TERM} "
-            f"once divided by their common factor; got {orig_sr} and {target_sr}"
+            f"orig_sr and target_sr must be within a factor of {MAX_RATIO}, "
+            f"got {orig_sr:.15g} and {target_sr:.15g}"
         )
+    up, down = rate_ratio(orig_sr, target_sr)
     return Polyphase(up, down, KaiserSinc(up, down, design))
 
 
+@functools.lru_cache(maxsize=256)
+def rate_ratio(orig_sr: float, target_sr: float) -> tuple[int, int]:
+    """`up` and `down`: the ratio of the rates as they are written in decimals, or the nearest."""
+    low, high = sorted(Fraction(str(rate)) for rate in (orig_sr, target_sr))
+    terms = (low / high).limit_denominator(MAX_TERM).as_integer_ratio()
+    return terms if target_sr < orig_sr else terms[::-1]
+
+
 def resample(
-    x: Kind | ArrayLike, orig_sr: int, target_sr: int, *, quality: QualityName = "high"
+    x: Kind | ArrayLike, orig_sr: float, target_sr: float, *, quality: QualityName = "high"
 ) -> Kind:
     """Changes the sample rate, with no delay. The signal is taken as zero outside its ends.
 
     Args:
         x: Shape `(..., samples)`.
-        orig_sr: The rate of `x`, in Hz.
+        orig_sr: The rate of `x`, in Hz. Neither rate need be an integer.
         target_sr: The rate of the result. With equal rates the values are unchanged.
         quality: "high", "medium" or "low". They are flat within 0.01 dB up to 90%, 85% and 75% of
             the lower Nyquist frequency, with aliases below -120, -90 and -60 dB.
@@ -50,7 +62,11 @@ def resample(
         >>> dsp.resample(jnp.zeros((2, 44100)), 44100, 16000).shape
         (2, 16000)
     """
-    return run(apply_polyphase, as_track(x), filter_=checked_filter(orig_sr, target_sr, quality))
+    return run(
+        apply_polyphase,
+        as_track(x, complex_ok=True),
+        filter_=checked_filter(orig_sr, target_sr, quality),
+    )
 
 
 def apply_polyphase(x: Track, *, filter_: Polyphase) -> Track:

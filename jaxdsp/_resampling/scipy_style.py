@@ -1,47 +1,31 @@
 """scipy's polyphase resampler and decimator."""
 
-import dataclasses
 import functools
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, is_traced
-from jaxdsp._core.extension import PadMode, extended
+from jaxdsp._core.dtypes import Array, ArrayLike, as_array, is_traced, matched
+from jaxdsp._core.extension import Continuation
 from jaxdsp._core.fractions import resampled_length
 from jaxdsp._core.padded import Kind
-from jaxdsp._core.slicing import take_time
+from jaxdsp._core.parts import by_parts, complex_with
+from jaxdsp._core.safe_math import skipping_nan
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import WindowName, hashable
 from jaxdsp._design.firwin import firwin
 from jaxdsp._design.prototypes import cheby1
-from jaxdsp._filters.realisation import Realisation, realised
-from jaxdsp._filters.sosfilt import filtered
+from jaxdsp._filters.realisation import Realisation, filtered, realised
 from jaxdsp._filters.zero_phase import checked_padlen, filtered_both_ways
-from jaxdsp._kernels.polyphase import Polyphase
-from jaxdsp._resampling.resample import MAX_RATIO, apply_polyphase
+from jaxdsp._resampling.fir import Fir, apply_fir, apply_fir_continued
+from jaxdsp._resampling.resample import MAX_RATIO
 
 _MOST_FACTOR = 2**18
-Extension = Literal[PadMode, "mean", "line"]
-
-
-@dataclasses.dataclass(frozen=True)
-class _Taps:
-    """float64 taps, of which number `centre` has no delay."""
-
-    raw: bytes = dataclasses.field(repr=False)
-    centre: int
-    smooth = sharp = False
-
-    @property
-    def reach(self) -> int:
-        return max(self.centre, len(self.raw) // 8 - 1 - self.centre)
-
-    def __call__(self, ticks: np.ndarray) -> np.ndarray:
-        return np.pad(np.frombuffer(self.raw), 1).take(ticks + self.centre + 1, mode="clip")
+Extension = Literal[Continuation, "mean", "median", "minimum", "maximum"]
+_STATISTICS = {"median": "median", "minimum": "min", "maximum": "max"}
 
 
 def resample_poly(
@@ -51,7 +35,7 @@ def resample_poly(
     *,
     window: WindowName | ArrayLike = ("kaiser", 5.0),
     padtype: Extension = "constant",
-    cval: float | None = None,
+    cval: complex | None = None,
 ) -> Kind:
     """Resamples by `up / down` with the values of `scipy.signal.resample_poly`.
 
@@ -61,9 +45,9 @@ def resample_poly(
         x: Shape `(..., samples)`.
         up: The upsampling factor.
         down: The downsampling factor.
-        window: A window for `design.firwin`, or the low-pass filter's taps, which must be concrete.
-        padtype: What lies beyond the ends: "constant", "mean", "line", "edge", "reflect" or
-            "symmetric".
+        window: A window for `design.firwin`, or the low-pass filter's taps, which may be traced.
+        padtype: What lies beyond the ends: "mean", "median", "minimum", "maximum", or a `mode` of
+            `signal.upfirdn`, such as "constant", "line" or "reflect".
         cval: The constant, by default 0.
 
     Returns:
@@ -73,29 +57,47 @@ def resample_poly(
         >>> dsp.resample_poly(jnp.zeros(7), 2, 3).shape
         (5,)
     """
-    track = as_track(x)
+    track = as_track(x, complex_ok=True)
     up, down = checks.integer("up", up), checks.integer("down", down)
     up, down = up // math.gcd(up, down), down // math.gcd(up, down)
+    check_factors(up, down)
+    if checks.choice("padtype", padtype, Extension) != "constant" and cval is not None:
+        raise ValueError(f"cval must be None with padtype={padtype!r}, got {cval}")
+    if isinstance(window, str | tuple | int | float):
+        taps = _low_pass(max(up, down), hashable(window)) if up != down else np.ones(1)
+    else:
+        taps = checked_taps("window", window)
+    level = checked_level(cval, track)
+    track = complex_with(track, taps, level)
+    taps = up * taps if up != down else np.ones(1)
+    fir = Fir.of(taps, up, down, (len(taps) - 1) // 2, track)
+    return run(_resample_poly, track, fir, level, padtype=padtype)
+
+
+def check_factors(up: int, down: int) -> None:
+    """Raises if a filter's tables would be too large."""
     if max(up, down) > min(_MOST_FACTOR, MAX_RATIO * min(up, down)):
         raise ValueError(
             f"up and down must be within a factor of {MAX_RATIO}, and at most {_MOST_FACTOR} once "
             f"divided by their common factor; got {up} and {down}"
         )
-    if checks.choice("padtype", padtype, Extension) != "constant" and cval is not None:
-        raise ValueError(f"cval must be None with padtype={padtype!r}, got {cval}")
-    if isinstance(window, str | tuple | int | float):
-        taps = _low_pass(max(up, down), hashable(window)) if up != down else np.ones(1)
-    elif (
-        is_traced(taps := checks.coefficients("window", window)) or taps.ndim != 1 or not taps.size
-    ):
-        raise ValueError(
-            f"window must be a name or concrete taps of shape (n,), got {window!r:.80}"
-        )
-    filter_ = Polyphase(up, down, _Taps((up * taps).tobytes(), (len(taps) - 1) // 2))
-    cval = checks.number("cval", cval or 0)
-    if (padtype == "constant" and cval == 0) or up == down:
-        return run(apply_polyphase, track, filter_=filter_)
-    return run(_with_ends, track, cval, filter_=filter_, padtype=padtype)
+
+
+def checked_taps(name: str, value: Any) -> Array:
+    """The coefficients of one FIR filter."""
+    taps = checks.coefficients(name, value, complex_ok=True)
+    if taps.ndim != 1 or not taps.size:
+        raise ValueError(f"{name} must be taps of shape (n,), got {value!r:.80}")
+    return taps
+
+
+def checked_level(cval: Any, x: Track) -> Array | None:
+    """The constant beyond a signal's ends, or None for zero."""
+    if cval is None or (isinstance(cval, int | float) and cval == 0):
+        return None
+    if (level := as_array("cval", cval)).ndim:
+        raise ValueError(f"cval must be one number, got shape {level.shape}")
+    return matched(level if is_traced(level) else np.asarray(level), x.dtype)
 
 
 @functools.lru_cache(maxsize=16)
@@ -103,26 +105,21 @@ def _low_pass(factor: int, window: WindowName) -> Array:
     return firwin(20 * factor + 1, 1 / factor, window=window)
 
 
-def _with_ends(x: Track, cval: float, *, filter_: Polyphase, padtype: Extension) -> Track:
-    xp, data, lengths = x.xp, x.filled(), x.row_lengths[..., None]
-    if padtype == "mean":
-        y = apply_polyphase(x.with_data(data - x.mean()), filter_=filter_)
-        return y.with_data(y.data + x.mean())
+def _resample_poly(x: Track, fir: Fir, cval: Array | None, *, padtype: Any) -> Track:
+    size = checks.integer("the resampled length", resampled_length(x.size, fir.up, fir.down), 0)
+    counts = resampled_length(x.lengths, fir.up, fir.down)
+    if padtype != "mean" and padtype not in _STATISTICS:
+        return apply_fir_continued(x, fir, size, counts, padtype, cval)
+    level = x.mean()
+    if padtype != "mean" and x.size:
+        level = by_parts(lambda part: _statistic(part, _STATISTICS[padtype]), x)
+    y = apply_fir(x.with_data(x.filled() - level), fir, size, counts)
+    return y.with_data(y.data + level)
 
-    periods = filter_.margin
-    margin = periods * filter_.down
-    wide = extended(x, margin, margin, "edge" if padtype == "line" else padtype)
-    positions = xp.arange(-margin, x.size + margin, dtype=np.int32)
-    beyond = positions - xp.clip(positions, 0, lengths - 1)
-    if padtype == "constant":
-        wide = xp.where(beyond == 0, wide, cval)
-    elif padtype == "line":
-        rise = take_time(data, lengths - 1) - take_time(data, 0 * lengths)
-        wide = wide + beyond.astype(x.dtype) * rise / xp.maximum(lengths - 1, 1).astype(x.dtype)
-    y = apply_polyphase(x.plain(wide), filter_=filter_)
-    ratio = filter_.up, filter_.down
-    size, counts = resampled_length(x.size, *ratio), resampled_length(x.lengths, *ratio)
-    return x.with_data(y.data[..., periods * filter_.up :][..., :size], counts)
+
+def _statistic(x: Track, name: str) -> Array:
+    found = skipping_nan(name, x.filled(np.nan), (-1,))
+    return x.xp.where(x.xp.isnan(x.filled()).any(-1, keepdims=True), np.nan, x.xp.nan_to_num(found))
 
 
 def decimate(
@@ -149,16 +146,21 @@ def decimate(
         >>> dsp.decimate(jnp.zeros(100), 3).shape
         (34,)
     """
-    track, zero_phase = as_track(x), checks.flag("zero_phase", zero_phase)
+    track, zero_phase = as_track(x, complex_ok=True), checks.flag("zero_phase", zero_phase)
     if checks.choice("ftype", ftype, ("iir", "fir")) == "fir":
         q = checks.integer("q", q, 2, MAX_RATIO)
         n = 20 * q if n is None else checks.integer("n", n, 0, 2**22)
-        taps = _Taps(firwin(n + 1, 1 / q).tobytes(), n // 2 if zero_phase else 0)
-        return run(apply_polyphase, track, filter_=Polyphase(1, q, taps))
+        return decimated_by_taps(track, firwin(n + 1, 1 / q), q, zero_phase)
     q = checks.integer("q", q, 1, MAX_RATIO)
     sections = _chebyshev(8 if n is None else checks.integer("n", n, 1, 64), 0.05, 0.8 / q)
     padlen = checked_padlen("odd", None, sections.order + 1, track) if zero_phase else None
     return run(_decimate, track, realised(sections, track), q=q, padlen=padlen)
+
+
+def decimated_by_taps(x: Track, taps: Array, q: int, zero_phase: bool) -> Any:
+    """`decimate` with a given FIR filter."""
+    fir = Fir.of(taps, 1, q, (len(taps) - 1) // 2 if zero_phase else 0, x)
+    return run(_resample_poly, complex_with(x, taps), fir, None, padtype="constant")
 
 
 _chebyshev = functools.lru_cache(maxsize=16)(cheby1)
@@ -169,4 +171,9 @@ def _decimate(x: Track, filter_: Realisation, *, q: int, padlen: int | None) -> 
         y = filtered(x, filter_)
     else:
         y = filtered_both_ways(x, filter_, None, padtype="odd", padlen=padlen)
-    return y.with_data(y.data[..., ::q], -(-y.lengths // q))
+    return thinned(y, q=q)
+
+
+def thinned(x: Track, *, q: int) -> Track:
+    """Every `q`th sample."""
+    return x.with_data(x.data[..., ::q], -(-x.lengths // q))

@@ -8,9 +8,10 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_complex, namespace
 from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.parts import by_parts
 from jaxdsp._core.safe_math import safe_power
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import Track
@@ -118,11 +119,13 @@ def delta(
         raise ValueError(f"width must be odd, got {width}")
     order = checks.integer("order", order, 1, min(width - 1, 8))
     mode = checks.choice("mode", mode, DeltaMode)
-    return run(_delta, as_track(data, "data"), width=width, order=order, mode=mode)
+    return run(_delta, as_track(data, "data", complex_ok=True), width=width, order=order, mode=mode)
 
 
 def _delta(x: Track, *, width: int, order: int, mode: DeltaMode) -> Track:
     """A Savitzky-Golay filter (1964)."""
+    if is_complex(x):
+        return by_parts(functools.partial(_delta, width=width, order=order, mode=mode), x)
     half, lengths = width // 2, x.row_lengths[..., None]
     size = max(x.size, width)
     xp, taps = x.xp, _derivative_taps(width, order).astype(x.dtype)

@@ -32,6 +32,7 @@ from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.randomness import Key, checked_key, noise_like
 from jaxdsp._kernels.synthesis import synthesis
 from jaxdsp._spectral.stft import checked_stft
+from jaxdsp._spectral.two_sided import two_sided_synthesis
 
 
 def istft(
@@ -43,6 +44,7 @@ def istft(
     window: Window = "hann",
     center: bool = True,
     length: ArrayLike | None = None,
+    onesided: bool = True,
 ) -> Kind:
     """The least-squares inverse of `stft` (Griffin and Lim, 1984), whose arguments it takes.
 
@@ -53,6 +55,7 @@ def istft(
         n_fft: By default `2 * (bins - 1)`, so it must be given if it was odd.
         length: The exact number of samples; by default what the frames span. For a `Padded` it may
             also be one length for each clip, such as the original signal's `lengths`.
+        onesided: False for the STFT of a complex signal, whose `n_fft` is its number of bins.
 
     Returns:
         Shape `(..., samples)`.
@@ -63,10 +66,13 @@ def istft(
         True
     """
     track = as_track(X, "X", rank=2, complex_ok=True)
-    stft = _checked_forward(track, "X", n_fft, hop_length, win_length, window, center, "constant")
+    options = hop_length, win_length, window, center, "constant"
+    stft = _checked_forward(track, "X", n_fft, *options, onesided=checks.flag("onesided", onesided))
     lengths = None if length is None else as_array("length", length)
     if lengths is None or (lengths.ndim == 0 and not is_traced(lengths)):
-        return run(_istft, track, stft, None, length=_checked_length(length))
+        return run(
+            _istft, track, stft, None, length=_checked_length(length), onesided=bool(onesided)
+        )
     if (
         not track.is_padded
         or lengths.shape != track.lengths.shape
@@ -75,7 +81,7 @@ def istft(
         raise ValueError(
             f"length must be a concrete integer, or shaped like a Padded's lengths; got {length}"
         )
-    return run(_istft, track, stft, lengths, length=None)
+    return run(_istft, track, stft, lengths, length=None, onesided=bool(onesided))
 
 
 def griffinlim(
@@ -122,13 +128,15 @@ def _checked_length(length: object) -> int | None:
     return None if length is None else checks.integer("length", length, 0)
 
 
-def _checked_forward(X: Track, name: str, n_fft: int | None, *options: Any) -> FrameTransform:
+def _checked_forward(
+    X: Track, name: str, n_fft: int | None, *options: Any, onesided: bool = True
+) -> FrameTransform:
     """The STFT that would have given `X`."""
     bins = X.data.shape[-2]
-    n_fft = 2 * (bins - 1) if n_fft is None else n_fft
+    n_fft = (2 * (bins - 1) if onesided else bins) if n_fft is None else n_fft
     stft = checked_stft(real_dtype(X.dtype), n_fft, *options)
-    if stft.framing.bins != bins:
-        raise ValueError(f"{name} must have {stft.framing.bins} bins for n_fft={n_fft}, got {bins}")
+    if (expected := stft.framing.bins if onesided else stft.framing.size) != bins:
+        raise ValueError(f"{name} must have {expected} bins for n_fft={n_fft}, got {bins}")
     checks.integer("the inverse's length", stft.framing.span(X.size), 0)
     return stft
 
@@ -153,16 +161,19 @@ def normalised(y: Array, power: Array, window: Array, runtime: Runtime) -> Array
 
 @Elementwise
 def _divided(y: Array, power: Array, least: Array) -> Array:
-    xp, covered = namespace(y), power > least
+    xp, covered = namespace(power), power > least
     return y * xp.where(covered, 1 / xp.where(covered, power, 1), 0)
 
 
-def invert(X: Track, stft: FrameTransform, size: int, lengths: Array) -> Track:
+def invert(
+    X: Track, stft: FrameTransform, size: int, lengths: Array, onesided: bool = True
+) -> Track:
     """The inverse STFT, as `lengths` valid samples padded to `size`."""
     counts, framing, window = X.per_row(X.lengths, 2), stft.framing, stft.window
     placed, scaled = Framing(framing.size, framing.hop, framing.left), window / framing.size
     spectra = cast(X.data, complex_dtype(X.dtype))
-    y = synthesis(spectra, X.per_row(lengths, 2), counts, scaled, placed, size, X.runtime)
+    add = synthesis if onesided else two_sided_synthesis
+    y = add(spectra, X.per_row(lengths, 2), counts, scaled, placed, size, X.runtime)
     power = window_power(window, counts, X.size, framing.hop, X.runtime)[..., framing.left :]
     return X.with_data(normalised(y, resized(power, size), window, X.runtime), lengths)
 
@@ -173,11 +184,13 @@ def _extent(X: Track, framing: Framing, length: int | None) -> tuple[int, Array]
     return length, X.xp.full_like(X.lengths, length)
 
 
-def _istft(X: Track, stft: FrameTransform, lengths: Array | None, *, length: int | None) -> Track:
+def _istft(
+    X: Track, stft: FrameTransform, lengths: Array | None, *, length: int | None, onesided: bool
+) -> Track:
     if lengths is None:
-        return invert(X, stft, *_extent(X, stft.framing, length))
+        return invert(X, stft, *_extent(X, stft.framing, length), onesided)
     size = stft.framing.span(X.size + 1)  # The longest signal that has so many frames fits.
-    return invert(X, stft, size, X.xp.clip(lengths.astype(np.int32), 0, size))
+    return invert(X, stft, size, X.xp.clip(lengths.astype(np.int32), 0, size), onesided)
 
 
 def _griffinlim(

@@ -6,13 +6,14 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.dtypes import ArrayLike, real_dtype
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import MAX_FFT, checked_framing
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window, window_values
-from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
+from jaxdsp._kernels.framed import Analysis, FrameTransform
+from jaxdsp._spectral.two_sided import any_framed
 
 
 class StftOptions(TypedDict, total=False):
@@ -48,15 +49,18 @@ def stft(
         pad_mode: "constant" (zeros), "reflect", "symmetric" or "edge", as in `numpy.pad`.
 
     Returns:
-        Complex, shape `(..., n_fft // 2 + 1, frames)`.
+        Complex, shape `(..., n_fft // 2 + 1, frames)`. A complex `x` has all `n_fft` bins, in the
+        order of `numpy.fft.fftfreq`.
 
     Example:
         >>> dsp.stft(jnp.zeros(16000), 400, 160).shape
         (201, 101)
     """
-    track = as_track(x, symbolic_ok=True)
-    transform = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
-    return run(framed, track, transform)
+    track = as_track(x, complex_ok=True, symbolic_ok=True)
+    transform = checked_stft(
+        real_dtype(track.dtype), n_fft, hop_length, win_length, window, center, pad_mode
+    )
+    return run(any_framed, track, transform)
 
 
 def spectrogram(
@@ -77,15 +81,15 @@ def spectrogram(
         power: Above 0; 1 gives magnitude and 2 gives power. The gradient of an empty bin is zero.
 
     Returns:
-        Shape `(..., n_fft // 2 + 1, frames)`.
+        Shape `(..., n_fft // 2 + 1, frames)`, or with `n_fft` bins for a complex `x`.
 
     Example:
         >>> dsp.spectrogram(jnp.ones(4), 4, window="boxcar", center=False)[:, 0]
         Array([16.,  0.,  0.], dtype=float32)
     """
-    track, power = as_track(x, symbolic_ok=True), checks.positive("power", power)
+    track, power = as_track(x, complex_ok=True, symbolic_ok=True), checks.positive("power", power)
     options = n_fft, hop_length, win_length, window, center, pad_mode
-    return run(framed, track, checked_stft(track.dtype, *options, power))
+    return run(any_framed, track, checked_stft(real_dtype(track.dtype), *options, power))
 
 
 @checks.cached

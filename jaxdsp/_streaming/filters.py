@@ -1,8 +1,6 @@
-"""Streams from audio to audio."""
+"""Filters as streams."""
 
 import math
-from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -10,22 +8,20 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, as_track
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, namespace
-from jaxdsp._core.fractions import resampled_length
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_complex, namespace
 from jaxdsp._core.framing import Framing, cut_frames
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.slicing import resized, take_time, tiled
 from jaxdsp._core.track import Track
-from jaxdsp._design.sections import Sections, as_cascade
+from jaxdsp._design.sections import Sections, as_cascade, checked_rows
+from jaxdsp._design.transfer import complex_sections
 from jaxdsp._filters.realisation import realised
-from jaxdsp._kernels import resample as kernel
+from jaxdsp._filters.sosfilt import checked_cascade, through_from
 from jaxdsp._kernels.cascade import cascade
 from jaxdsp._kernels.correlate import convolve as convolve_rows
 from jaxdsp._kernels.fft import transform
-from jaxdsp._resampling.kaiser import QualityName
-from jaxdsp._resampling.resample import checked_filter
 from jaxdsp._streaming.protocol import Stream, make_stream
-from jaxdsp._streaming.sliding import Sliding, at_rest
+from jaxdsp._streaming.sliding import at_rest
 
 
 def sosfilt(sos: Sections | ArrayLike) -> Stream:
@@ -35,51 +31,20 @@ def sosfilt(sos: Sections | ArrayLike) -> Stream:
         >>> dsp.stream.run(dsp.stream.sosfilt([1, 0, 0, 1, -0.5, 0]), np.ones(3), 2)
         array([1.  , 1.5 , 1.75], dtype=float32)
     """
-    sections = as_cascade(sos)
+    real = not complex_sections(sos)
+    checked: Any = as_cascade(sos) if real else checked_rows("sos", sos, complex_ok=True)
+    *leading, count, _ = (checked.analog if real else checked).shape
 
     def init(shape: tuple[int, ...], dtype: np.dtype) -> Array:
-        batch = checks.broadcast(sos=sections.analog.shape[:-2], shape=shape)
-        return np.zeros((*batch, sections.analog.shape[-2], 2), dtype)
+        batch = checks.broadcast(sos=tuple(leading), shape=shape)
+        return np.zeros((*batch, count, 2), dtype if real else complex_dtype(dtype))
 
     def step(state: Array, chunk: Track) -> tuple[Array, Track]:
-        return cascade(chunk, state, realised(sections, chunk).systems)[::-1]
+        if real:
+            return cascade(chunk, state, realised(checked, chunk).systems)[::-1]
+        return through_from(chunk, checked_cascade(checked, chunk), state)[::-1]
 
-    return make_stream(init, step, None)
-
-
-def resample(orig_sr: int, target_sr: int, *, quality: QualityName = "high") -> Stream:
-    """`jaxdsp.resample` as a stream.
-
-    Output comes in whole periods of `1 / gcd(orig_sr, target_sr)` seconds, which adds to the
-    latency: 10 ms from 44100 to 16000 Hz, but a second between coprime rates.
-
-    Example:
-        >>> dsp.stream.resample(48000, 16000).latency
-        230
-    """
-    filter_ = checked_filter(orig_sr, target_sr, quality)
-    up, down = filter_.up, filter_.down
-    if up == down:
-        return make_stream(lambda *_: (), lambda state, chunk: (state, chunk), None)
-    # A frame is one period with the filter's reach on both sides, and starts on a period.
-    margin = math.ceil(filter_.left / down)
-    ahead = down + filter_.left
-    framing = Framing(margin * down + ahead, down, margin * down, ahead - 1)
-
-    def outputs(samples: Array, count: Array) -> Track:
-        size = (margin + (samples.shape[-1] - framing.size) // down + 1) * up
-        y = kernel.resample(Track(samples), filter_, size, margin * up + count)
-        return Track(y.data[..., margin * up :], count, zeroed=True)
-
-    def step(state: Sliding, chunk: Track) -> tuple[Sliding, Track]:
-        state, samples, ready = state.push(framing, chunk)
-        return state, outputs(samples, ready * up)
-
-    def flush(state: Sliding) -> Track:
-        count = resampled_length(-state.start - framing.left, up, down)
-        return outputs(state.drain(framing)[0], count)
-
-    return make_stream(partial(at_rest, framing), step, flush, ahead - 1, Fraction(up, down))
+    return make_stream(init, step, None, complex_ok=True)
 
 
 def convolve(h: Signal, *, block_size: int = 512) -> Stream:
@@ -93,29 +58,35 @@ def convolve(h: Signal, *, block_size: int = 512) -> Stream:
         >>> dsp.stream.run(dsp.stream.convolve(np.ones(1000)), np.ones(300), 160).shape
         (1299,)
     """
-    given, block = as_track(h, "h"), checks.integer("block_size", block_size, 1, 2**20)
-    response, longest = as_operand("h", h, given), checks.integer("the length of h", given.size)
+    given, block = (
+        as_track(h, "h", complex_ok=True),
+        checks.integer("block_size", block_size, 1, 2**20),
+    )
+    response, longest = (
+        as_operand("h", h, given, complex_ok=True),
+        checks.integer("the length of h", given.size),
+    )
     taps = given.lengths.max(initial=0).clip(0, longest).astype(np.int32)
     parts, framing = math.ceil(longest / block), Framing(2 * block, block, block)
-    spectra = namespace(response).fft.rfft(tiled(response, block), 2 * block).swapaxes(-1, -2)
+    spectra = namespace(response).fft.fft(tiled(response, block), 2 * block).swapaxes(-1, -2)
 
     def init(shape: tuple[int, ...], dtype: np.dtype) -> Any:
         checks.broadcast(h=response.shape[:-1], shape=shape)
-        line = np.zeros((*shape, block + 1, parts - 1), complex_dtype(dtype))
+        dtype = complex_dtype(dtype) if is_complex(response) else dtype
+        line = np.zeros(
+            (*shape, 2 * block if dtype.kind == "c" else block + 1, parts - 1), complex_dtype(dtype)
+        )
         return at_rest(framing, shape, dtype), line
 
     def step(state: Any, chunk: Track) -> tuple[Any, Track]:
         sliding, samples, ready = state[0].push(framing, chunk)
-        frames = math.ceil(chunk.size / block)
-        new = transform(cut_frames(samples, 2 * block, block, frames), "rfft", 2 * block)
+        frames, kind = math.ceil(chunk.size / block), "fft" if is_complex(samples) else "rfft"
+        new = transform(cut_frames(samples, 2 * block, block, frames), kind, 2 * block)
         line = jnp.concatenate([state[1], new.swapaxes(-1, -2)], axis=-1)
         # Each bin's delay line meets that bin of the partitions: a short complex convolution.
-        H = cast(spectra, line.dtype)
-        (a, b), (c, d) = (
-            [convolve_rows(x, g, parts - 1, frames) for g in (H.real, H.imag)]
-            for x in (line.real, line.imag)
-        )
-        y = transform((a - d + 1j * (b + c)).swapaxes(-1, -2), "irfft", 2 * block, 0.5 / block)
+        H = cast(spectra[..., : line.shape[-2], :], line.dtype)
+        y = convolve_rows(line, H, parts - 1, frames).swapaxes(-1, -2)
+        y = transform(y, "i" + kind, 2 * block, 0.5 / block)
         y = y[..., block:].reshape(*y.shape[:-2], frames * block)
         return (sliding, take_time(line, ready + jnp.arange(parts - 1))), Track(y, ready * block)
 
@@ -124,4 +95,4 @@ def convolve(h: Signal, *, block_size: int = 512) -> Stream:
         _, y = step(state, Track(resized(sliding.recent[..., :0], (parts + 1) * block)))
         return Track(y.data, jnp.where(sliding.seen > 0, taps - 1 - sliding.start - block, 0))
 
-    return make_stream(init, step, flush, block - 1)
+    return make_stream(init, step, flush, block - 1, complex_ok=True)

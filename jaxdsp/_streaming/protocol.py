@@ -17,7 +17,7 @@ from jaxdsp._bucketing.batching import checked_clip, pack
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, program
 from jaxdsp._core.compilation import Compiled
-from jaxdsp._core.dtypes import cast, complex_dtype, standard_promotion, working_dtype
+from jaxdsp._core.dtypes import cast, complex_dtype, is_complex, standard_promotion, working_dtype
 from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, Signal, unchecked
 from jaxdsp._core.slicing import resized, take_time
@@ -70,14 +70,18 @@ def make_stream(
     latency: int = 0,
     ratio: Fraction = Fraction(1),
     complex_ok: bool = False,
+    of_spectra: bool = False,
 ) -> Stream:
-    """Puts bodies behind the boundary. `init` must use NumPy, so that it compiles nothing."""
+    """Puts bodies behind the boundary. `init` must use NumPy, so that it compiles nothing.
+
+    With `complex_ok`, a complex state takes complex chunks. One `of_spectra` always does.
+    """
 
     def checked_init(shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> Any:
         if not isinstance(shape, tuple | list):
             raise TypeError(f"shape must be a tuple of the axes before time, got {shape!r}")
         shape = tuple(checks.integer("each of shape", size, 0) for size in shape)
-        working = as_track(np.zeros(0, dtype), "dtype", complex_ok=complex_ok).dtype
+        working = as_track(np.zeros(0, dtype), "dtype", complex_ok=complex_ok or of_spectra).dtype
         return _Layout(shape, working), init(shape, working)
 
     def advance(state: Any, chunk: Track) -> tuple[Any, Track]:
@@ -89,7 +93,11 @@ def make_stream(
     compiled_step = program(advance)
 
     def checked_step(state: Any, chunk: Signal) -> tuple[Any, Padded]:
-        track = as_track(chunk, "chunk", complex_ok=complex_ok)
+        track = as_track(chunk, "chunk", complex_ok=complex_ok or of_spectra)
+        if is_complex(track) and not (of_spectra or is_complex(state[0])):
+            raise TypeError(
+                f"chunk must be real unless init is given a complex dtype, got {track.dtype}"
+            )
         if track.data.shape[:-1] != state[0].shape or track.clip_rank:
             raise ValueError(
                 f"chunk must have the leading axes {state[0].shape} given to init, and one "

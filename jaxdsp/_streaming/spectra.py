@@ -7,6 +7,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, real_dtype
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing
@@ -14,23 +15,24 @@ from jaxdsp._core.runtime import JAX
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._core.windows import Window
-from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._kernels.framed import FrameTransform
 from jaxdsp._kernels.synthesis import synthesis
 from jaxdsp._spectral.inverse import normalised, window_power
 from jaxdsp._spectral.mel import MelNorm, checked_mel
 from jaxdsp._spectral.pcen import apply_pcen, checked_pcen
 from jaxdsp._spectral.stft import checked_stft
+from jaxdsp._spectral.two_sided import any_framed, two_sided_synthesis
 from jaxdsp._streaming.protocol import Stream, make_stream
 from jaxdsp._streaming.sliding import Sliding, at_rest, latency
 
 
-def framed_stream(transform: FrameTransform) -> Stream:
+def framed_stream(transform: FrameTransform, complex_ok: bool = False) -> Stream:
     """The framed kernel as a stream."""
     framing = transform.framing
     bare = transform.reframed(Framing(framing.size, framing.hop))
 
     def frames(samples: Array, ready: Array) -> Track:
-        return framed(Track(samples, bare.framing.span(ready)), bare)
+        return any_framed(Track(samples, bare.framing.span(ready)), bare)
 
     def step(state: Sliding, chunk: Track) -> tuple[Sliding, Track]:
         state, samples, ready = state.push(framing, chunk)
@@ -40,7 +42,7 @@ def framed_stream(transform: FrameTransform) -> Stream:
         return frames(*state.drain(framing))
 
     ratio = Fraction(1, framing.hop)
-    return make_stream(partial(at_rest, framing), step, flush, latency(framing), ratio)
+    return make_stream(partial(at_rest, framing), step, flush, latency(framing), ratio, complex_ok)
 
 
 def stft(
@@ -59,7 +61,7 @@ def stft(
         (201, 11)
     """
     options = n_fft, hop_length, win_length, window, center, pad_mode
-    return framed_stream(checked_stft(IN_FLOAT64.dtype, *options))
+    return framed_stream(checked_stft(IN_FLOAT64.dtype, *options), complex_ok=True)
 
 
 def melspectrogram(
@@ -94,6 +96,7 @@ def istft(
     win_length: int | None = None,
     window: Window = "hann",
     center: bool = True,
+    onesided: bool = True,
 ) -> Stream:
     """`jaxdsp.istft` as a stream, from `(..., bins, frames)` to `(..., samples)`.
 
@@ -106,22 +109,24 @@ def istft(
     forward = checked_stft(IN_FLOAT64.dtype, *options, "constant")
     framing, values = forward.framing, forward.window
     size, hop, kept = framing.size, framing.hop, framing.size + framing.hop
+    bins = framing.bins if checks.flag("onesided", onesided) else size
+    add = synthesis if onesided else two_sided_synthesis
     # How far past the next frame's start the output reaches, if no frame follows.
     overhang = size - framing.right - hop
 
     def init(shape: tuple[int, ...], dtype: np.dtype) -> Any:
-        if shape[-1:] != (framing.bins,):
-            raise ValueError(f"shape must end in the {framing.bins} bins, got {shape}")
-        sums, power = (np.zeros((*axes, kept), real_dtype(dtype)) for axes in (shape[:-1], ()))
-        return sums, power, np.int32(-framing.left), np.False_
+        if shape[-1:] != (bins,):
+            raise ValueError(f"shape must end in the {bins} bins, got {shape}")
+        sums = np.zeros((*shape[:-1], kept), (real_dtype if onesided else complex_dtype)(dtype))
+        return sums, np.zeros(kept, real_dtype(dtype)), np.int32(-framing.left), np.False_
 
     def step(state: Any, chunk: Track) -> tuple[Any, Track]:
         # `start` is where the next frame begins, counted from the first sample not yet given out.
         sums, power, start, begun = state
-        window, span = cast(values, sums.dtype), Framing(size, hop).span(chunk.size)
+        window, span = cast(values, power.dtype), Framing(size, hop).span(chunk.size)
         spectra = cast(chunk.data, complex_dtype(sums.dtype))
         whole = np.asarray(span, np.int32)
-        new = synthesis(spectra, whole, chunk.lengths, window / size, Framing(size, hop), span)
+        new = add(spectra, whole, chunk.lengths, window / size, Framing(size, hop), span, JAX)
         positions = jnp.arange(kept + chunk.size * hop)
         sums = resized(sums, len(positions)) + take_time(new, positions - start)
         new = window_power(window, chunk.lengths, chunk.size, hop, JAX)
@@ -134,11 +139,11 @@ def istft(
 
     def flush(state: Any) -> Track:
         sums, power, start, begun = state
-        rest = normalised(sums, power, cast(values, sums.dtype), JAX)
+        rest = normalised(sums, power, cast(values, power.dtype), JAX)
         return Track(rest, begun * jnp.maximum(start + overhang, 0))
 
     waited = -(-(framing.left - min(overhang, 0)) // hop)
-    return make_stream(init, step, flush, waited, Fraction(hop), complex_ok=True)
+    return make_stream(init, step, flush, waited, Fraction(hop), of_spectra=True)
 
 
 def pcen(

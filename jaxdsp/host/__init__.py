@@ -2,7 +2,8 @@
 
 Nothing is compiled, the GIL is released while a kernel runs, and all of it is safe in a process
 forked from one that has used JAX. Top-level functions and presets are flat, as in `host.mfcc` and
-`host.whisper`; `host.augment`, `host.design`, `host.fft` and `host.losses` keep their names.
+`host.whisper`; `host.augment`, `host.design`, `host.fft`, `host.losses` and `host.signal` keep
+their names.
 
 Each function has the arguments of its JAX namesake. One that takes a signal, an array or a
 `Padded`, adds `threads=1`. float64 stays float64, and a `key` is a seed or a
@@ -18,7 +19,7 @@ import jaxdsp as _jaxdsp
 from jaxdsp import design
 from jaxdsp import presets as _presets
 from jaxdsp._core.hosting import namesakes as _namesakes
-from jaxdsp.host import augment, fft, losses
+from jaxdsp.host import augment, fft, losses, signal
 
-__all__ = ["augment", "design", "fft", "losses"]
+__all__ = ["augment", "design", "fft", "losses", "signal"]
 __all__ += _namesakes(globals(), _jaxdsp, _presets)

@@ -69,6 +69,19 @@ JAXDSP_INLINE V sum_of(Index count, Term term) {
   return (a + b) + (c + d);
 }
 
+// sqrt(re² + im² + root²). Terms whose squares would leave T's range are scaled for the sum.
+template <class V>
+JAXDSP_INLINE V magnitude(const V& re, const V& im, const V& root) {
+  using T = typename V::Scalar;
+  const T up = sizeof(T) == 4 ? 0x1p80 : 0x1p640;
+  const auto rough = (re * re + (im * im + root * root)).raw;
+  const auto choose = [&](T small, T large) {
+    return V::wrap(rough < 1 / up ? V(small).raw : rough > up ? V(large).raw : V(1).raw);
+  };
+  const V scale = choose(up, 1 / up), a = re * scale, b = im * scale, c = root * scale;
+  return (a * a + (b * b + c * c)).map([](T v) { return std::sqrt(v); }) * choose(1 / up, up);
+}
+
 template <class V>
 void subtract_mean(V* values, Index count) {
   const V mean = sum_of<V>(count, [=](Index i) { return values[i]; }) / V(count);

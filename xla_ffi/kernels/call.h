@@ -150,9 +150,11 @@ class Batch {
 
 }  // namespace jaxdsp
 
-// Defines the kernel `name` as function<float> or function<double>, by its first result's type.
-#define JAXDSP_DEFINE_KERNEL(name, function)                                         \
-  void kernels::name(Call& call) {                                                   \
-    const DelayFork delay;                                                           \
-    call.results.at(0).is_double() ? function<double>(call) : function<float>(call); \
+// Defines the kernel `name` as function<float> or function<double>, by the type of the first of its
+// `operands` or `results`.
+#define JAXDSP_DEFINE_KERNEL_BY(arrays, name, function)                             \
+  void kernels::name(Call& call) {                                                  \
+    const DelayFork delay;                                                          \
+    call.arrays.at(0).is_double() ? function<double>(call) : function<float>(call); \
   }
+#define JAXDSP_DEFINE_KERNEL(name, function) JAXDSP_DEFINE_KERNEL_BY(results, name, function)

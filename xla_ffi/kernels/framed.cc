@@ -56,14 +56,18 @@ class Worker {
   void store_power(V* samples, Index row, T* out, Index stride, Index count) {
     V* power = power_.data();
     const Index bins = p_.bins, features = p_.features;
-    const V epsilon = p_.epsilon;
-    plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
-      power[k] = re * re + (im * im + epsilon);
-    });
-    if (p_.power == 1) {
-      for (Index k = 0; k < bins; ++k) power[k] = power[k].map([](T v) { return std::sqrt(v); });
-    } else if (p_.power != 2) {
-      const auto raise = [exponent = p_.power / 2](T v) { return std::pow(v, exponent); };
+    if (p_.power == 2) {
+      const V epsilon = p_.epsilon;
+      plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
+        power[k] = re * re + (im * im + epsilon);
+      });
+    } else {
+      const V root = std::sqrt(p_.epsilon);
+      plan_.forward(samples, scratch_.data(),
+                    [=](Index k, const V& re, const V& im) { power[k] = magnitude(re, im, root); });
+    }
+    if (p_.power != 1 && p_.power != 2) {
+      const auto raise = [exponent = p_.power](T v) { return std::pow(v, exponent); };
       for (Index k = 0; k < bins; ++k) power[k] = power[k].map(raise);
     }
     if (p_.bands) {

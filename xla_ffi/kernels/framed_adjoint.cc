@@ -80,23 +80,27 @@ class Source {
       for (Index k = 0; k < p_.bins; ++k) weights[k] = cotangent(g, k, count);
     }
     V* samples = lanes_.load(row, first, count);
-    const auto transform = [&, epsilon = V(p_.epsilon)](auto slope) {
+    const auto transform = [&](auto slope) {
       plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
-        const V weight = weights[k] * slope(re * re + (im * im + epsilon));
-        spectrum[2 * k] = weight * re;
-        spectrum[2 * k + 1] = weight * im;
+        const V factor = slope(re, im);
+        spectrum[2 * k] = weights[k] * (factor * re);
+        spectrum[2 * k + 1] = weights[k] * (factor * im);
       });
     };
-    const T half = p_.power / 2;
-    if (half == 1) {
-      transform([](const V&) { return V(1); });
-    } else if (half == T(0.5)) {
-      transform([](const V& power) {
-        return (T(0.5) / power.map([](T v) { return std::sqrt(v); })).where_nonzero(power);
+    const T power = p_.power;
+    const V root = std::sqrt(p_.epsilon);
+    if (power == 2) {
+      transform([](const V&, const V&) { return V(1); });
+    } else if (power == 1) {
+      transform([=](const V& re, const V& im) {
+        const V size = magnitude(re, im, root);
+        return (T(0.5) / size).where_nonzero(size);
       });
     } else {
-      transform([=](const V& power) {
-        return power.map([=](T v) { return half * std::pow(v, half - 1); }).where_nonzero(power);
+      transform([=](const V& re, const V& im) {
+        const V size = magnitude(re, im, root);
+        return size.map([=](T v) { return power / 2 * std::pow(v, power - 2); })
+            .where_nonzero(size);
       });
     }
   }

@@ -5,20 +5,24 @@
 
 #define JAXDSP_FOR_EACH_KERNEL(X) \
   X(allpole)                      \
+  X(bases)                        \
   X(burg)                         \
   X(cascade)                      \
   X(cascade_gradient)             \
   X(correlate)                    \
+  X(crossings)                    \
   X(fft)                          \
   X(follow)                       \
   X(framed)                       \
   X(framed_adjoint)               \
   X(interpolate)                  \
+  X(maxima)                       \
   X(median)                       \
   X(recurrence)                   \
   X(resample_interpolated)        \
   X(resample_periodic)            \
   X(resample_spectral)            \
+  X(spaced)                       \
   X(synthesis)                    \
   X(threefry)                     \
   X(vocoder)
@@ -27,7 +31,8 @@
 #define JAXDSP_FOR_EACH_HOST_KERNEL(X) \
   JAXDSP_FOR_EACH_KERNEL(X)            \
   X(conv1d)                            \
-  X(elementwise)
+  X(elementwise)                       \
+  X(swap_axes)
 
 namespace jaxdsp::kernels {
 

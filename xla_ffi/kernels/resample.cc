@@ -1,4 +1,6 @@
 // The two resampling kernels that work in the time domain. See resampling.h for their arrays.
+#include <optional>
+
 #include "kernels.h"
 #include "resampling.h"
 
@@ -66,8 +68,9 @@ void periodic(Call& call) {
   const Index periods = kPeriods<T> * ceil_div(3072, kPeriods<T> * out_period);
   signals.for_each_block(
       call, periods * out_period, (periods - 1) * in_period + highest - lowest + span, 0,
-      0.5 * span / kLanes<T>, [&](Index first) { return first / out_period * in_period + lowest; },
-      [&](const T* x, Index, Index count, T* y, Vector<T>*) {
+      0.5 * span / kLanes<T>,
+      [&](Index, Index first) { return first / out_period * in_period + lowest; },
+      [&](const T* x, Index, Index, Index count, T* y, Vector<T>*) {
         for (Index panel = 0; panel < panels; ++panel) {
           for (Index p = 0; p * out_period + panel * kPanel < count; p += kPeriods<T>) {
             multiply_panel(x + (p * in_period + starts[panel] - lowest), in_period,
@@ -83,39 +86,50 @@ void periodic(Call& call) {
       });
 }
 
-// resample_interpolated: with m down / up = n + (phase + u) / phases, for whole n and phase,
+// resample_interpolated: with (m down + start) / up = n + (phase + u) / phases, for whole n and
+// phase,
 //   y[m] = sum_d u^d sum_t table[phase, d, t] x[n - left + t].
-// Further operand: table (phases, 4, taps). Options: up, down, left.
+// Further operands: start (), int32, which may be left out for 0; table (phases, 4, taps).
+// Options: up, down, left.
 template <class T>
 void interpolated(Call& call) {
   using V = Vector<T>;
   const Signals<T> signals(call);
-  const Index up = call.integer("up", 1, 1 << 24), down = call.integer("down", 1, 1 << 24);
+  const Index up = call.integer("up", 1, 1 << 30), down = call.integer("down", 1, 1 << 30);
   const Index left = call.integer("left", 0);
-  const Index phases = call.operands.at(3).extent(2), taps = call.operands[3].extent(0);
+  const int last = std::max<int>(call.operands.size() - 1, 3);
+  const Index phases = call.operands.at(last).extent(2), taps = call.operands[last].extent(0);
   require(phases >= 1 && taps % kPanel == 0, "the table has the wrong shape");
-  const T* table = signals.batch.template table<T>(3, {phases, 4, taps});
+  const T* table = signals.batch.template table<T>(last, {phases, 4, taps});
+  std::optional<Rows<const std::int32_t>> starts;
+  if (last > 3) starts = signals.batch.template operand<std::int32_t>(3, {});
+  // The input at or before an output, and how many ticks before.
+  const auto place = [&](Index row, Index m) {
+    const Index ticks = m * down + (starts ? *(*starts)[row] : 0), rest = (ticks % up + up) % up;
+    return std::pair{(ticks - rest) / up, rest};
+  };
 
   const Index block = std::clamp<Index>(65536 * up / down, 1, 2048);
   signals.for_each_block(
       call, block, ceil_div(block * down, up) + taps, 0, 3.0 * taps / V::size(),
-      [&](Index first) { return first * down / up - left; },
-      [&](const T* x, Index first, Index count, T* y, Vector<T>*) {
+      [&](Index row, Index first) { return place(row, first).first - left; },
+      [&](const T* x, Index row, Index first, Index count, T* y, Vector<T>*) {
         const Index stride = down / up, excess = down % up;
         const double phases_per_unit = static_cast<double>(phases) / up;
-        Index remainder = first * down % up;
+        Index remainder = place(row, first).second;
         for (Index m = 0; m < count; ++m) {
           const double position = remainder * phases_per_unit;
           const Index phase = static_cast<Index>(position);
           const V u = static_cast<T>(position - phase);
-          const T* row = table + phase * 4 * taps;
+          const T* cubics = table + phase * 4 * taps;
           V total = 0;
           for (Index t = 0; t < taps;) {
             V sums[4] = {};
             for (const Index end = std::min(taps, t + kTerms * V::size()); t < end;
                  t += V::size()) {
               JAXDSP_UNROLL
-              for (int d = 0; d < 4; ++d) sums[d] += V::load(x + t) * V::load(row + d * taps + t);
+              for (int d = 0; d < 4; ++d)
+                sums[d] += V::load(x + t) * V::load(cubics + d * taps + t);
             }
             total += sums[0] + u * (sums[1] + u * (sums[2] + u * sums[3]));
           }

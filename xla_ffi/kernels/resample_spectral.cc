@@ -30,8 +30,8 @@ void run(Call& call) {
   signals.for_each_block(
       call, kWidth * out_hop, (kWidth - 1) * in_hop + n, longest + (m + 2) + inner,
       (transform_cycles(n) + transform_cycles(m)) / (kWidth * out_hop),
-      [&](Index first) { return first / out_hop * in_hop - left; },
-      [&](const T* x, Index, Index count, T* y, V* work) {
+      [&](Index, Index first) { return first / out_hop * in_hop - left; },
+      [&](const T* x, Index, Index, Index count, T* y, V* work) {
         V *spectrum = work + longest, *scratch = spectrum + m + 2;
         const T* in[kWidth];
         for (int lane = 0; lane < kWidth; ++lane) in[lane] = x + lane * in_hop;

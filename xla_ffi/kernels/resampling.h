@@ -24,9 +24,9 @@ struct Signals {
         counts(batch.lengths(2, size)),
         y(batch.result<T>(0, {size})) {}
 
-  // Cuts every row into blocks of outputs and calls fill(input, first, count, output, work) on
-  // their valid parts. `input` holds the `reach` samples from start(first) on, and `work` has room
-  // for `vectors`.
+  // Cuts every row into blocks of outputs and calls fill(input, row, first, count, output, work) on
+  // their valid parts. `input` holds the `reach` samples from start(row, first) on, and `work` has
+  // room for `vectors`.
   template <class Start, class Fill>
   void for_each_block(Call& call, Index block, Index reach, Index vectors, double cycles_per_output,
                       Start start, Fill fill) const {
@@ -39,8 +39,9 @@ struct Signals {
         const Index last = std::min(first + block, size);
         const Index valid = std::clamp(counts[row], first, last);
         if (valid > first) {
-          const T* input = zero_extended(x[row], lengths[row], start(first), reach, spare.data());
-          fill(input, first, valid - first, y[row] + first, work.data());
+          const T* input =
+              zero_extended(x[row], lengths[row], start(row, first), reach, spare.data());
+          fill(input, row, first, valid - first, y[row] + first, work.data());
         }
         std::fill(y[row] + valid, y[row] + last, T(0));
       }

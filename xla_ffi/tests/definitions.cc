@@ -259,11 +259,12 @@ void test_vocoder(Index time, Index size) {
 }
 
 template <class T>
-void test_median(Index count, Index size, Index stride) {
+void test_median(Index count, Index size, Index stride, bool network) {
   Tensor<T> x({1, count + (size - 1) * stride}), y({1, count});
-  Tensor<std::int32_t> pairs({size * (size - 1), 2});  // A bubble sort.
-  for (Index i = 0; i < 2 * size * (size - 1); ++i) pairs[i] = i / 2 % (size - 1) + i % 2;
-  run("median", {x, pairs, y}, 1, {{"size", size}, {"stride", stride}});
+  Tensor<std::int32_t> offsets({size}), pairs({network * size * (size - 1), 2});  // A bubble sort.
+  for (Index k = 0; k < size; ++k) offsets[k] = k * stride;
+  for (Index i = 0; i < 2 * pairs.shape[0]; ++i) pairs[i] = i / 2 % (size - 1) + i % 2;
+  run("median", {x, offsets, pairs, y}, 1, {});
   Check<T> check("median", size);
   for (Index n = 0; n < count; ++n) {
     std::vector<T> near;
@@ -273,12 +274,47 @@ void test_median(Index count, Index size, Index stride) {
   }
 }
 
+// In noise there are no ties, so a base is the one lowest sample between higher ones.
+template <class T>
+void test_peaks(Index samples) {
+  Tensor<T> x({1, samples}), levels({1, samples});
+  Tensor<std::int32_t> peaks({1, samples}), lasts = peaks, lefts = peaks, rights = peaks;
+  Tensor<std::int32_t> starts = peaks, ends = peaks, count({1});
+  auto lengths = integers({std::int32_t(samples)});
+  run("maxima", {x, lengths, peaks, lasts, count}, 3, {});
+  run("bases", {x, lengths, peaks, count, lefts, rights}, 2, {{"reach", samples}});
+  run("crossings", {x, peaks, count, levels, lefts, rights, starts, ends}, 2, {});
+  Index j = 0;
+  bool good = true;
+  const auto first = x.values.begin(), last = x.values.end();
+  for (Index n = 1; n + 1 < samples; ++n) {
+    if (x[n] < x[n - 1] || x[n] < x[n + 1]) continue;
+    const auto higher = [&](T v) { return v > x[n]; };
+    const auto low = [&](T v) { return v <= levels[j]; };
+    const auto back = std::make_reverse_iterator(first + n + 1);
+    const auto left = std::min_element(back, std::find_if(back, x.values.rend(), higher));
+    const auto right = std::min_element(first + n, std::find_if(first + n, last, higher));
+    good &= peaks[j] == n && lasts[j] == n && lefts[j] == n - (left - back) &&
+            rights[j] == right - first;
+    good &= starts[j] == n - (std::find_if(back, left, low) - back);
+    good &= ends[j] == std::find_if(first + n, right, low) - first;
+    ++j;
+  }
+  expect(good && count[0] == j, "peaks");
+
+  auto at = integers({1, 3, 5, 8}), order = integers({0, 2, 3, 1}), kept = at;
+  Tensor<std::int32_t> four({});
+  four[0] = 4;
+  run("spaced", {at, four, order, kept}, 1, {{"distance", 3}});
+  expect(kept.values == std::vector<std::int32_t>{0, 1, 0, 1}, "spaced");
+}
+
 // Each stage's errors are computed afresh, by the polynomial so far and by its mirror image.
 template <class T>
 void test_burg(Index samples, Index order) {
   Tensor<T> x({1, samples}), found({1, order + 1});
   auto lengths = integers({std::int32_t(pick(0, samples))});
-  run("burg", {x, lengths, found}, 1, {});
+  run("burg", {x, lengths, found}, 1, {{"floor", 0}});
   std::vector<double> a{1};
   for (Index m = 1; m <= order; ++m) {
     double energy = 1e-300, cross = 0;
@@ -342,7 +378,9 @@ void test_all() {
     test_spectral<T>(pick(2, 300), pick(2, 300));
     test_interpolate<T>(samples, pick(0, 900));
     test_burg<T>(samples, pick(1, 12));
-    test_median<T>(samples / 3, pick(1, 9), pick(1, 20));
+    test_median<T>(samples / 3, pick(1, 9), pick(1, 20), trial % 2);
+    test_median<T>(samples / 3, pick(1, 70), 1, false);
+    test_peaks<T>(samples / 5);
     test_vocoder<T>(samples / 10, pick(0, 300));
   }
 }

@@ -85,6 +85,17 @@ void test_function(Operation operation, const char* name, long double (*exact)(l
 }
 
 template <class T>
+void test_swap_axes(Index rows, Index columns) {
+  Tensor<T> x({2, rows, columns}), y({2, columns, rows});
+  run("swap_axes", {x, y}, 1, {});
+  Check<T> check("swap_axes", rows);
+  for (Index r = 0; r < 2 * rows; ++r) {
+    for (Index c = 0; c < columns; ++c)
+      check(y[(r / rows * columns + c) * rows + r % rows], x[r * columns + c]);
+  }
+}
+
+template <class T>
 void test_all() {
   test_conv1d<T>(70, 300, 9, 5, 2);
   test_conv1d<T>(1, 3000, 2, 700, 1);
@@ -92,6 +103,7 @@ void test_all() {
     const Index samples = trial < 3 ? trial : pick(0, 400);
     test_conv1d<T>(pick(0, 4), samples, pick(0, 9), pick(1, 12), trial % 2 ? 1 : pick(2, 9));
     test_formula<T>(samples * trial);
+    test_swap_axes<T>(samples, pick(1, trial % 2 ? 9 : 300));
   }
   test_function<T>(kAbsolute, "abs", fabsl);
   test_function<T>(kFloor, "floor", floorl);

@@ -1,0 +1,88 @@
+"""Upsampling, an FIR filter and downsampling in one step, for any taps and any ends."""
+
+import dataclasses
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxdsp._core.dtypes import Array, is_complex, is_traced, matched
+from jaxdsp._core.extension import Continuation, continued
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.slicing import resized, take_time
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.correlate import convolve
+from jaxdsp._kernels.dense import across_channels
+from jaxdsp._kernels.polyphase import Polyphase
+from jaxdsp._kernels.resample import resample
+
+
+@dataclasses.dataclass(frozen=True)
+class _Taps:
+    """float64 taps, of which number `centre` has no delay."""
+
+    raw: bytes = dataclasses.field(repr=False)
+    centre: int
+    smooth = sharp = False
+
+    @property
+    def reach(self) -> int:
+        return max(self.centre, len(self.raw) // 8 - 1 - self.centre)
+
+    def __call__(self, ticks: np.ndarray) -> np.ndarray:
+        return np.pad(np.frombuffer(self.raw), 1).take(ticks + self.centre + 1, mode="clip")
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Fir:
+    """y[m] = sum_n h[m down - n up + centre] x[n].
+
+    Attributes:
+        taps: h, unless it is `tabulated`, as real and concrete taps are when the rate changes.
+    """
+
+    taps: Array | None
+    tabulated: _Taps | None = jax.tree.static()
+    count: int = jax.tree.static()
+    up: int = jax.tree.static()
+    down: int = jax.tree.static()
+    centre: int = jax.tree.static()
+
+    @classmethod
+    def of(cls, taps: Array, up: int, down: int, centre: int, x: Track) -> "Fir":
+        """From checked coefficients, for use on `x`."""
+        if is_traced(taps) or is_complex(taps) or up == down == 1:
+            return cls(matched(taps, x.dtype), None, len(taps), up, down, centre)
+        return cls(None, _Taps(taps.tobytes(), centre), len(taps), up, down, centre)
+
+
+def apply_fir(x: Track, fir: Fir, size: int, counts: Array) -> Track:
+    """The first `size` outputs, of which `counts` are valid, for a signal that ends in zeros."""
+    if fir.tabulated:
+        return resample(x, Polyphase(fir.up, fir.down, fir.tabulated), size, counts)
+    assert fir.taps is not None
+    up, down, centre = fir.up, fir.down, fir.centre
+    if up == down == 1:
+        return x.with_data(convolve(x.filled(), fir.taps, centre, size, x.runtime), counts)
+    # Each of the `up` outputs of a period is a channel of one strided convolution.
+    left, ahead = (fir.count - 1 - centre) // up, ((up - 1) * down + centre) // up + 1
+    ticks = np.arange(up)[:, None] * down + centre - np.arange(-left, ahead) * up
+    kernels = take_time(fir.taps, ticks.clip(-1, fir.count).astype(np.int32))[:, None]
+    periods = max(-(-size // up), 1)
+    data = resized(x.filled(), (periods - 1) * down + ahead)[..., None, :]
+    y = across_channels(data, kernels, Framing(left + ahead, down, left), x.runtime)
+    return x.with_data(y.swapaxes(-1, -2).reshape(*y.shape[:-2], periods * up)[..., :size], counts)
+
+
+def apply_fir_continued(
+    x: Track, fir: Fir, size: int, counts: Array, mode: Continuation, cval: Any
+) -> Track:
+    """`apply_fir`, for a signal that goes on beyond its ends. A `cval` of None stands for zero."""
+    if mode == "constant" and cval is None:
+        return apply_fir(x, fir, size, counts)
+    reach = fir.count // fir.up + 1
+    periods = -(-reach // fir.down)
+    longer, skipped = continued(x, periods * fir.down, reach, mode, cval), periods * fir.up
+    y = apply_fir(longer, fir, skipped + size, skipped + counts)
+    return x.with_data(y.data[..., skipped:], counts)

@@ -1,0 +1,114 @@
+"""scipy's two habits that the rest of jaxdsp lacks: time on any axis, and promoted types."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxdsp._core import checks, plain
+from jaxdsp._core.boundary import Placed, as_track
+from jaxdsp._core.dtypes import Array, as_array
+from jaxdsp._core.padded import Padded, unchecked
+from jaxdsp._core.track import Track
+from jaxdsp._design.sections import Sections
+from jaxdsp._kernels.swap_axes import moved
+
+# Among the `others` of `along`, this asks for double precision whatever the signal's is.
+DOUBLE = np.zeros(())
+
+
+class Along(NamedTuple):
+    """A signal with time last, and the axis that time came from."""
+
+    track: Track
+    axis: int
+
+    @property
+    def signal(self) -> Any:
+        """What a public function takes."""
+        x = self.track
+        return Placed(unchecked(x.data, x.lengths) if x.is_padded else x.data, x.runtime)
+
+    @property
+    def last(self) -> int:
+        """The axis that time has now."""
+        return self.track.data.ndim - 1
+
+    def forth(self, name: str, value: Any, before: int = 0) -> Array:
+        """Moves the same axis of another argument, which has `before` more axes in front."""
+        array = as_array(name, value)
+        if array.ndim != before + self.last + 1:
+            raise ValueError(
+                f"{name} must have {before + self.last + 1} axes, got shape {array.shape}"
+            )
+        return moved(array, before + self.axis, before + self.last, self.track.runtime)
+
+    def back(self, y: Any, before: int = 0) -> Any:
+        """Undoes that for a result. Any further axes stay behind."""
+        return moved(y, before + self.last, before + self.axis, self.track.runtime)
+
+
+def along(
+    x: Any,
+    axis: int,
+    *others: Any,
+    name: str = "x",
+    beside: Track | None = None,
+    complex_ok: bool = True,
+) -> Along:
+    """Checks a signal, and gives it the type that it has in common with `others`."""
+    if not complex_ok and (dtype := own_dtype(name, x)).kind == "c":
+        raise ValueError(f"{name} must be real, got dtype {dtype}")
+    dtype = common_dtype(
+        own_dtype(name, x), *(own_dtype("each argument", v) for v in others if v is not None)
+    )
+    track = as_track(x, name, beside=beside, complex_ok=True, promoted=dtype)
+    rank = track.data.ndim
+    if (axis := checked_axis("axis", axis, rank)) == rank - 1:
+        return Along(track, axis)
+    if track.is_padded:
+        raise ValueError(f"axis must be -1 for a Padded, whose time is last; got {axis}")
+    return Along(track.plain(moved(track.data, axis, rank - 1, track.runtime)), axis)
+
+
+def checked_axis(name: str, axis: Any, rank: int) -> int:
+    """An axis that is not negative."""
+    return checks.integer(name, axis, -rank, rank - 1) % rank
+
+
+def bare(x: Any) -> Any:
+    """A signal's values, as the caller gave them."""
+    x = x.signal if isinstance(x, Placed) else x
+    return x.data if isinstance(x, Padded) else x
+
+
+def own_dtype(name: str, value: Any) -> np.dtype:
+    """An argument's type as it was given. `Sections` take a signal's."""
+    return (
+        np.dtype(np.float32) if isinstance(value, Sections) else as_array(name, bare(value)).dtype
+    )
+
+
+def common_dtype(*dtypes: np.dtype) -> np.dtype:
+    """NumPy's promotion, with float64 for integers."""
+    common = np.result_type(*(np.float32 if t.kind == "V" else t for t in dtypes))
+    return common if common.kind in "fc" else np.dtype(np.float64)
+
+
+def as_given(y: Any, dtype: np.dtype) -> Any:
+    """A result of whole numbers, in the integer type that they came in, where double held them."""
+    if isinstance(y, Padded):
+        return unchecked(as_given(y.data, dtype), y.lengths)
+    if dtype.kind not in "biu" or y.dtype != np.float64:
+        return y
+    # By way of int64, a sum that is too large wraps as it does in scipy.
+    whole = y if dtype == np.uint64 else plain.converted(y, np.dtype(np.int64))
+    return plain.converted(whole, dtype.newbyteorder("="))
+
+
+def check_one_filter(**coefficients: Any) -> None:
+    """Raises unless each is a number or a list of them."""
+    for name, value in coefficients.items():
+        if len(shape := as_array(name, value).shape) > 1:
+            raise ValueError(
+                f"{name} must have one axis, got shape {shape}; for several filters use jax.vmap"
+            )

@@ -1,0 +1,114 @@
+"""The z-transform along a spiral (Rabiner, Schafer and Rader, 1969)."""
+
+import functools
+from typing import Any
+
+import jax
+import numpy as np
+import scipy
+
+from jaxdsp._core import checks
+from jaxdsp._core.boundary import run
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    cast,
+    complex_dtype,
+    is_traced,
+)
+from jaxdsp._core.padded import Signal
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.fft import transform
+from jaxdsp._signal.arguments import (
+    DOUBLE,
+    Along,
+    along,
+)
+
+_LONGEST = 2**26
+
+
+def czt(
+    x: Signal,
+    m: int | None = None,
+    w: complex | None = None,
+    a: complex = 1 + 0j,
+    *,
+    axis: int = -1,
+) -> jax.Array:
+    """The z-transform at the `m` points `a * w ** -k`; by default, the DFT.
+
+    `w` and `a` must be concrete. A `Padded` needs `m`, and gives an array.
+
+    Example:
+        >>> abs(dsp.signal.czt(jnp.ones(3), 1, a=0.5)).round(4)
+        Array([7.], dtype=float32)
+    """
+    it, count = _checked(x, m, axis)
+    return _transformed(it, count, None if w is None else _logarithm("w", w), _logarithm("a", a))
+
+
+def zoom_fft(
+    x: Signal,
+    fn: ArrayLike,
+    m: int | None = None,
+    *,
+    fs: float = 2,
+    endpoint: bool = False,
+    axis: int = -1,
+) -> jax.Array:
+    """The DFT at `m` frequencies from `fn[0]`, or from 0, to `fn[-1]`. See `czt`.
+
+    Example:
+        >>> tone = jnp.exp(0.25j * jnp.pi * jnp.arange(64))
+        >>> int(abs(dsp.signal.zoom_fft(tone, [0.2, 0.3], 10)).argmax())
+        5
+    """
+    it, count = _checked(x, m, axis)
+    if is_traced(ends := checks.coefficients("fn", fn)) or ends.size not in (1, 2):
+        raise ValueError(f"fn must be one or two concrete frequencies, got {fn!r:.80}")
+    low, high = 2j * np.pi / checks.positive("fs", fs) * np.r_[0, ends.ravel()][-2:]
+    steps = max(count - checks.flag("endpoint", endpoint), 1)
+    return _transformed(it, count, (low - high) / steps, low)
+
+
+def _checked(x: Signal, m: int | None, axis: int) -> tuple[Along, int]:
+    it = along(x, axis, DOUBLE)
+    if it.track.is_padded and m is None:
+        raise ValueError("m must be given for a Padded, got None")
+    size = checks.integer("the length of x", it.track.size, 1, _LONGEST)
+    return it, size if m is None else checks.integer("m", m, 1, _LONGEST)
+
+
+def _logarithm(name: str, value: Any) -> complex:
+    number = checks.coefficients(name, value, complex_ok=True)
+    if is_traced(number) or number.ndim or number == 0:
+        raise ValueError(f"{name} must be one concrete number other than 0, got {value!r:.80}")
+    return complex(np.log(complex(number)))
+
+
+def _transformed(it: Along, count: int, log_w: complex | None, log_a: complex) -> jax.Array:
+    tables = _tables(it.track.size, count, log_w, log_a, complex_dtype(it.track.dtype))
+    return it.back(run(_convolved, it.track, *tables))
+
+
+@functools.lru_cache(maxsize=2)
+@np.errstate(all="ignore")
+def _tables(
+    size: int, count: int, log_w: complex | None, log_a: complex, dtype: np.dtype
+) -> list[np.ndarray]:
+    """What the signal, its spectrum and the result are multiplied by."""
+    k = np.arange(max(size, count))
+    exponents = -1j * np.pi / count * (k**2 % (2 * count)) if log_w is None else log_w / 2 * k**2
+    chirp = np.exp(exponents)
+    gaps = np.zeros(scipy.fft.next_fast_len(size + count - 1), complex)
+    gaps[:count], gaps[len(gaps) - size + 1 :] = 1 / chirp[:count], 1 / chirp[size - 1 : 0 : -1]
+    before = chirp[:size] * np.exp(-log_a * k[:size]) if log_a else chirp[:size]
+    return [cast(table, dtype) for table in (before, scipy.fft.fft(gaps), chirp[:count])]
+
+
+def _convolved(x: Track, before: Array, gaps: Array, after: Array) -> Array:
+    n = len(gaps)
+    spectrum = transform(resized(x.filled() * before, n), "fft", n, 1, x.runtime)
+    return transform(spectrum * gaps, "ifft", n, 1 / n, x.runtime)[..., : len(after)] * after

@@ -1,0 +1,225 @@
+"""Convolution over any axes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from jaxdsp._convolution.convolution import BY_FFT, Mode, convolved, mode_window
+from jaxdsp._core import checks
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    real_dtype,
+)
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.products import total
+from jaxdsp._core.shapes import nominal_size
+from jaxdsp._core.track import Track
+from jaxdsp._signal.arguments import (
+    as_given,
+    checked_axis,
+    common_dtype,
+    own_dtype,
+)
+
+Method = Literal["auto", "direct", "fft"]
+Axes = int | Sequence[int] | None
+_METHODS = {"auto": ("direct", *BY_FFT), "direct": ("direct",), "fft": BY_FFT}
+# Over several axes, "auto" goes slice by slice if there are so few, or so few products.
+_SLICES, _SLICES_IF_SMALL, _SMALL = 3, 32, 2**20
+
+
+def convolve(
+    in1: Kind | ArrayLike, in2: Kind | ArrayLike, mode: Mode = "full", method: Method = "auto"
+) -> Kind:
+    """Convolves two arrays of one rank over every axis. To convolve each row, pass `taps[None]`.
+
+    A `Padded` is convolved along time alone, and the other may then have fewer axes.
+
+    Example:
+        >>> dsp.signal.convolve(jnp.eye(2), jnp.ones((2, 2)), method="direct")
+        Array([[1., 1., 0.],
+               [1., 2., 1.],
+               [0., 1., 1.]], dtype=float32)
+    """
+    return _convolve(in1, in2, mode, _METHODS[checks.choice("method", method, Method)], exact=True)
+
+
+def correlate(
+    in1: Kind | ArrayLike, in2: Kind | ArrayLike, mode: Mode = "full", method: Method = "auto"
+) -> Kind:
+    """`convolve` with `in2` reversed along every axis, and conjugated.
+
+    Example:
+        >>> dsp.signal.correlate(jnp.array([0.0, 1, 2]), jnp.array([1.0, 2]), "valid")
+        Array([2., 5.], dtype=float32)
+    """
+    methods = _METHODS[checks.choice("method", method, Method)]
+    return _convolve(in1, in2, mode, methods, exact=True, flip=True)
+
+
+def fftconvolve(
+    in1: Kind | ArrayLike, in2: Kind | ArrayLike, mode: Mode = "full", axes: Axes = None
+) -> Kind:
+    """`convolve` by FFT, whole or in blocks, over `axes`. The other axes broadcast.
+
+    Example:
+        >>> dsp.signal.fftconvolve(jnp.ones((100, 3)), jnp.ones((10, 1)), "valid", axes=0).shape
+        (91, 3)
+    """
+    return _convolve(in1, in2, mode, BY_FFT, axes)
+
+
+def oaconvolve(
+    in1: Kind | ArrayLike, in2: Kind | ArrayLike, mode: Mode = "full", axes: Axes = None
+) -> Kind:
+    """The same as `fftconvolve`, which uses overlap-add wherever that is cheaper.
+
+    Example:
+        >>> dsp.signal.oaconvolve(jnp.ones(10000), jnp.ones(10)).shape
+        (10009,)
+    """
+    return _convolve(in1, in2, mode, BY_FFT, axes)
+
+
+class _Plan(NamedTuple):
+    axes: tuple[int, ...]  # Those along which both have several values.
+    crops: tuple[tuple[int, int], ...]  # Each axis's start in the full result, and its size.
+    mode: Mode
+    methods: tuple[str, ...]
+    flip: bool
+    whole: bool  # Whether the results are integers.
+
+
+def _convolve(
+    in1: Any,
+    in2: Any,
+    mode: Mode,
+    methods: tuple[str, ...],
+    axes: Axes = None,
+    exact: bool = False,
+    flip: bool = False,
+) -> Any:
+    """`exact` stands for `convolve`, which keeps integers and does not broadcast in "valid" mode."""
+    given = own_dtype("in1", in1), own_dtype("in2", in2)
+    dtype, mode = common_dtype(*given), checks.choice("mode", mode, Mode)
+    x = as_track(in1, "in1", rank=0, complex_ok=True, promoted=_beside(given[0], dtype))
+    h = as_track(in2, "in2", beside=x, rank=0, complex_ok=True, promoted=_beside(given[1], dtype))
+    padded, rank = x.is_padded or h.is_padded, max(x.data.ndim, h.data.ndim)
+    if x.data.ndim != h.data.ndim and not (padded and x.data.ndim and h.data.ndim):
+        raise ValueError(
+            f"in1 and in2 must have as many axes, got shapes {x.data.shape} and {h.data.shape}"
+        )
+    sizes = list(zip(*((1,) * (rank - v.data.ndim) + v.data.shape for v in (x, h)), strict=True))
+    chosen = _checked_axes(axes, rank, max(x.clip_rank, h.clip_rank))
+    if any(1 not in pair and pair[0] != pair[1] for i, pair in enumerate(sizes) if i not in chosen):
+        raise ValueError(
+            f"in1 and in2 must broadcast outside axes={axes}, got shapes {x.data.shape} and {h.data.shape}"
+        )
+    active = tuple(i for i in chosen if 1 not in sizes[i])
+    if padded and (rank - 1 not in chosen or any(sizes[i][1] > 1 for i in chosen[:-1])):
+        raise ValueError(
+            f"a Padded must be convolved along time alone, got shapes {x.data.shape} and {h.data.shape} and axes={axes}"
+        )
+    compared = (
+        [] if padded or mode != "valid" else [sizes[i] for i in (chosen if exact else active)]
+    )
+    if any(a < b for a, b in compared) and any(a > b for a, b in compared):
+        raise ValueError(
+            "with mode='valid', one of in1 and in2 must be at least as large along every axis; got "
+            f"shapes {x.data.shape} and {h.data.shape}"
+        )
+    crops = tuple(
+        mode_window(a, b, mode)
+        if i in active or (mode == "same" and a == 1)
+        else (0, b if a == 1 else a)
+        for i, (a, b) in enumerate(sizes)
+    )
+    checks.integer("the full size", math.prod(sum(sizes[i]) for i in active), 0)
+    whole = exact and all(t.kind in "biu" for t in given)
+    y = run(
+        _convolved, x, h, plan=_Plan(active, () if padded else crops, mode, methods, flip, whole)
+    )
+    return as_given(y, np.result_type(*given)) if whole else y
+
+
+def _beside(own: np.dtype, common: np.dtype) -> np.dtype:
+    """The common precision. A real array stays real, which halves the work."""
+    return common if own.kind == "c" else real_dtype(common)
+
+
+def _checked_axes(axes: Axes, rank: int, clips: int) -> list[int]:
+    if axes is None:
+        return list(range(clips, rank))
+    listed = np.atleast_1d(axes)
+    if listed.ndim == 1 and listed.dtype.kind in "iu":
+        chosen = sorted(checked_axis("axes", axis, rank) for axis in listed.tolist())
+        if len(set(chosen)) == len(chosen) > 0:
+            return chosen
+    raise ValueError(f"axes must be one or more different integers, got {axes!r}")
+
+
+def _convolved(x: Track, h: Track, *, plan: _Plan) -> Track:
+    if x.is_padded or h.is_padded:
+        y = convolved(x, h, mode=plan.mode, methods=plan.methods, flip=plan.flip)
+    else:
+        taps = x.xp.flip(h.data).conj() if plan.flip else h.data
+        y = x.plain(_over_axes(x, x.xp.asarray(taps), plan))
+    return y.with_data(y.data.round()) if plan.whole else y
+
+
+def _over_axes(x: Track, h: Array, plan: _Plan) -> Array:
+    xp, axes, crops = x.xp, plan.axes, [slice(start, start + size) for start, size in plan.crops]
+    if any(size == 0 for _, size in plan.crops):
+        return xp.zeros([size for _, size in plan.crops], np.promote_types(x.dtype, h.dtype))
+    ends = tuple(range(-len(axes), 0))
+    a, b = (xp.moveaxis(v, axes, ends) for v in (x.data, h))
+    if not axes:
+        y = a * b
+    elif len(axes) == 1:
+        y = convolved(x.plain(a), x.plain(b), mode=plan.mode, methods=plan.methods, flip=False).data
+        crops[axes[0]] = slice(None)
+    else:
+        slices = math.prod(map(min, a.shape[ends[0] : -1], b.shape[ends[0] : -1]))
+        few = slices <= (_SLICES_IF_SMALL if nominal_size(a.shape + b.shape) <= _SMALL else _SLICES)
+        if plan.methods == ("direct",) or (few and "direct" in plan.methods):
+            y = _row_by_row(x.plain(a), b, len(axes), plan.methods)
+        else:
+            y = _flattened(x.plain(a), b, len(axes))
+    return xp.moveaxis(y, ends, axes)[tuple(crops)]
+
+
+def _full(x: Track, h: Array, methods: tuple[str, ...]) -> Array:
+    return convolved(x, x.plain(h), mode="full", methods=methods, flip=False).data
+
+
+def _flattened(x: Track, h: Array, rank: int) -> Array:
+    """With room for the full result along each inner axis, no row reaches into the next."""
+    full = [a + b - 1 for a, b in zip(x.data.shape[-rank:], h.shape[-rank:], strict=True)]
+
+    def flat(v: Array) -> Array:
+        spare = [(0, n - size) for n, size in zip(full[1:], v.shape[1 - rank :], strict=True)]
+        v = x.xp.pad(v, [(0, 0)] * (v.ndim - rank + 1) + spare)
+        return v.reshape(*v.shape[:-rank], math.prod(v.shape[-rank:]))
+
+    y = _full(x.plain(flat(x.data)), flat(h), BY_FFT)
+    return y[..., : math.prod(full)].reshape(*y.shape[:-1], *full)
+
+
+def _row_by_row(x: Track, h: Array, rank: int, methods: tuple[str, ...]) -> Array:
+    """The sum, over the smaller one's slices, of convolutions of one rank less."""
+    if rank == 1:
+        return _full(x, h, methods)
+    a, b = sorted((x.data, h), key=lambda v: -v.shape[-rank])
+    count, inner = b.shape[-rank], (slice(None),) * (rank - 1)
+
+    def shifted(i: int) -> Array:
+        y = _row_by_row(x.plain(a), b[(..., slice(i, i + 1), *inner)], rank - 1, methods)
+        return x.xp.pad(
+            y, [(0, 0)] * (y.ndim - rank) + [(i, count - 1 - i)] + [(0, 0)] * (rank - 1)
+        )
+
+    return total(map(shifted, range(count)))

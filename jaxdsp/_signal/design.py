@@ -1,0 +1,301 @@
+"""Filter designs whose frequencies may be traced.
+
+With concrete arguments there is no signal and no gradient, and each gives what scipy's own function
+does, to the last bit and in the same sections.
+"""
+
+from typing import Any, Literal, get_args
+
+import jax.numpy as jnp
+import numpy as np
+import scipy
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    complex_dtype,
+    is_traced,
+    standard_promotion,
+)
+from jaxdsp._core.slicing import delayed
+from jaxdsp._core.windows import WindowName
+from jaxdsp._design import prototypes
+from jaxdsp._design.cookbook import half_angle
+from jaxdsp._design.firwin import firwin as windowed
+from jaxdsp._design.prototypes import BandStop, BandType, HighPass, LowPass
+
+Output = Literal["ba", "zpk", "sos"]
+
+
+def butter(
+    N: int,
+    Wn: ArrayLike,
+    btype: BandType = "low",
+    analog: bool = False,
+    output: Output = "ba",
+    fs: float | None = None,
+) -> Any:
+    """A Butterworth filter as `(b, a)`, `(zeros, poles, gain)` or sections.
+
+    For a traced `Wn`, sections are digital, and are scaled and paired as in `jaxdsp.design`, whose
+    `Sections` hold a low cutoff far better in float32.
+
+    Example:
+        >>> jax.jit(lambda edge: dsp.signal.butter(1, edge))(0.5)[0].round(4)
+        Array([0.5, 0.5], dtype=float32)
+    """
+    return _designed("butter", "buttap", (N,), Wn, btype, analog, output, fs)
+
+
+def cheby1(
+    N: int,
+    rp: float,
+    Wn: ArrayLike,
+    btype: BandType = "low",
+    analog: bool = False,
+    output: Output = "ba",
+    fs: float | None = None,
+) -> Any:
+    """A Chebyshev filter with `rp` dB of ripple in the pass band. See `butter`.
+
+    Example:
+        >>> dsp.signal.cheby1(4, 1, 0.2, output="sos").shape
+        (2, 6)
+    """
+    return _designed(
+        "cheby1",
+        "cheb1ap",
+        (
+            N,
+            rp,
+        ),
+        Wn,
+        btype,
+        analog,
+        output,
+        fs,
+    )
+
+
+def cheby2(
+    N: int,
+    rs: float,
+    Wn: ArrayLike,
+    btype: BandType = "low",
+    analog: bool = False,
+    output: Output = "ba",
+    fs: float | None = None,
+) -> Any:
+    """A Chebyshev filter whose stop band is `rs` dB down. See `butter`.
+
+    Example:
+        >>> dsp.signal.cheby2(4, 60, [0.2, 0.3], "bandstop", output="sos").shape
+        (4, 6)
+    """
+    return _designed(
+        "cheby2",
+        "cheb2ap",
+        (
+            N,
+            rs,
+        ),
+        Wn,
+        btype,
+        analog,
+        output,
+        fs,
+    )
+
+
+def ellip(
+    N: int,
+    rp: float,
+    rs: float,
+    Wn: ArrayLike,
+    btype: BandType = "low",
+    analog: bool = False,
+    output: Output = "ba",
+    fs: float | None = None,
+) -> Any:
+    """An elliptic filter with `rp` dB of ripple and a stop band `rs` dB down. See `butter`.
+
+    Example:
+        >>> len(dsp.signal.ellip(3, 1, 60, 0.2)[1])
+        4
+    """
+    return _designed(
+        "ellip",
+        "ellipap",
+        (
+            N,
+            rp,
+            rs,
+        ),
+        Wn,
+        btype,
+        analog,
+        output,
+        fs,
+    )
+
+
+def bessel(
+    N: int,
+    Wn: ArrayLike,
+    btype: BandType = "low",
+    analog: bool = False,
+    output: Output = "ba",
+    norm: Literal["phase", "delay", "mag"] = "phase",
+    fs: float | None = None,
+) -> Any:
+    """A Bessel filter. See `butter`.
+
+    Example:
+        >>> len(dsp.signal.bessel(3, 0.2, output="zpk")[1])
+        3
+    """
+    return _designed("bessel", "besselap", (N,), Wn, btype, analog, output, fs, norm=norm)
+
+
+@standard_promotion
+def _designed(
+    family: str,
+    prototype: str,
+    terms: tuple[Any, ...],
+    Wn: ArrayLike,
+    btype: BandType,
+    analog: bool,
+    output: Output,
+    fs: float | None,
+    **norm: str,
+) -> Any:
+    if not is_traced(terms, Wn, fs):
+        return getattr(scipy.signal, family)(*terms, Wn, btype, analog, output, fs=fs, **norm)
+    for name, term in zip(("N", "each ripple", "each ripple"), terms, strict=False):
+        checks.number(name, term, 0)
+    edges, output = (
+        checks.coefficients("Wn", Wn).reshape(-1),
+        checks.choice("output", output, Output),
+    )
+    single = checks.choice("btype", btype, BandType) in get_args(LowPass) + get_args(HighPass)
+    if len(edges) != 2 - single:
+        raise ValueError(
+            f"Wn must hold {2 - single} edges for {btype!r}, got {len(edges)}; for several filters use jax.vmap"
+        )
+    if checks.flag("analog", analog) and (output == "sos" or fs is not None):
+        raise ValueError(
+            f"analog must be False with fs, or with output='sos' for a traced Wn; got {analog}"
+        )
+    if output == "sos":
+        return getattr(prototypes, family)(
+            *terms, edges[0] if single else edges, btype, fs=fs, **norm
+        ).sos
+    edges = edges if analog else jnp.tan(half_angle(2 if fs is None else fs, edges, "Wn"))
+    zeros, poles, gain = _moved(*getattr(scipy.signal, prototype)(*terms, **norm), edges, btype)
+    if not analog:
+        gain *= ((1 - zeros).prod() / (1 - poles).prod()).real
+        at_nyquist = -jnp.ones(len(poles) - len(zeros), zeros.dtype)
+        zeros, poles = (
+            jnp.concatenate([(1 + zeros) / (1 - zeros), at_nyquist]),
+            (1 + poles) / (1 - poles),
+        )
+    return (zeros, poles, gain) if output == "zpk" else (gain * _expanded(zeros), _expanded(poles))
+
+
+def _moved(
+    zeros: Any, poles: Any, gain: Any, edges: Array, btype: BandType
+) -> tuple[Array, Array, Array]:
+    """An analog low-pass at 1 rad/s, taken to another band (Oppenheim and Schafer, chapter 7)."""
+    zeros, poles = (np.atleast_1d(roots).astype(complex) for roots in (zeros, poles))
+    excess, width = len(poles) - len(zeros), edges[0] if len(edges) == 1 else edges[1] - edges[0]
+    if inverted := btype in get_args(HighPass) + get_args(BandStop):
+        gain, zeros, poles = gain * (np.prod(-zeros) / np.prod(-poles)).real, 1 / zeros, 1 / poles
+    zeros, poles = (roots.astype(complex_dtype(edges.dtype)) * width for roots in (zeros, poles))
+    added = jnp.zeros(excess * (inverted or len(edges) == 2), zeros.dtype)
+    if len(edges) == 2:
+        square = edges[0] * edges[1]
+        halves = ((r / 2, jnp.sqrt(r * r / 4 - square)) for r in (zeros, poles))
+        zeros, poles = (jnp.concatenate([h + root, h - root]) for h, root in halves)
+        added = (
+            jnp.concatenate([added + s * jnp.sqrt(square) for s in (1j, -1j)])
+            if inverted
+            else added
+        )
+    return (
+        jnp.concatenate([zeros, added]),
+        poles,
+        float(gain) * width ** (0 if inverted else excess),
+    )
+
+
+def _expanded(roots: Array) -> Array:
+    terms: Array = jnp.zeros(len(roots) + 1, roots.dtype).at[0].set(1)
+    for root in roots:
+        terms = terms - root * delayed(terms, 1)
+    return terms.real
+
+
+def iirnotch(
+    w0: ArrayLike, Q: ArrayLike, fs: float = 2.0, *, xp: Any = None, device: Any = None
+) -> tuple[Array, Array]:
+    """`(b, a)` of a notch at `w0` whose half-power points lie `w0 / Q` apart. Both may be traced.
+
+    Example:
+        >>> dsp.signal.iirnotch(0.5, 1.0)[0].round(3)
+        array([ 0.5, -0. ,  0.5])
+    """
+    if not is_traced(w0, Q, fs):
+        return scipy.signal.iirnotch(w0, Q, fs, xp=xp, device=device)
+    return _resonance(w0, Q, fs, peak=False)
+
+
+def iirpeak(
+    w0: ArrayLike, Q: ArrayLike, fs: float = 2.0, *, xp: Any = None, device: Any = None
+) -> tuple[Array, Array]:
+    """`(b, a)` of what `iirnotch` removes.
+
+    Example:
+        >>> dsp.signal.iirpeak(0.5, 1.0)[0].round(3)
+        array([ 0.5,  0. , -0.5])
+    """
+    if not is_traced(w0, Q, fs):
+        return scipy.signal.iirpeak(w0, Q, fs, xp=xp, device=device)
+    return _resonance(w0, Q, fs, peak=True)
+
+
+@standard_promotion
+def _resonance(w0: ArrayLike, Q: ArrayLike, fs: float, peak: bool) -> tuple[Array, Array]:
+    """Orfanidis, Introduction to Signal Processing, section 11.3."""
+    half, sharpness = half_angle(checks.positive("fs", fs), w0, "w0"), checks.bounded("Q", Q, 0)
+    if np.ndim(half) or sharpness.ndim:
+        raise ValueError(
+            f"w0 and Q must be numbers, got shapes {np.shape(half)} and {sharpness.shape}"
+        )
+    half, sharpness = (v if is_traced(v) else float(v) for v in (half, sharpness))
+    gain = 1 / (1 + jnp.tan(half / sharpness))
+    middle = -2 * gain * jnp.cos(2 * half)
+    b = [1 - gain, 0 * gain, gain - 1] if peak else [gain, middle, gain]
+    return jnp.stack(b), jnp.stack([jnp.ones_like(gain), middle, 2 * gain - 1])
+
+
+def firwin(
+    numtaps: int,
+    cutoff: ArrayLike,
+    *,
+    width: float | None = None,
+    window: WindowName = "hamming",
+    pass_zero: bool | Literal["lowpass", "highpass", "bandpass", "bandstop"] = True,
+    scale: bool = True,
+    fs: float | None = None,
+) -> Array:
+    """The taps of a linear-phase filter by the window method. `cutoff` may be traced.
+
+    Example:
+        >>> jax.grad(lambda edge: dsp.signal.firwin(3, edge, scale=False)[1])(0.3).round(4)
+        Array(1., dtype=float32, weak_type=True)
+    """
+    design = windowed if is_traced(cutoff, width, fs) else scipy.signal.firwin
+    return design(
+        numtaps, cutoff, width=width, window=window, pass_zero=pass_zero, scale=scale, fs=fs
+    )

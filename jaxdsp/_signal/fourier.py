@@ -1,0 +1,177 @@
+"""Functions that take a whole signal as one period."""
+
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.boundary import run
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    real_dtype,
+)
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.safe_math import raised_magnitude
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
+from jaxdsp._core.windows import Window, hashable, is_named, named_window, window_values
+from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._kernels.fft import transform
+from jaxdsp._signal.arguments import (
+    along,
+)
+from jaxdsp._spectral import hilbert as analytic
+from jaxdsp._spectral.periodic import Series, fourier_sums
+
+Residual = Literal["lowpass", "all", None]
+_LONGEST = 2**28
+_raised = Elementwise(raised_magnitude)
+
+
+def hilbert(x: Kind | ArrayLike, N: int | None = None, axis: int = -1) -> Kind:
+    """The analytic signal of a real one, cropped or zero-padded to `N` samples first.
+
+    Example:
+        >>> abs(dsp.signal.hilbert(jnp.cos(jnp.pi / 2 * jnp.arange(4)))).round(4)
+        Array([1., 1., 1., 1.], dtype=float32)
+    """
+    it = along(x, axis, complex_ok=False)
+    return it.back(analytic.hilbert(it.signal, N))
+
+
+@overload
+def resample(
+    x: Kind | ArrayLike,
+    num: int,
+    t: None = None,
+    axis: int = ...,
+    window: Window | None = ...,
+    domain: Literal["time", "freq"] = ...,
+) -> Kind: ...
+@overload
+def resample(
+    x: Kind | ArrayLike,
+    num: int,
+    t: ArrayLike,
+    axis: int = ...,
+    window: Window | None = ...,
+    domain: Literal["time", "freq"] = ...,
+) -> tuple[Kind, np.ndarray]: ...
+def resample(
+    x: Kind | ArrayLike,
+    num: int,
+    t: ArrayLike | None = None,
+    axis: int = 0,
+    window: Any = None,
+    domain: Literal["time", "freq"] = "time",
+) -> Any:
+    """Resamples one period to `num` samples, by cropping or extending its spectrum.
+
+    With the times `t` it also gives the new ones. A `Padded` takes none of `t`, `window` and
+    `domain`, which depend on the length. To change a rate, see `jaxdsp.resample`.
+
+    Example:
+        >>> dsp.signal.resample(jnp.array([3.0, 1.0]), 4).round(4)
+        Array([3., 2., 1., 2.], dtype=float32)
+    """
+    it, num = along(x, axis), checks.integer("num", num, 1, _LONGEST)
+    track, size = it.track, checks.integer("the length of x", it.track.size, 1, _LONGEST)
+    transformed = checks.choice("domain", domain, ("time", "freq")) == "freq"
+    if track.is_padded and (transformed or t is not None or window is not None):
+        raise ValueError(
+            "t, window and domain must be left out for a Padded, whose rows differ in length"
+        )
+    if is_named(window):
+        window = np.fft.fftshift(named_window(hashable(window), size))
+    elif callable(window):
+        window = window(np.fft.fftfreq(size))
+    weights = (
+        None if window is None else window_values(window, size, size, track.dtype, complex_ok=True)
+    )
+    y = it.back(run(_resample, track, weights, num=num, transformed=transformed))
+    if t is None:
+        return y
+    if (times := checks.coefficients("t", t)).ndim != 1 or len(times) < 2:
+        raise ValueError(f"t must hold at least two times, got shape {times.shape}")
+    return y, times[0] + (times[1] - times[0]) * (size / num) * np.arange(num, dtype=times.dtype)
+
+
+def _resample(x: Track, window: Array | None, *, num: int, transformed: bool) -> Track:
+    series = Series(x, transformed)
+    if window is None:
+        return series.resampled(num)
+
+    def weights(k: Array) -> Array:
+        return (window[k] + window[-k]) / 2 if series.real else window[k]
+
+    return series.resampled(num, weights)
+
+
+def envelope(
+    z: Signal,
+    bp_in: tuple[int | None, int | None] = (1, None),
+    *,
+    n_out: int | None = None,
+    squared: bool = False,
+    residual: Residual = "lowpass",
+    axis: int = -1,
+) -> Any:
+    """The magnitude of the analytic signal in the bins `bp_in`, and what lies outside them.
+
+    For a level with attack and release, see `jaxdsp.envelope`.
+
+    Returns:
+        The envelope and the residual, stacked along a new first axis, or as a pair of `Padded`s.
+        With `residual=None`, just the envelope.
+
+    Example:
+        >>> dsp.signal.envelope(3 + jnp.cos(jnp.pi / 2 * jnp.arange(4)))[:, 0].round(4)
+        Array([1., 3.], dtype=float32)
+    """
+    it = along(z, axis, name="z")
+    size = checks.integer("the length of z", it.track.size, 1, _LONGEST)
+    if not isinstance(bp_in, tuple | list) or len(bp_in) != 2:
+        raise ValueError(f"bp_in must be two bin numbers, or None for either; got {bp_in!r}")
+    least, most = -(size // 2), (size + 1) // 2
+    low = least if bp_in[0] is None else checks.integer("bp_in[0]", bp_in[0], least, most - 1)
+    high = most if bp_in[1] is None else checks.integer("bp_in[1]", bp_in[1], low + 1, most)
+    y = run(
+        _envelope,
+        it.track,
+        band=(low, high),
+        size=None if n_out is None else checks.integer("n_out", n_out, 1, _LONGEST),
+        power=2.0 if checks.flag("squared", squared) else 1.0,
+        residual=checks.choice("residual", residual, Residual),
+    )
+    return it.back(y, before=residual is not None)
+
+
+def _envelope(
+    x: Track, *, band: tuple[int, int], size: int | None, power: float, residual: Residual
+) -> Any:
+    xp, series, dtype, n = x.xp, Series(x), real_dtype(x.dtype), x.size if size is None else size
+    lengths = series.lengths
+    low, high = xp.maximum(band[0], -(lengths // 2)), xp.minimum(band[1], (lengths + 1) // 2)
+    periods = lengths if size is None else np.int32(n)
+    k = xp.arange(*band, dtype=np.int32)
+    gains = ((k >= low) & (k < xp.minimum(high, low + periods))) / lengths.astype(dtype)
+    if series.real:
+        gains = gains * (2 * (k > 0) + (k == 0) + (-2 * k == lengths)).astype(dtype)
+    # The band is moved down to 0 Hz, which leaves its magnitude as it is.
+    inside = series.bins(band[0], len(k)) * gains
+    if x.is_padded:
+        shifted = fourier_sums(x.plain(inside), 0, 0, n, periods, 1)
+    else:
+        shifted = transform(resized(inside, n), "ifft", n, 1, x.runtime)
+    level = _raised(x.runtime, shifted, power=power)
+    result = x.with_data(level, None if size is None else xp.full_like(x.lengths, n))
+    if residual is None:
+        return result
+
+    def outside(k: Array) -> Array:
+        k = xp.where(2 * k == lengths, -k, k)
+        return (k < low) | ((k >= high) & (residual == "all"))
+
+    rest = series.resampled(size, outside)
+    return (result, rest) if x.is_padded else xp.stack([level, rest.data])

@@ -1,0 +1,232 @@
+"""`ShortTimeFFT`. Importing this imports `scipy.signal`, which takes a second."""
+
+import dataclasses
+from typing import Any, Literal
+
+import numpy as np
+import scipy
+
+from jaxdsp._core import checks
+from jaxdsp._core.boundary import run
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    is_complex,
+    matched,
+)
+from jaxdsp._core.extension import PadMode, continued
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.fft import bin_multiplicity
+from jaxdsp._kernels.swap_axes import moved
+from jaxdsp._signal.arguments import (
+    DOUBLE,
+    along,
+)
+from jaxdsp._signal.time_frequency import frames_last, overlap_added
+from jaxdsp._spectral.segments import Detrend, Segments, checked_detrend, spectra, weighted
+
+Padding = Literal["zeros", "edge", "even", "odd"]
+_MODES: dict[Padding, PadMode] = {
+    "zeros": "constant",
+    "edge": "edge",
+    "even": "reflect",
+    "odd": "constant",
+}
+
+
+class ShortTimeFFT(scipy.signal.ShortTimeFFT):
+    """scipy's class, with jaxdsp's transforms.
+
+    The constructors, windows, scalings and borders are inherited, so the window is concrete. The
+    methods below, which take signals, work under `jit`, `vmap` and `grad`. A `Padded` takes no `p1`.
+
+    Example:
+        >>> transform = dsp.signal.ShortTimeFFT.from_window("hann", 100, 16, 12)
+        >>> S = jax.jit(transform.stft)(jnp.arange(64.0))
+        >>> S.shape, round(float(transform.istft(S)[20]), 3)
+        ((9, 19), 20.0)
+    """
+
+    def stft(
+        self,
+        x: Kind | ArrayLike,
+        p0: int | None = None,
+        p1: int | None = None,
+        *,
+        k_offset: int = 0,
+        padding: Padding = "zeros",
+        axis: int = -1,
+    ) -> Kind:
+        """Slices `p0` to `p1` of the transform, with frequency along `axis` and slices last."""
+        return self._analysed(x, None, None, (p0, p1, k_offset, padding), axis, None)
+
+    def stft_detrend(
+        self,
+        x: Kind | ArrayLike,
+        detr: Detrend,
+        p0: int | None = None,
+        p1: int | None = None,
+        *,
+        k_offset: int = 0,
+        padding: Padding = "zeros",
+        axis: int = -1,
+    ) -> Kind:
+        """`stft`, with each slice's trend removed: "constant", "linear", or by a function."""
+        return self._analysed(x, None, detr, (p0, p1, k_offset, padding), axis, None)
+
+    def spectrogram(
+        self,
+        x: Kind | ArrayLike,
+        y: Signal | None = None,
+        detr: Detrend = None,
+        *,
+        p0: int | None = None,
+        p1: int | None = None,
+        k_offset: int = 0,
+        padding: Padding = "zeros",
+        axis: int = -1,
+    ) -> Kind:
+        """The squared magnitude of `stft_detrend`, or its product with the conjugate of `y`'s."""
+        return self._analysed(
+            x, y, detr, (p0, p1, k_offset, padding), axis, 2.0 if y is None else None
+        )
+
+    def istft(
+        self,
+        S: Kind | ArrayLike,
+        k0: int = 0,
+        k1: int | None = None,
+        *,
+        f_axis: int = -2,
+        t_axis: int = -1,
+    ) -> Kind:
+        """Samples `k0` to `k1` of the inverse, from slices that start at `p_min`."""
+        track, frames, bins = frames_last(S, "S", ("f_axis", f_axis), ("t_axis", t_axis), DOUBLE)
+        shortest = self.m_num - self.m_num_mid
+        if (shape := track.data.shape[-2:])[0] != self.f_pts or shape[1] < self.p_num(shortest):
+            raise ValueError(
+                f"S must have {self.f_pts} bins and at least {self.p_num(shortest)} slices, got {shape}"
+            )
+        framing = Framing(self.m_num, self.hop, -self.k_min)
+        end = framing.span(track.size)
+        k0 = checks.integer("k0", k0, self.k_min, end - shortest)
+        size = None if k1 is None else checks.integer("k1", k1, k0 + shortest, end) - k0
+        framing = dataclasses.replace(framing, left=k0 - self.k_min)
+        segments = Segments(
+            matched(self.dual_win, track.dtype), framing, self.mfft, None, self.onesided_fft
+        )
+        factors = self._factors(-1.0, track)
+        y = run(
+            _synthesised, track, segments, factors, size=size, centred=self.fft_mode == "centered"
+        )
+        last = track.data.ndim - 2
+        return moved(y, last, bins if bins <= last else frames, track.runtime)
+
+    def _analysed(
+        self, x: Any, y: Any, detr: Any, slices: tuple[Any, ...], axis: int, power: float | None
+    ) -> Any:
+        it = along(x, axis, DOUBLE, complex_ok=not self.onesided_fft)
+        track, other = it.track, None
+        if y is not None:
+            other = along(
+                y, axis, DOUBLE, name="y", beside=track, complex_ok=not self.onesided_fft
+            ).track
+            checks.fits("y", other.data.shape, track.data.shape)
+            checks.integer("the length of y", other.size, track.size, track.size)
+        window, framing = matched(self.win.conj(), track.dtype), self._framing(track, *slices)
+        segments = Segments(
+            window, framing, self.mfft, checked_detrend("detr", detr), self.onesided_fft
+        )
+        factors = self._factors(1.0, track, turned=power is None and y is None)
+        layout = {"odd": slices[-1] == "odd", "centred": self.fft_mode == "centered"}
+        return it.back(run(_analysis, track, other, segments, factors, power=power, **layout))
+
+    def _framing(
+        self, x: Track, p0: int | None, p1: int | None, k_offset: int, padding: Padding
+    ) -> Framing:
+        size, middle, hop = self.m_num, self.m_num_mid, self.hop
+        checks.integer("the length of x", x.size, size - middle)
+        if x.is_padded and p1 is not None:
+            raise ValueError(f"p1 must be None for a Padded, got {p1}")
+        first, stop = self.p_range(x.size, p0, p1)
+        left = middle - first * hop - checks.integer("k_offset", k_offset, -(2**30), 2**30)
+        # The last slice is the last whose window is other than zero within the signal.
+        beyond = (
+            max(middle - int(np.argmax(self.win != 0)) - 1, 0)
+            if x.is_padded
+            else (stop - 1) * hop - x.size
+        )
+        mode = _MODES[checks.choice("padding", padding, Padding)]
+        return Framing(
+            int(size), int(hop), int(left), int(beyond - first * hop + size - left), mode
+        )
+
+    def _factors(self, exponent: float, x: Track, turned: bool = True) -> Array | None:
+        """What each bin is multiplied by, if anything: for the phase shift, and for "onesided2X"."""
+        n, factors = self.mfft, np.ones(self.f_pts)
+        if self.fft_mode == "onesided2X":
+            factors = bin_multiplicity(n, factors.dtype) ** (
+                exponent * (0.5 if self.scaling == "psd" else 1)
+            )
+        if turned and self.phase_shift is not None:
+            shift = (self.phase_shift + self.m_num_mid) % self.m_num
+            turns = np.arange(self.f_pts) * shift % n
+            factors = (
+                factors * np.exp(2j * np.pi * exponent * turns / n)
+                if (2 * turns % n).any()
+                else factors * (1 - 2 * (turns > 0))
+            )
+        return None if (factors == 1).all() else matched(factors[:, None], x.dtype)
+
+
+def _times(S: Track, factors: Array | None) -> Track:
+    if factors is None:
+        return S
+    return S.with_data(
+        S.data * factors if is_complex(factors) else weighted(S.runtime, S.data, factors)
+    )
+
+
+def _analysis(
+    x: Track,
+    y: Track | None,
+    segments: Segments,
+    factors: Array | None,
+    *,
+    power: float | None,
+    odd: bool,
+    centred: bool,
+) -> Track:
+    def transformed(v: Track) -> Track:
+        if not odd:
+            return spectra(v, segments, power)
+        f = segments.framing
+        before, after = max(f.left, 0), max(f.right, 0)
+        inner = Framing(f.size, f.hop, f.left - before, f.right - after)
+        return spectra(
+            continued(v, before, after, "antireflect"),
+            dataclasses.replace(segments, framing=inner),
+            power,
+        )
+
+    S = transformed(x)
+    if y is not None:
+        S = S.with_data(S.data * transformed(y).data.conj())
+    S = _times(S, factors if factors is None or (power is None and y is None) else factors**2)
+    return S.with_data(S.xp.fft.fftshift(S.data, -2)) if centred else S
+
+
+def _synthesised(
+    S: Track, segments: Segments, factors: Array | None, *, size: int | None, centred: bool
+) -> Track:
+    S = _times(S.with_data(S.xp.fft.ifftshift(S.data, -2)) if centred else S, factors)
+    if size is None:
+        size, lengths = (
+            segments.framing.span(S.size),
+            segments.framing.span(S.xp.asarray(S.lengths)),
+        )
+    else:
+        lengths = S.xp.full_like(S.lengths, size)
+    return S.with_data(overlap_added(S, segments, size, lengths), lengths)

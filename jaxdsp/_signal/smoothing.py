@@ -1,0 +1,198 @@
+"""Local fits, medians and trends."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.boundary import run
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    real_dtype,
+)
+from jaxdsp._core.extension import Continuation, continued, with_ends
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.slicing import take_time
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.correlate import correlate
+from jaxdsp._kernels.median import running_median
+from jaxdsp._signal.arguments import (
+    along,
+    as_given,
+    own_dtype,
+)
+from jaxdsp._spectral.trend import Trend, detrended
+
+SavgolMode = Literal["mirror", "constant", "nearest", "wrap", "interp"]
+_CONTINUATIONS: dict[str, Continuation] = {
+    "mirror": "reflect",
+    "constant": "constant",
+    "nearest": "edge",
+    "wrap": "wrap",
+}
+
+
+def savgol_filter(
+    x: Kind | ArrayLike,
+    window_length: int,
+    polyorder: int,
+    deriv: int = 0,
+    delta: float = 1.0,
+    axis: int = -1,
+    mode: SavgolMode = "interp",
+    cval: float = 0.0,
+) -> Kind:
+    """Fits a polynomial around each sample, and gives it or a derivative (Savitzky and Golay, 1964).
+
+    With "interp", a row of a `Padded` that is shorter than the window has its last sample repeated.
+
+    Example:
+        >>> dsp.signal.savgol_filter(jnp.arange(1.0, 6) ** 2, 3, 2, deriv=1).round(3)
+        Array([ 2.,  4.,  6.,  8., 10.], dtype=float32)
+    """
+    it, width = along(x, axis), checks.integer("window_length", window_length, 1, 2**22)
+    order, deriv = (
+        checks.integer("polyorder", polyorder, 0, width - 1),
+        checks.integer("deriv", deriv, 0),
+    )
+    if (delta := checks.number("delta", delta)) == 0 and deriv:
+        raise ValueError("delta must be other than 0, got 0")
+    track, mode = it.track, checks.choice("mode", mode, SavgolMode)
+    if mode == "interp" and not track.is_padded and 0 < track.size < width:
+        raise ValueError(
+            f"window_length must be at most the {track.size} samples of x with mode='interp', got {width}"
+        )
+    fit = _fit(width, order, deriv, delta, real_dtype(track.dtype))
+    return it.back(run(_savgol, track, fit, checks.number("cval", cval), mode=mode))
+
+
+class _Fit(NamedTuple):
+    """Weights for the middle of a window; to a polynomial's terms; and from those to its ends."""
+
+    taps: Array
+    terms: Array
+    ends: Array
+
+
+@functools.lru_cache(maxsize=16)
+def _fit(width: int, order: int, deriv: int, delta: float, dtype: np.dtype) -> _Fit:
+    # Legendre's polynomials keep a high order well conditioned.
+    legendre, half, radius = np.polynomial.legendre, width // 2, max(width - 1, 1) / 2
+    times = (np.arange(width) - (width - 1) / 2) / radius
+    terms = np.linalg.pinv(legendre.legvander(times, order))
+    derived = legendre.legder(np.eye(order + 1), deriv) / (radius * delta) ** deriv
+    values = legendre.legval(np.r_[0, times[:half], times[width - half :]], derived).T
+    return _Fit(*(m.astype(dtype) for m in (values[0] @ terms, terms, values[1:])))
+
+
+def _savgol(x: Track, fit: _Fit, cval: float, *, mode: SavgolMode) -> Track:
+    xp, width = x.xp, len(fit.taps)
+    half, left, size = width // 2, (width - 1) // 2, max(x.size, width)
+    if mode != "interp":
+        longer = continued(x, left, half, _CONTINUATIONS[mode], cval)
+        return x.with_data(correlate(longer.data, fit.taps, 0, x.size, x.runtime))
+    data, lengths = x.filled(), xp.maximum(x.lengths, width)
+    y, steps = correlate(data, fit.taps, left, size, x.runtime), np.arange(width, dtype=np.int32)
+
+    def fitted(start: Array | int, rows: Array) -> Array:
+        window = take_time(data, xp.minimum(start + steps, x.row_lengths[..., None] - 1))
+        terms = (window[..., None, :] * fit.terms).sum(-1)
+        return (terms[..., None, :] * rows).sum(-1)
+
+    head = fitted(0, fit.ends[:half])
+    tail = fitted(x.per_row(lengths)[..., None] - width, fit.ends[half:])
+    if isinstance(y, np.ndarray) and not x.is_padded:
+        y[..., :half], y[..., size - half :] = head, tail
+    else:
+        middle = x.with_data(y[..., half : size - half], lengths - 2 * half)
+        y = with_ends(middle, xp.concatenate([head, tail], axis=-1), half)
+    return x.with_data(y[..., : x.size])
+
+
+def medfilt(volume: Kind | ArrayLike, kernel_size: int | Sequence[int] | None = None) -> Kind:
+    """The median of each neighbourhood, with zeros beyond the edges, or NaN if it holds one.
+
+    Args:
+        volume: Real, of any shape.
+        kernel_size: An odd size for each axis, or one for all: 3 by default. To filter rows by
+            themselves, pass `(1, size)`. A `Padded` is never filtered across its clips.
+
+    Example:
+        >>> dsp.signal.medfilt(jnp.array([1.0, 9, 2, 3]))
+        Array([1., 2., 3., 2.], dtype=float32)
+    """
+    track = along(volume, -1, name="volume", complex_ok=False).track
+    shape, clips = track.data.shape, track.clip_rank
+    given = np.asarray(3 if kernel_size is None else kernel_size).tolist()
+    listed = given if isinstance(given, list) else [given] * (len(shape) - clips)
+    sizes = tuple(checks.integer("kernel_size", size) for size in listed)
+    sizes = (1,) * clips + sizes if len(sizes) == len(shape) - clips else sizes
+    if len(sizes) != len(shape) or math.prod(sizes) % 2 == 0 or math.prod(sizes[:clips]) > 1:
+        raise ValueError(
+            f"kernel_size must be odd, for each of the last {len(shape) - clips} axes of volume or "
+            f"for all; got {kernel_size}"
+        )
+    first = next((axis for axis, size in enumerate(sizes) if size > 1), len(sizes) - 1)
+    padded = (n + size for n, size in zip(shape[first:], sizes[first:], strict=True))
+    checks.integer("the size of volume with its edges", math.prod(padded), 0)
+    checks.integer("the product of kernel_size", math.prod(sizes), 1, 2**24)
+    if not track.is_padded and any(
+        0 < n < size for n, size in zip(shape[first:], sizes[first:], strict=True)
+    ):
+        checks.warn(
+            f"kernel_size {sizes} is larger than volume, {shape}, which is extended with zeros"
+        )
+    return as_given(run(_medfilt, track, sizes=sizes[first:]), own_dtype("volume", volume))
+
+
+def _medfilt(x: Track, *, sizes: tuple[int, ...]) -> Track:
+    """The window's axes are flattened, so that each neighbour lies at a fixed offset."""
+    data, rank = x.filled(), len(sizes)
+    batch, shape = data.shape[:-rank], data.shape[-rank:]
+    if 0 in shape:
+        return x
+    edges = [(size // 2, size // 2) for size in sizes]
+    # A spare slice lets the last one of the result be whole.
+    edges[0] = edges[0][0], edges[0][1] + (math.prod(sizes[1:]) > 1)
+    padded = x.xp.pad(data, [(0, 0)] * len(batch) + edges)
+    extents = padded.shape[-rank:]
+    axes = tuple((size, math.prod(extents[i + 1 :])) for i, size in enumerate(sizes))
+    y = running_median(padded.reshape(*batch, math.prod(extents)), axes, x.runtime)
+    y = y[..., : shape[0] * axes[0][1]].reshape(*batch, shape[0], *extents[1:])
+    return x.with_data(y[(..., *map(slice, shape))])
+
+
+def detrend(
+    data: Kind | ArrayLike,
+    axis: int = -1,
+    type: Literal[Trend, "l", "c"] = "linear",
+    bp: ArrayLike | int = 0,
+    overwrite_data: bool = False,
+) -> Kind:
+    """Removes the mean, or a line from each piece between the break points `bp`.
+
+    `data` is never overwritten.
+
+    Example:
+        >>> dsp.signal.detrend(jnp.array([1.0, 2, 9]), type="constant")
+        Array([-3., -2.,  5.], dtype=float32)
+    """
+    it = along(data, axis, name="data")
+    checks.flag("overwrite_data", overwrite_data)
+    if checks.choice("type", type, ("linear", "constant", "l", "c")).startswith("c"):
+        return it.back(run(_detrend, it.track, trend="constant", starts=(0,)))
+    breaks = {checks.integer("bp", b, 0, it.track.size) for b in np.ravel(bp).tolist()}
+    starts = tuple(sorted({0} | (breaks - {it.track.size})))
+    return it.back(run(_detrend, it.track, trend="linear", starts=starts))
+
+
+def _detrend(x: Track, *, trend: Trend, starts: tuple[int, ...]) -> Track:
+    pieces = [
+        detrended(x.with_data(x.data[..., a:b], x.xp.clip(x.lengths - a, 0, b - a)), trend).data
+        for a, b in zip(starts, (*starts[1:], x.size), strict=True)
+    ]
+    return x.with_data(x.xp.concatenate(pieces, axis=-1) if len(pieces) > 1 else pieces[0])

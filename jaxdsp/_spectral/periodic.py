@@ -1,0 +1,100 @@
+"""A whole clip as one period: its Fourier series, even where its length is not a static size."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from jaxdsp._convolution.convolution import convolved
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import (
+    Array,
+    cast,
+    complex_dtype,
+    complex_of,
+    is_complex,
+    real_dtype,
+)
+from jaxdsp._core.fractions import scaled
+from jaxdsp._core.slicing import pad_time, resized
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.fft import transform
+
+# Twice a period must be exact in float32.
+_LONGEST_PERIOD = 2**23
+
+
+class Series:
+    """Each row's DFT. Bins have signed numbers, from -(size // 2) to size // 2."""
+
+    def __init__(self, x: Track, transformed: bool = False) -> None:
+        self.x, self.real = x, not (transformed or is_complex(x))
+        self.lengths = x.xp.maximum(x.row_lengths[..., None], 1)
+        self._bins: Any = None
+        if transformed:
+            self._bins = cast(x.data, complex_dtype(x.dtype))
+        elif not x.is_padded:
+            self._bins = transform(x.data, "rfft" if self.real else "fft", x.size, 1, x.runtime)
+
+    def bins(self, first: int, count: int) -> Array:
+        """So many, from number `first` on."""
+        x, stop = self.x, first + count
+        if self._bins is None:
+            return fourier_sums(x.plain(x.filled()), 0, first, count, self.lengths, -1)
+        upper = self._bins[..., max(first, 0) : max(stop, 0)]
+        if first >= 0:
+            return upper
+        if self.real:
+            lower = self._bins[..., -first : -min(stop, 0) : -1].conj()
+        else:
+            lower = self._bins[..., x.size + first : x.size + min(stop, 0)]
+        return x.xp.concatenate([lower, upper], axis=-1)
+
+    def resampled(self, size: int | None, weights: Callable[[Array], Array] | None = None) -> Track:
+        """The period in `size` samples, or in its own number, with any weights for numbered bins."""
+        x, xp, dtype = self.x, self.x.xp, real_dtype(self.x.dtype)
+        n = x.size if size is None else size
+        half, periods = min(x.size, n) // 2, self.lengths if size is None else np.int32(n)
+        first = 0 if self.real else -half
+        k = xp.arange(first, half + 1, dtype=np.int32)
+        # A bin at the lower Nyquist frequency is split in two on the way up, and two join going down.
+        spare = xp.minimum(self.lengths, periods) - 2 * abs(k)
+        edge = xp.where(periods < self.lengths, 1, 0.5).astype(dtype)
+        gains = xp.where(spare == 0, edge, spare > 0) / self.lengths.astype(dtype)
+        Y = self.bins(first, len(k)) * (gains if weights is None else gains * weights(k))
+        if size is None and x.is_padded:
+            y = fourier_sums(
+                x.plain(Y * (1 + (k > 0)).astype(dtype) if self.real else Y),
+                first,
+                0,
+                n,
+                periods,
+                1,
+            )
+            return x.with_data(y.real if self.real else y)
+        if self.real:
+            Y = xp.concatenate([Y[..., :-1], 2 * Y[..., -1:]], axis=-1) if 2 * half == n else Y
+            y = transform(resized(Y, n // 2 + 1), "irfft", n, 1, x.runtime)
+        else:
+            Y = resized(Y[..., half:], n) + pad_time(Y[..., :half], n - half, 0)
+            y = transform(Y, "ifft", n, 1, x.runtime)
+        return x.with_data(y, xp.full_like(x.lengths, n))
+
+
+def fourier_sums(v: Track, first: int, start: int, count: int, periods: Array, sign: int) -> Array:
+    """The sums of v[j] exp(sign 2 pi i (first + j) (start + m) / period), for m < count.
+
+    By Bluestein's identity (1970), 2 a b = a² + b² - (b - a)², they are a convolution of chirps.
+    """
+    checks.integer("the padded length of x", max(v.size, count), 0, _LONGEST_PERIOD)
+    dtype, periods = real_dtype(v.dtype), v.xp.asarray(periods)
+
+    def chirp(since: int, size: int) -> Array:
+        t = v.xp.arange(since, since + size, dtype=np.int32) % (2 * periods)
+        halves = (scaled(t, t, 2 * periods)[1] + periods) % (2 * periods) - periods
+        angles = sign * np.pi * halves.astype(dtype) / periods.astype(dtype)
+        return complex_of(v.xp.cos(angles), v.xp.sin(angles))
+
+    gaps = chirp(start - first - v.size + 1, v.size + count - 1).conj()
+    pair = v.plain(v.data * chirp(first, v.size)), v.plain(gaps)
+    return convolved(*pair, mode="valid", methods=("fft",), flip=False).data * chirp(start, count)

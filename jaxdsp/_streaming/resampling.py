@@ -1,0 +1,98 @@
+"""Resampling as a stream."""
+
+import math
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.fractions import resampled_length, scaled
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.slicing import take_run
+from jaxdsp._core.track import Track
+from jaxdsp._kernels import resample as kernel
+from jaxdsp._kernels.polyphase import Polyphase
+from jaxdsp._resampling.kaiser import QualityName
+from jaxdsp._resampling.resample import checked_filter
+from jaxdsp._streaming.protocol import Stream, make_stream
+from jaxdsp._streaming.sliding import Sliding, at_rest
+
+
+def resample(orig_sr: float, target_sr: float, *, quality: QualityName = "high") -> Stream:
+    """`jaxdsp.resample` as a stream.
+
+    Between whole rates in a simple ratio, output comes in periods of `1 / gcd(orig_sr, target_sr)`
+    seconds, which adds to the latency: 10 ms from 44100 to 16000 Hz. Between others it comes as
+    soon as the filter allows.
+
+    Example:
+        >>> dsp.stream.resample(48000, 16000).latency
+        230
+    """
+    filter_ = checked_filter(orig_sr, target_sr, quality)
+    up, down = filter_.up, filter_.down
+    if up == down:
+        return make_stream(
+            lambda *_: (), lambda state, chunk: (state, chunk), None, complex_ok=True
+        )
+    if filter_.interpolated or ((orig_sr % 1 or target_sr % 1) and down > filter_.left):
+        return _at_any_phase(filter_)
+    # A frame is one period with the filter's reach on both sides, and starts on a period.
+    margin = math.ceil(filter_.left / down)
+    ahead = down + filter_.left
+    framing = Framing(margin * down + ahead, down, margin * down, ahead - 1)
+
+    def outputs(samples: Array, count: Array) -> Track:
+        size = (margin + (samples.shape[-1] - framing.size) // down + 1) * up
+        y = kernel.resample(Track(samples), filter_, size, margin * up + count)
+        return Track(y.data[..., margin * up :], count, zeroed=True)
+
+    def step(state: Sliding, chunk: Track) -> tuple[Sliding, Track]:
+        state, samples, ready = state.push(framing, chunk)
+        return state, outputs(samples, ready * up)
+
+    def flush(state: Sliding) -> Track:
+        count = resampled_length(-state.start - framing.left, up, down)
+        return outputs(state.drain(framing)[0], count)
+
+    return make_stream(
+        partial(at_rest, framing), step, flush, ahead - 1, Fraction(up, down), complex_ok=True
+    )
+
+
+def _at_any_phase(filter_: Polyphase) -> Stream:
+    """Carries a place between samples in whole ticks, so that it never drifts."""
+    up, down, reach = filter_.up, filter_.down, filter_.left + 1
+    # Each run starts so many outputs early, before any input that a wanted one needs.
+    early = resampled_length(reach, up, down)
+    kept = reach + resampled_length(early, down, up) + 1
+
+    def init(shape: tuple[int, ...], dtype: np.dtype) -> Any:
+        # The first of those lies `whole + ticks / up` samples after the next input.
+        return np.zeros((*shape, kept), dtype), np.array(divmod(-early * down, up), np.int32)
+
+    def outputs(samples: Array, place: Array, end: Array | int, most: int) -> Track:
+        """Those that lie before `end`, which is counted as `place` is."""
+        whole, ticks = place
+        count, rest = scaled(jnp.maximum(end - whole, 0), up, down)
+        count = jnp.maximum(count - (ticks - rest) // down - early, 0)
+        run = Track(take_run(samples, kept + whole, samples.shape[-1]))
+        y = kernel.resample(run, filter_, early + most, early + count, ticks)
+        return Track(y.data[..., early:], count, zeroed=True)
+
+    def step(state: Any, chunk: Track) -> tuple[Any, Track]:
+        (recent, place), n = state, chunk.lengths
+        samples = jnp.concatenate([recent, chunk.filled()], axis=-1)
+        y = outputs(samples, place, n - reach, resampled_length(chunk.size, up, down))
+        whole, ticks = scaled(y.lengths, down, up)
+        carry, ticks = jnp.divmod(place[1] + ticks, up)
+        return (take_run(samples, n, kept), jnp.stack([place[0] + whole + carry - n, ticks])), y
+
+    def flush(state: Any) -> Track:
+        recent, place = state
+        return outputs(recent, place, 0, early)
+
+    return make_stream(init, step, flush, reach, Fraction(up, down), complex_ok=True)
