@@ -14,22 +14,20 @@ from benchmarks.harness import Peer, Row, compare, noise
 Call = Callable[[Any], Any]
 
 
-def _rows(calls: Callable[[type], dict[str, Call]], target: float) -> Iterator[Row]:
+def _rows(calls: Callable[[np.dtype], dict[str, Call]], target: float) -> Iterator[Row]:
     """x64 is on, so that the results have scipy's types."""
-    for dtype in (np.float32, np.float64):
+    for dtype in (np.dtype("float32"), np.dtype("float64")):
         for work, call in calls(dtype).items():
             ours, theirs = (
                 functools.partial(call, module) for module in (dsp.signal, scipy.signal)
             )
             with jax.enable_x64():
                 peer = Peer("scipy", theirs, target, tolerance=1e-3)
-                row = compare(
-                    f"`signal.{work}, {dtype.__name__}", np.zeros(1), ours, peer, compiled=False
-                )
+                row = compare(f"`signal.{work}, {dtype}", np.zeros(1), ours, peer, compiled=False)
             yield Row(row.work, row.rivals, row.warm)
 
 
-def _recording(dtype: type) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _recording(dtype: np.dtype) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Two recordings of 64 channels, and a band-pass of their type."""
     x, y = (noise(64, 150000, seed=seed).astype(dtype) for seed in (0, 1))
     return x, y, scipy.signal.butter(4, [5, 100], "band", fs=1000, output="sos").astype(dtype)
@@ -38,7 +36,7 @@ def _recording(dtype: type) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def headline() -> Iterator[Row]:
     """On 64 x 150000 samples."""
 
-    def calls(dtype: type) -> dict[str, Call]:
+    def calls(dtype: np.dtype) -> dict[str, Call]:
         x, y, sos = _recording(dtype)
         return {
             "sosfiltfilt`": lambda s: s.sosfiltfilt(sos, x),
@@ -58,7 +56,7 @@ def headline() -> Iterator[Row]:
 def time_first() -> Iterator[Row]:
     """On 150000 x 64 samples."""
 
-    def calls(dtype: type) -> dict[str, Call]:
+    def calls(dtype: np.dtype) -> dict[str, Call]:
         x, _, sos = _recording(dtype)
         x = np.ascontiguousarray(x.T)
         return {"sosfiltfilt` along axis 0": lambda s: s.sosfiltfilt(sos, x, axis=0)}
@@ -69,7 +67,7 @@ def time_first() -> Iterator[Row]:
 def others() -> Iterator[Row]:
     """On 16 x 150000 samples, or on one row of a million."""
 
-    def calls(dtype: type) -> dict[str, Call]:
+    def calls(dtype: np.dtype) -> dict[str, Call]:
         x, y, sos = (v[:16] for v in _recording(dtype))
         b, a = (c.astype(dtype) for c in scipy.signal.butter(4, 0.2))
         h, row = noise(1, 301).astype(dtype), noise(10**6).astype(dtype)

@@ -7,10 +7,12 @@ from collections.abc import Callable
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 import scipy.signal
 from support import noise
 
 import jaxdsp as dsp
+from jaxdsp._signal.borrowed import BORROWED
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Case:
     open_loops: int = 0  # Loops that run until they converge. Each has a test of its rounds.
     gathers: bool = False  # Whether it reads from places that no slice could describe.
     smooth: bool = True  # Whether finite differences can check its derivatives.
+    shortest: int = 0  # The fewest samples at which a clip alone is treated as a row of a batch is.
 
     def input(self, *batch, size=None, dtype=np.float32, seed=0):
         shape = (*batch, *self.core, self.size if size is None else size)
@@ -35,6 +38,8 @@ class Case:
 
 SOS = scipy.signal.butter(4, 0.2, output="sos")
 BA = scipy.signal.butter(4, 0.2)
+# The same response, moved up by one radian per sample.
+TURNED_SOS = SOS * np.exp(1j * np.array([0, 1, 2] * 2))
 
 
 def values(result):
@@ -87,7 +92,10 @@ def keyed(fn, *args, core=1, then=lambda y: y, **options):
 
 def keyless(dsp):
     """The cases for jaxdsp or for its host. A name may be followed by a variant in brackets."""
-    return {
+    return {f"signal.{name}": case for name, case in like_scipy(dsp.signal).items()} | {
+        "sosfiltfilt[complex]": Case(lambda x: dsp.sosfiltfilt(TURNED_SOS, x), values="complex"),
+        "stft[complex]": Case(lambda x: dsp.stft(x, 21, 8), values="complex"),
+        "istft[complex]": features(lambda x: dsp.istft(x, onesided=False), values="complex"),
         "fft.fft": Case(lambda x: dsp.fft.fft(x, 310), values="complex"),
         "fft.ifft": Case(lambda x: dsp.fft.ifft(x, 97, norm="ortho"), values="complex"),
         "fft.rfft": Case(lambda x: dsp.fft.rfft(x, 256)),
@@ -211,6 +219,64 @@ def keyless(dsp):
     }
 
 
+def like_scipy(signal):
+    """The cases for `jaxdsp.signal` or for its host."""
+    sliding = signal.ShortTimeFFT.from_window("hann", 1, 16, 11, mfft=20, phase_shift=2)
+    segments = {"nperseg": 32, "nfft": 40}
+
+    def taps(x, count):
+        return noise(count)[(None,) * (max(getattr(values(x), "ndim", 1), 1) - 1)]
+
+    def echoed(x):
+        return signal.lfilter([0, 1, 0.5], 1, x)
+
+    def at_peaks(x, measure):
+        return pooled(measure(x, signal.find_peaks(x, size=9)[0])[0])
+
+    return {
+        "lfilter": Case(lambda x: signal.lfilter(*BA, x)),
+        "sosfilt": Case(lambda x: signal.sosfilt(SOS, x)),
+        "filtfilt": Case(lambda x: signal.filtfilt(*BA, x)),
+        "sosfiltfilt": Case(lambda x: signal.sosfiltfilt(SOS, x)),
+        "hilbert": Case(lambda x: signal.hilbert(x, 64)),
+        "convolve": Case(lambda x: signal.convolve(x, taps(x, 9), "same")),
+        "correlate": Case(lambda x: signal.correlate(x, taps(x, 9))),
+        "fftconvolve": Case(lambda x: signal.fftconvolve(x, taps(x, 40), axes=-1)),
+        "oaconvolve": Case(lambda x: signal.oaconvolve(x, taps(x, 40), "same", axes=-1)),
+        "resample_poly": Case(lambda x: signal.resample_poly(x, 2, 3, -1, padtype="wrap")),
+        "decimate": Case(lambda x: signal.decimate(x, 3, ftype="fir")),
+        "periodogram": Case(lambda x: signal.periodogram(x, nfft=200)[1], shortest=5),
+        "welch": Case(lambda x: signal.welch(x, detrend="linear", **segments)[1], shortest=32),
+        "csd": Case(lambda x: signal.csd(x, echoed(x), **segments)[1], shortest=32),
+        "coherence": Case(lambda x: signal.coherence(x, echoed(x), **segments)[1], shortest=80),
+        "spectrogram": Case(lambda x: signal.spectrogram(x, **segments)[2], shortest=32),
+        "stft": Case(lambda x: signal.stft(x, boundary="odd", **segments)[2], shortest=32),
+        "istft": features(lambda x: signal.istft(x, nperseg=12)[1], values="complex"),
+        "ShortTimeFFT": Case(lambda x: sliding.stft(x, padding="odd"), shortest=16),
+        "ShortTimeFFT[istft]": features(sliding.istft, core=(11,), values="complex", shortest=5),
+        "savgol_filter": Case(lambda x: signal.savgol_filter(x, 8, 3, deriv=1)),
+        "medfilt": Case(lambda x: signal.medfilt(x, taps(x, 5).shape), gathers=True),
+        "detrend": Case(signal.detrend),
+        "envelope": Case(lambda x: signal.envelope(x, (3, None), residual=None), shortest=9),
+        "resample": Case(lambda x: signal.resample(x, 200, axis=-1), shortest=4),
+        "upfirdn": Case(lambda x: signal.upfirdn(noise(9) + 1j, x, 3, 2, mode="smooth")),
+        "czt": Case(lambda x: signal.czt(x, 20), shortest=1),
+        "zoom_fft": Case(lambda x: signal.zoom_fft(x, [0.1, 0.3], 20), shortest=1),
+        "lombscargle": Case(
+            lambda x: signal.lombscargle(x, echoed(x), [1.0, 2.0, 5.0], floating_mean=True),
+            shortest=20,
+            tolerance=1e-4,
+        ),
+        "find_peaks": Case(
+            lambda x: pooled(signal.find_peaks(x, 0, distance=4, width=1, size=9)[1]["widths"]),
+            gathers=True,
+            open_loops=1,
+        ),
+        "peak_prominences": Case(lambda x: at_peaks(x, signal.peak_prominences), gathers=True),
+        "peak_widths": Case(lambda x: at_peaks(x, signal.peak_widths), gathers=True),
+    }
+
+
 def fixed(augment, key):
     """The augmentations with nothing left to chance, since the host draws other numbers."""
     return {
@@ -251,13 +317,35 @@ ON_HOST |= fixed(dsp.host.augment, 0)
 EACH_KERNEL = {
     *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
     *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
-    *("phase_vocoder", "lpc", "augment.spec_augment"),
+    *("phase_vocoder", "lpc", "augment.spec_augment", "signal.find_peaks"),
 }
+# These run the bodies of other cases, so only `make test-all` compiles them.
+ALIKE = {
+    f"signal.{name}"
+    for name in (
+        *("lfilter", "sosfilt", "filtfilt", "sosfiltfilt", "hilbert", "correlate", "fftconvolve"),
+        *("oaconvolve", "resample_poly", "decimate", "periodogram", "csd", "spectrogram", "czt"),
+        *("peak_prominences", "peak_widths"),
+    )
+}
+
+
+def marks(name):
+    return [pytest.mark.each_jax] * (name in EACH_KERNEL) + [pytest.mark.slow] * (name in ALIKE)
+
 
 # Public names that do not map signals to signals. They have tests of their own.
 OTHERS = {
     *("Buckets", "Padded", "batches", "bucketed", "count_compilations", "pad_to_bucket"),
     *("Sections", "build_info", "fft.next_fast_len", "mel_filters"),
     *("freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi"),
+} | {
+    f"signal.{name}"
+    for name in (
+        *("butter", "cheby1", "cheby2", "ellip", "bessel", "iirnotch", "iirpeak", "firwin"),
+        *("freqz", "freqz_sos", "sosfreqz", "group_delay", "lfilter_zi", "sosfilt_zi", "lfiltic"),
+        *BORROWED,
+        "dlsim",  # Its time comes first.
+    )
 }
 OTHER_MODULES = {"data", "design", "host", "io", "plot", "stream"}

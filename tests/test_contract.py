@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from contract_table import CASES, EACH_KERNEL, OTHER_MODULES, OTHERS, loss_of, values
+from contract_table import CASES, OTHER_MODULES, OTHERS, loss_of, marks, values
 from jax.test_util import check_grads
 from programs import PATHS, compiled_for, gathered, loop_bounds
 from support import assert_close, nan_padded, run_python
@@ -17,12 +17,13 @@ import jaxdsp as dsp
 pytestmark = pytest.mark.usefixtures("strict")
 
 
-def marks(name):
-    # A case's tests share their compiled programs, so they run in one process, one after another.
-    return [pytest.mark.xdist_group(name), *[pytest.mark.each_jax] * (name in EACH_KERNEL)]
-
-
-@pytest.fixture(scope="module", params=[pytest.param(name, marks=marks(name)) for name in CASES])
+# A case's tests share their compiled programs, so they run in one process, one after another.
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(name, marks=[pytest.mark.xdist_group(name), *marks(name)]) for name in CASES
+    ],
+)
 def case(request):
     yield CASES[request.param]
     alone.cache_clear()
@@ -30,8 +31,10 @@ def case(request):
 
 
 def clips_of(case):
-    """A whole clip, a part of one and an empty one, and the same as a batch padded with NaN."""
-    clips = [case.input(size=size, seed=size) for size in (case.size, case.size // 2 + 1, 0)]
+    """A whole clip, a part of one and the shortest, and the same as a batch padded with NaN."""
+    clips = [
+        case.input(size=size, seed=size) for size in (case.size, case.size // 2 + 1, case.shortest)
+    ]
     return clips, *nan_padded(clips, case.size + 7)
 
 
@@ -197,6 +200,8 @@ def test_derivatives_match_finite_differences(case, request):
 
 @pytest.mark.parametrize("enabled", [False, True])
 def test_narrow_types_become_single_precision(case, enabled):
+    if enabled and any(case is CASES[name] for name in CASES if name.startswith("signal.")):
+        return  # They have scipy's types then, which tests/signal checks.
     with jax.enable_x64(enabled):
         for dtype in (np.float32, np.int16, np.float16, jnp.bfloat16):
             x = jax.ShapeDtypeStruct(case.input().shape, dtype)

@@ -38,6 +38,7 @@ def every_kernel(x):
         dsp.pitch_shift(x, 16000, 1.0, bounds=(-1, 1), n_fft=256),
         dsp.fft.rfft(dsp.deemphasis(dsp.envelope(x, 16000))),
         dsp.lpc(x, order=4),
+        dsp.signal.find_peaks(x, distance=3, width=1, size=100),
         dsp.hpss(x, 64, kernel_size=3),
         dsp.linear_recurrence(0.5 + 0 * x, dsp.svf(x, 16000, 500.0)),
         dsp.augment.add_noise(jax.random.key(0), x),

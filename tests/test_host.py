@@ -27,21 +27,27 @@ def test_every_array_function_is_on_the_host():
     assert dsp.host.design is dsp.design
     for name in {*CASES, *OF_FILTERS, "fft.next_fast_len"}:
         assert pickle.loads(pickle.dumps(hosted(name))) is hosted(name)
-    assert all("threads" in inspect.signature(hosted(name)).parameters for name in CASES)
+    functions = [*map(hosted, CASES), dsp.host.signal.ShortTimeFFT.stft, dsp.host.signal.dlsim]
+    assert all(
+        "threads" in inspect.signature(f).parameters for f in functions if not inspect.isclass(f)
+    )
 
 
 @pytest.mark.usefixtures("on_cpu")
 @pytest.mark.parametrize("name", ON_HOST)
 def test_host_gives_the_jax_functions_numbers(name):
     case, theirs = ON_HOST[name], (CASES | fixed(dsp.augment, jax.random.key(0)))[name]
-    clips = [case.input(size=size, seed=size) for size in (case.size, case.size // 2 + 1, 0)]
+    clips = [
+        case.input(size=size, seed=size) for size in (case.size, case.size // 2 + 1, case.shortest)
+    ]
     strided = case.input(2, size=2 * case.size)[..., ::-2]
     given = [strided, dsp.Padded(*nan_padded(clips, case.size + 7))]
     with dsp.count_compilations() as compilations:
         results = [case.fn(x) for x in given]
     assert compilations.count == 0
     assert all(type(leaf) is np.ndarray for leaf in jax.tree.leaves(results))
-    expected = jax.jit(lambda given: [theirs.fn(x) for x in given])(given)
+    with jax.enable_x64(name.startswith("signal.")):
+        expected = jax.jit(lambda given: [theirs.fn(x) for x in given])(given)
     assert [y.dtype for y in jax.tree.leaves(results)] == [
         y.dtype for y in jax.tree.leaves(expected)
     ]
@@ -49,7 +55,7 @@ def test_host_gives_the_jax_functions_numbers(name):
 
 
 @pytest.mark.usefixtures("on_cpu")
-@pytest.mark.parametrize("name", ON_HOST)
+@pytest.mark.parametrize("name", [name for name in ON_HOST if not name.startswith("signal.")])
 def test_float64_stays_and_integers_of_any_byte_order_become_float32(name):
     case = ON_HOST[name]
     x = np.ceil(100 * case.input(dtype=np.float64).real)

@@ -7,7 +7,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from contract_table import BA, CASES, EACH_KERNEL, SOS, Case, features, loss_of, pooled, values
+from contract_table import (
+    BA,
+    CASES,
+    EACH_KERNEL,
+    SOS,
+    Case,
+    features,
+    loss_of,
+    marks,
+    pooled,
+    values,
+)
 from programs import PATHS, lowered_for
 from support import assert_close, noise, use_backend
 
@@ -70,14 +81,14 @@ BATCHED = {
 ALL = CASES | BATCHED
 # These take a symbolic length, as the framed transform and what is elementwise after it do.
 ANY_LENGTH = {
-    *("stft", "spectrogram", "melspectrogram", "mfcc", "frame", "cmvn"),
+    *("stft", "stft[complex]", "spectrogram", "melspectrogram", "mfcc", "frame", "cmvn"),
     *("power_to_db", "amplitude_to_db", "db_to_power", "db_to_amplitude"),
     *(name for name in CASES if name.startswith(("presets.", "spectral_"))),
 }
 
 
 def each(names):
-    return [pytest.param(n, marks=[pytest.mark.each_jax] * (n in EACH_KERNEL)) for n in names]
+    return [pytest.param(n, marks=marks(n)) for n in names]
 
 
 def batch(case, rows, size=None):

@@ -36,6 +36,8 @@ CASES = {
     "sosfilt": (lambda: stream.sosfilt(LOW), lambda x: dsp.sosfilt(LOW, x), (2,)),
     "down": (*same("resample", 44100, 16000), ()),
     "up": (*same("resample", 2, 7), (2,)),
+    "fractional": (*same("resample", 600.615, 200), (2,)),
+    "drifting clock": (*same("resample", 48000, 48000.0123, quality="low"), ()),
     "same rate": (*same("resample", 5, 5), ()),
     "stft": (*same("stft", 64, 10, pad_mode="reflect"), (2,)),
     "odd stft": (*same("stft", 33, 1, pad_mode="symmetric"), ()),

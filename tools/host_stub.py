@@ -14,10 +14,11 @@ from pathlib import Path
 from types import ModuleType
 
 from jaxdsp import host
+from jaxdsp._signal.borrowed import BORROWED
 
 STUBS = {
     Path(inspect.getfile(module)).with_suffix(".pyi"): module
-    for module in (host, host.augment, host.fft, host.losses)
+    for module in (host, host.augment, host.fft, host.losses, host.signal)
 }
 _THREADS = ast.arg("threads", ast.Name("int"))
 _REWRITES = {
@@ -56,10 +57,19 @@ def render(hosted: ModuleType) -> str:
     imports, functions = {"import numpy as np"}, []
     for name in hosted.__all__:
         member = getattr(hosted, name)
-        if inspect.ismodule(member):
+        if name in BORROWED:
+            imports.add(f"from scipy.signal import {name}")
+        elif inspect.isclass(member):
+            imports.add("from typing import Any")
+            functions.append(f"{name}: Any")
+        elif inspect.ismodule(member):
             imports.add(f"from {member.__name__.rpartition('.')[0]} import {name}")
         elif member.__module__ != hosted.__name__:
-            imports.add(f"from {member.__module__} import {name}")
+            imports.add(
+                f"from {member.__module__} import {member.__name__} as {name}".removesuffix(
+                    f" as {member.__name__}"
+                )
+            )
         else:
             fn = inspect.unwrap(member)
             module = ast.parse(inspect.getsource(sys.modules[fn.__module__]))

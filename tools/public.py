@@ -8,6 +8,7 @@ import click
 
 import jaxdsp
 from jaxdsp._cli.main import main
+from jaxdsp._signal.borrowed import BORROWED
 
 
 def members() -> Iterator[tuple[str, Any]]:
@@ -20,7 +21,10 @@ def _within(name: str, member: Any) -> Iterator[tuple[str, Any]]:
     yield name, member
     if inspect.ismodule(member):
         for inner in member.__all__:
-            yield from _within(f"{name}.{inner}", getattr(member, inner))
+            if name.endswith("signal") and inner in BORROWED:
+                yield f"{name}.{inner}", None  # Its signature is scipy's affair.
+            else:
+                yield from _within(f"{name}.{inner}", getattr(member, inner))
     elif inspect.isclass(member):
         for inner, value in vars(member).items():
             hidden = inner.startswith(("_", "tree_")) and inner != "__call__"

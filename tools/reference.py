@@ -51,8 +51,8 @@ def render() -> str:
     links: dict[str, list[str]] = {topic: [] for topic in entries}
     topic = ""
     for name, member in members():
-        if name.startswith("host."):
-            continue  # Each is described under its own name.
+        if name.startswith("host.") or member is None:
+            continue  # Each is described under its own name, or by scipy.
         text = _markdown(inspect.getdoc(member) or "")
         if inspect.ismodule(member):
             topic = f"`{name}` module"

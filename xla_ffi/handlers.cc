@@ -1,9 +1,9 @@
 // Presents each kernel to XLA as the FFI handler jaxdsp_<name>.
-#include <sys/mman.h>
 
 #include <string>
 
 #include "kernels/kernels.h"
+#include "kernels/scratch.h"
 #include "xla/ffi/api/ffi.h"
 
 namespace jaxdsp {
@@ -35,18 +35,6 @@ Array array_from(const ffi::AnyBuffer& buffer) {
           static_cast<int>(shape.size())};
 }
 
-// XLA maps large buffers afresh for every call, and faulting them in 4 KiB at a time can cost more
-// than the kernel. A result is written whole, so huge pages waste nothing. NumPy does the same.
-void prefer_huge_pages([[maybe_unused]] const ffi::AnyBuffer& result) {
-#if defined(MADV_HUGEPAGE)
-  constexpr std::uintptr_t kHuge = 2 << 20;
-  const auto start = reinterpret_cast<std::uintptr_t>(result.untyped_data());
-  const std::uintptr_t first = (start + kHuge - 1) / kHuge * kHuge;
-  const std::uintptr_t last = (start + result.size_bytes()) / kHuge * kHuge;
-  if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_HUGEPAGE);
-#endif
-}
-
 class XlaCall final : public Call {
  public:
   XlaCall(ffi::ThreadPool& pool, ffi::RemainingArgs args, ffi::RemainingRets rets,
@@ -61,7 +49,7 @@ class XlaCall final : public Call {
       auto buffer = rets.get<ffi::AnyBuffer>(i);
       require(buffer.has_value(), "a result is not an array");
       results.push_back(array_from(**buffer));
-      prefer_huge_pages(**buffer);
+      prefer_huge_pages((*buffer)->untyped_data(), (*buffer)->size_bytes());
     }
   }
 

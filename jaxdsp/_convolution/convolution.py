@@ -11,7 +11,15 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_complex, matched
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    cast,
+    complex_dtype,
+    is_complex,
+    matched,
+    namespace,
+)
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal, with_rank
 from jaxdsp._core.parts import bilinear
@@ -110,7 +118,8 @@ def _costs(samples: int, taps: int, rows: int) -> dict[str, float]:
     return {
         "direct": _DIRECT * full * short,
         "fft": alone * 3 * full * math.log2(full),
-        "overlap-add": per_sample * 2 * blocks * block * math.log2(block),
+        # The filter is transformed once, alone.
+        "overlap-add": (per_sample * 2 * blocks + _SINGLE) * block * math.log2(block),
     }
 
 
@@ -172,11 +181,25 @@ def _span(a: Array, b: Array, start: int, size: int, method: str, runtime: Runti
         a, b = (cast(v, complex_dtype(v.dtype)) if kind == "fft" else v for v in (a, b))
         if a.shape[:-1] == b.shape[:-1] and not jax.sharding.get_abstract_mesh().explicit_axes:
             # One call lets the two transforms run side by side.
-            spectra: Any = transform(runtime.xp.stack([resized(a, n), resized(b, n)]), kind, n)
+            spectra: Any = transform(_stacked(a, b, n), kind, n)
+            product = (
+                np.multiply(spectra[0], spectra[1], out=spectra[0])
+                if runtime.threads
+                else spectra[0] * spectra[1]
+            )
         else:
-            spectra = [transform(resized(v, n), kind, n) for v in (a, b)]
-        return transform(spectra[0] * spectra[1], "i" + kind, n, 1 / n)[..., start : start + size]
+            product = transform(resized(a, n), kind, n) * transform(resized(b, n), kind, n)
+        return transform(product, "i" + kind, n, 1 / n)[..., start : start + size]
     return bilinear(lambda a, b: _overlap_added(a, b, start, size, runtime), a, b)
+
+
+def _stacked(a: Array, b: Array, size: int) -> Array:
+    if namespace(a, b) is jnp:
+        return jnp.stack([resized(a, size), resized(b, size)])
+    both = np.empty((2, *a.shape[:-1], size), a.dtype)
+    for place, v in zip(both, (a, b), strict=True):
+        place[..., : v.shape[-1]], place[..., v.shape[-1] :] = v, 0
+    return both
 
 
 def _overlap_added(a: Array, b: Array, start: int, size: int, runtime: Runtime) -> Array:

@@ -93,7 +93,7 @@ class Track:
     def rescaling(self) -> Array:
         """For each row, `(..., 1)`, a power of two after which its squares stay within range."""
         xp, data = self.xp, self.runtime.stop_gradient(self.filled())
-        data = abs(data) if data.dtype.kind == "c" else data
+        data = xp.abs(data) if data.dtype.kind == "c" else data
         high, low = (fn(-1, keepdims=True, initial=0) for fn in (data.max, data.min))
         peak = xp.maximum(high, -low)
         return rescaling(xp.where(xp.isfinite(peak), peak, 1) ** 2)

@@ -47,7 +47,7 @@ def _fits(
     O = scipy.signal.lfilter(b, a, rest, zi=np.eye(order))[0].T  # noqa: E741
     S = scipy.signal.lfilter(b, a, O[::-1], axis=0)
     gaps, effects = [S[::-1] - O, O[::-1] - S], [S[::-1], O[::-1]]
-    fits = []
+    fits: list[tuple[Array, Array]] = []
     for gap, effect in (
         zip(gaps, effects, strict=True) if apart else [map(np.hstack, (gaps, effects))]
     ):

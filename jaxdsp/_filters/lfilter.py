@@ -58,7 +58,11 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | 
         >>> dsp.lfilter([1], [1, -0.5], jnp.ones(4))
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
-    track = as_track(x, complex_ok=True)
+    return lfilter_track(b, a, as_track(x, complex_ok=True), zi)
+
+
+def lfilter_track(b: ArrayLike, a: ArrayLike, track: Track, zi: ArrayLike | None = None) -> Any:
+    """`lfilter` for a checked signal."""
     b, a = normalised(b, a)
     batch = checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     order = max(b.shape[-1], a.shape[-1]) - 1

@@ -46,7 +46,11 @@ def sosfilt(sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | N
         >>> dsp.sosfilt([[1, 0, 0, 1, -0.5, 0]], jnp.ones(4))
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
-    track = as_track(x, complex_ok=True)
+    return sosfilt_track(sos, as_track(x, complex_ok=True), zi)
+
+
+def sosfilt_track(sos: Sections | ArrayLike, track: Track, zi: ArrayLike | None = None) -> Any:
+    """`sosfilt` for a checked signal."""
     filter_ = checked_cascade(sos, track, in_order=zi is not None)
     if zi is None:
         return run(through, track, filter_)

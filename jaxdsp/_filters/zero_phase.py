@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from typing import Literal
+from typing import Any, Literal
 
 import jax.numpy as jnp
 import numpy as np
@@ -20,7 +20,7 @@ from jaxdsp._design.steady_state import check_no_pole_at_dc, dc_gain
 from jaxdsp._design.transfer import complex_sections, normalised
 from jaxdsp._filters.lfilter import FilterPlan, planned
 from jaxdsp._filters.realisation import Realisation, realised
-from jaxdsp._filters.sosfilt import checked_cascade, through
+from jaxdsp._filters.sosfilt import through
 from jaxdsp._kernels.cascade import cascade
 
 PadType = Literal["odd", "even", "constant", None]
@@ -50,11 +50,18 @@ def sosfiltfilt(
         >>> round(float(y[100]), 2)
         100.0
     """
-    track = as_track(x, complex_ok=True)
+    return sosfiltfilt_track(sos, as_track(x, complex_ok=True), padtype, padlen)
+
+
+def sosfiltfilt_track(
+    sos: Sections | ArrayLike, track: Track, padtype: PadType = "odd", padlen: int | None = None
+) -> Any:
+    """`sosfiltfilt` for a checked signal."""
     if pairs := complex_sections(sos):
+        checks.broadcast(sos=pairs[0][0].shape[:-1], x=track.data.shape[:-1])
         absent = 0 if is_traced(pairs) else (np.array(pairs)[..., 2] == 0).sum(0).min()
         padlen = checked_padlen(padtype, padlen, 2 * len(pairs) + 1 - int(absent), track)
-        gain, plans = matched(_total_gain(pairs), track.dtype), checked_cascade(sos, track)
+        gain, plans = matched(_total_gain(pairs), track.dtype), [planned(*p, track) for p in pairs]
         return run(
             _filtfilt, complex_with(track, gain), plans, gain, padtype=padtype, padlen=padlen
         )
@@ -85,7 +92,14 @@ def filtfilt(
         >>> dsp.filtfilt([0.5, 0.5], 1, jnp.zeros(9).at[4].set(4))[2:7]
         Array([0., 1., 2., 1., 0.], dtype=float32)
     """
-    track, (b, a) = as_track(x, complex_ok=True), normalised(b, a)
+    return filtfilt_track(b, a, as_track(x, complex_ok=True), padtype, padlen)
+
+
+def filtfilt_track(
+    b: ArrayLike, a: ArrayLike, track: Track, padtype: PadType = "odd", padlen: int | None = None
+) -> Any:
+    """`filtfilt` for a checked signal."""
+    b, a = normalised(b, a)
     checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     padlen = checked_padlen(padtype, padlen, max(b.shape[-1], a.shape[-1]), track)
     gain, plan = matched(dc_gain(b, a), track.dtype), planned(b, a, track)

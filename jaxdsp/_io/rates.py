@@ -29,8 +29,8 @@ def resampled(x: np.ndarray, filter_: Polyphase, start: int = 0) -> np.ndarray:
     )
     if backend() == "native":
         ticks = np.asarray(start, np.int32) if start else None
-        y = resample(Track(x, None, Runtime(1)), filter_, size, np.asarray(size, np.int32), ticks)
-        return np.asarray(y.data)
+        out = resample(Track(x, None, Runtime(1)), filter_, size, np.asarray(size, np.int32), ticks)
+        return np.asarray(out.data)
     if filter_.interpolated:
         return _interpolated(x, filter_, start, size)
     poly = imported("scipy.signal").resample_poly

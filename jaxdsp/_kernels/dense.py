@@ -23,8 +23,8 @@ def product(weights: Array, x: Array, runtime: Runtime) -> Array:
 def across_channels(x: Array, kernels: Array, framing: Framing, runtime: Runtime) -> Array:
     """Each of `(outputs, channels, taps)` times each frame of `(..., channels, samples)`."""
     if runtime.threads:
-        return bilinear(lambda *both: _on_host(*both, framing, runtime), x, kernels)
-    return bilinear(lambda *both: _in_jax(*both, framing), x, kernels)
+        return bilinear(lambda a, b: _on_host(a, b, framing, runtime), x, kernels)
+    return bilinear(lambda a, b: _in_jax(a, b, framing), x, kernels)
 
 
 def _in_jax(x: Array, kernels: Array, framing: Framing) -> Array:

@@ -70,6 +70,12 @@ class Elementwise:
         return results[0] if formula.single else tuple(results)
 
 
+@Elementwise
+def weighted(values: Array, weights: Array) -> Array:
+    """Real or complex values, times real weights."""
+    return values * weights
+
+
 @functools.lru_cache(maxsize=256, typed=True)
 def _formula(fn: Callable[..., Any], kinds: str, dtype: np.dtype, **options: Hashable) -> Formula:
     return recorded(functools.partial(fn, **options), kinds, dtype)

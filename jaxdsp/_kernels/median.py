@@ -23,13 +23,13 @@ _MOST_UNROLLED = 127
 _SORTED_AT_ONCE = 2**22
 
 
-def running_median(x: Array, axes: Axes, runtime: Runtime) -> Array:
+def running_median(x: Array, window: Axes, runtime: Runtime) -> Array:
     """y[n] is the median of x[n + offset] over the window; the upper one of an even number."""
-    return _KERNEL(x, runtime=runtime, axes=axes)[0]
+    return _KERNEL(x, runtime=runtime, window=window)[0]
 
 
-def _offsets(axes: Axes) -> np.ndarray:
-    steps = (stride * np.arange(size) for size, stride in axes)
+def _offsets(window: Axes) -> np.ndarray:
+    steps = (stride * np.arange(size) for size, stride in window)
     return functools.reduce(np.add.outer, steps, np.zeros(1)).astype(np.int32).reshape(-1)
 
 
@@ -56,12 +56,12 @@ def _network(size: int) -> np.ndarray:
     return np.array(kept[::-1] or [(0, 0)], np.int32)
 
 
-def _results(x: Any, *, axes: Axes) -> Results:
-    return [((x.shape[-1] - sum((size - 1) * stride for size, stride in axes),), x.dtype)]
+def _results(x: Any, *, window: Axes) -> Results:
+    return [((x.shape[-1] - sum((size - 1) * stride for size, stride in window),), x.dtype)]
 
 
-def _portable(x: Array, *, axes: Axes) -> list[Array]:
-    offsets = _offsets(axes)
+def _portable(x: Array, *, window: Axes) -> list[Array]:
+    offsets = _offsets(window)
     size, count = len(offsets), x.shape[-1] - int(offsets[-1])
     if size > _MOST_UNROLLED:
 
@@ -77,8 +77,8 @@ def _portable(x: Array, *, axes: Axes) -> list[Array]:
     return [wires[size // 2]]
 
 
-def _native(x: Any, *, axes: Axes) -> NativeCall:
-    size = len(offsets := _offsets(axes))
+def _native(x: Any, *, window: Axes) -> NativeCall:
+    size = len(offsets := _offsets(window))
     wired = size <= (_MOST_UNROLLED if offsets[-1] == size - 1 else _MOST_WIRES)
     return NativeCall(
         "median", {}, [offsets, _network(size) if wired else np.zeros((0, 2), np.int32)]
@@ -86,12 +86,12 @@ def _native(x: Any, *, axes: Axes) -> NativeCall:
 
 
 def _tangents(
-    operands: Sequence[Array], tangents: Sequence[Array], results: Sequence[Array], *, axes: Axes
+    operands: Sequence[Array], tangents: Sequence[Array], results: Sequence[Array], *, window: Axes
 ) -> list[Array]:
     # The median follows whichever neighbour it equals.
-    (x,), (y,), offsets = operands, results, _offsets(axes)
+    (x,), (y,), offsets = operands, results, _offsets(window)
 
-    def look(found: Array, offset: Array) -> tuple[Array, None]:
+    def look(found: jax.Array, offset: Array) -> tuple[jax.Array, None]:
         neighbours = jax.lax.dynamic_slice_in_dim(x, offset, y.shape[-1], -1)
         return jnp.where(neighbours == y, offset, found), None
 

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.dtypes import Array
 from jaxdsp._core.slicing import delayed, resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
@@ -47,16 +47,16 @@ def crossings(x: Track, peaks: Track, levels: Array, left: Array, right: Array) 
     return _CROSSINGS(data, peaks.data, peaks.row_lengths, levels, left, right, runtime=x.runtime)
 
 
-def places(chosen: Array, capacity: int) -> Array:
-    """Where the first so many of each row's true values are, and then zeros."""
-    xp = namespace(chosen)
-    slots = xp.where(chosen, xp.minimum(xp.cumsum(chosen, -1, _INT) - 1, capacity), capacity)
-    found = xp.zeros_like(slots, shape=(*chosen.shape[:-1], capacity + 1))
-    steps = xp.zeros_like(slots) + xp.arange(chosen.shape[-1], dtype=_INT)
-    if xp is jnp:
-        return jnp.put_along_axis(found, slots, steps, -1, inplace=False)[..., :capacity]
-    np.put_along_axis(found, slots, steps, -1)
-    return found[..., :capacity]
+def places(chosen: Array) -> Array:
+    """Where each row's true values are, in order, followed by places that mean nothing."""
+    if isinstance(chosen, np.ndarray):
+        return np.argsort(~chosen, stable=True)
+    return _PLACES(chosen)[0]
+
+
+def _places(chosen: Array) -> tuple[Array]:
+    slots, steps = jnp.cumsum(chosen, dtype=_INT) - 1, jnp.arange(len(chosen), dtype=_INT)
+    return (jnp.zeros_like(steps).at[jnp.where(chosen, slots, len(steps))].set(steps, mode="drop"),)
 
 
 def _maxima(x: Array, length: Array, *, capacity: int) -> tuple[Array, ...]:
@@ -66,7 +66,7 @@ def _maxima(x: Array, length: Array, *, capacity: int) -> tuple[Array, ...]:
         jax.lax.cummax(jnp.where(test, steps, 0)) for test in (x != before, x > before)
     )
     falls = (rose > 0) & (rose == changed) & (x > delayed(x, -1)) & (steps < length - 1)
-    lasts = places(falls, capacity)
+    lasts = resized(_places(falls)[0], capacity)
     return rose[lasts], lasts, falls.sum(dtype=_INT)
 
 
@@ -77,7 +77,7 @@ def _spaced(peaks: Array, count: Array, order: Array, *, distance: int) -> tuple
     starts = jnp.searchsorted(peaks, peaks - distance, "right").astype(_INT)
     stops = jnp.searchsorted(peaks - distance, peaks, "left").astype(_INT)
 
-    def settle(state: tuple[Array, Array]) -> tuple[Array, Array]:
+    def settle(state: Any) -> Any:
         # Every peak that is the highest of the open ones near it is kept, all at once.
         kept, unsettled = state
         rivals = highest(pyramid(jnp.where(unsettled, ranks, -1), -1), starts, stops, -1)
@@ -92,7 +92,7 @@ def _spaced(peaks: Array, count: Array, order: Array, *, distance: int) -> tuple
 def _both_ways(
     search: Callable[..., Array], x: Array, valid: Array, *positions: Array
 ) -> tuple[Array, ...]:
-    """Runs a search to the right on the mirrored row too. Positions are `(2, peaks)` or `(peaks,)`."""
+    """Runs a search to the right on the mirrored row too. Positions may be given for each side."""
     last = len(x) - 1
     pairs = (jnp.broadcast_to(p, (2, len(valid))).clip(0, last) for p in positions)
     left, right = jax.vmap(search)(
@@ -127,7 +127,11 @@ def _crossings(
 
 
 def _kernel(
-    row: Callable[..., Any], ranks: tuple[int, ...], results: Callable[..., Results], *options: str
+    row: Callable[..., Any],
+    ranks: tuple[int, ...],
+    results: Callable[..., Results],
+    *options: str,
+    native: bool = True,
 ) -> Kernel:
     """From a twin for one row, which has the kernel's name."""
 
@@ -138,8 +142,8 @@ def _kernel(
         return list(fn(*(jnp.broadcast_to(v, batch + v.shape[len(batch) :]) for v in operands)))
 
     name = row.__name__.removeprefix("_")
-    table: Table = {"portable": portable, "cpu": Native.named(name, *options)}
-    kernel = Kernel(name, ranks, results, table)
+    table: Table = {"cpu": Native.named(name, *options)} if native else {}
+    kernel = Kernel(name, ranks, results, {"portable": portable, **table})
     return kernel
 
 
@@ -151,3 +155,4 @@ _MAXIMA = _kernel(_maxima, (1, 0), lambda *_, capacity: [((capacity,), _INT)] * 
 _SPACED = _kernel(_spaced, (1, 0, 1), _lists(1, like=0), "distance")
 _BASES = _kernel(_bases, (1, 0, 1, 0), _lists(2, like=2), "reach")
 _CROSSINGS = _kernel(_crossings, (1, 1, 0, 1, 1, 1), _lists(2, like=1))
+_PLACES = _kernel(_places, (1,), _lists(1, like=0), native=False)

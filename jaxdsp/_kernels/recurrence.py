@@ -28,7 +28,7 @@ def recurrence(
 
 
 def two_states(stepping: Stepping, v: Entries, A: Entries) -> list[Array]:
-    """Solves s[n] = A[n] s[n-1] + v[n] by a scan, for float64 entries."""
+    """Solves s[n] = A[n] s[n-1] + v[n] by a scan, in double precision."""
 
     def apply(step: Any, s: Entries) -> list[Array]:
         (a, b, c, d), (u, w) = step
@@ -40,7 +40,8 @@ def two_states(stepping: Stepping, v: Entries, A: Entries) -> list[Array]:
 
     # `times` would hide a coefficient that is not a number.
     v = jnp.broadcast_arrays(v[0] + 0 * (A[0] + A[1]), v[1] + 0 * (A[2] + A[3]))
-    A = jnp.broadcast_arrays(*A, np.zeros(v[0].shape[-1]))[:4]
+    v = [v[0], v[1].astype(v[0].dtype)]
+    A = [m.astype(v[0].dtype) for m in jnp.broadcast_arrays(*A, np.zeros(v[0].shape[-1]))[:4]]
     rest = [jnp.zeros_like(v[0][..., :1])] * 2
     return scan(stepping, (list(A), list(v)), rest, compose, apply)
 

@@ -1,6 +1,7 @@
 """Moves an axis of a caller's array without compiling, and faster than NumPy copies a view."""
 
 import math
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,7 +15,7 @@ from jaxdsp._kernels.library import NativeCall
 _FEWEST = 4096
 
 
-def moved(array: Array, source: int, destination: int, runtime: Runtime) -> Array:
+def moved(array: Array, source: int, destination: int, runtime: Runtime) -> Any:
     """`moveaxis`, for axes that are not negative. On the host, time moves back as a view."""
     if source == destination:
         return array

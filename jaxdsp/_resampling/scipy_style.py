@@ -57,7 +57,18 @@ def resample_poly(
         >>> dsp.resample_poly(jnp.zeros(7), 2, 3).shape
         (5,)
     """
-    track = as_track(x, complex_ok=True)
+    return resample_poly_track(as_track(x, complex_ok=True), up, down, window, padtype, cval)
+
+
+def resample_poly_track(
+    track: Track,
+    up: int,
+    down: int,
+    window: WindowName | ArrayLike,
+    padtype: Extension,
+    cval: complex | None,
+) -> Any:
+    """`resample_poly` for a checked signal."""
     up, down = checks.integer("up", up), checks.integer("down", down)
     up, down = up // math.gcd(up, down), down // math.gcd(up, down)
     check_factors(up, down)
@@ -68,7 +79,7 @@ def resample_poly(
     else:
         taps = checked_taps("window", window)
     level = checked_level(cval, track)
-    track = complex_with(track, taps, level)
+    track = complex_with(track, level)
     taps = up * taps if up != down else np.ones(1)
     fir = Fir.of(taps, up, down, (len(taps) - 1) // 2, track)
     return run(_resample_poly, track, fir, level, padtype=padtype)
@@ -146,7 +157,12 @@ def decimate(
         >>> dsp.decimate(jnp.zeros(100), 3).shape
         (34,)
     """
-    track, zero_phase = as_track(x, complex_ok=True), checks.flag("zero_phase", zero_phase)
+    return decimate_track(as_track(x, complex_ok=True), q, n, ftype, zero_phase)
+
+
+def decimate_track(track: Track, q: int, n: int | None, ftype: str, zero_phase: bool) -> Any:
+    """`decimate` for a checked signal."""
+    zero_phase = checks.flag("zero_phase", zero_phase)
     if checks.choice("ftype", ftype, ("iir", "fir")) == "fir":
         q = checks.integer("q", q, 2, MAX_RATIO)
         n = 20 * q if n is None else checks.integer("n", n, 0, 2**22)
@@ -160,7 +176,7 @@ def decimate(
 def decimated_by_taps(x: Track, taps: Array, q: int, zero_phase: bool) -> Any:
     """`decimate` with a given FIR filter."""
     fir = Fir.of(taps, 1, q, (len(taps) - 1) // 2 if zero_phase else 0, x)
-    return run(_resample_poly, complex_with(x, taps), fir, None, padtype="constant")
+    return run(_resample_poly, x, fir, None, padtype="constant")
 
 
 _chebyshev = functools.lru_cache(maxsize=16)(cheby1)

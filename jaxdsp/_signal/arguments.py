@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import Placed, as_track
-from jaxdsp._core.dtypes import Array, as_array
+from jaxdsp._core.dtypes import Array, as_array, real_dtype
 from jaxdsp._core.padded import Padded, unchecked
 from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections
@@ -21,12 +21,6 @@ class Along(NamedTuple):
 
     track: Track
     axis: int
-
-    @property
-    def signal(self) -> Any:
-        """What a public function takes."""
-        x = self.track
-        return Placed(unchecked(x.data, x.lengths) if x.is_padded else x.data, x.runtime)
 
     @property
     def last(self) -> int:
@@ -55,13 +49,15 @@ def along(
     beside: Track | None = None,
     complex_ok: bool = True,
 ) -> Along:
-    """Checks a signal, and gives it the type that it has in common with `others`."""
+    """Checks a signal, and gives it the precision that it has in common with `others`."""
     if not complex_ok and (dtype := own_dtype(name, x)).kind == "c":
         raise ValueError(f"{name} must be real, got dtype {dtype}")
     dtype = common_dtype(
         own_dtype(name, x), *(own_dtype("each argument", v) for v in others if v is not None)
     )
-    track = as_track(x, name, beside=beside, complex_ok=True, promoted=dtype)
+    track = as_track(
+        x, name, beside=beside, complex_ok=True, promoted=at_precision(own_dtype(name, x), dtype)
+    )
     rank = track.data.ndim
     if (axis := checked_axis("axis", axis, rank)) == rank - 1:
         return Along(track, axis)
@@ -92,6 +88,11 @@ def common_dtype(*dtypes: np.dtype) -> np.dtype:
     """NumPy's promotion, with float64 for integers."""
     common = np.result_type(*(np.float32 if t.kind == "V" else t for t in dtypes))
     return common if common.kind in "fc" else np.dtype(np.float64)
+
+
+def at_precision(own: np.dtype, common: np.dtype) -> np.dtype:
+    """The type to work in. A real array stays real for now, which halves the work."""
+    return common if own.kind == "c" else real_dtype(common)
 
 
 def as_given(y: Any, dtype: np.dtype) -> Any:

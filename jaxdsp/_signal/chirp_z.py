@@ -97,7 +97,7 @@ def _transformed(it: Along, count: int, log_w: complex | None, log_a: complex) -
 @np.errstate(all="ignore")
 def _tables(
     size: int, count: int, log_w: complex | None, log_a: complex, dtype: np.dtype
-) -> list[np.ndarray]:
+) -> list[Array]:
     """What the signal, its spectrum and the result are multiplied by."""
     k = np.arange(max(size, count))
     exponents = -1j * np.pi / count * (k**2 % (2 * count)) if log_w is None else log_w / 2 * k**2

@@ -12,7 +12,6 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import (
     Array,
     ArrayLike,
-    real_dtype,
 )
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.products import total
@@ -20,6 +19,7 @@ from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.track import Track
 from jaxdsp._signal.arguments import (
     as_given,
+    at_precision,
     checked_axis,
     common_dtype,
     own_dtype,
@@ -103,26 +103,30 @@ def _convolve(
     exact: bool = False,
     flip: bool = False,
 ) -> Any:
-    """`exact` stands for `convolve`, which keeps integers and does not broadcast in "valid" mode."""
+    """`exact` is for `convolve`, which keeps integers and does not broadcast in "valid" mode."""
     given = own_dtype("in1", in1), own_dtype("in2", in2)
     dtype, mode = common_dtype(*given), checks.choice("mode", mode, Mode)
-    x = as_track(in1, "in1", rank=0, complex_ok=True, promoted=_beside(given[0], dtype))
-    h = as_track(in2, "in2", beside=x, rank=0, complex_ok=True, promoted=_beside(given[1], dtype))
+    x = as_track(in1, "in1", rank=0, complex_ok=True, promoted=at_precision(given[0], dtype))
+    h = as_track(
+        in2, "in2", beside=x, rank=0, complex_ok=True, promoted=at_precision(given[1], dtype)
+    )
     padded, rank = x.is_padded or h.is_padded, max(x.data.ndim, h.data.ndim)
     if x.data.ndim != h.data.ndim and not (padded and x.data.ndim and h.data.ndim):
         raise ValueError(
-            f"in1 and in2 must have as many axes, got shapes {x.data.shape} and {h.data.shape}"
+            f"in2 must have as many axes as in1, got shapes {x.data.shape} and {h.data.shape}"
         )
     sizes = list(zip(*((1,) * (rank - v.data.ndim) + v.data.shape for v in (x, h)), strict=True))
     chosen = _checked_axes(axes, rank, max(x.clip_rank, h.clip_rank))
     if any(1 not in pair and pair[0] != pair[1] for i, pair in enumerate(sizes) if i not in chosen):
         raise ValueError(
-            f"in1 and in2 must broadcast outside axes={axes}, got shapes {x.data.shape} and {h.data.shape}"
+            f"in1 and in2 must broadcast outside axes={axes}, "
+            f"got shapes {x.data.shape} and {h.data.shape}"
         )
     active = tuple(i for i in chosen if 1 not in sizes[i])
     if padded and (rank - 1 not in chosen or any(sizes[i][1] > 1 for i in chosen[:-1])):
         raise ValueError(
-            f"a Padded must be convolved along time alone, got shapes {x.data.shape} and {h.data.shape} and axes={axes}"
+            "a Padded must be convolved along time alone, "
+            f"got shapes {x.data.shape} and {h.data.shape} and axes={axes}"
         )
     compared = (
         [] if padded or mode != "valid" else [sizes[i] for i in (chosen if exact else active)]
@@ -144,11 +148,6 @@ def _convolve(
         _convolved, x, h, plan=_Plan(active, () if padded else crops, mode, methods, flip, whole)
     )
     return as_given(y, np.result_type(*given)) if whole else y
-
-
-def _beside(own: np.dtype, common: np.dtype) -> np.dtype:
-    """The common precision. A real array stays real, which halves the work."""
-    return common if own.kind == "c" else real_dtype(common)
 
 
 def _checked_axes(axes: Axes, rank: int, clips: int) -> list[int]:
@@ -214,10 +213,10 @@ def _row_by_row(x: Track, h: Array, rank: int, methods: tuple[str, ...]) -> Arra
     if rank == 1:
         return _full(x, h, methods)
     a, b = sorted((x.data, h), key=lambda v: -v.shape[-rank])
-    count, inner = b.shape[-rank], (slice(None),) * (rank - 1)
+    slices = x.xp.split(b, count := b.shape[-rank], -rank)
 
     def shifted(i: int) -> Array:
-        y = _row_by_row(x.plain(a), b[(..., slice(i, i + 1), *inner)], rank - 1, methods)
+        y = _row_by_row(x.plain(a), slices[i], rank - 1, methods)
         return x.xp.pad(
             y, [(0, 0)] * (y.ndim - rank) + [(i, count - 1 - i)] + [(0, 0)] * (rank - 1)
         )

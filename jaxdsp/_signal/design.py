@@ -6,6 +6,7 @@ does, to the last bit and in the same sections.
 
 from typing import Any, Literal, get_args
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy
@@ -26,6 +27,8 @@ from jaxdsp._design.firwin import firwin as windowed
 from jaxdsp._design.prototypes import BandStop, BandType, HighPass, LowPass
 
 Output = Literal["ba", "zpk", "sos"]
+# An array for "sos", and otherwise a tuple of them.
+Design = jax.Array | Any
 
 
 def butter(
@@ -35,7 +38,7 @@ def butter(
     analog: bool = False,
     output: Output = "ba",
     fs: float | None = None,
-) -> Any:
+) -> Design:
     """A Butterworth filter as `(b, a)`, `(zeros, poles, gain)` or sections.
 
     For a traced `Wn`, sections are digital, and are scaled and paired as in `jaxdsp.design`, whose
@@ -56,7 +59,7 @@ def cheby1(
     analog: bool = False,
     output: Output = "ba",
     fs: float | None = None,
-) -> Any:
+) -> Design:
     """A Chebyshev filter with `rp` dB of ripple in the pass band. See `butter`.
 
     Example:
@@ -86,7 +89,7 @@ def cheby2(
     analog: bool = False,
     output: Output = "ba",
     fs: float | None = None,
-) -> Any:
+) -> Design:
     """A Chebyshev filter whose stop band is `rs` dB down. See `butter`.
 
     Example:
@@ -117,7 +120,7 @@ def ellip(
     analog: bool = False,
     output: Output = "ba",
     fs: float | None = None,
-) -> Any:
+) -> Design:
     """An elliptic filter with `rp` dB of ripple and a stop band `rs` dB down. See `butter`.
 
     Example:
@@ -148,7 +151,7 @@ def bessel(
     output: Output = "ba",
     norm: Literal["phase", "delay", "mag"] = "phase",
     fs: float | None = None,
-) -> Any:
+) -> Design:
     """A Bessel filter. See `butter`.
 
     Example:
@@ -181,7 +184,8 @@ def _designed(
     single = checks.choice("btype", btype, BandType) in get_args(LowPass) + get_args(HighPass)
     if len(edges) != 2 - single:
         raise ValueError(
-            f"Wn must hold {2 - single} edges for {btype!r}, got {len(edges)}; for several filters use jax.vmap"
+            f"Wn must hold {2 - single} edges for {btype!r}, got {len(edges)}; "
+            "for several filters use jax.vmap"
         )
     if checks.flag("analog", analog) and (output == "sos" or fs is not None):
         raise ValueError(
@@ -192,7 +196,7 @@ def _designed(
             *terms, edges[0] if single else edges, btype, fs=fs, **norm
         ).sos
     edges = edges if analog else jnp.tan(half_angle(2 if fs is None else fs, edges, "Wn"))
-    zeros, poles, gain = _moved(*getattr(scipy.signal, prototype)(*terms, **norm), edges, btype)
+    zeros, poles, gain = _moved(getattr(scipy.signal, prototype)(*terms, **norm), edges, btype)
     if not analog:
         gain *= ((1 - zeros).prod() / (1 - poles).prod()).real
         at_nyquist = -jnp.ones(len(poles) - len(zeros), zeros.dtype)
@@ -203,10 +207,9 @@ def _designed(
     return (zeros, poles, gain) if output == "zpk" else (gain * _expanded(zeros), _expanded(poles))
 
 
-def _moved(
-    zeros: Any, poles: Any, gain: Any, edges: Array, btype: BandType
-) -> tuple[Array, Array, Array]:
+def _moved(prototype: Any, edges: Array, btype: BandType) -> tuple[Array, Array, Array]:
     """An analog low-pass at 1 rad/s, taken to another band (Oppenheim and Schafer, chapter 7)."""
+    zeros, poles, gain = prototype
     zeros, poles = (np.atleast_1d(roots).astype(complex) for roots in (zeros, poles))
     excess, width = len(poles) - len(zeros), edges[0] if len(edges) == 1 else edges[1] - edges[0]
     if inverted := btype in get_args(HighPass) + get_args(BandStop):
@@ -272,7 +275,6 @@ def _resonance(w0: ArrayLike, Q: ArrayLike, fs: float, peak: bool) -> tuple[Arra
         raise ValueError(
             f"w0 and Q must be numbers, got shapes {np.shape(half)} and {sharpness.shape}"
         )
-    half, sharpness = (v if is_traced(v) else float(v) for v in (half, sharpness))
     gain = 1 / (1 + jnp.tan(half / sharpness))
     middle = -2 * gain * jnp.cos(2 * half)
     b = [1 - gain, 0 * gain, gain - 1] if peak else [gain, middle, gain]

@@ -19,11 +19,10 @@ from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._design import steady_state
 from jaxdsp._design.sections import Sections
 from jaxdsp._design.transfer import normalised
-from jaxdsp._filters import lfilter as direct
-from jaxdsp._filters import sosfilt as cascaded
-from jaxdsp._filters import zero_phase
 from jaxdsp._filters.gustafsson import gustafsson
-from jaxdsp._filters.zero_phase import PadType
+from jaxdsp._filters.lfilter import lfilter_track
+from jaxdsp._filters.sosfilt import sosfilt_track
+from jaxdsp._filters.zero_phase import PadType, filtfilt_track, sosfiltfilt_track
 from jaxdsp._signal.arguments import (
     along,
     check_one_filter,
@@ -43,7 +42,9 @@ def lfilter(
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, axis: int = -1, zi: ArrayLike | None = None
 ) -> Any:
-    """Filters by `b / a`. With `zi`, shaped like `x` with `order` along `axis`, also the last state.
+    """Filters by `b / a`.
+
+    With `zi`, shaped like `x` with the filter's order along `axis`, it also gives the last state.
 
     Example:
         >>> dsp.signal.lfilter([1], [1, -0.5], jnp.ones((3, 1)), axis=0).T
@@ -52,8 +53,8 @@ def lfilter(
     check_one_filter(b=b, a=a)
     it = along(x, axis, b, a, zi)
     if zi is None:
-        return it.back(direct.lfilter(b, a, it.signal))
-    y, final = direct.lfilter(b, a, it.signal, zi=it.forth("zi", zi))
+        return it.back(lfilter_track(b, a, it.track))
+    y, final = lfilter_track(b, a, it.track, zi=it.forth("zi", zi))
     return it.back(y), it.back(final)
 
 
@@ -79,8 +80,8 @@ def sosfilt(
     _check_sections(sos)
     it = along(x, axis, sos, zi)
     if zi is None:
-        return it.back(cascaded.sosfilt(sos, it.signal))
-    y, final = cascaded.sosfilt(sos, it.signal, zi=it.forth("zi", zi, before=1))
+        return it.back(sosfilt_track(sos, it.track))
+    y, final = sosfilt_track(sos, it.track, zi=it.forth("zi", zi, before=1))
     return it.back(y), it.back(final, before=1)
 
 
@@ -104,7 +105,7 @@ def filtfilt(
     it = along(x, axis, b, a)
     if checks.choice("method", method, ("pad", "gust")) == "gust":
         return it.back(gustafsson(b, a, it.track, irlen))
-    return it.back(zero_phase.filtfilt(b, a, it.signal, padtype=padtype, padlen=padlen))
+    return it.back(filtfilt_track(b, a, it.track, padtype=padtype, padlen=padlen))
 
 
 def sosfiltfilt(
@@ -123,7 +124,7 @@ def sosfiltfilt(
     """
     _check_sections(sos)
     it = along(x, axis, sos)
-    return it.back(zero_phase.sosfiltfilt(sos, it.signal, padtype=padtype, padlen=padlen))
+    return it.back(sosfiltfilt_track(sos, it.track, padtype=padtype, padlen=padlen))
 
 
 def _check_sections(sos: Sections | ArrayLike) -> None:
@@ -157,7 +158,7 @@ def sosfilt_zi(sos: Sections | ArrayLike) -> Array:
 
 @standard_promotion
 def lfiltic(b: ArrayLike, a: ArrayLike, y: ArrayLike, x: ArrayLike | None = None) -> Array:
-    """The state of `lfilter` after these outputs and inputs, latest first. It is NumPy unless traced.
+    """The state of `lfilter` after these outputs and inputs, latest first; NumPy unless traced.
 
     Example:
         >>> dsp.signal.lfiltic([1], [1, -0.5], [4])

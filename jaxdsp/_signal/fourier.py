@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, overload
 
+import jax
 import numpy as np
 
 from jaxdsp._core import checks
@@ -21,7 +22,7 @@ from jaxdsp._kernels.fft import transform
 from jaxdsp._signal.arguments import (
     along,
 )
-from jaxdsp._spectral import hilbert as analytic
+from jaxdsp._spectral.hilbert import hilbert_track
 from jaxdsp._spectral.periodic import Series, fourier_sums
 
 Residual = Literal["lowpass", "all", None]
@@ -37,7 +38,7 @@ def hilbert(x: Kind | ArrayLike, N: int | None = None, axis: int = -1) -> Kind:
         Array([1., 1., 1., 1.], dtype=float32)
     """
     it = along(x, axis, complex_ok=False)
-    return it.back(analytic.hilbert(it.signal, N))
+    return it.back(hilbert_track(it.track, N))
 
 
 @overload
@@ -116,7 +117,7 @@ def envelope(
     squared: bool = False,
     residual: Residual = "lowpass",
     axis: int = -1,
-) -> Any:
+) -> jax.Array | Any:
     """The magnitude of the analytic signal in the bins `bp_in`, and what lies outside them.
 
     For a level with attack and release, see `jaxdsp.envelope`.
@@ -134,7 +135,11 @@ def envelope(
     if not isinstance(bp_in, tuple | list) or len(bp_in) != 2:
         raise ValueError(f"bp_in must be two bin numbers, or None for either; got {bp_in!r}")
     least, most = -(size // 2), (size + 1) // 2
-    low = least if bp_in[0] is None else checks.integer("bp_in[0]", bp_in[0], least, most - 1)
+    low = (
+        least
+        if bp_in[0] is None
+        else max(checks.integer("bp_in[0]", bp_in[0], -size // 2, most - 1), least)
+    )
     high = most if bp_in[1] is None else checks.integer("bp_in[1]", bp_in[1], low + 1, most)
     y = run(
         _envelope,
@@ -153,11 +158,16 @@ def _envelope(
     xp, series, dtype, n = x.xp, Series(x), real_dtype(x.dtype), x.size if size is None else size
     lengths = series.lengths
     low, high = xp.maximum(band[0], -(lengths // 2)), xp.minimum(band[1], (lengths + 1) // 2)
-    periods = lengths if size is None else np.int32(n)
+    periods = lengths if size is None else np.asarray(n, np.int32)
     k = xp.arange(*band, dtype=np.int32)
-    gains = ((k >= low) & (k < xp.minimum(high, low + periods))) / lengths.astype(dtype)
+    unit, inner = 1 / lengths.astype(dtype), (k >= low) & (k < xp.minimum(high, low + periods))
     if series.real:
-        gains = gains * (2 * (k > 0) + (k == 0) + (-2 * k == lengths)).astype(dtype)
+        unit = (
+            xp.where(k > 0, 2 * unit, unit * ((k == 0) | (-2 * k == lengths)))
+            if band[0] < 1
+            else 2 * unit
+        )
+    gains = xp.where(inner, unit, 0)
     # The band is moved down to 0 Hz, which leaves its magnitude as it is.
     inside = series.bins(band[0], len(k)) * gains
     if x.is_padded:

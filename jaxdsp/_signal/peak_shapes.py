@@ -100,7 +100,8 @@ def _checked_positions(name: str, value: Any, x: Track) -> Track:
     )
     if data.shape[:-1] != x.data.shape[:-1] or not data.ndim:
         raise ValueError(
-            f"{name} must have one axis after the leading ones of x, {x.data.shape[:-1]}; got shape {data.shape}"
+            f"{name} must have one axis after the leading ones of x, {x.data.shape[:-1]}; "
+            f"got shape {data.shape}"
         )
     if data.dtype.kind not in "iu" and data.size:
         raise TypeError(f"{name} must be integers, got dtype {data.dtype}")
@@ -119,7 +120,8 @@ def _checked_prominences(given: Any, x: Track, peaks: Track) -> tuple[Array, Arr
     left, right = (_checked_positions("the bases in prominence_data", v, x).data for v in given[1:])
     if any(v.shape != peaks.data.shape for v in (sizes, left, right)):
         raise ValueError(
-            f"prominence_data must be shaped like peaks, {peaks.data.shape}; got {[v.shape for v in (sizes, left, right)]}"
+            f"prominence_data must be shaped like peaks, {peaks.data.shape}; "
+            f"got {[v.shape for v in (sizes, left, right)]}"
         )
     at_hand = not peaks.is_padded and all(map(plain.is_local, ends := (left, peaks.data, right)))
     if at_hand and (np.diff([*map(np.asarray, ends)], axis=0) < 0).any():
@@ -161,7 +163,7 @@ def widths(x: Track, peaks: Track, known: Sequence[Array], share: float) -> tupl
 
 @Elementwise
 def _share(level: Array, outer: Array, inner: Array) -> Array:
-    xp, below = namespace(level), outer < level
+    xp, below = namespace(level), (outer < level) & (inner != outer)
     return xp.where(below, (level - outer) / xp.where(below, inner - outer, 1), 0)
 
 

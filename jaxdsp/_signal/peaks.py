@@ -102,7 +102,8 @@ def find_peaks(
     if size is None:
         if is_traced(found[0].lengths):
             raise TypeError(
-                "size must be given under jit or vmap, since the number of peaks sets a shape; got None"
+                "size must be given under jit or vmap, since the number of peaks sets a "
+                "shape; got None"
             )
         found = list(map(_cropped, found))
     names = [name for condition in bounds for name in _PROPERTIES[condition]]
@@ -151,14 +152,14 @@ class _Candidates:
 
     def keep(self, chosen: Array) -> None:
         if self.x.runtime.threads and chosen.ndim == 1:
-            index = np.flatnonzero(chosen)
+            index: Array = np.flatnonzero(chosen)
             self.columns, self.counts = (
                 [v[index] for v in self.columns],
                 np.asarray(len(index), np.int32),
             )
             return
         chosen = chosen & self.peaks.mask
-        index, self.counts = places(chosen, chosen.shape[-1]), chosen.sum(-1, np.int32)
+        index, self.counts = places(chosen), chosen.sum(-1, np.int32)
         self.columns = [take_time(v, index) for v in self.columns]
 
     def require(self, bounds: _Bounds, columns: Sequence[Array], compared: int = 1) -> None:

@@ -13,6 +13,7 @@ from jaxdsp._core.dtypes import (
 )
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Signal
+from jaxdsp._core.parts import complex_with
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
@@ -43,7 +44,7 @@ def periodogram(
     scaling: Scaling = "density",
     axis: int = -1,
 ) -> tuple[np.ndarray, jax.Array]:
-    """`welch` with one segment: the whole signal, or its first `nfft` samples. A `Padded` needs `nfft`.
+    """`welch` with one segment: all of `x`, or its first `nfft` samples. A `Padded` needs `nfft`.
 
     Example:
         >>> dsp.signal.periodogram(jnp.array([1.0, -1, 1, -1]), scaling="spectrum")[1]
@@ -153,6 +154,10 @@ def _checked_pair(x: Signal, y: Signal, axis: int) -> tuple[Along, Track, int]:
     it = along(x, axis, y)
     other = along(y, axis, x, name="y", beside=it.track).track
     checks.broadcast(x=it.track.data.shape[:-1], y=other.data.shape[:-1])
+    it, other = (
+        Along(complex_with(it.track, other.data), it.axis),
+        complex_with(other, it.track.data),
+    )
     return it, other, max(it.track.size, other.size)
 
 

@@ -1,6 +1,6 @@
 """Changes of rate by filters."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import scipy
@@ -17,9 +17,9 @@ from jaxdsp._core.padded import Kind
 from jaxdsp._core.parts import complex_with
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import WindowName, is_named
-from jaxdsp._filters import lfilter, sosfilt
-from jaxdsp._filters import zero_phase as both_ways
-from jaxdsp._resampling import scipy_style
+from jaxdsp._filters.lfilter import lfilter_track
+from jaxdsp._filters.sosfilt import sosfilt_track
+from jaxdsp._filters.zero_phase import filtfilt_track, sosfiltfilt_track
 from jaxdsp._resampling.fir import Fir, apply_fir_continued
 from jaxdsp._resampling.resample import MAX_RATIO
 from jaxdsp._resampling.scipy_style import (
@@ -27,7 +27,9 @@ from jaxdsp._resampling.scipy_style import (
     check_factors,
     checked_level,
     checked_taps,
+    decimate_track,
     decimated_by_taps,
+    resample_poly_track,
     thinned,
 )
 from jaxdsp._signal.arguments import (
@@ -52,7 +54,7 @@ def resample_poly(
     """
     it = along(x, axis, None if is_named(window) else window)
     return it.back(
-        scipy_style.resample_poly(it.signal, up, down, window=window, padtype=padtype, cval=cval)
+        resample_poly_track(it.track, up, down, window=window, padtype=padtype, cval=cval)
     )
 
 
@@ -95,7 +97,7 @@ def decimate(
     x: Kind | ArrayLike,
     q: int,
     n: int | None = None,
-    ftype: Any = "iir",
+    ftype: Literal["iir", "fir"] | Any = "iir",
     axis: int = -1,
     zero_phase: bool = True,
 ) -> Kind:
@@ -107,15 +109,15 @@ def decimate(
     """
     it = along(x, axis)
     if isinstance(ftype, str) or not isinstance(ftype, scipy.signal.dlti):
-        return it.back(scipy_style.decimate(it.signal, q, n, ftype, zero_phase=zero_phase))
+        return it.back(decimate_track(it.track, q, n, ftype, zero_phase=zero_phase))
     q, zero_phase = checks.integer("q", q, 1, MAX_RATIO), checks.flag("zero_phase", zero_phase)
     ratio, roots = ftype.to_tf(), ftype.to_zpk()
     b, a = ratio.num, ratio.den
     if not len(roots.poles):
         return it.back(decimated_by_taps(it.track, checked_taps("ftype", b / a), q, zero_phase))
     if np.iscomplex(b).any() or np.iscomplex(a).any():
-        y = (both_ways.filtfilt if zero_phase else lfilter.lfilter)(b, a, it.signal)
+        y = (filtfilt_track if zero_phase else lfilter_track)(b, a, it.track)
     else:
         sos = scipy.signal.zpk2sos(roots.zeros, roots.poles, roots.gain.real)
-        y = (both_ways.sosfiltfilt if zero_phase else sosfilt.sosfilt)(sos, it.signal)
+        y = (sosfiltfilt_track if zero_phase else sosfilt_track)(sos, it.track)
     return it.back(run(thinned, as_track(y, beside=it.track, complex_ok=True), q=q))

@@ -34,8 +34,12 @@ def checked_segments(
     *,
     length: int | None = None,
     shared: int = 2,
+    axis: int | None = None,
 ) -> Segments:
-    """The segments of `x`, or of `length` samples. By default they share a part in `shared`."""
+    """The segments of `x`, or of `length` samples. By default they share a part in `shared`.
+
+    `axis` is for `checked_detrend`.
+    """
     length = x.size if length is None else length
     if not is_named(window):
         if (window := as_array("window", window)).ndim != 1:
@@ -58,7 +62,11 @@ def checked_segments(
     n = size if nfft is None else checks.integer("nfft", truncated(nfft), size, _LONGEST)
     onesided = checks.flag("return_onesided", return_onesided) and not is_complex(x, values)
     return Segments(
-        values, Framing(size, size - overlap), n, checked_detrend("detrend", detrend), onesided
+        values,
+        Framing(size, size - overlap),
+        n,
+        checked_detrend("detrend", detrend, axis),
+        onesided,
     )
 
 

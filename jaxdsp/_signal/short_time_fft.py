@@ -18,6 +18,7 @@ from jaxdsp._core.extension import PadMode, continued
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import weighted
 from jaxdsp._kernels.fft import bin_multiplicity
 from jaxdsp._kernels.swap_axes import moved
 from jaxdsp._signal.arguments import (
@@ -25,7 +26,7 @@ from jaxdsp._signal.arguments import (
     along,
 )
 from jaxdsp._signal.time_frequency import frames_last, overlap_added
-from jaxdsp._spectral.segments import Detrend, Segments, checked_detrend, spectra, weighted
+from jaxdsp._spectral.segments import Detrend, Segments, checked_detrend, spectra
 
 Padding = Literal["zeros", "edge", "even", "odd"]
 _MODES: dict[Padding, PadMode] = {
@@ -40,7 +41,7 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
     """scipy's class, with jaxdsp's transforms.
 
     The constructors, windows, scalings and borders are inherited, so the window is concrete. The
-    methods below, which take signals, work under `jit`, `vmap` and `grad`. A `Padded` takes no `p1`.
+    methods that take signals work under `jit`, `vmap` and `grad`. A `Padded` takes no `p1`.
 
     Example:
         >>> transform = dsp.signal.ShortTimeFFT.from_window("hann", 100, 16, 12)
@@ -107,7 +108,8 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         shortest = self.m_num - self.m_num_mid
         if (shape := track.data.shape[-2:])[0] != self.f_pts or shape[1] < self.p_num(shortest):
             raise ValueError(
-                f"S must have {self.f_pts} bins and at least {self.p_num(shortest)} slices, got {shape}"
+                f"S must have {self.f_pts} bins and at least {self.p_num(shortest)} slices, "
+                f"got {shape}"
             )
         framing = Framing(self.m_num, self.hop, -self.k_min)
         end = framing.span(track.size)
@@ -164,7 +166,7 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         )
 
     def _factors(self, exponent: float, x: Track, turned: bool = True) -> Array | None:
-        """What each bin is multiplied by, if anything: for the phase shift, and for "onesided2X"."""
+        """What each bin is multiplied by, if anything, for the phase shift and "onesided2X"."""
         n, factors = self.mfft, np.ones(self.f_pts)
         if self.fft_mode == "onesided2X":
             factors = bin_multiplicity(n, factors.dtype) ** (

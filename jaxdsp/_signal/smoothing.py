@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def savgol_filter(
     mode: SavgolMode = "interp",
     cval: float = 0.0,
 ) -> Kind:
-    """Fits a polynomial around each sample, and gives it or a derivative (Savitzky and Golay, 1964).
+    """A polynomial fitted around each sample, or its derivative (Savitzky and Golay, 1964).
 
     With "interp", a row of a `Padded` that is shorter than the window has its last sample repeated.
 
@@ -64,7 +64,8 @@ def savgol_filter(
     track, mode = it.track, checks.choice("mode", mode, SavgolMode)
     if mode == "interp" and not track.is_padded and 0 < track.size < width:
         raise ValueError(
-            f"window_length must be at most the {track.size} samples of x with mode='interp', got {width}"
+            f"window_length must be at most the {track.size} samples of x with mode='interp', "
+            f"got {width}"
         )
     fit = _fit(width, order, deriv, delta, real_dtype(track.dtype))
     return it.back(run(_savgol, track, fit, checks.number("cval", cval), mode=mode))
@@ -163,7 +164,8 @@ def _medfilt(x: Track, *, sizes: tuple[int, ...]) -> Track:
     axes = tuple((size, math.prod(extents[i + 1 :])) for i, size in enumerate(sizes))
     y = running_median(padded.reshape(*batch, math.prod(extents)), axes, x.runtime)
     y = y[..., : shape[0] * axes[0][1]].reshape(*batch, shape[0], *extents[1:])
-    return x.with_data(y[(..., *map(slice, shape))])
+    inner: Any = ..., *map(slice, shape)
+    return x.with_data(y[inner])
 
 
 def detrend(
@@ -185,7 +187,7 @@ def detrend(
     checks.flag("overwrite_data", overwrite_data)
     if checks.choice("type", type, ("linear", "constant", "l", "c")).startswith("c"):
         return it.back(run(_detrend, it.track, trend="constant", starts=(0,)))
-    breaks = {checks.integer("bp", b, 0, it.track.size) for b in np.ravel(bp).tolist()}
+    breaks = {checks.integer("bp", b, 0, it.track.size) for b in np.asarray(bp).ravel().tolist()}
     starts = tuple(sorted({0} | (breaks - {it.track.size})))
     return it.back(run(_detrend, it.track, trend="linear", starts=starts))
 

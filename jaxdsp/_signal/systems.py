@@ -64,12 +64,12 @@ def dlsim(
         complex_ok=True,
         promoted=common_dtype(own_dtype("u", u), *(m.dtype for m in (DOUBLE, A, B, C, D, start))),
     )
-    steps, inputs, *more = (*(track.data.shape or (1,)), 1)
-    if track.is_padded or len(more) > 1 or inputs != B.shape[1]:
+    steps, inputs = [*track.data.shape, 1, 1][:2]
+    if track.is_padded or track.data.ndim > 2 or inputs != B.shape[1]:
         raise ValueError(
             f"u must be an array of shape (steps, {B.shape[1]}), got {track.data.shape}"
         )
-    times, reading = dt * np.arange(steps, dtype=float), None
+    times, reading = dt * np.arange(steps), None
     if t is not None:
         times, (before, shares) = _sampled(t, steps, dt)
         reading = before, matched(shares, track.dtype)
@@ -127,7 +127,8 @@ def _sampled(t: ArrayLike, steps: int, dt: float) -> tuple[np.ndarray, tuple[Arr
     given = checks.coefficients("t", t)
     if is_traced(given) or given.shape != (steps,) or steps < 2 or (np.diff(given) <= 0).any():
         raise ValueError(
-            f"t must be concrete and rising, with one time for each of the {steps} steps of u, at least 2; got {t!r:.80}"
+            f"t must be concrete and rising, with one time for each of the {steps} steps of "
+            f"u, at least 2; got {t!r:.80}"
         )
     count = checks.integer("the number of steps", math.floor(given[-1] / dt) + 1)
     times = np.linspace(0, given[-1], count)

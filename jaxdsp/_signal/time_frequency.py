@@ -19,6 +19,7 @@ from jaxdsp._core.padded import Kind
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window, window_values
+from jaxdsp._kernels.elementwise import weighted
 from jaxdsp._kernels.swap_axes import moved
 from jaxdsp._kernels.synthesis import synthesis
 from jaxdsp._signal.arguments import (
@@ -29,7 +30,7 @@ from jaxdsp._signal.arguments import (
 )
 from jaxdsp._signal.segments import checked_segments, nothing, truncated
 from jaxdsp._spectral.inverse import window_power
-from jaxdsp._spectral.segments import Detrend, Scaling, Segments, spectra, weighted
+from jaxdsp._spectral.segments import Detrend, Scaling, Segments, spectra
 from jaxdsp._spectral.two_sided import two_sided_synthesis
 
 SpectrogramMode = Literal["psd", "complex", "magnitude", "angle", "phase"]
@@ -75,7 +76,15 @@ def spectrogram(
     if it.track.size == 0 and not it.track.is_padded:
         return (empty := nothing(it))[0], *empty
     segments = checked_segments(
-        it.track, window, nperseg, noverlap, nfft, detrend, return_onesided, shared=8
+        it.track,
+        window,
+        nperseg,
+        noverlap,
+        nfft,
+        detrend,
+        return_onesided,
+        shared=8,
+        axis=int(axis),
     )
     _warn_if_two_sided(segments, return_onesided)
     framing = segments.framing
@@ -133,7 +142,9 @@ def stft(
     per_hz = fs if checks.choice("scaling", scaling, StftScaling) == "psd" else None
     if it.track.size == 0 and not it.track.is_padded:
         return (empty := nothing(it))[0], *empty
-    segments = checked_segments(it.track, window, nperseg, noverlap, nfft, detrend, return_onesided)
+    segments = checked_segments(
+        it.track, window, nperseg, noverlap, nfft, detrend, return_onesided, axis=int(axis)
+    )
     _warn_if_two_sided(segments, return_onesided)
     size, hop = segments.framing.size, segments.framing.hop
     margin, spare = size // 2 * (boundary is not None), (hop - 1) * checks.flag("padded", padded)
@@ -155,7 +166,7 @@ def _stft(x: Track, segments: Segments, fs: float | None, *, mode: Continuation 
 
 def _level(window: Array, fs: float | None) -> Array:
     """What the STFT is divided by."""
-    return window.sum() if fs is None else (fs * (abs(window) ** 2).sum()) ** 0.5
+    return window.sum() if fs is None else (fs * (window * window.conj()).real.sum()) ** 0.5
 
 
 def istft(
@@ -217,7 +228,8 @@ def frames_last(
     f, t = checked_axis(*bins, rank), checked_axis(*frames, rank)
     if f == t or (track.is_padded and (f, t) != (rank - 2, rank - 1)):
         raise ValueError(
-            f"{bins[0]} and {frames[0]} must differ, and be -2 and -1 for a Padded; got {bins[1]} and {frames[1]}"
+            f"{bins[0]} and {frames[0]} must differ, and be -2 and -1 for a Padded; "
+            f"got {bins[1]} and {frames[1]}"
         )
     data = moved(
         moved(track.data, t, rank - 1, track.runtime), f - (t < f), rank - 2, track.runtime

@@ -1,5 +1,7 @@
 """The analytic signal, by the DFT (Marple, 1999)."""
 
+from typing import Any
+
 import numpy as np
 import scipy
 
@@ -27,7 +29,11 @@ def hilbert(x: Kind | ArrayLike, N: int | None = None) -> Kind:
         >>> abs(dsp.hilbert(jnp.cos(jnp.pi / 2 * jnp.arange(4)))).round(4)
         Array([1., 1., 1., 1.], dtype=float32)
     """
-    track = as_track(x)
+    return hilbert_track(as_track(x), N)
+
+
+def hilbert_track(track: Track, N: int | None) -> Any:
+    """`hilbert` for a checked signal."""
     n = checks.integer("N", track.size if N is None else N, int(N is not None), 2**27)
     return run(_hilbert, track, n=n, ragged=N is None and track.is_padded)
 

@@ -51,29 +51,29 @@ class Series:
         return x.xp.concatenate([lower, upper], axis=-1)
 
     def resampled(self, size: int | None, weights: Callable[[Array], Array] | None = None) -> Track:
-        """The period in `size` samples, or in its own number, with any weights for numbered bins."""
+        """The period in `size` samples, or in its own number. `weights` takes bin numbers."""
         x, xp, dtype = self.x, self.x.xp, real_dtype(self.x.dtype)
-        n = x.size if size is None else size
-        half, periods = min(x.size, n) // 2, self.lengths if size is None else np.int32(n)
+        n, ragged = x.size if size is None else size, size is None and x.is_padded
+        half, periods = (
+            min(x.size, n) // 2,
+            self.lengths if size is None else np.asarray(n, np.int32),
+        )
         first = 0 if self.real else -half
         k = xp.arange(first, half + 1, dtype=np.int32)
-        # A bin at the lower Nyquist frequency is split in two on the way up, and two join going down.
+        # A bin at the lower Nyquist frequency is split in two on the way up, and two join going
+        # down. A real signal's bins also stand for their mirror images.
         spare = xp.minimum(self.lengths, periods) - 2 * abs(k)
-        edge = xp.where(periods < self.lengths, 1, 0.5).astype(dtype)
-        gains = xp.where(spare == 0, edge, spare > 0) / self.lengths.astype(dtype)
+        unit = 1 / self.lengths.astype(dtype)
+        gains = xp.where(
+            spare > 0, unit, (spare == 0) * xp.where(periods < self.lengths, unit, unit / 2)
+        )
+        if self.real:
+            gains = xp.where(k > 0 if ragged else 2 * k == n, 2 * gains, gains)
         Y = self.bins(first, len(k)) * (gains if weights is None else gains * weights(k))
-        if size is None and x.is_padded:
-            y = fourier_sums(
-                x.plain(Y * (1 + (k > 0)).astype(dtype) if self.real else Y),
-                first,
-                0,
-                n,
-                periods,
-                1,
-            )
+        if ragged:
+            y = fourier_sums(x.plain(Y), first, 0, n, periods, 1)
             return x.with_data(y.real if self.real else y)
         if self.real:
-            Y = xp.concatenate([Y[..., :-1], 2 * Y[..., -1:]], axis=-1) if 2 * half == n else Y
             y = transform(resized(Y, n // 2 + 1), "irfft", n, 1, x.runtime)
         else:
             Y = resized(Y[..., half:], n) + pad_time(Y[..., :half], n - half, 0)

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, complex_of, matched, real_dtype
+from jaxdsp._core.dtypes import Array, complex_of, matched, namespace, real_dtype
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.parts import by_parts
 from jaxdsp._core.products import total
@@ -21,17 +21,42 @@ from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
 from jaxdsp._spectral.trend import Trend, detrended
 from jaxdsp._spectral.two_sided import two_sided
 
-# A function is given segments with time last.
 Detrend = Trend | Literal[False] | Callable[[Any], Any] | None
 Scaling = Literal["density", "spectrum"]
 Average = Literal["mean", "median"]
 
 
-def checked_detrend(name: str, value: Any) -> Detrend:
-    """A `Detrend`, with None for none."""
+def checked_detrend(name: str, value: Any, axis: int | None = None) -> Detrend:
+    """A `Detrend`, with None for none.
+
+    As in scipy, a function is given one segment at a time; or with an `axis`, all of them, with
+    their samples along that.
+    """
     if callable(value):
-        return value
+        return _Edit(value, axis)
     return checks.choice(name, value, ("constant", "linear", False, None)) or None
+
+
+@dataclasses.dataclass(frozen=True)
+class _Edit:
+    """A caller's function, as one of `(..., count, size)`."""
+
+    fn: Callable[[Any], Any]
+    axis: int | None
+
+    def __call__(self, frames: Array) -> Array:
+        xp = namespace(frames)
+
+        def edited(part: Array) -> Array:
+            if (result := xp.asarray(self.fn(part.copy()))).shape != part.shape:
+                raise ValueError(f"detrend must keep the shape {part.shape}, got {result.shape}")
+            return matched(result, frames.dtype)
+
+        if self.axis is not None:
+            return xp.moveaxis(edited(xp.moveaxis(frames, -1, self.axis)), self.axis, -1)
+        if xp is not np:
+            return jax.vmap(edited, -2, -2)(frames)
+        return np.stack([*map(edited, xp.moveaxis(frames, -2, 0))], -2) if frames.size else frames
 
 
 @jax.tree_util.register_dataclass
@@ -68,27 +93,17 @@ class Segments:
 def spectra(x: Track, segments: Segments, power: float | None = None) -> Track:
     """Each segment's spectrum, or a power of its magnitude, as `(..., bins, count)`."""
     framing, detrend, size = segments.framing, segments.detrend, segments.framing.size
-    if detrend is not None and detrend != "constant":
+    if detrend and detrend != "constant":
         # The edited segments are laid end to end.
         count, frames = framing.count(x.size), x.with_data(x.filled(), zeroed=True)
         cut = framing.cut(frames, count)
-        if callable(detrend):
-            cut = _edited(detrend, x, cut)
-        else:
-            cut = detrended(x.plain(cut), detrend).data
+        cut = detrend(cut) if callable(detrend) else detrended(x.plain(cut), detrend).data
         x = x.with_data(cut.reshape(*cut.shape[:-2], count * size), framing.count(x.lengths) * size)
         framing = Framing(size, size)
     analysis = Analysis(framing, power, detrend == "constant", extra_zeros=segments.n_fft - size)
     return (framed if segments.onesided else two_sided)(
         x, FrameTransform(segments.window, analysis)
     )
-
-
-def _edited(detrend: Callable[[Any], Any], x: Track, frames: Array) -> Array:
-    edited = x.xp.asarray(detrend(frames.copy()))
-    if edited.shape != frames.shape:
-        raise ValueError(f"detrend must keep the shape {frames.shape}, got {edited.shape}")
-    return matched(edited, x.dtype)
 
 
 def whole_segments(x: Track, segments: Segments) -> tuple[Track, Segments]:
@@ -148,12 +163,6 @@ def squared_coherence(x: Track, y: Track, segments: Segments) -> Array:
     silent = (powers[0] == 0) | (powers[1] == 0)
     own, other = (x.xp.sqrt(x.xp.where(silent, 1, power)) for power in powers)
     return (real / own / other) ** 2 + (imag / own / other) ** 2
-
-
-@Elementwise
-def weighted(values: Array, weights: Array) -> Array:
-    """Real or complex values, times real weights."""
-    return values * weights
 
 
 def _cross(X: Array, Y: Array) -> tuple[Array, Array]:

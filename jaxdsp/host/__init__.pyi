@@ -24,8 +24,9 @@ from jaxdsp._spectral.cosine import Norm
 from jaxdsp._spectral.decibels import _AMIN, _TOP_DB, Axes, Reference
 from jaxdsp._spectral.features import DeltaMode, MfccOptions
 from jaxdsp._spectral.mel import MelNorm, mel_filters
+from jaxdsp._spectral.segments import Average, Detrend, Scaling
 from jaxdsp._spectral.stft import StftOptions
-from jaxdsp.host import augment, fft, losses
+from jaxdsp.host import augment, fft, losses, signal
 
 __all__ = [
     "allpass_biquad",
@@ -96,6 +97,7 @@ __all__ = [
     "riaa_biquad",
     "rms",
     "short_term_loudness",
+    "signal",
     "sosfilt",
     "sosfilt_zi",
     "sosfiltfilt",
@@ -355,7 +357,7 @@ def griffinlim(
 ) -> HostKind: ...
 def hifigan(
     x: HostKind | ArrayLike,
-    sample_rate: int = 22050,
+    sample_rate: float = 22050,
     *,
     n_fft: int = 1024,
     hop_length: int = 256,
@@ -406,6 +408,7 @@ def istft(
     window: Window = "hann",
     center: bool = True,
     length: ArrayLike | None = None,
+    onesided: bool = True,
     threads: int = 1,
 ) -> HostKind: ...
 def kaldi_fbank(
@@ -519,7 +522,7 @@ def mu_expand(
 ) -> HostKind: ...
 def nemo(
     x: HostKind | ArrayLike,
-    sample_rate: int = 16000,
+    sample_rate: float = 16000,
     *,
     n_fft: int = 512,
     hop_length: int = 160,
@@ -617,8 +620,8 @@ def preemphasis(
 ) -> tuple[HostKind, np.ndarray]: ...
 def resample(
     x: HostKind | ArrayLike,
-    orig_sr: int,
-    target_sr: int,
+    orig_sr: float,
+    target_sr: float,
     *,
     quality: QualityName = "high",
     threads: int = 1,
@@ -630,7 +633,7 @@ def resample_poly(
     *,
     window: WindowName | ArrayLike = ("kaiser", 5.0),
     padtype: Extension = "constant",
-    cval: float | None = None,
+    cval: complex | None = None,
     threads: int = 1,
 ) -> HostKind: ...
 def riaa_biquad(x: HostKind | ArrayLike, sample_rate: int, *, threads: int = 1) -> HostKind: ...
@@ -815,10 +818,10 @@ def welch(
     nperseg: int | None = None,
     noverlap: int | None = None,
     nfft: int | None = None,
-    detrend: Literal["constant", False] = "constant",
+    detrend: Detrend = "constant",
     *,
-    scaling: Literal["density", "spectrum"] = "density",
-    average: Literal["mean", "median"] = "mean",
+    scaling: Scaling = "density",
+    average: Average = "mean",
     threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]: ...
 def whisper(

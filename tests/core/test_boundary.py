@@ -22,6 +22,7 @@ from jaxdsp._core.boundary import run
 
 # Their entries in the table do more than call the function.
 WRAPPED = ("losses.", "augment.speed", "trim", "lfilter[traced]")
+WRAPPED += tuple(f"signal.{name}" for name in ("csd", "coherence", "lomb", "find_peaks", "peak_"))
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if not name.startswith(WRAPPED)])

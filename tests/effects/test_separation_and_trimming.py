@@ -15,7 +15,7 @@ from jaxdsp._kernels.median import running_median
 def test_the_median_network_sorts(size, path):
     x = noise(3000, seed=size).round(1)
     expected = scipy.ndimage.median_filter(x, size)[size // 2 :][: 3001 - size]
-    np.testing.assert_array_equal(running_median(x, size, 1, JAX), expected)
+    np.testing.assert_array_equal(running_median(x, ((size, 1),), JAX), expected)
 
 
 def test_hpss_matches_librosa(recordings):

@@ -89,7 +89,7 @@ def test_derivatives(name, path):
     [
         ([], [1], None, "b must have at least one"),
         ([1], [0, 1], None, r"a\[..., 0\] must be other than 0"),
-        ([1j], [1], None, "b must be real"),
+        (["1"], [1], None, "b must be an array of numbers"),
         ([1], [1, 0.5], np.zeros(2), r"zi must have shape \(3, 1\), got \(2,\)"),
     ],
 )

@@ -94,8 +94,8 @@ def test_lengths_are_exact_in_int32(up, down):
 @pytest.mark.parametrize(
     ("args", "options", "message"),
     [
-        ((0, 8000), {}, "orig_sr must be from 1"),
-        ((8000, 22050.5), {}, "target_sr must be an integer, got 22050.5"),
+        ((0, 8000), {}, "orig_sr must be above 0"),
+        ((8000, np.inf), {}, "target_sr must be finite, got inf"),
         ((8000, 16000), {"quality": "best"}, "quality must be one of"),
         ((1, 10**6), {}, "within a factor of 65536"),
         ((1, 60000), {}, "resampled length must be from 0 to"),

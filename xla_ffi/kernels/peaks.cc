@@ -1,6 +1,9 @@
 // The searches behind peak finding. Their results are int32 positions, and a list of peaks is
 // (capacity) with a count (). Past its count, a result is zero.
+#include <array>
+
 #include "kernels.h"
+#include "scratch.h"
 
 namespace jaxdsp {
 namespace {
@@ -47,25 +50,41 @@ void find_maxima(Call& call) {
   });
 }
 
-// Fills the two results with find(row)(j, side), for each peak j and for the sides -1 and 1.
-template <class Find>
-void for_each_side(Call& call, const Batch& batch, const Lengths& counts, Find find) {
-  constexpr Index kPeaksPerTask = 256;
-  const Index capacity = call.results[0].extent(0), runs = ceil_div(capacity, kPeaksPerTask);
-  const auto lefts = batch.result<Position>(0, {capacity});
-  const auto rights = batch.result<Position>(1, {capacity});
-  const double cycles = batch.rows() * (50.0 * capacity + call.operands[0].extent(0));
-  share(call, batch.rows() * runs, cycles, [&](Tasks& tasks) {
-    for (Index task; tasks.take(task);) {
-      const Index row = task / runs, first = task % runs * kPeaksPerTask, count = counts[row];
-      const auto in_row = find(row);
-      Position *left = lefts[row], *right = rights[row];
-      for (Index j = first; j < std::min(first + kPeaksPerTask, capacity); ++j) {
-        left[j] = j < count ? in_row(j, -1) : 0;
-        right[j] = j < count ? in_row(j, 1) : 0;
+// Finds one base of each peak; `side` is -1 or 1. A walk that comes to a listed peak which is no
+// higher takes over that one's result, so a row of sorted peaks is passed over once.
+template <class T>
+void walk(const T* x, Index length, const Position* peaks, Index count, Index reach, Index side,
+          Position* bases) {
+  struct End {
+    Position stop, next;  // Where a walk ended, and the first listed peak from there on.
+  };
+  const Scratch<End> ends(count);
+  for (Index j = side < 0 ? 0 : count - 1; j >= 0 && j < count; j -= side) {
+    const Index peak = peaks[j];
+    bases[j] = 0;
+    if (peak < 0 || peak >= length) continue;
+    const Index limit = peak + side * std::min(reach + 1, side < 0 ? peak + 1 : length - peak);
+    const T top = x[peak];
+    T least = top;
+    Index i = peak, base = peak, k = j + side;
+    for (;;) {
+      const Index neighbour = k >= 0 && k < count ? peaks[k] : limit;
+      const bool ahead = side * (neighbour - i) >= 0 && side * (limit - neighbour) > 0;
+      const Index until = ahead ? neighbour : limit;
+      for (; i != until && x[i] <= top; i += side) {
+        base = x[i] < least ? i : base;
+        least = std::min(least, x[i]);
       }
+      if (i == limit || !(x[i] <= top)) break;
+      if (side * (limit - ends[k].stop) < 0) {
+        k += side;
+        continue;
+      }
+      if (x[bases[k]] < least) base = bases[k], least = x[base];
+      i = ends[k].stop, k = ends[k].next;
     }
-  });
+    bases[j] = base, ends[j] = {Position(i), Position(k)};
+  }
 }
 
 // bases: on each side of a peak, the nearest of the lowest samples before one that is higher than
@@ -76,23 +95,18 @@ void find_bases(Call& call) {
   const Batch batch(call, 1);
   const Index samples = call.operands[0].extent(0), capacity = call.results[0].extent(0);
   const Index reach = call.integer("reach", 0);
-  const auto signals = batch.operand<T>(0, {samples});
-  const auto lengths = batch.lengths(1, samples);
+  const auto x = batch.operand<T>(0, {samples});
   const auto peaks = batch.operand<Position>(2, {capacity});
-  for_each_side(call, batch, batch.lengths(3, capacity), [&](Index row) {
-    return [=, x = signals[row], at = peaks[row], end = lengths[row]](Index j, Index side) {
-      const Index peak = at[j];
-      if (peak < 0 || peak >= end) return Index(0);
-      const Index stop = side * std::min(reach + 1, side < 0 ? peak + 1 : end - peak) + peak;
-      const T top = x[peak];
-      T least = top;
-      Index base = peak;
-      for (Index i = peak; i != stop && x[i] <= top; i += side) {
-        base = x[i] < least ? i : base;
-        least = std::min(least, x[i]);
-      }
-      return base;
-    };
+  const auto lengths = batch.lengths(1, samples), counts = batch.lengths(3, capacity);
+  const std::array results{batch.result<Position>(0, {capacity}),
+                           batch.result<Position>(1, {capacity})};
+  share(call, 2 * batch.rows(), 4.0 * batch.rows() * samples, [&](Tasks& tasks) {
+    for (Index task; tasks.take(task);) {
+      const Index row = task / 2, count = counts[row];
+      Position* bases = results[task % 2][row];
+      walk(x[row], lengths[row], peaks[row], count, reach, task % 2 ? 1 : -1, bases);
+      std::fill(bases + count, bases + capacity, 0);
+    }
   });
 }
 
@@ -105,18 +119,26 @@ void find_crossings(Call& call) {
   const Index samples = call.operands[0].extent(0), capacity = call.results[0].extent(0);
   const auto signals = batch.operand<T>(0, {samples});
   const auto peaks = batch.operand<Position>(1, {capacity});
-  const auto levels = batch.operand<T>(3, {capacity});
-  const auto lefts = batch.operand<Position>(4, {capacity});
-  const auto rights = batch.operand<Position>(5, {capacity});
-  for_each_side(call, batch, batch.lengths(2, capacity), [&](Index row) {
-    return [=, x = signals[row], at = peaks[row], level = levels[row], left = lefts[row],
-            right = rights[row]](Index j, Index side) {
-      Index i = at[j];
-      if (i < 0 || i >= samples) return Index(0);
-      const Index base = std::clamp<Index>((side < 0 ? left : right)[j], 0, samples - 1);
-      while (side * (base - i) > 0 && x[i] > level[j]) i += side;
-      return i;
-    };
+  const auto counts = batch.lengths(2, capacity);
+  const auto heights = batch.operand<T>(3, {capacity});
+  const std::array limits{batch.operand<Position>(4, {capacity}),
+                          batch.operand<Position>(5, {capacity})};
+  const std::array results{batch.result<Position>(0, {capacity}),
+                           batch.result<Position>(1, {capacity})};
+  share(call, 2 * batch.rows(), 50.0 * batch.rows() * capacity, [&](Tasks& tasks) {
+    for (Index task; tasks.take(task);) {
+      const Index row = task / 2, side = task % 2 ? 1 : -1, count = samples ? counts[row] : 0;
+      const T *x = signals[row], *levels = heights[row];
+      const Position *at = peaks[row], *bases = limits[task % 2][row];
+      Position* found = results[task % 2][row];
+      for (Index j = 0; j < count; ++j) {
+        const Index base = std::clamp<Index>(bases[j], 0, samples - 1);
+        Index i = std::clamp<Index>(at[j], 0, samples - 1);
+        while (side * (base - i) > 0 && x[i] > levels[j]) i += side;
+        found[j] = i;
+      }
+      std::fill(found + count, found + capacity, 0);
+    }
   });
 }
 
