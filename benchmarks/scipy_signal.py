@@ -9,22 +9,25 @@ import numpy as np
 import scipy.signal
 
 import jaxdsp as dsp
-from benchmarks.harness import Peer, Row, compare, noise
+from benchmarks.harness import Peer, Row, check_agreement, medians, noise
 
 Call = Callable[[Any], Any]
+_MODULES: tuple[Any, ...] = dsp.signal, dsp.host.signal, scipy.signal
 
 
 def _rows(calls: Callable[[np.dtype], dict[str, Call]], target: float) -> Iterator[Row]:
-    """x64 is on, so that the results have scipy's types."""
+    """x64 is on, so that the results have scipy's types. scipy has one thread, as `host` has."""
     for dtype in (np.dtype("float32"), np.dtype("float64")):
         for work, call in calls(dtype).items():
-            ours, theirs = (
-                functools.partial(call, module) for module in (dsp.signal, scipy.signal)
-            )
+            runs: list[Callable[[], Any]] = [functools.partial(call, module) for module in _MODULES]
             with jax.enable_x64():
-                peer = Peer("scipy", theirs, target, tolerance=1e-3)
-                row = compare(f"`signal.{work}, {dtype}", np.zeros(1), ours, peer, compiled=False)
-            yield Row(row.work, row.rivals, row.warm)
+                check_agreement(work, runs[0](), Peer("scipy", runs[2], tolerance=1e-3))
+                ours, alone, theirs = medians(runs)
+            rivals = [
+                ("scipy", theirs / ours, target),
+                ("scipy, thread for thread", theirs / alone, 0),
+            ]
+            yield Row(f"`signal.{work}, {dtype}", rivals, ours)
 
 
 def _recording(dtype: np.dtype) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -73,9 +76,7 @@ def others() -> Iterator[Row]:
         h, row = noise(1, 301).astype(dtype), noise(10**6).astype(dtype)
         smooth = scipy.signal.sosfilt(sos, row)
         peaks, times = scipy.signal.find_peaks(smooth)[0], np.cumsum(abs(row[:2000]))
-        sliding = {
-            s: s.ShortTimeFFT.from_window("hann", 1, 256, 128) for s in (dsp.signal, scipy.signal)
-        }
+        sliding = {s: s.ShortTimeFFT.from_window("hann", 1, 256, 128) for s in _MODULES}
         Z, S = scipy.signal.stft(x)[2], sliding[scipy.signal].stft(x)
         return {
             "lfilter`": lambda s: s.lfilter(b, a, x),

@@ -1,7 +1,7 @@
 """Fast, differentiable signal processing for JAX.
 
-Time is always the last axis. Every function takes an array or a `Padded` batch, returns the same
-kind, and works under `jit`, `vmap` and `grad`.
+Time is the last axis, except in `signal`, which has scipy's arguments. Every function takes an
+array or a `Padded` batch, returns the same kind, and works under `jit`, `vmap` and `grad`.
 """
 
 from jaxdsp._core.interrupts import deferred_interrupts as _deferred_interrupts

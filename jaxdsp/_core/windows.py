@@ -50,7 +50,8 @@ def named_window(window: WindowName, width: int, periodic: bool = True) -> np.nd
     """`scipy.signal.get_window`, with an error that names the argument."""
     if isinstance(window, str) and window in ("hann", "hann_periodic") and width > 1:
         # The usual case, without the second that scipy.signal takes to import.
-        return np.hanning(width + (periodic or window != "hann"))[:width]
+        angles = np.linspace(-np.pi, np.pi, width + (periodic or window != "hann"))
+        return 0.5 + 0.5 * np.cos(angles[:width])
     try:
         return scipy.signal.get_window(window, width, periodic)
     except (ValueError, TypeError) as error:

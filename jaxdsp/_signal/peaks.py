@@ -99,7 +99,7 @@ def find_peaks(
     found = run(
         _find_peaks, track, bounds, share, distance=gap, reach=checked_reach(wlen), size=size
     )
-    if size is None:
+    if size is None and isinstance(found[0], Padded):
         if is_traced(found[0].lengths):
             raise TypeError(
                 "size must be given under jit or vmap, since the number of peaks sets a "
@@ -130,14 +130,9 @@ def _checked_bounds(name: str, value: Any, x: Track) -> _Bounds:
 
 
 def _cropped(column: Padded) -> Array:
-    count = int(column.lengths)
-    if count == column.data.shape[-1]:
-        return column.data
-    return (
-        column.data[:count]
-        if is_traced(column.data)
-        else jax.device_put(np.asarray(column.data)[:count])
-    )
+    """On the host, since each count would compile a slice; unless there is a gradient to keep."""
+    data, count = column.data, int(column.lengths)
+    return data[:count] if is_traced(data) else jax.device_put(np.asarray(data)[:count])
 
 
 class _Candidates:
@@ -187,9 +182,9 @@ def _find_peaks(
     reach: int,
     size: int | None,
 ) -> tuple[Track, ...]:
-    # The host can afford to count first, and a program needs room for as many as there could be.
-    capacity = int(maxima(x, 0)[2].max(initial=0)) if x.runtime.threads else max(x.size // 2, 1)
-    left, right, counts = maxima(x, capacity)
+    left, right, counts = maxima(x, max(x.size // 2, 1))
+    if x.runtime.threads:
+        left, right = (v[..., : counts.max(initial=0)] for v in (left, right))
     found = _Candidates(x, [left + ((right - left) >> 1)], counts)
     if "plateau_size" in bounds:
         found.require(bounds["plateau_size"], [right - left + 1, left, right])
@@ -207,8 +202,10 @@ def _find_peaks(
         found.require(bounds["prominence"], prominences(x, found.peaks, reach))
     if "width" in bounds:
         found.require(bounds["width"], widths(x, found.peaks, found.columns[-3:], share))
-    size = found.peaks.size if size is None else size
     columns = (as_indices(v, x) if v.dtype.kind == "i" else v for v in found.columns)
+    if size is None and x.runtime.threads:
+        return tuple(map(x.plain, columns))
+    size = found.peaks.size if size is None else size
     return tuple(
         Track(resized(v, size), x.xp.minimum(found.counts, size), x.runtime) for v in columns
     )

@@ -1,4 +1,4 @@
-"""Runs scipy's installed filter tests on jaxdsp. docs/differences.md explains each failure."""
+"""Runs scipy's installed tests on `jaxdsp.signal`. docs/scipy.md explains each failure."""
 
 import re
 import subprocess
@@ -7,57 +7,95 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import scipy
 
-SELECTED = "(LinearFilter or LFilterZI or FiltFilt or SOSFilt or test_lfilter) and not Resample"
-ROUNDING = r".*Max absolute difference among violations: [\d.]+e-(0[7-9]|1\d)\n.*"
+MODULES = [
+    *("signaltools", "spectral", "short_time_fft", "upfirdn", "savitzky_golay", "peak_finding"),
+    *("czt", "dltisys", "result_type"),
+]
+# The rest is ten thousand lengths of one convolution, and an optimiser that takes two minutes.
+QUICK = ["-m", "not slow", "-k", "not test_filtfilt_gust"]
+
+ACCEPTED = r"Failed: DID NOT RAISE "
+ROUNDING = r".*Max absolute difference among violations: [\d.]+e-(0[6-9]|1\d)\n"
+LONG = r"AssertionError: assert dtype\(.*(longdouble|float128|complex256)"
+INTEGERS = r"AssertionError: dtypes do not match.\s*Actual: float64\s*Desired: int64"
+EMPTY = r".*shapes \(1,\), \(3,\) mismatch.*DESIRED: array\(\[0, 5, 2\]\)"
 # A failure is excused only if both its name and its message are as given here.
 KNOWN = {
-    r"TestLinearFilterComplex\w+\..*|TestSOSFilt\.\w+\[numpy-complex\d+\]": (
-        r"TypeError: (b|a|x|sos|zi) must be real, got dtype complex\d+"
-    ),
-    r"TestFiltFilt\.test_gust_scalars\[numpy\]|\.test_filtfilt_gust(\[numpy\])?": (
-        r"TypeError: filtfilt\(\) got an unexpected keyword argument 'method'"
-    ),
-    r"(TestLinearFilter\w+\.test_invalid_params|TestLFilterZI\.test_exceptions)\[numpy\]": (
-        r"Failed: DID NOT RAISE .*ValueError.*"
-    ),
-    r"\.test_lfilter_notimplemented_input\[numpy\]": r"Failed: DID NOT RAISE .*NotImplementedE.*",
-    r"TestSOSFilt\.test_bad_zi_shape\[numpy-float\d+\]": r".*Regex pattern.*'sos must have a0",
-    r"TestLinearFilterFloatExtended\.test_empty_zi\[numpy\]": r".*'float64'\) == dtype\('float128",
-    r"Test(SOS)?FiltFilt\.test_basic\[numpy\]": r".*dtypes do not match.*float32.*float64.*",
-    r"TestSOSFilt\.test_(initial_conditions_3d_axis1|sosfilt_zi(_2)?)\[numpy-float32\]": ROUNDING,
+    "test_convolve_longdtype_input": LONG,
+    "TestLinearFilter*Extended.test_empty_zi": LONG,
+    "TestFFTConvolve.test_zero_rank": INTEGERS,
+    "TestOAConvolve.test_zero_rank": INTEGERS,
+    "TestOAConvolve.test_single_element": INTEGERS,
+    "TestDecimate.test_float16_upcast": r"AssertionError: assert .*float32.* == .*float64",
+    "TestLinearFilter*.test_invalid_params": ACCEPTED + ".*NotImplementedError",
+    "test_lfilter_notimplemented_input": ACCEPTED,
+    "TestMedFilt.test_invalid_dtypes": ACCEPTED,
+    "TestEnvelope.test_envelope_invalid_parameters": ACCEPTED,
+    "test_nonsense_size": ACCEPTED,
+    "TestLombscargle.test_wrong_shape": ACCEPTED,
+    "TestResample.test_basic": "TypeError: up must be an integer, got 'yo'",
+    "TestDecimate.test_bad_args": "ValueError: q must be an integer, got 0.5",
+    "test_0_rank_input": "ValueError: x must have shape",
+    "TestFFTConvolve.test_fft_nan": "Failed: DID NOT WARN.*RuntimeWarning",
+    "TestLombscargle.test_*_deprecation": "Failed: DID NOT WARN.*DeprecationWarning",
+    "TestPeriodogram.test_empty_input*": EMPTY,
+    "TestWelch.test_empty_input*": EMPTY,
+    "TestCSD.test_empty_input*": EMPTY,
+    "TestSTFT.test_roundtrip_float32": ROUNDING,
+    "TestSTFT.test_roundtrip_scaling": ROUNDING,
 }
 
 
 def excuse(name, message):
     for names, messages in KNOWN.items():
-        if re.fullmatch(names, name) and re.match(messages, message, re.DOTALL):
+        pattern = re.escape(names).replace(r"\*", r"\w*")
+        if re.fullmatch(pattern, name) and re.match(messages, message, re.DOTALL):
             return names
     return None
 
 
+def name_of(case):
+    classes = re.findall(r"Test[A-Z]\w*", case.get("classname"))
+    return ".".join([*classes, case.get("name").partition("[")[0]])
+
+
 @pytest.mark.native
-def test_only_the_known_differences_fail(tmp_path):
+@pytest.mark.parametrize(
+    "selection",
+    [
+        pytest.param(QUICK, id="quick", marks=pytest.mark.each_jax),
+        pytest.param([], id="all", marks=pytest.mark.slow),
+    ],
+)
+def test_only_the_known_differences_fail(selection, tmp_path):
     command = [sys.executable, "-m", "pytest", "-p", "scipy_adapter", "-p", "no:cacheprovider"]
     command += ["-o", f"pythonpath={Path(__file__).parent}", "--junitxml=report.xml", "--tb=line"]
-    command += ["-k", SELECTED, "--pyargs", "scipy.signal.tests.test_signaltools"]
+    command += [f"--confcutdir={scipy.__path__[0]}", *selection, "--pyargs"]
+    command += [f"scipy.signal.tests.test_{name}" for name in MODULES]
     subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     cases = list(ElementTree.parse(tmp_path / "report.xml").iter("testcase"))
-    failures = {
-        f"{''.join(re.findall(r'Test[A-Z].*', case.get('classname')))}.{case.get('name')}": found
+    failures = [
+        (name_of(case), f"{outcome.get('message')}\n{outcome.text}")
         for case in cases
-        for found in [
-            f"{o.get('message')}\n{o.text}" for o in case if o.tag in ("failure", "error")
-        ]
-    }
-    assert {name: message for name, message in failures.items() if not excuse(name, message)} == {}
-    assert {excuse(*failure) for failure in failures.items()} == set(KNOWN)
-    assert sum(len(case) == 0 for case in cases) >= 173
+        for outcome in case
+        if outcome.tag in ("failure", "error")
+    ]
+    passed = sum(len(case) == 0 for case in cases)
+    print(f"{passed} of {passed + len(failures)} pass with scipy {scipy.__version__}")
+    assert [failure for failure in failures if not excuse(*failure)] == []
+    assert {excuse(*failure) for failure in failures} == set(KNOWN)
+    assert passed >= max(2500, 0.95 * (passed + len(failures)))
+
+
+def test_the_manual_names_each_of_them():
+    page = (Path(__file__).parents[2] / "docs" / "scipy.md").read_text()
+    assert set(re.findall(r"`((?:Test[\w*]+\.)?test_[\w*]+)`", page)) == set(KNOWN)
 
 
 def test_a_wrong_value_is_not_excused():
     message = "AssertionError: \nNot equal\nMax absolute difference among violations: {}\nMax rel"
-    name = "TestSOSFilt.test_sosfilt_zi[numpy-float32]"
-    assert excuse(name, message.format("5.9e-08"))
-    assert not excuse(name, message.format("0.25"))
-    assert not excuse("TestFiltFilt.test_basic[numpy]", message.format("5.9e-08"))
+    assert excuse("TestSTFT.test_roundtrip_scaling", message.format("5.9e-16"))
+    assert not excuse("TestSTFT.test_roundtrip_scaling", message.format("0.25"))
+    assert not excuse("TestSTFT.test_roundtrip_real", message.format("5.9e-16"))
