@@ -4,7 +4,7 @@ import jax
 import numpy as np
 import pytest
 import scipy.signal
-from contract_table import BA, CASES, SOS, TURNED_SOS
+from contract_table import BA, CASES, SOS, TURNED_SOS, fixed, values
 from jax.test_util import check_grads
 from support import assert_close, error_db, noise
 
@@ -16,6 +16,7 @@ LINEAR = [
     *("correlate", "conv1d", "sosfilt", "lfilter", "lfilter[fir]", "sosfiltfilt", "filtfilt"),
     *("preemphasis", "deemphasis", "linear_recurrence", "allpole", "svf", "decimate", "cqt"),
     *("resample_poly", "resample", "resample[coprime]", "speed", "signal.savgol_filter"),
+    *("augment.gain", "augment.reverb", "augment.equalize", "augment.speed"),
     *(name for name in CASES if name.endswith("biquad")),
 ]
 TURN = np.exp(0.7j * np.arange(5))
@@ -28,11 +29,11 @@ def baseband(*shape, seed=0):
 @pytest.mark.native
 @pytest.mark.parametrize("name", LINEAR)
 def test_a_linear_function_acts_on_each_part(name):
-    case = CASES[name]
+    case = (CASES | fixed(dsp.augment, jax.random.key(0)))[name]
     real, imag = case.input(2), case.input(2, seed=1)
-    y = case.fn(real + 1j * imag)
+    y, *parts = (values(case.fn(x)) for x in (real + 1j * imag, real, imag))
     assert y.dtype == np.complex64
-    assert_close(y, np.asarray(case.fn(real)) + 1j * np.asarray(case.fn(imag)))
+    assert_close(y, np.asarray(parts[0]) + 1j * np.asarray(parts[1]))
 
 
 def test_complex_baseband_has_scipys_values(path):

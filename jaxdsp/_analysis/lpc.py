@@ -11,6 +11,8 @@ from jaxdsp._kernels.burg import burg
 def lpc(x: Signal, *, order: int) -> jax.Array:
     """Linear-prediction coefficients, with the values of `librosa.lpc`. The filter is stable.
 
+    To keep it so for a pure tone in float32, the prediction error has a floor, 110 dB down.
+
     Args:
         x: Shape `(..., samples)`. For coefficients that follow a signal, pass its frames.
         order: From 1 to 4096.

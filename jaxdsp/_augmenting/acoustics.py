@@ -12,7 +12,7 @@ from jaxdsp._augmenting.draws import Draws, Ends, Range, amplitude, augmented
 from jaxdsp._convolution.convolution import BY_FFT, convolved
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track
-from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, real_dtype
 from jaxdsp._core.padded import Kind, Signal, with_rank
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.safe_math import quotient, safe_power
@@ -52,7 +52,10 @@ def gain(
         >>> dsp.augment.gain(jax.random.key(0), jnp.ones(2), 20.0).round(3)
         Array([10., 10.], dtype=float32)
     """
-    track, ends = as_track(x), checks.interval("gain_db", gain_db, -_MOST_DB, _MOST_DB)
+    track, ends = (
+        as_track(x, complex_ok=True),
+        checks.interval("gain_db", gain_db, -_MOST_DB, _MOST_DB),
+    )
     return augmented(_gain, key, track, p, track.example_rank(channels), ends)
 
 
@@ -169,7 +172,10 @@ def reverb(
         >>> round(float(room[0] ** 2), 3), round(float((room**2).sum()), 3)
         (0.5, 1.0)
     """
-    track, rate = as_track(x), checks.number("sample_rate", sample_rate, 100, 10**6)
+    track, rate = (
+        as_track(x, complex_ok=True),
+        checks.number("sample_rate", sample_rate, 100, 10**6),
+    )
     decays = tuple(rate * seconds for seconds in checks.interval("rt60", rt60, 0.01, 30))
     ratios = checks.interval("drr_db", drr_db, -_MOST_DB, _MOST_DB)
     bank = _checked_bank("impulse_responses", impulse_responses, track)
@@ -190,12 +196,15 @@ def _reverb(
     x: Track, draws: Draws, bank: Track | None, decays: Ends, ratios: Ends, *, taps: int
 ) -> Track:
     if bank is None:
-        times, (decay, direct) = np.arange(taps, dtype=x.dtype), draws.chosen(_room, decays, ratios)
+        times, (decay, direct) = (
+            np.arange(taps, dtype=draws.dtype),
+            draws.chosen(_room, decays, ratios),
+        )
         envelope = x.xp.exp(-math.log(1000) * times / decay) * (times > 0)
         h = _unit_energy(envelope * draws.noise(1, envelope), x.runtime) + (times == 0) * direct
     else:
         bank = _by_rows(bank)
-        h = cast(bank.filled()[draws.chosen(_pick, len(bank.data), number=0)], x.dtype)
+        h = cast(bank.filled()[draws.chosen(_pick, len(bank.data), number=0)], draws.dtype)
         h = take_run(h, x.xp.abs(h).argmax(-1), bank.size)
     h = _beside_channels(_unit_energy(h, x.runtime), x, 1)
     pair = x.plain(x.filled()), x.plain(h[..., : x.size])
@@ -233,12 +242,12 @@ def equalize(
         >>> dsp.augment.equalize(jax.random.key(0), jnp.ones((4, 100)), 16000).shape
         (4, 100)
     """
-    track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
+    track, rate = as_track(x, complex_ok=True), checks.positive("sample_rate", sample_rate)
     fmax = 0.45 * rate if fmax is None else checks.number("fmax", fmax, 0, rate / 2)
     fmin = checks.number("fmin", checks.positive("fmin", fmin), 0, fmax)
     edges = np.geomspace(fmin, fmax, checks.integer("bands", bands, 1, 64) + 1) / rate
     ranges = checks.interval("gain_db", gain_db, -100, 100), checks.interval("Q", Q, 0.01, 1000)
-    logs = np.log(edges).astype(track.dtype)
+    logs = np.log(edges).astype(real_dtype(track.dtype))
     return augmented(_equalize, key, track, p, track.example_rank(channels), logs, *ranges)
 
 

@@ -35,7 +35,7 @@ def speed(
         >>> dsp.augment.speed(jax.random.key(0), jnp.ones((2, 800)), (0.5, 2.0)).data.shape
         (2, 1600)
     """
-    track, ends = as_track(x), checks.interval("factor", factor, 1 / 16, 16)
+    track, ends = as_track(x, complex_ok=True), checks.interval("factor", factor, 1 / 16, 16)
     # An example that is left alone must fit too.
     bounds = ends if checks.number("p", p, 0, 1) == 1 else (min(ends[0], 1), ends[1])
     return augmented(_speed, key, track, p, track.example_rank(channels), ends=ends, bounds=bounds)

@@ -108,7 +108,8 @@ def _block(taps: int) -> int:
     return 2 * scipy.fft.next_fast_len(math.ceil(wanted / 2), real=True)
 
 
-def _costs(samples: int, taps: int, rows: int) -> dict[str, float]:
+def _costs(samples: int, taps: int, rows: int, products: int = 1) -> dict[str, float]:
+    """`products` is how many real convolutions make up one: up to 4 for complex signals."""
     full, short = samples + taps + 1, max(min(samples, taps), 1)
     block = _block(short)
     # A vector holds eight blocks whether or not there are so many. Longer ones go a thread each.
@@ -116,10 +117,10 @@ def _costs(samples: int, taps: int, rows: int) -> dict[str, float]:
     blocks = together * math.ceil(full / (block - short + 1) / together)
     alone = _SINGLE if rows < 4 or full > _LONGEST_BLOCK else _BLOCKS
     return {
-        "direct": _DIRECT * full * short,
-        "fft": alone * 3 * full * math.log2(full),
+        "direct": _DIRECT * full * short * products,
+        "fft": alone * 3 * full * math.log2(full) * min(products, 2),
         # The filter is transformed once, alone.
-        "overlap-add": (per_sample * 2 * blocks + _SINGLE) * block * math.log2(block),
+        "overlap-add": (per_sample * 2 * blocks + _SINGLE) * block * math.log2(block) * products,
     }
 
 
@@ -137,7 +138,8 @@ def mode_window(samples: Any, taps: Any, mode: Mode) -> tuple[Any, Any]:
 def convolved(x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip: bool) -> Track:
     """Convolves by the cheapest of the methods. Overlap-add is Stockham's (1966)."""
     rows = nominal_size(jnp.broadcast_shapes(x.data.shape[:-1], h.data.shape[:-1]))
-    method = min(methods, key=_costs(x.size, h.size, rows).__getitem__)
+    costs = _costs(x.size, h.size, rows, 2 ** (is_complex(x) + is_complex(h)))
+    method = min(methods, key=costs.__getitem__)
     dtype = np.promote_types(x.dtype, h.dtype)
     a, b = matched(x.filled(), dtype), matched((h.reversed() if flip else h).filled(), dtype)
     b = b.conj() if flip and is_complex(b) else b

@@ -29,22 +29,24 @@ def moved(array: Array, source: int, destination: int, runtime: Runtime) -> Any:
     return result if isinstance(array, np.ndarray) else found.placed(result)
 
 
+def relaid(array: Array, source: int, destination: int, runtime: Runtime) -> Array:
+    """`moveaxis` within a body, for a result that a kernel will read."""
+    if not runtime.threads:
+        return jnp.moveaxis(array, source, destination)
+    return _contiguous(np.asarray(array), source % array.ndim, destination % array.ndim, runtime)
+
+
 def _contiguous(x: np.ndarray, source: int, destination: int, runtime: Runtime) -> np.ndarray:
     view, (first, last) = np.moveaxis(x, source, destination), sorted((source, destination))
     if view.flags.c_contiguous:
         return view
-    if (
-        last < x.ndim - 1
-        or x.size < _FEWEST
-        or not x.flags.c_contiguous
-        or x.itemsize not in (4, 8)
-    ):
+    if last < x.ndim - 1 or x.size < _FEWEST or x.itemsize not in (4, 8):
         return plain.copied(view)
     split = first + 1 if source < destination else last
     batch, rows, columns = (
         math.prod(s) for s in (x.shape[:first], x.shape[first:split], x.shape[split:])
     )
-    words = x.reshape(batch, rows, columns).view(f"f{x.itemsize}")
+    words = np.ascontiguousarray(x).reshape(batch, rows, columns).view(f"f{x.itemsize}")
     wanted = (batch, columns, rows), words.dtype
     (y,) = call_on_host(NativeCall("swap_axes", {}), [words], [wanted], runtime.threads)
     return np.asarray(y).view(x.dtype).reshape(view.shape)

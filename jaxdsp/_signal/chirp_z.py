@@ -105,10 +105,14 @@ def _tables(
     gaps = np.zeros(scipy.fft.next_fast_len(size + count - 1), complex)
     gaps[:count], gaps[len(gaps) - size + 1 :] = 1 / chirp[:count], 1 / chirp[size - 1 : 0 : -1]
     before = chirp[:size] * np.exp(-log_a * k[:size]) if log_a else chirp[:size]
-    return [cast(table, dtype) for table in (before, scipy.fft.fft(gaps), chirp[:count])]
+    return [
+        cast(table, dtype)
+        for table in (resized(before, len(gaps)), scipy.fft.fft(gaps), chirp[:count])
+    ]
 
 
 def _convolved(x: Track, before: Array, gaps: Array, after: Array) -> Array:
     n = len(gaps)
-    spectrum = transform(resized(x.filled() * before, n), "fft", n, 1, x.runtime)
-    return transform(spectrum * gaps, "ifft", n, 1 / n, x.runtime)[..., : len(after)] * after
+    spectrum = transform(resized(x.filled(), n) * before, "fft", n, 1, x.runtime)
+    spectrum *= gaps
+    return transform(spectrum, "ifft", n, 1 / n, x.runtime)[..., : len(after)] * after

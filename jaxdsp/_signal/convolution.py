@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import scipy
 
 from jaxdsp._convolution.convolution import BY_FFT, Mode, convolved, mode_window
 from jaxdsp._core import checks
@@ -12,11 +13,17 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import (
     Array,
     ArrayLike,
+    cast,
+    complex_dtype,
+    is_complex,
 )
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.products import total
 from jaxdsp._core.shapes import nominal_size
+from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.fft import transform
+from jaxdsp._kernels.swap_axes import relaid
 from jaxdsp._signal.arguments import (
     as_given,
     at_precision,
@@ -187,7 +194,7 @@ def _over_axes(x: Track, h: Array, plan: _Plan) -> Array:
         if plan.methods == ("direct",) or (few and "direct" in plan.methods):
             y = _row_by_row(x.plain(a), b, len(axes), plan.methods)
         else:
-            y = _flattened(x.plain(a), b, len(axes))
+            y = _axis_by_axis(x.plain(a), b, len(axes))
     return xp.moveaxis(y, ends, axes)[tuple(crops)]
 
 
@@ -195,17 +202,19 @@ def _full(x: Track, h: Array, methods: tuple[str, ...]) -> Array:
     return convolved(x, x.plain(h), mode="full", methods=methods, flip=False).data
 
 
-def _flattened(x: Track, h: Array, rank: int) -> Array:
-    """With room for the full result along each inner axis, no row reaches into the next."""
-    full = [a + b - 1 for a, b in zip(x.data.shape[-rank:], h.shape[-rank:], strict=True)]
+def _axis_by_axis(x: Track, h: Array, rank: int) -> Array:
+    """Once the last axis is transformed, each of its bins is a convolution of one rank less."""
+    if rank == 1:
+        return _full(x, h, BY_FFT)
+    size, kind = x.size + h.shape[-1] - 1, "fft" if is_complex(x, h) else "rfft"
+    n = 2 * scipy.fft.next_fast_len(math.ceil(size / 2), real=True)
 
-    def flat(v: Array) -> Array:
-        spare = [(0, n - size) for n, size in zip(full[1:], v.shape[1 - rank :], strict=True)]
-        v = x.xp.pad(v, [(0, 0)] * (v.ndim - rank + 1) + spare)
-        return v.reshape(*v.shape[:-rank], math.prod(v.shape[-rank:]))
+    def bins_first(v: Array) -> Array:
+        v = resized(cast(v, complex_dtype(v.dtype)) if kind == "fft" else v, n)
+        return relaid(transform(v, kind, n, 1, x.runtime), -1, -rank, x.runtime)
 
-    y = _full(x.plain(flat(x.data)), flat(h), BY_FFT)
-    return y[..., : math.prod(full)].reshape(*y.shape[:-1], *full)
+    y = _axis_by_axis(x.plain(bins_first(x.data)), bins_first(h), rank - 1)
+    return transform(relaid(y, -rank, -1, x.runtime), "i" + kind, n, 1 / n, x.runtime)[..., :size]
 
 
 def _row_by_row(x: Track, h: Array, rank: int, methods: tuple[str, ...]) -> Array:

@@ -56,7 +56,9 @@ LINEAR = {
     "decimate": lambda s, x: s.decimate(x, 3, axis=0),
     "periodogram": lambda s, x: s.periodogram(x, 5, "hann", 128, "linear", False, axis=0),
     "welch": lambda s, x: s.welch(x, 600.615, nperseg=25, axis=0, average="median"),
-    "csd": lambda s, x: s.csd(x, x[69::-1] * (1 + 2j), nperseg=16, axis=0, average="median"),
+    "csd": lambda s, x: s.csd(
+        x, x[69::-1] * (1 + 2j), nperseg=16, return_onesided=False, axis=0, average="median"
+    ),
     "coherence": lambda s, x: s.coherence(
         x, x[::-1], nperseg=20, detrend=lambda v: v - v.mean(), axis=0
     ),
