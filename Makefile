@@ -26,7 +26,8 @@ test-all: $(VENV)/.test
 ON_DEVICE = JAXDSP_BACKEND=portable XLA_PYTHON_CLIENT_PREALLOCATE=false $(PYTHON)
 RESULTS ?= build/results
 DEVICE_TESTS := $(addprefix tests/,kernels filters test_contract.py spectral resampling analysis \
-  effects test_augment.py test_losses.py test_main_job.py test_presets.py test_stream.py)
+  effects test_augment.py test_losses.py test_main_job.py test_presets.py test_stream.py \
+  signal test_complex.py test_scale.py)
 
 # Autotuning would take most of the time, and only chooses between equivalent kernels.
 test-gpu:

@@ -69,12 +69,18 @@ def zero_crossing_rate(
 
 
 @Elementwise
-def _terms(x: Array, *, squared: bool) -> Array:
+def _terms(x: Array, *scale: Array, squared: bool) -> Array:
+    x = x * scale[0] if scale else x
     return x * x if squared else x
 
 
-def frame_sums(x: Track, framing: Framing, squared: bool = False) -> Track:
-    """The sum of each frame, or of its squares, `(..., frames)`, without cutting the frames out."""
+def frame_sums(
+    x: Track, framing: Framing, squared: bool = False, scale: Array | None = None
+) -> Track:
+    """The sum of each frame, or of its squares, `(..., frames)`, without cutting the frames out.
+
+    Each row is multiplied by any `scale`, `(..., 1)`, first.
+    """
     count, piece = framing.count(x.size), math.gcd(framing.size, framing.hop)
     size, hop = framing.size // piece, framing.hop // piece
 
@@ -83,30 +89,31 @@ def frame_sums(x: Track, framing: Framing, squared: bool = False) -> Track:
         extended = framing.extend(signal, count)
         return extended.reshape(*extended.shape[:-1], extended.shape[-1] // piece, piece)
 
-    if x.runtime.threads:
-        parts = _terms.sums(x.runtime, pieces(x), squared=squared)[..., 0]
-        sums = cut_frames(parts, size, hop, count).sum(-1)
+    if x.runtime.threads or scale is not None:
+        scales = [] if scale is None else [scale[..., None]]
+        parts = _terms.sums(x.runtime, pieces(x), *scales, squared=squared)[..., 0]
     else:
         # Squares of the pieces would be one more copy of the signal.
         parts = pieces(x.with_data(x.filled() ** 2) if squared else x).sum(-1)
+    if x.runtime.threads:
+        sums = cut_frames(parts, size, hop, count).sum(-1)
+    else:
         window, step = ((1,) * (parts.ndim - 1) + (n,) for n in (size, hop))
         zero = np.zeros((), x.dtype)
         sums = jax.lax.reduce_window(parts, zero, jax.lax.add, window, step, "VALID")
     return x.with_data(sums[..., :count], framing.count(x.lengths))
 
 
-def frame_power(x: Track, framing: Framing) -> Track:
+def frame_power(x: Track, framing: Framing, scale: Array | None = None) -> Track:
     """The mean square of each frame, `(..., frames)`."""
-    sums = frame_sums(x.with_data(x.filled(), zeroed=True), framing, squared=True)
+    sums = frame_sums(x.with_data(x.filled(), zeroed=True), framing, squared=True, scale=scale)
     return sums.with_data(sums.data / framing.size)
 
 
 def _rms(x: Track, *, framing: Framing) -> Track:
     x = x.with_data(magnitude(x.filled()) if is_complex(x) else x.filled(), zeroed=True)
     scale = x.rescaling()
-    if not x.runtime.threads or (scale != 1).any():
-        x = x.with_data(x.data * scale, zeroed=True)
-    power = frame_power(x, framing)
+    power = frame_power(x, framing, scale)
     return power.with_data((safe_power(power.data, 0.5) / scale)[..., None, :])
 
 

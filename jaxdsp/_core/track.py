@@ -93,10 +93,13 @@ class Track:
     def rescaling(self) -> Array:
         """For each row, `(..., 1)`, a power of two after which its squares stay within range."""
         xp, data = self.xp, self.runtime.stop_gradient(self.filled())
-        data = xp.abs(data) if data.dtype.kind == "c" else data
-        high, low = (fn(-1, keepdims=True, initial=0) for fn in (data.max, data.min))
-        peak = xp.maximum(high, -low)
-        return rescaling(xp.where(xp.isfinite(peak), peak, 1) ** 2)
+        if self.runtime.threads and data.dtype.kind == "f":
+            high, low = (fn(-1, keepdims=True, initial=0) for fn in (data.max, data.min))
+            level = xp.maximum(high, -low)
+        else:
+            # XLA sums several times faster than it finds a maximum, and a rough level will do.
+            level = xp.abs(data).sum(-1, keepdims=True) * 2.0**-16
+        return rescaling(xp.where(xp.isfinite(level), level, 1) ** 2)
 
     def with_data(self, data: Array, lengths: Array | None = None, zeroed: bool = False) -> "Track":
         """A result of the same kind, whose leading axes start with this signal's."""

@@ -80,8 +80,9 @@ def resample_poly_track(
         taps = checked_taps("window", window)
     level = checked_level(cval, track)
     track = complex_with(track, level)
-    taps = up * taps if up != down else np.ones(1)
-    fir = Fir.of(taps, up, down, (len(taps) - 1) // 2, track)
+    if up == down:
+        taps, level, padtype = np.ones(1), None, "constant"
+    fir = Fir.of(up * taps, up, down, (len(taps) - 1) // 2, track)
     return run(_resample_poly, track, fir, level, padtype=padtype)
 
 
