@@ -38,6 +38,14 @@ def pad_time(data: Array, before: int, after: int) -> Array:
     return result
 
 
+def stacked(*arrays: Array) -> Array:
+    """Joins arrays of one shape and type along a new first axis."""
+    if namespace(*arrays) is jnp:
+        return jnp.stack(arrays)
+    result = plain.aligned_empty((len(arrays), *arrays[0].shape), arrays[0].dtype)
+    return np.stack(arrays, out=result)
+
+
 def delayed(data: Array, steps: int) -> Array:
     """Shifts the last axis later by `steps`, or earlier if that is negative, filling with zeros."""
     size = data.shape[-1]

@@ -12,12 +12,7 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    is_traced,
-    matched,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, matched
 from jaxdsp._core.products import matmul
 from jaxdsp._core.slicing import pad_time
 from jaxdsp._core.track import Track

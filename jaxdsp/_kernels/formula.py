@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from jaxdsp._core.dtypes import complex_dtype
+from jaxdsp._core.dtypes import complex_dtype, complex_of
 
 # In the order of `Operation` in operation.h. From "add" on, they are NumPy's names.
 _OPERATIONS = (
@@ -99,6 +99,11 @@ class _Complex:
         return _Complex(self.real * factor, self.imag * factor)
 
     __rmul__ = __mul__
+
+
+def paired(real: Any, imag: Any) -> Any:
+    """`complex_of` within a formula."""
+    return _Complex(real, imag) if isinstance(real, _Real) else complex_of(real, imag)
 
 
 def recorded(fn: Callable[..., Any], kinds: str, dtype: np.dtype) -> Formula:

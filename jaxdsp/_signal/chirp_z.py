@@ -9,22 +9,12 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    cast,
-    complex_dtype,
-    is_traced,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_traced
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.fft import transform
-from jaxdsp._signal.arguments import (
-    DOUBLE,
-    Along,
-    along,
-)
+from jaxdsp._signal.arguments import DOUBLE, Along, along
 
 _LONGEST = 2**26
 

@@ -10,13 +10,7 @@ import scipy
 from jaxdsp._convolution.convolution import BY_FFT, Mode, convolved, mode_window
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    cast,
-    complex_dtype,
-    is_complex,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_complex
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.products import total
 from jaxdsp._core.shapes import nominal_size
@@ -24,13 +18,7 @@ from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.fft import transform
 from jaxdsp._kernels.swap_axes import relaid
-from jaxdsp._signal.arguments import (
-    as_given,
-    at_precision,
-    checked_axis,
-    common_dtype,
-    own_dtype,
-)
+from jaxdsp._signal.arguments import as_given, at_precision, checked_axis, common_dtype, own_dtype
 
 Method = Literal["auto", "direct", "fft"]
 Axes = int | Sequence[int] | None

@@ -12,13 +12,7 @@ import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    complex_dtype,
-    is_traced,
-    standard_promotion,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, complex_dtype, is_traced, standard_promotion
 from jaxdsp._core.slicing import delayed
 from jaxdsp._core.windows import WindowName
 from jaxdsp._design import prototypes

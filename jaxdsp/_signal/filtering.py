@@ -6,14 +6,7 @@ import jax
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    as_array,
-    cast,
-    is_traced,
-    standard_promotion,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, as_array, cast, is_traced, standard_promotion
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._design import steady_state
@@ -23,12 +16,7 @@ from jaxdsp._filters.gustafsson import gustafsson
 from jaxdsp._filters.lfilter import lfilter_track
 from jaxdsp._filters.sosfilt import sosfilt_track
 from jaxdsp._filters.zero_phase import PadType, filtfilt_track, sosfiltfilt_track
-from jaxdsp._signal.arguments import (
-    along,
-    check_one_filter,
-    common_dtype,
-    own_dtype,
-)
+from jaxdsp._signal.arguments import along, check_one_filter, common_dtype, own_dtype
 
 
 @overload

@@ -7,21 +7,15 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    real_dtype,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.safe_math import raised_magnitude
-from jaxdsp._core.slicing import resized
+from jaxdsp._core.slicing import resized, stacked
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window, hashable, is_named, named_window, window_values
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.fft import transform
-from jaxdsp._signal.arguments import (
-    along,
-)
+from jaxdsp._signal.arguments import along
 from jaxdsp._spectral.hilbert import hilbert_track
 from jaxdsp._spectral.periodic import Series, fourier_sums
 
@@ -184,4 +178,4 @@ def _envelope(
         return (k < low) | ((k >= high) & (residual == "all"))
 
     rest = series.resampled(size, outside)
-    return (result, rest) if x.is_padded else xp.stack([level, rest.data])
+    return (result, rest) if x.is_padded else stacked(level, rest.data)

@@ -7,20 +7,11 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    complex_of,
-    is_traced,
-    namespace,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, complex_of, is_traced, namespace
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._signal.arguments import (
-    DOUBLE,
-    along,
-)
+from jaxdsp._signal.arguments import DOUBLE, along
 
 Normalize = Literal[False, True, "power", "normalize", "amplitude"]
 

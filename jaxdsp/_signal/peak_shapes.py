@@ -9,22 +9,13 @@ import numpy as np
 from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import as_operand, run
 from jaxdsp._core.checks import MAX_SAMPLES
-from jaxdsp._core.dtypes import (
-    Array,
-    as_array,
-    cast,
-    namespace,
-)
+from jaxdsp._core.dtypes import Array, as_array, cast, namespace
 from jaxdsp._core.padded import Padded, Signal
 from jaxdsp._core.slicing import take_time
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.peaks import bases, crossings
-from jaxdsp._signal.arguments import (
-    DOUBLE,
-    along,
-    bare,
-)
+from jaxdsp._signal.arguments import DOUBLE, along, bare
 
 
 def peak_prominences(x: Signal, peaks: Signal, wlen: float | None = None) -> tuple[Any, Any, Any]:

@@ -13,12 +13,7 @@ import numpy as np
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, run
 from jaxdsp._core.checks import MAX_SAMPLES
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    cast,
-    is_traced,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced
 from jaxdsp._core.padded import Padded, Signal
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import Track

@@ -8,21 +8,14 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import (
-    Array,
-)
+from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.parts import complex_with
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
-from jaxdsp._signal.arguments import (
-    Along,
-    along,
-    bare,
-    own_dtype,
-)
+from jaxdsp._signal.arguments import Along, along, bare, own_dtype
 from jaxdsp._signal.segments import checked_segments, nothing, truncated
 from jaxdsp._spectral.segments import (
     Average,

@@ -7,10 +7,7 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.extension import Continuation
 from jaxdsp._core.fractions import scaled
 from jaxdsp._core.padded import Kind
@@ -32,9 +29,7 @@ from jaxdsp._resampling.scipy_style import (
     resample_poly_track,
     thinned,
 )
-from jaxdsp._signal.arguments import (
-    along,
-)
+from jaxdsp._signal.arguments import along
 
 
 def resample_poly(

@@ -9,16 +9,10 @@ from typing import Any
 import numpy as np
 import scipy
 
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    is_traced,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced
 from jaxdsp._design import response
 from jaxdsp._design.sections import Sections
-from jaxdsp._signal.arguments import (
-    check_one_filter,
-)
+from jaxdsp._signal.arguments import check_one_filter
 
 
 def freqz(

@@ -7,17 +7,11 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import (
-    Array,
-    as_array,
-    is_complex,
-)
+from jaxdsp._core.dtypes import Array, as_array, is_complex
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window, is_named, window_values
-from jaxdsp._signal.arguments import (
-    Along,
-)
+from jaxdsp._signal.arguments import Along
 from jaxdsp._spectral.segments import Segments, checked_detrend
 
 _LONGEST = 2**28

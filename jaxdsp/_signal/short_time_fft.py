@@ -8,12 +8,7 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    is_complex,
-    matched,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, is_complex, matched
 from jaxdsp._core.extension import PadMode, continued
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal
@@ -21,10 +16,7 @@ from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import weighted
 from jaxdsp._kernels.fft import bin_multiplicity
 from jaxdsp._kernels.swap_axes import moved
-from jaxdsp._signal.arguments import (
-    DOUBLE,
-    along,
-)
+from jaxdsp._signal.arguments import DOUBLE, along
 from jaxdsp._signal.time_frequency import frames_last, overlap_added
 from jaxdsp._spectral.segments import Detrend, Segments, checked_detrend, spectra
 

@@ -9,22 +9,14 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    real_dtype,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
 from jaxdsp._core.extension import Continuation, continued, with_ends
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.slicing import take_time
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.correlate import correlate
 from jaxdsp._kernels.median import running_median
-from jaxdsp._signal.arguments import (
-    along,
-    as_given,
-    own_dtype,
-)
+from jaxdsp._signal.arguments import along, as_given, own_dtype
 from jaxdsp._spectral.trend import Trend, detrended
 
 SavgolMode = Literal["mirror", "constant", "nearest", "wrap", "interp"]

@@ -8,25 +8,13 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    is_traced,
-    matched,
-    namespace,
-    standard_promotion,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, matched, namespace, standard_promotion
 from jaxdsp._core.slicing import pad_time, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._design.transfer import normalised
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.dense import product
-from jaxdsp._signal.arguments import (
-    DOUBLE,
-    check_one_filter,
-    common_dtype,
-    own_dtype,
-)
+from jaxdsp._signal.arguments import DOUBLE, check_one_filter, common_dtype, own_dtype
 
 _MOST_STATES = 2048
 

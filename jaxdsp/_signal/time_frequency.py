@@ -7,12 +7,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    complex_dtype,
-    is_traced,
-)
+from jaxdsp._core.dtypes import Array, ArrayLike, complex_dtype, is_traced
 from jaxdsp._core.extension import Continuation, continued
 from jaxdsp._core.framing import MAX_FFT, Framing, add_frames
 from jaxdsp._core.padded import Kind
@@ -22,12 +17,7 @@ from jaxdsp._core.windows import Window, window_values
 from jaxdsp._kernels.elementwise import weighted
 from jaxdsp._kernels.swap_axes import moved
 from jaxdsp._kernels.synthesis import synthesis
-from jaxdsp._signal.arguments import (
-    along,
-    checked_axis,
-    common_dtype,
-    own_dtype,
-)
+from jaxdsp._signal.arguments import along, checked_axis, common_dtype, own_dtype
 from jaxdsp._signal.segments import checked_segments, nothing, truncated
 from jaxdsp._spectral.inverse import window_power
 from jaxdsp._spectral.segments import Detrend, Scaling, Segments, spectra

@@ -7,12 +7,16 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, complex_of
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
-from jaxdsp._kernels.fft import bin_multiplicity, transform
+from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._kernels.fft import transform
+from jaxdsp._kernels.formula import paired
+
+_paired = Elementwise(paired)
 
 
 def hilbert(x: Kind | ArrayLike, N: int | None = None) -> Kind:
@@ -44,10 +48,16 @@ def _hilbert(x: Track, *, n: int, ragged: bool) -> Track:
         return x.with_data(cast(data, complex_dtype(x.dtype)))
     if ragged:
         shifted = _circular(data, x.row_lengths[..., None], x.runtime)
-        return x.with_data(complex_of(data, shifted))
-    spectrum = transform(data, "rfft", n, runtime=x.runtime) * (bin_multiplicity(n, x.dtype) - 1)
-    y = complex_of(data, transform(-1j * spectrum, "irfft", n, 1 / n, x.runtime))
+        return x.with_data(_paired(x.runtime, data, shifted))
+    # The bins at 0 Hz and Nyquist turn imaginary, and the inverse ignores them, as it should.
+    spectrum = _turned(x.runtime, transform(data, "rfft", n, runtime=x.runtime))
+    y = _paired(x.runtime, data, transform(spectrum, "irfft", n, 1 / n, x.runtime))
     return x.with_data(y, x.xp.full_like(x.lengths, n))
+
+
+@Elementwise
+def _turned(z: Array) -> Array:
+    return paired(z.imag, -z.real)
 
 
 def _circular(x: Array, period: Array, runtime: Runtime) -> Array:

@@ -7,14 +7,7 @@ import numpy as np
 
 from jaxdsp._convolution.convolution import convolved
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import (
-    Array,
-    cast,
-    complex_dtype,
-    complex_of,
-    is_complex,
-    real_dtype,
-)
+from jaxdsp._core.dtypes import Array, cast, complex_dtype, complex_of, is_complex, real_dtype
 from jaxdsp._core.fractions import scaled
 from jaxdsp._core.slicing import pad_time, resized
 from jaxdsp._core.track import Track
