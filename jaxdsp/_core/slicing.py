@@ -39,10 +39,10 @@ def pad_time(data: Array, before: int, after: int) -> Array:
 
 
 def stacked(*arrays: Array) -> Array:
-    """Joins arrays of one shape and type along a new first axis."""
+    """Joins arrays of one shape along a new first axis."""
     if namespace(*arrays) is jnp:
         return jnp.stack(arrays)
-    result = plain.aligned_empty((len(arrays), *arrays[0].shape), arrays[0].dtype)
+    result = plain.aligned_empty((len(arrays), *arrays[0].shape), np.result_type(*arrays))
     return np.stack(arrays, out=result)
 
 

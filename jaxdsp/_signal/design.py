@@ -288,8 +288,8 @@ def firwin(
     """The taps of a linear-phase filter by the window method. `cutoff` may be traced.
 
     Example:
-        >>> jax.grad(lambda edge: dsp.signal.firwin(3, edge, scale=False)[1])(0.3).round(4)
-        Array(1., dtype=float32, weak_type=True)
+        >>> print(jax.grad(lambda edge: dsp.signal.firwin(3, edge, scale=False)[1])(0.3).round(2))
+        1.0
     """
     design = windowed if is_traced(cutoff, width, fs) else scipy.signal.firwin
     return design(

@@ -52,7 +52,13 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         padding: Padding = "zeros",
         axis: int = -1,
     ) -> Kind:
-        """Slices `p0` to `p1` of the transform, with frequency along `axis` and slices last."""
+        """Slices `p0` to `p1` of the transform, with frequency along `axis` and slices last.
+
+        Example:
+            >>> transform = dsp.signal.ShortTimeFFT(np.ones(4), hop=2, fs=1)
+            >>> transform.stft(jnp.ones(8))[0].real
+            Array([2., 4., 4., 4., 2.], dtype=float32)
+        """
         return self._analysed(x, None, None, (p0, p1, k_offset, padding), axis, None)
 
     def stft_detrend(
@@ -66,7 +72,13 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         padding: Padding = "zeros",
         axis: int = -1,
     ) -> Kind:
-        """`stft`, with each slice's trend removed: "constant", "linear", or by a function."""
+        """`stft`, with each slice's trend removed: "constant", "linear", or by a function.
+
+        Example:
+            >>> transform = dsp.signal.ShortTimeFFT(np.ones(4), hop=2, fs=1)
+            >>> abs(transform.stft_detrend(jnp.ones(8), "constant")[0])
+            Array([0., 0., 0., 0., 0.], dtype=float32)
+        """
         return self._analysed(x, None, detr, (p0, p1, k_offset, padding), axis, None)
 
     def spectrogram(
@@ -81,7 +93,13 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         padding: Padding = "zeros",
         axis: int = -1,
     ) -> Kind:
-        """The squared magnitude of `stft_detrend`, or its product with the conjugate of `y`'s."""
+        """The squared magnitude of `stft_detrend`, or its product with the conjugate of `y`'s.
+
+        Example:
+            >>> transform = dsp.signal.ShortTimeFFT(np.ones(4), hop=2, fs=1)
+            >>> transform.spectrogram(jnp.ones(8))[0]
+            Array([ 4., 16., 16., 16.,  4.], dtype=float32)
+        """
         return self._analysed(
             x, y, detr, (p0, p1, k_offset, padding), axis, 2.0 if y is None else None
         )
@@ -95,7 +113,13 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         f_axis: int = -2,
         t_axis: int = -1,
     ) -> Kind:
-        """Samples `k0` to `k1` of the inverse, from slices that start at `p_min`."""
+        """Samples `k0` to `k1` of the inverse, from slices that start at `p_min`.
+
+        Example:
+            >>> transform = dsp.signal.ShortTimeFFT(np.ones(4), hop=2, fs=1)
+            >>> transform.istft(transform.stft(jnp.arange(1.0, 7)), k1=6).round()
+            Array([1., 2., 3., 4., 5., 6.], dtype=float32)
+        """
         track, frames, bins = frames_last(S, "S", ("f_axis", f_axis), ("t_axis", t_axis), DOUBLE)
         shortest = self.m_num - self.m_num_mid
         if (shape := track.data.shape[-2:])[0] != self.f_pts or shape[1] < self.p_num(shortest):
