@@ -15,6 +15,7 @@ from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window, hashable, is_named, named_window, window_values
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.fft import transform
+from jaxdsp._kernels.formula import paired
 from jaxdsp._signal.arguments import along
 from jaxdsp._spectral.hilbert import hilbert_track
 from jaxdsp._spectral.periodic import Series, fourier_sums
@@ -153,6 +154,15 @@ def _envelope(
     lengths = series.lengths
     low, high = xp.maximum(band[0], -(lengths // 2)), xp.minimum(band[1], (lengths + 1) // 2)
     periods = lengths if size is None else np.asarray(n, np.int32)
+
+    def outside(k: Array) -> Array:
+        k = xp.where(2 * k == lengths, -k, k)
+        return (k < low) | ((k >= high) & (residual == "all"))
+
+    rest = None if residual is None else series.resampled(size, outside)
+    high_pass = band[0] > 0 and band[1] == (n + 1) // 2
+    if rest is not None and high_pass and series.real and n == x.size and not x.is_padded:
+        return stacked(_level_above(series, band[0], rest.data, power), rest.data)
     k = xp.arange(*band, dtype=np.int32)
     unit, inner = 1 / lengths.astype(dtype), (k >= low) & (k < xp.minimum(high, low + periods))
     if series.real:
@@ -170,12 +180,25 @@ def _envelope(
         shifted = transform(resized(inside, n), "ifft", n, 1, x.runtime)
     level = _raised(x.runtime, shifted, power=power)
     result = x.with_data(level, None if size is None else xp.full_like(x.lengths, n))
-    if residual is None:
+    if rest is None:
         return result
-
-    def outside(k: Array) -> Array:
-        k = xp.where(2 * k == lengths, -k, k)
-        return (k < low) | ((k >= high) & (residual == "all"))
-
-    rest = series.resampled(size, outside)
     return (result, rest) if x.is_padded else stacked(level, rest.data)
+
+
+def _level_above(series: Series, low: int, rest: Array, power: float) -> Array:
+    """The real part is what the residual leaves, so a real inverse does for a complex one."""
+    x = series.x
+    k = x.xp.arange(x.size // 2 + 1, dtype=np.int32)
+    turned = _turned(x.runtime, series.bins(0, len(k)), (k >= low).astype(x.dtype))
+    imaginary = transform(turned, "irfft", x.size, 1 / x.size, x.runtime)
+    return _level(x.runtime, x.data, rest, imaginary, power=power)
+
+
+@Elementwise
+def _turned(z: Array, gains: Array) -> Array:
+    return paired(z.imag * gains, -z.real * gains)
+
+
+@Elementwise
+def _level(x: Array, rest: Array, imaginary: Array, *, power: float) -> Array:
+    return raised_magnitude(paired(x - rest, imaginary), power)

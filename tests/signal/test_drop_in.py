@@ -215,6 +215,21 @@ def test_a_band_that_starts_at_zero_leaves_the_rest_in_the_residual():
     assert_close(rest, np.cos(9 * t))
 
 
+@pytest.mark.parametrize("size", [3, 4, 63, 64])
+def test_the_envelope_of_a_high_band_and_its_slope(size, path):
+    x = 50 + noise(2, size, dtype=float)
+
+    def level(s, x):
+        return s.envelope(x, (1 + size // 8, None), squared=size % 2 == 0)
+
+    for y in level(signal, x), jax.jit(lambda x: level(signal, x))(x):
+        assert_close(y, level(scipy.signal, x), 1e-12)
+    step = 1e-5 * noise(2, size, seed=1, dtype=float)
+    slope = jax.grad(lambda x: level(signal, x).sum())(x)
+    change = (level(scipy.signal, x + step) - level(scipy.signal, x - step)).sum() / 2
+    np.testing.assert_allclose((slope * step).sum(), change, rtol=1e-5)
+
+
 def test_a_high_order_fit_keeps_its_polynomial():
     t = np.linspace(-1, 1, 2001)
     assert_close(signal.savgol_filter(t**12, 1001, 12), t**12, 1e-10)
