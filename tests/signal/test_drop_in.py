@@ -230,6 +230,12 @@ def test_the_envelope_of_a_high_band_and_its_slope(size, path):
     np.testing.assert_allclose((slope * step).sum(), change, rtol=1e-5)
 
 
+def test_the_odd_extension_of_integers_does_not_overflow():
+    x = np.tile(np.array([30000, -30000, 7], ">i2"), 20)
+    assert_close(signal.sosfiltfilt(SOS, x), scipy.signal.sosfiltfilt(SOS, x.astype(float)), 1e-12)
+    assert_close(signal.filtfilt(*BA, x), scipy.signal.filtfilt(*BA, x.astype(float)), 1e-12)
+
+
 def test_a_high_order_fit_keeps_its_polynomial():
     t = np.linspace(-1, 1, 2001)
     assert_close(signal.savgol_filter(t**12, 1001, 12), t**12, 1e-10)
