@@ -140,7 +140,9 @@ def prominences(x: Track, peaks: Track, reach: int) -> tuple[Array, Array, Array
 
 def widths(x: Track, peaks: Track, known: Sequence[Array], share: float) -> tuple[Array, ...]:
     """The widths, their levels and their ends, from the prominences and the bases."""
-    levels = heights(x, peaks.data) - known[0] * share
+    # `copysign` keeps a compiler from fusing the product with the difference. A level often falls
+    # on a quantised sample, and its last bit then decides where the peak ends.
+    levels = heights(x, peaks.data) - x.xp.copysign(known[0] * share, known[0])
     left, right = crossings(x, peaks, levels, *known[1:])
 
     def inwards(end: Array, step: int) -> Array:

@@ -50,6 +50,17 @@ def test_peaks_are_scipys_plain_and_compiled(conditions, path):
             assert_same(signal.find_peaks(x, **conditions), expected)
 
 
+@pytest.mark.optimised
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_level_that_falls_on_a_sample_is_rounded_as_in_scipy(path):
+    x = (9 * noise(4000)).round().astype(float)
+    peaks = scipy.signal.find_peaks(x)[0]
+    found = jax.jit(lambda x: signal.peak_widths(x, peaks, 0.8))(x)
+    expected = scipy.signal.peak_widths(x, peaks, 0.8)
+    np.testing.assert_array_equal(found[1], expected[1])
+    assert_same(found, expected)
+
+
 @pytest.mark.parametrize("distance", [2, 7.5, 60])
 def test_lower_peaks_give_way_in_each_row_of_a_padded(distance, path):
     clips = [bumpy(seed, size) for seed, size in ((0, SIZE), (2, 300), (10, 77), (6, 2), (8, 0))]
