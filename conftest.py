@@ -33,6 +33,9 @@ def pytest_configure(config: pytest.Config) -> None:
     """Most of a run is compiling: programs are kept, and the quick run hardly optimises them."""
     jax.config.update("jax_compilation_cache_dir", str(config.rootpath / "build" / "test-programs"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    # Processes that fill one cache at once corrupt it, and librosa then crashes on every later run.
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "main")
+    os.environ["NUMBA_CACHE_DIR"] = str(config.rootpath / "build" / "test-numba" / worker)
     if not config.getoption("thorough") and jax.default_backend() == "cpu":
         os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
     if (results := config.getoption("results")) and not hasattr(config, "workerinput"):
