@@ -17,7 +17,7 @@ from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.fft import transform
 from jaxdsp._kernels.formula import paired
 from jaxdsp._signal.arguments import along
-from jaxdsp._spectral.hilbert import hilbert_track
+from jaxdsp._spectral.hilbert import hilbert_track, quadrature
 from jaxdsp._spectral.periodic import Series, fourier_sums
 
 Residual = Literal["lowpass", "all", None]
@@ -189,14 +189,8 @@ def _level_above(series: Series, low: int, rest: Array, power: float) -> Array:
     """The real part is what the residual leaves, so a real inverse does for a complex one."""
     x = series.x
     k = x.xp.arange(x.size // 2 + 1, dtype=np.int32)
-    turned = _turned(x.runtime, series.bins(0, len(k)), (k >= low).astype(x.dtype))
-    imaginary = transform(turned, "irfft", x.size, 1 / x.size, x.runtime)
+    imaginary = quadrature(series.bins(0, len(k)), x.size, x.runtime, (k >= low).astype(x.dtype))
     return _level(x.runtime, x.data, rest, imaginary, power=power)
-
-
-@Elementwise
-def _turned(z: Array, gains: Array) -> Array:
-    return paired(z.imag * gains, -z.real * gains)
 
 
 @Elementwise

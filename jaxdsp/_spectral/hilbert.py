@@ -49,15 +49,19 @@ def _hilbert(x: Track, *, n: int, ragged: bool) -> Track:
     if ragged:
         shifted = _circular(data, x.row_lengths[..., None], x.runtime)
         return x.with_data(_paired(x.runtime, data, shifted))
+    shifted = quadrature(transform(data, "rfft", n, runtime=x.runtime), n, x.runtime)
+    return x.with_data(_paired(x.runtime, data, shifted), x.xp.full_like(x.lengths, n))
+
+
+def quadrature(bins: Array, n: int, runtime: Runtime, gains: Array | float = 1.0) -> Array:
+    """The Hilbert transform of `n` real samples, from their `rfft` and a real gain for each bin."""
     # The bins at 0 Hz and Nyquist turn imaginary, and the inverse ignores them, as it should.
-    spectrum = _turned(x.runtime, transform(data, "rfft", n, runtime=x.runtime))
-    y = _paired(x.runtime, data, transform(spectrum, "irfft", n, 1 / n, x.runtime))
-    return x.with_data(y, x.xp.full_like(x.lengths, n))
+    return transform(_turned(runtime, bins, gains), "irfft", n, 1 / n, runtime)
 
 
 @Elementwise
-def _turned(z: Array) -> Array:
-    return paired(z.imag, -z.real)
+def _turned(z: Array, gains: Array) -> Array:
+    return paired(z.imag * gains, -z.real * gains)
 
 
 def _circular(x: Array, period: Array, runtime: Runtime) -> Array:
