@@ -288,7 +288,8 @@ def firwin(
     """The taps of a linear-phase filter by the window method. `cutoff` may be traced.
 
     Example:
-        >>> print(jax.grad(lambda edge: dsp.signal.firwin(3, edge, scale=False)[1])(0.3).round(2))
+        >>> slope = jax.grad(lambda edge: dsp.signal.firwin(3, edge, scale=False)[1])(0.3)
+        >>> round(float(slope), 4)
         1.0
     """
     design = windowed if is_traced(cutoff, width, fs) else scipy.signal.firwin

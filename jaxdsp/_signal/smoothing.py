@@ -43,8 +43,9 @@ def savgol_filter(
     With "interp", a row of a `Padded` that is shorter than the window has its last sample repeated.
 
     Example:
-        >>> dsp.signal.savgol_filter(jnp.arange(1.0, 6) ** 2, 3, 2, deriv=1).round()
-        Array([ 2.,  4.,  6.,  8., 10.], dtype=float32)
+        >>> slopes = dsp.signal.savgol_filter(jnp.arange(1.0, 6) ** 2, 3, 2, deriv=1)
+        >>> [round(slope, 3) for slope in slopes.tolist()]
+        [2.0, 4.0, 6.0, 8.0, 10.0]
     """
     it, width = along(x, axis), checks.integer("window_length", window_length, 1, 2**22)
     order, deriv = (
