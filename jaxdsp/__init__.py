@@ -9,10 +9,13 @@ from jaxdsp._core.interrupts import deferred_interrupts as _deferred_interrupts
 # Importing JAX takes a second or two, and can swallow a Ctrl-C.
 with _deferred_interrupts():
     from jaxdsp._analysis.chroma import chroma_stft
+    from jaxdsp._analysis.chroma_cqt import chroma_cqt
+    from jaxdsp._analysis.contrast import spectral_contrast
     from jaxdsp._analysis.cqt import cqt
     from jaxdsp._analysis.levels import rms, zero_crossing_rate
     from jaxdsp._analysis.loudness import (
         loudness,
+        loudness_range,
         momentary_loudness,
         normalize_loudness,
         short_term_loudness,
@@ -20,6 +23,9 @@ with _deferred_interrupts():
     )
     from jaxdsp._analysis.lpc import lpc
     from jaxdsp._analysis.onset import onset_strength
+    from jaxdsp._analysis.picking import onset_detect
+    from jaxdsp._analysis.pyin import pyin
+    from jaxdsp._analysis.rhythm import beat_track, tempo
     from jaxdsp._analysis.shape import (
         spectral_bandwidth,
         spectral_centroid,
@@ -34,6 +40,7 @@ with _deferred_interrupts():
     from jaxdsp._convolution.conv1d import conv1d
     from jaxdsp._convolution.convolution import convolve, correlate, fftconvolve
     from jaxdsp._core.padded import Padded
+    from jaxdsp._core.windows import get_window
     from jaxdsp._design.response import freqz, freqz_sos, group_delay
     from jaxdsp._design.sections import Sections
     from jaxdsp._design.steady_state import lfilter_zi, sosfilt_zi
@@ -41,7 +48,7 @@ with _deferred_interrupts():
     from jaxdsp._effects.hpss import hpss, hpss_spectrogram
     from jaxdsp._effects.mu_law import mu_compress, mu_expand
     from jaxdsp._effects.stretch import phase_vocoder, pitch_shift, speed, time_stretch
-    from jaxdsp._effects.trim import trim
+    from jaxdsp._effects.trim import split, trim
     from jaxdsp._filters.biquads import (
         allpass_biquad,
         band_biquad,
@@ -69,9 +76,21 @@ with _deferred_interrupts():
     from jaxdsp._spectral.frames import frame, overlap_add
     from jaxdsp._spectral.hilbert import hilbert
     from jaxdsp._spectral.inverse import griffinlim, istft
+    from jaxdsp._spectral.mdct import imdct, mdct
     from jaxdsp._spectral.mel import mel_filters, melspectrogram
     from jaxdsp._spectral.pcen import pcen
+    from jaxdsp._spectral.pqmf import ipqmf, pqmf
     from jaxdsp._spectral.stft import spectrogram, stft
+    from jaxdsp._spectral.units import (
+        fft_frequencies,
+        frames_to_time,
+        hz_to_mel,
+        hz_to_midi,
+        mel_frequencies,
+        mel_to_hz,
+        midi_to_hz,
+        time_to_frames,
+    )
     from jaxdsp._spectral.welch import welch
 
 __all__ = [
@@ -87,9 +106,11 @@ __all__ = [
     "bandreject_biquad",
     "bass_biquad",
     "batches",
+    "beat_track",
     "biquad",
     "bucketed",
     "build_info",
+    "chroma_cqt",
     "chroma_stft",
     "cmvn",
     "compressor",
@@ -109,11 +130,14 @@ __all__ = [
     "envelope",
     "equalizer_biquad",
     "fft",
+    "fft_frequencies",
     "fftconvolve",
     "filtfilt",
     "frame",
+    "frames_to_time",
     "freqz",
     "freqz_sos",
+    "get_window",
     "griffinlim",
     "group_delay",
     "highpass_biquad",
@@ -121,22 +145,32 @@ __all__ = [
     "host",
     "hpss",
     "hpss_spectrogram",
+    "hz_to_mel",
+    "hz_to_midi",
+    "imdct",
     "io",
+    "ipqmf",
     "istft",
     "lfilter",
     "lfilter_zi",
     "linear_recurrence",
     "losses",
     "loudness",
+    "loudness_range",
     "lowpass_biquad",
     "lpc",
+    "mdct",
     "mel_filters",
+    "mel_frequencies",
+    "mel_to_hz",
     "melspectrogram",
     "mfcc",
+    "midi_to_hz",
     "momentary_loudness",
     "mu_compress",
     "mu_expand",
     "normalize_loudness",
+    "onset_detect",
     "onset_strength",
     "overlap_add",
     "pad_to_bucket",
@@ -145,8 +179,10 @@ __all__ = [
     "pitch_shift",
     "plot",
     "power_to_db",
+    "pqmf",
     "preemphasis",
     "presets",
+    "pyin",
     "resample",
     "resample_poly",
     "riaa_biquad",
@@ -158,14 +194,18 @@ __all__ = [
     "sosfiltfilt",
     "spectral_bandwidth",
     "spectral_centroid",
+    "spectral_contrast",
     "spectral_flatness",
     "spectral_rolloff",
     "spectrogram",
     "speed",
+    "split",
     "stft",
     "stream",
     "svf",
+    "tempo",
     "time_stretch",
+    "time_to_frames",
     "treble_biquad",
     "trim",
     "true_peak",

@@ -4,6 +4,7 @@ A `Stream` is three pure functions and a pytree of state, so it works under `jit
 and `grad`. However the input is cut, the outputs joined equal the offline function's result.
 """
 
+from jaxdsp._streaming.effects import compressor, map
 from jaxdsp._streaming.filters import convolve, sosfilt
 from jaxdsp._streaming.protocol import Stream, chain, run
 from jaxdsp._streaming.resampling import resample
@@ -12,8 +13,10 @@ from jaxdsp._streaming.spectra import istft, melspectrogram, pcen, stft
 __all__ = [
     "Stream",
     "chain",
+    "compressor",
     "convolve",
     "istft",
+    "map",
     "melspectrogram",
     "pcen",
     "resample",

@@ -26,7 +26,14 @@ class _Absent(types.ModuleType):
 
 # `make test-gpu` installs nothing.
 if "native" not in PATHS:
-    for reference in ("kaldi_native_fbank", "librosa", "pyloudnorm", "soxr"):
+    for reference in (
+        "kaldi_native_fbank",
+        "librosa",
+        "pyebur128",
+        "pyloudnorm",
+        "soxr",
+        "transformers",
+    ):
         if not importlib.util.find_spec(reference):
             sys.modules[reference] = _Absent(reference)
 

@@ -26,6 +26,7 @@ class Case:
     open_loops: int = 0  # Loops that run until they converge. Each has a test of its rounds.
     gathers: bool = False  # Whether it reads from places that no slice could describe.
     smooth: bool = True  # Whether finite differences can check its derivatives.
+    hides_nan: bool = False  # Whether it gives positions, which cannot be NaN.
     shortest: int = 0  # The fewest samples at which a clip alone is treated as a row of a batch is.
 
     def input(self, *batch, size=None, dtype=np.float32, seed=0):
@@ -78,6 +79,25 @@ def _pooled(y):
     return ((y.data * weights).sum(-1) + y.lengths.astype(y.data.dtype) / 8)[..., None]
 
 
+FEW_PITCHES = {"fmin": 0.5, "fmax": 4, "resolution": 1, "max_transition_rate": 0.5}
+FEW_PITCHES |= {"n_thresholds": 8, "beta_parameters": (4, 1)}
+
+
+def envelope(x, rate):
+    return {"onset_envelope": x, "sample_rate": rate, "hop_length": 1}
+
+
+def in_seconds(intervals, x):
+    """The durations at 100 Hz, in the type that a result of `x` has."""
+    given = values(x)
+    if isinstance(intervals.data, jax.Array) and not isinstance(given, jax.core.Tracer):
+        host = jax.device_get(intervals)
+        return jax.device_put(in_seconds(host, np.float32(0)))
+    dtype = np.float64 if given.dtype == np.float64 else np.float32
+    steps = intervals.data[..., 1, :] - intervals.data[..., 0, :]
+    return dsp.Padded(steps.astype(dtype) / 100, intervals.lengths)
+
+
 def keyed(fn, *args, core=1, then=lambda y: y, **options):
     """An augmentation with the same draws for every example, so that they can be compared."""
 
@@ -122,6 +142,24 @@ def keyless(dsp):
         "presets.hifigan": Case(
             lambda x: dsp.presets.hifigan(x, n_fft=64, hop_length=16, n_mels=6)
         ),
+        "presets.seamless_m4t": Case(
+            lambda x: dsp.presets.seamless_m4t(x, n_mels=8), size=2500, tolerance=1e-4
+        ),
+        "presets.speecht5": Case(lambda x: dsp.presets.speecht5(x, n_mels=8), size=900),
+        "presets.wav2vec2": Case(dsp.presets.wav2vec2),
+        "presets.ast": Case(lambda x: dsp.presets.ast(x, n_mels=8, max_length=4), size=1200),
+        "presets.tf_logmel": Case(
+            lambda x: dsp.presets.tf_logmel(
+                x, frame_length=41, frame_step=16, num_mel_bins=5, pad_end=True
+            )
+        ),
+        "mdct": Case(lambda x: dsp.mdct(x, 24)),
+        "imdct": features(lambda x: dsp.imdct(x, window="kbd"), core=(6,), values="real"),
+        "pqmf": Case(lambda x: dsp.pqmf(x, 3)),
+        "ipqmf": features(dsp.ipqmf, core=(3,), values="real"),
+        "istft[same]": features(
+            lambda x: dsp.istft(x, hop_length=5, center="same"), values="complex"
+        ),
         "fft.dct": features(lambda x: dsp.fft.dct(x, axis=-2)),
         "fft.idct": Case(lambda x: dsp.fft.idct(x, n=50)),
         "istft": features(lambda x: dsp.istft(x, hop_length=5), values="complex"),
@@ -149,6 +187,10 @@ def keyless(dsp):
         "correlate": Case(lambda x: dsp.correlate(x, noise(5))),
         "conv1d": Case(
             lambda x: dsp.conv1d(x, noise(3, 2, 5), stride=2, padding="same"), core=(2,)
+        ),
+        "conv1d[groups]": Case(
+            lambda x: dsp.conv1d(x, noise(6, 2, 3), padding="causal", dilation=4, groups=2),
+            core=(4,),
         ),
         "sosfilt": Case(lambda x: dsp.sosfilt(SOS, x)),
         "lfilter": Case(lambda x: dsp.lfilter(*BA, x)),
@@ -188,6 +230,9 @@ def keyless(dsp):
         "normalize_loudness": Case(
             lambda x: dsp.normalize_loudness(x, 1000, max_true_peak=0.0), core=(2,), size=1100
         ),
+        "loudness_range": Case(
+            lambda x: dsp.loudness_range(x, 1000), core=(1,), size=8200, tolerance=2e-4
+        ),
         "true_peak": Case(lambda x: dsp.true_peak(x, 16000), core=(2,)),
         "rms": Case(lambda x: dsp.rms(x, 40, 16, pad_mode="reflect")),
         "zero_crossing_rate": Case(lambda x: dsp.zero_crossing_rate(x, 40, 16)),
@@ -198,6 +243,39 @@ def keyless(dsp):
         "onset_strength": Case(lambda x: dsp.onset_strength(x, 16000, 64, 16, n_mels=8)),
         "yin": Case(lambda x: dsp.yin(x, 16, 64, fmin=0.5, fmax=4)),
         "chroma_stft": Case(lambda x: dsp.chroma_stft(x, 8000, 64, 16), gathers=True),
+        "rms[S]": features(lambda x: dsp.rms(S=x, frame_length=16), values="complex"),
+        "melspectrogram[S]": features(lambda x: dsp.melspectrogram(S=x, sample_rate=900, n_mels=3)),
+        "spectral_flatness[S]": features(lambda x: dsp.spectral_flatness(S=x)),
+        "spectral_contrast": Case(
+            lambda x: dsp.spectral_contrast(x, 32, 32, 16, fmin=3, n_bands=2, quantile=0.3),
+            gathers=True,
+        ),
+        "chroma_cqt": Case(
+            lambda x: dsp.chroma_cqt(
+                x, 8000, 16, fmin=500, n_chroma=3, n_octaves=2, bins_per_octave=6
+            ),
+            gathers=True,
+        ),
+        "pyin": Case(lambda x: dsp.pyin(x, 16, 64, **FEW_PITCHES)[2], loop=6251, gathers=True),
+        "pyin[pitch]": Case(
+            lambda x: dsp.pyin(x, 16, 64, **FEW_PITCHES, fill_na=0.0)[0], loop=6251, gathers=True
+        ),
+        "tempo": Case(lambda x: dsp.tempo(x, 800, 32, ac_size=0.5, max_tempo=None), size=1000),
+        "onset_detect": Case(
+            lambda x: pooled(dsp.onset_detect(**envelope(x, 70), backtrack=True, units="time")),
+            gathers=True,
+            open_loops=1,
+        ),
+        "beat_track": Case(
+            lambda x: pooled(dsp.beat_track(**envelope(x, 12), units="time")[1]),
+            values="positive",
+            loop=100_000,
+            gathers=True,
+        ),
+        "split": Case(
+            lambda x: pooled(in_seconds(dsp.split(x, top_db=5, frame_length=8, hop_length=4), x)),
+            hides_nan=True,
+        ),
         "cqt": Case(lambda x: dsp.cqt(x, 16, 16, fmin=1, n_bins=6, bins_per_octave=3)),
         "hpss": Case(lambda x: dsp.hpss(x, 32, kernel_size=3)[0], smooth=False, gathers=True),
         "hpss_spectrogram": features(
@@ -208,6 +286,9 @@ def keyless(dsp):
         "trim": Case(lambda x: pooled(dsp.trim(x, top_db=3, frame_length=8, hop_length=4))),
         "phase_vocoder": features(
             lambda x: dsp.phase_vocoder(x, 0.75), values="complex", gathers=True
+        ),
+        "phase_vocoder[locked]": features(
+            lambda x: dsp.phase_vocoder(x, 0.75, phase_lock=True), values="complex", gathers=True
         ),
         "time_stretch": Case(
             lambda x: dsp.time_stretch(x, 1.25, n_fft=32), tolerance=2e-4, gathers=True
@@ -287,6 +368,7 @@ def fixed(augment, key):
             lambda x: augment.equalize(key, x, 16000, 6.0, bands=1, Q=2.0, fmin=900, fmax=900)
         ),
         "augment.speed": Case(lambda x: augment.speed(key, x, 1.25)),
+        "augment.speed[choice]": Case(lambda x: augment.speed(key, x, {1.25})),
         "augment.pitch_shift": Case(
             lambda x: augment.pitch_shift(key, x, 16000, -12, n_fft=32), tolerance=2e-4
         ),
@@ -305,6 +387,7 @@ CASES = keyless(dsp) | {
     "augment.reverb": Case(keyed(dsp.augment.reverb, 200)),
     "augment.equalize": Case(keyed(dsp.augment.equalize, 16000, bands=2)),
     "augment.speed": Case(keyed(dsp.augment.speed, then=pooled), gathers=True),
+    "augment.speed[choice]": Case(keyed(dsp.augment.speed, (0.8, 1, 1.25), then=pooled)),
     "augment.pitch_shift": Case(
         keyed(dsp.augment.pitch_shift, 16000, n_fft=32), tolerance=2e-4, gathers=True
     ),
@@ -318,6 +401,7 @@ EACH_KERNEL = {
     *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
     *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
     *("phase_vocoder", "lpc", "augment.spec_augment", "signal.find_peaks"),
+    *("spectral_contrast", "pyin[pitch]", "beat_track"),
 }
 # These run the bodies of other cases, so only `make test-all` compiles them.
 ALIKE = {
@@ -327,7 +411,7 @@ ALIKE = {
         *("oaconvolve", "resample_poly", "decimate", "periodogram", "csd", "spectrogram", "czt"),
         *("peak_prominences", "peak_widths"),
     )
-}
+} | {"istft[same]", "melspectrogram[S]", "presets.speecht5", "presets.tf_logmel"}
 
 
 def marks(name):
@@ -337,7 +421,9 @@ def marks(name):
 # Public names that do not map signals to signals. They have tests of their own.
 OTHERS = {
     *("Buckets", "Padded", "batches", "bucketed", "count_compilations", "pad_to_bucket"),
-    *("Sections", "build_info", "fft.next_fast_len", "mel_filters"),
+    *("Sections", "build_info", "fft.next_fast_len", "mel_filters", "get_window"),
+    *("hz_to_mel", "mel_to_hz", "hz_to_midi", "midi_to_hz", "frames_to_time", "time_to_frames"),
+    *("fft_frequencies", "mel_frequencies"),
     *("freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi"),
 } | {
     f"signal.{name}"

@@ -140,6 +140,26 @@ def test_no_warning_of_numpy_gets_out(case):
             assert values(case.fn(x if value else np.zeros_like(x))).size
 
 
+@pytest.mark.parametrize("route", ["plain", *PATHS])
+def test_a_nan_shows_in_every_result_that_depends_on_its_sample(case, route):
+    if case.hides_nan:
+        return
+    clip = clips_of(case)[0][1]
+
+    def result(place, value):
+        x = clip.copy()
+        x.flat[place] = value
+        return np.asarray(case.fn(x) if route == "plain" else alone(case, route)(x)[0])
+
+    for place in np.linspace(0, clip.size - 1, 8).astype(int):
+        usual, spoiled = result(place, clip.flat[place]), result(place, np.nan)
+        noticeable = 100 * case.tolerance * abs(usual[np.isfinite(usual)]).max(initial=0)
+        for value in (-30, 30) if case.values != "positive" else (1e-3, 30):
+            with np.errstate(invalid="ignore"):
+                moved = abs(result(place, value) - usual) > noticeable
+            assert np.isnan(spoiled[moved]).all()
+
+
 @pytest.mark.parametrize("route", PATHS)
 def test_gradients_are_finite_on_silence(case, route):
     assert np.isfinite(alone(case, route)(0 * clips_of(case)[0][1])[1]).all()

@@ -2,7 +2,9 @@
 
 import dataclasses
 import functools
+import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -22,7 +24,7 @@ _MOST_WEIGHTS = 2**25
 
 
 @dataclasses.dataclass(frozen=True)
-class _Scale:
+class Scale:
     """The filters. Frequencies are in cycles per sample of the input."""
 
     lowest: float
@@ -34,16 +36,18 @@ class _Scale:
     sparsity: float
     scale: bool
 
-    def frequencies(self) -> np.ndarray:
-        return self.lowest * 2 ** (np.arange(self.bins) / self.per_octave)
+    def octaves(self) -> list[np.ndarray]:
+        """Each one's frequencies, from the top down."""
+        all_, step = self.lowest * 2 ** (np.arange(self.bins) / self.per_octave), self.per_octave
+        return [all_[max(top - step, 0) : top] for top in range(self.bins, 0, -step)]
 
 
 @functools.lru_cache(maxsize=8)
-def _cutoff(filters: _Scale) -> float:
+def highest_frequency(filters: Scale) -> float:
     """Where the highest filter's main lobe ends."""
     window = named_window(filters.window, 1000)
     bandwidth = len(window) * (window**2).sum() / window.sum() ** 2
-    return filters.frequencies()[-1] * (1 + bandwidth / (2 * filters.Q))
+    return filters.octaves()[0][-1] * (1 + bandwidth / (2 * filters.Q))
 
 
 def cqt(
@@ -92,7 +96,7 @@ def cqt(
     lowest = C1 if fmin is None else checks.positive("fmin", fmin)
     if not isinstance(window, str | tuple):
         raise TypeError(f"window must be a name or a tuple, got {window!r:.80}")
-    filters = _Scale(
+    filters = Scale(
         lowest / rate * 2 ** (checks.number("tuning", tuning, -1200, 1200) / per_octave),
         checks.integer("n_bins", n_bins, 1, 24 * per_octave),
         per_octave,
@@ -102,10 +106,10 @@ def cqt(
         checks.number("sparsity", sparsity, 0, 0.99),
         checks.flag("scale", scale),
     )
-    if _cutoff(filters) > 0.5:
+    if highest_frequency(filters) > 0.5:
         raise ValueError(
             f"n_bins must keep the filters below {rate / 2:g} Hz, got {n_bins}, which from fmin "
-            f"{lowest:g} reach {rate * _cutoff(filters):.0f} Hz"
+            f"{lowest:g} reach {rate * highest_frequency(filters):.0f} Hz"
         )
     hop = checks.integer("hop_length", hop_length)
     mode = checks.choice("pad_mode", pad_mode, PadMode)
@@ -113,24 +117,36 @@ def cqt(
     return run(_cqt, track, kernels, factors=factors, hop=hop, mode=mode)
 
 
-@functools.lru_cache(maxsize=8)
-def _octaves(filters: _Scale, hop: int, dtype: np.dtype) -> tuple[tuple[int, ...], list[Array]]:
-    """From the top down: how far the signal is decimated, and `conv1d`'s kernels."""
-    frequencies, step = filters.frequencies(), filters.per_octave
-    octaves = [frequencies[max(top - step, 0) : top] for top in range(filters.bins, 0, -step)]
-    twos = (hop & -hop).bit_length() - 1
+def decimations(filters: Scale, hop: int) -> tuple[int, ...]:
+    """How far the signal is decimated for each octave, from the top down."""
+    octaves, twos = filters.octaves(), (hop & -hop).bit_length() - 1
     # Halvings before the first octave leave it at least an octave to spare.
-    early = max(min(math.ceil(-math.log2(_cutoff(filters))) - 3, twos - len(octaves) + 1), 0)
+    early = max(
+        min(math.ceil(-math.log2(highest_frequency(filters))) - 3, twos - len(octaves) + 1), 0
+    )
     factors = [2**early]
     for lower in octaves[1:]:
         # An octave that would come too near the new Nyquist frequency waits for the next halving.
         halves = hop % (2 * factors[-1]) == 0 and lower[-1] * factors[-1] <= 0.2
         factors.append(factors[-1] * (2 if halves else 1))
-    banks = (_kernels(filters, f * k, k) for k, f in zip(factors, octaves, strict=True))
-    return tuple(factors), [np.concatenate([h.real, h.imag])[:, None].astype(dtype) for h in banks]
+    return tuple(factors)
 
 
-def _kernels(filters: _Scale, frequencies: np.ndarray, factor: int) -> np.ndarray:
+def octave_signals(x: Track, factors: tuple[int, ...]) -> Iterator[Track]:
+    """The signal at each of `decimations`, each made from the one before."""
+    for done, factor in itertools.pairwise((1, *factors)):
+        yield (x := apply_polyphase(x, filter_=checked_filter(factor, done, "high")))
+
+
+@functools.lru_cache(maxsize=8)
+def _octaves(filters: Scale, hop: int, dtype: np.dtype) -> tuple[tuple[int, ...], list[Array]]:
+    """The decimations, and `conv1d`'s kernels for each."""
+    factors = decimations(filters, hop)
+    banks = (_kernels(filters, f * k, k) for k, f in zip(factors, filters.octaves(), strict=True))
+    return factors, [np.concatenate([h.real, h.imag])[:, None].astype(dtype) for h in banks]
+
+
+def _kernels(filters: Scale, frequencies: np.ndarray, factor: int) -> np.ndarray:
     lengths = filters.Q / frequencies
     size = 2 ** max(math.ceil(math.log2(lengths[0])), 1)
     if size * len(lengths) > _MOST_WEIGHTS:
@@ -156,9 +172,8 @@ def _kernels(filters: _Scale, frequencies: np.ndarray, factor: int) -> np.ndarra
 def _cqt(
     x: Track, kernels: list[Array], *, factors: tuple[int, ...], hop: int, mode: PadMode
 ) -> Track:
-    count, low, done, parts = 1 + x.size // hop, x, 1, []
-    for factor, bank in zip(factors, kernels, strict=True):
-        low, done = apply_polyphase(low, filter_=checked_filter(factor, done, "high")), factor
+    count, parts = 1 + x.size // hop, []
+    for factor, bank, low in zip(factors, kernels, octave_signals(x, factors), strict=True):
         size, step = bank.shape[-1], hop // factor
         extended = Framing(size, step, size // 2, size // 2, mode).extend(low, count)
         y = apply_kernels(x.plain(extended[..., None, :]), bank, framing=Framing(size, step))

@@ -11,17 +11,21 @@ from jaxdsp._core.dtypes import Array, ArrayLike, is_complex
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import Framing, checked_framing, cut_frames
 from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import magnitude, safe_power
+from jaxdsp._core.safe_math import magnitude, rescaling, safe_power
 from jaxdsp._core.slicing import pad_time, resized
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.dense import product
 from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._kernels.fft import bin_multiplicity
+from jaxdsp._spectral.given import audio_or
 
 
 def rms(
-    x: Kind | ArrayLike,
+    x: Kind | ArrayLike | None = None,
     frame_length: int = 2048,
     hop_length: int = 512,
     *,
+    S: Kind | ArrayLike | None = None,
     center: bool = True,
     pad_mode: PadMode = "constant",
 ) -> Kind:
@@ -30,6 +34,8 @@ def rms(
     Args:
         x: Shape `(..., samples)`.
         frame_length: Samples in a frame. The other arguments are as for `stft`.
+        S: An STFT or its magnitudes, `(..., frame_length // 2 + 1, frames)`, in place of `x`. The
+            result is then that of the windowed frames.
 
     Returns:
         Shape `(..., 1, frames)`.
@@ -39,7 +45,15 @@ def rms(
         Array([[3., 1.]], dtype=float32)
     """
     framing = checked_framing(frame_length, hop_length, center, pad_mode)
-    return run(_rms, as_track(x, complex_ok=True), framing=framing)
+    track = audio_or(x, S, complex_ok=True)
+    if S is None:
+        return run(_rms, track, framing=framing)
+    if track.data.shape[-2] != framing.bins:
+        raise ValueError(
+            f"S must have {framing.bins} bins for frame_length={framing.size}, got shape "
+            f"{track.data.shape}"
+        )
+    return run(_rms_of_spectra, track, size=framing.size)
 
 
 def zero_crossing_rate(
@@ -117,11 +131,21 @@ def _rms(x: Track, *, framing: Framing) -> Track:
     return power.with_data((safe_power(power.data, 0.5) / scale)[..., None, :])
 
 
+def _rms_of_spectra(S: Track, *, size: int) -> Track:
+    """By Parseval's theorem."""
+    sizes = magnitude(S.filled())
+    level = S.runtime.stop_gradient(sizes).sum(-2, keepdims=True)
+    scale = rescaling(level * level)
+    squares = _terms(S.runtime, sizes, scale, squared=True)
+    energy = product(bin_multiplicity(size, S.dtype)[None], squares, S.runtime)
+    return S.with_data(safe_power(energy, 0.5) / size / scale)
+
+
 def _crossing_rate(x: Track, threshold: float, *, framing: Framing) -> Track:
     negative = x.data < -threshold
     changes = resized(pad_time(negative[..., 1:] != negative[..., :-1], 1, 0), x.size)
     crossings = x.with_data(changes.astype(x.dtype))
-    sums = frame_sums(crossings, framing)
+    sums = frame_sums(x.with_data(x.xp.where(x.xp.isnan(x.data), np.nan, crossings.data)), framing)
     # A change into a frame's first sample lies outside it.
     entering = resized(framing.extend(crossings, sums.size)[..., :: framing.hop], sums.size)
     return sums.with_data((sums.data - entering)[..., None, :] / framing.size)

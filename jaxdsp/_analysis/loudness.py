@@ -13,6 +13,8 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal, with_rank
+from jaxdsp._core.safe_math import highest
+from jaxdsp._core.slicing import take_time
 from jaxdsp._core.track import Track
 from jaxdsp._filters.realisation import filtered, realised
 from jaxdsp._kernels.polyphase import Polyphase
@@ -20,7 +22,7 @@ from jaxdsp._resampling.kaiser import INTERPOLATING, KaiserSinc
 from jaxdsp._resampling.resample import apply_polyphase
 
 _OFFSET = -0.691  # Cancels the weighting's gain at 997 Hz.
-_ABSOLUTE_GATE, _RELATIVE_GATE = 10 ** ((-70 - _OFFSET) / 10), 0.1
+_ABSOLUTE_GATE, _RELATIVE_GATE, _RANGE_GATE = 10 ** ((-70 - _OFFSET) / 10), 0.1, 0.01
 # Block lengths, in steps of 100 ms.
 _MOMENTARY, _SHORT_TERM = 4, 30
 
@@ -30,7 +32,7 @@ def loudness(
 ) -> jax.Array:
     """The gated, integrated loudness in LUFS.
 
-    The measurement ends at the multiple of 100 ms nearest to the clip's end, as pyloudnorm's does.
+    A last block that is incomplete is left out, as the recommendation says.
 
     Args:
         x: Shape `(..., channels, samples)`, at full scale 1. One clip `(samples,)` is mono, and so
@@ -40,7 +42,7 @@ def loudness(
             L R C Ls Rs and L R C LFE Ls Rs; other counts need it.
 
     Returns:
-        Shape `(...)`. It is -inf for silence, and for a clip of 350 ms or less.
+        Shape `(...)`. It is -inf for silence, and for a clip shorter than 400 ms.
 
     Example:
         >>> sine = np.sin(2 * np.pi * 997 / 48000 * np.arange(48000))
@@ -75,6 +77,25 @@ def short_term_loudness(
         (11,)
     """
     return run(_ungated, *_metered(x, sample_rate, channel_weights), steps=_SHORT_TERM)
+
+
+def loudness_range(
+    x: Signal, sample_rate: float, *, channel_weights: ArrayLike | None = None
+) -> jax.Array:
+    """The spread of `short_term_loudness` in LU, by EBU Tech 3342. Arguments are as for `loudness`.
+
+    It runs from the 10th to the 95th percentile of the blocks that are above -70 LUFS, and less
+    than 20 LU below the mean power of those.
+
+    Returns:
+        Shape `(...)`. It is 0 for silence, and for a clip shorter than 3 seconds.
+
+    Example:
+        >>> sine = np.sin(np.arange(160_000.0))
+        >>> round(float(dsp.loudness_range(np.concatenate([sine, sine / 10**0.5]), 16000)))
+        10
+    """
+    return run(_range, *_metered(x, sample_rate, channel_weights))
 
 
 def true_peak(x: Signal, sample_rate: float) -> jax.Array:
@@ -149,12 +170,10 @@ def _metered(x: Signal, sample_rate: float, weights: ArrayLike | None) -> tuple[
     return track, _Meter(cast(weights, track.dtype), rate)
 
 
-def _block_power(x: Track, meter: _Meter, steps: int, nearest: bool = False) -> Track:
-    """With `nearest`, silence completes a last block that lacks under half a step."""
-    x, step = _with_channels(x), round(meter.rate / 10)
+def _block_power(x: Track, meter: _Meter, steps: int) -> Track:
+    x, step = _with_channels(x), math.floor(meter.rate / 10 + 0.5)
     weighted = filtered(x, realised(k_weighting(meter.rate), x))
-    framing = Framing(steps * step, step, right=nearest * (step - 1) // 2)
-    sums = frame_sums(weighted, framing, squared=True)
+    sums = frame_sums(weighted, Framing(steps * step, step), squared=True)
     return sums.with_data((sums.data * meter.weights[:, None]).sum(-2) / (steps * step))
 
 
@@ -163,16 +182,29 @@ def _decibels(power: Array) -> Array:
     return xp.where(power == 0, -np.inf, 10 * xp.log10(xp.where(power == 0, 1, power)))
 
 
+def _mean_above(power: Array, gate: Array | float) -> Array:
+    xp, kept = namespace(power), ~(power <= gate)  # A NaN passes, and so shows in the result.
+    count = xp.maximum(kept.sum(-1, keepdims=True), 1).astype(power.dtype)
+    return xp.where(kept, power, 0).sum(-1, keepdims=True) / count
+
+
+def _gate(power: Array, share: float) -> Array:
+    return namespace(power).maximum(share * _mean_above(power, _ABSOLUTE_GATE), _ABSOLUTE_GATE)
+
+
 def _integrated(x: Track, meter: _Meter) -> Array:
-    power = _block_power(x, meter, _MOMENTARY, nearest=True).filled()
+    power = _block_power(x, meter, _MOMENTARY).filled()
+    return _OFFSET + _decibels(_mean_above(power, _gate(power, _RELATIVE_GATE))[..., 0])
 
-    def mean_above(gate: Array | float) -> Array:
-        kept = ~(power <= gate)  # A NaN passes, and so shows in the result.
-        count = x.xp.maximum(kept.sum(-1, keepdims=True), 1).astype(power.dtype)
-        return x.xp.where(kept, power, 0).sum(-1, keepdims=True) / count
 
-    gate = x.xp.maximum(_RELATIVE_GATE * mean_above(_ABSOLUTE_GATE), _ABSOLUTE_GATE)
-    return _OFFSET + _decibels(mean_above(gate)[..., 0])
+def _range(x: Track, meter: _Meter) -> Array:
+    xp, power = x.xp, _block_power(x, meter, _SHORT_TERM).filled()
+    gate = _gate(power, _RANGE_GATE)
+    kept = (power > gate).sum(-1, keepdims=True, dtype=np.int32)
+    ranks = power.shape[-1] - kept + ((kept - 1) * np.array([10, 95], np.int32) + 50) // 100
+    order = xp.argsort(x.runtime.stop_gradient(power), -1)
+    levels = _decibels(xp.where(kept > 0, take_time(power, take_time(order, ranks)), 1))
+    return xp.where(xp.isnan(gate[..., 0]), np.nan, levels[..., 1] - levels[..., 0])
 
 
 def _ungated(x: Track, meter: _Meter, *, steps: int) -> Track:
@@ -184,7 +216,7 @@ def _true_peak(x: Track, *, rate: float) -> Array:
     up = 4 if rate < 96000 else 2 if rate < 192000 else 1
     filter_ = Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))
     fine = apply_polyphase(_with_channels(x), filter_=filter_)
-    return 2 * _decibels(x.xp.abs(fine.filled()).max((-2, -1), initial=0))
+    return 2 * _decibels(highest(x.xp.abs(fine.filled()), (-2, -1))[..., 0, 0])
 
 
 def _normalized(x: Track, meter: _Meter, target: Array, ceiling: float | None) -> Track:

@@ -1,20 +1,30 @@
 """Spectral flux, with the maximum filter of Böck and Widmer (2013)."""
 
+import dataclasses
 import functools
-from typing import Unpack
+from collections.abc import Callable
+from typing import Any, Unpack
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._analysis.events import Clock
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import ArrayLike
-from jaxdsp._core.padded import Kind
+from jaxdsp._core.boundary import run
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import delayed
 from jaxdsp._core.track import Track
 from jaxdsp._filters.realisation import filtered, realised
 from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._kernels.median import running_median
 from jaxdsp._spectral.decibels import checked_floors, decibels
+from jaxdsp._spectral.given import audio_or
 from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram
+
+_N_FFT = 2048
 
 
 class OnsetOptions(MelOptions, total=False):
@@ -23,16 +33,31 @@ class OnsetOptions(MelOptions, total=False):
     norm: MelNorm
 
 
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Flux:
+    """The steps of `onset_strength`. Without `mel`, it starts from bands in dB."""
+
+    mel: FrameTransform | None
+    shift: int = jax.tree.static()
+    median: bool = jax.tree.static()
+    lag: int = jax.tree.static(default=1)
+    max_size: int = jax.tree.static(default=1)
+    detrend: bool = jax.tree.static(default=False)
+
+
 def onset_strength(
-    x: Kind | ArrayLike,
-    sample_rate: float,
-    n_fft: int = 2048,
+    x: Kind | ArrayLike | None = None,
+    sample_rate: float | None = None,
+    n_fft: int = _N_FFT,
     hop_length: int = 512,
     *,
+    S: Kind | ArrayLike | None = None,
     lag: int = 1,
     max_size: int = 1,
     detrend: bool = False,
     center: bool = True,
+    aggregate: Callable[..., Any] | None = None,
     **mel_options: Unpack[OnsetOptions],
 ) -> Kind:
     """The mean rise of the mel bands in dB, with librosa's values.
@@ -40,12 +65,14 @@ def onset_strength(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        S: Bands in dB, `(..., bands, frames)`, in place of `x` and `sample_rate`.
         lag: The number of frames over which a rise is measured.
         max_size: A rise is measured from the loudest of this many neighbouring bands, which
             suppresses vibrato.
         detrend: Whether to remove the result's slowly varying mean.
         center: Whether to delay the result by `n_fft // (2 * hop_length)` frames. The frames
             themselves are always centred.
+        aggregate: `np.mean`, the default, or `np.median`.
         **mel_options: These, `n_fft` and `hop_length` are as for `melspectrogram`.
 
     Returns:
@@ -55,24 +82,55 @@ def onset_strength(
         >>> int(dsp.onset_strength(jnp.zeros(16000).at[8192].set(1), 16000).argmax())
         17
     """
-    track, hop = as_track(x), checks.integer("hop_length", hop_length)
+    track, hop = audio_or(x, S), checks.integer("hop_length", hop_length)
     own = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop}
-    mel = checked_mel(track, checks.options(melspectrogram, mel_options) | own)
-    lag, max_size = checks.integer("lag", lag), checks.integer("max_size", max_size, 1, 255)
-    shift = checks.flag("center", center) * (mel.framing.size // (2 * hop))
-    detrend = checks.flag("detrend", detrend)
-    return run(_flux, track, mel, lag=lag, max_size=max_size, shift=shift, detrend=detrend)
+    options = checks.options(melspectrogram, mel_options) | own
+    if aggregate not in (None, np.mean, jnp.mean, np.median, jnp.median):
+        raise ValueError(f"aggregate must be np.mean or np.median, got {aggregate!r:.80}")
+    flux = Flux(
+        checked_mel(track, options) if S is None else None,
+        checks.flag("center", center) * (checks.integer("n_fft", n_fft) // (2 * hop)),
+        aggregate in (np.median, jnp.median),
+        checks.integer("lag", lag),
+        checks.integer("max_size", max_size, 1, 255),
+        checks.flag("detrend", detrend),
+    )
+    return run(strength, track, flux)
 
 
-def _flux(
-    x: Track, mel: FrameTransform, *, lag: int, max_size: int, shift: int, detrend: bool
-) -> Track:
-    S = decibels(framed(x, mel), checked_floors(x.dtype))
-    xp, bands, lag = x.xp, S.data.shape[-2], min(lag, S.size)
+def checked_onsets(
+    x: Signal | None, onset_envelope: Signal | None, clock: Clock, median: bool = False
+) -> tuple[Track, Flux | None]:
+    """The arguments of `strength`, for a function that takes audio or an envelope."""
+    track = audio_or(x, onset_envelope, "onset_envelope", rank=1)
+    if onset_envelope is not None:
+        return track, None
+    own = {"sample_rate": clock.sample_rate, "n_fft": _N_FFT, "hop_length": clock.hop}
+    return track, Flux(checked_mel(track, own), _N_FFT // (2 * clock.hop), median)
+
+
+def _median(bands: Array, runtime: Runtime) -> Array:
+    *batch, count, frames = bands.shape
+    if not frames:
+        return bands.sum(-2)
+    flat = bands.reshape(*batch, count * frames)
+    upper, lower = (running_median(v, ((count, frames),), runtime) for v in (flat, -flat))
+    return (upper - lower) / 2
+
+
+def strength(x: Track, flux: Flux | None) -> Track:
+    """The envelope, `(..., frames)`. Without `flux`, that is what `x` holds."""
+    if flux is None:
+        return x
+    S = x.with_data(x.filled())
+    if flux.mel is not None:
+        S = decibels(framed(x, flux.mel), checked_floors(x.dtype))
+    xp, bands, lag, size = x.xp, S.data.shape[-2], min(flux.lag, S.size), flux.max_size
     # `jnp.pad`'s "edge" fails under explicit sharding.
-    nearest = np.arange(-(max_size // 2), bands + max_size // 2).clip(0, bands - 1)
-    wide = S.data[..., nearest, :] if max_size > 1 else S.data
-    loudest = functools.reduce(xp.maximum, (wide[..., i : i + bands, :] for i in range(max_size)))
-    rise = xp.maximum(S.data - delayed(loudest, lag), 0).mean(-2)
-    y = S.with_data(delayed(xp.where(xp.arange(S.size) < lag, 0, rise), shift))
-    return filtered(y, realised([1, -1, 0, 1, -0.99, 0], y)) if detrend else y
+    nearest = np.arange(-(size // 2), bands + size // 2).clip(0, bands - 1)
+    wide = S.data[..., nearest, :] if size > 1 else S.data
+    loudest = functools.reduce(xp.maximum, (wide[..., i : i + bands, :] for i in range(size)))
+    rises = xp.maximum(S.data - delayed(loudest, lag), 0)
+    rise = _median(rises, x.runtime) if flux.median else rises.mean(-2)
+    y = S.with_data(delayed(xp.where(xp.arange(S.size) < lag, 0, rise), flux.shift))
+    return filtered(y, realised([1, -1, 0, 1, -0.99, 0], y)) if flux.detrend else y

@@ -5,22 +5,25 @@ from typing import Unpack
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.safe_math import quotient, safe_power
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._kernels.framed import FrameTransform
 from jaxdsp._spectral.decibels import checked_floors
-from jaxdsp._spectral.stft import StftOptions, checked_spectrogram
+from jaxdsp._spectral.given import checked_source, of_each_frame
+from jaxdsp._spectral.stft import StftOptions
 
 
 def spectral_centroid(
-    x: Kind | ArrayLike,
-    sample_rate: float,
+    x: Kind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int = 512,
+    *,
+    S: Kind | ArrayLike | None = None,
     **stft_options: Unpack[StftOptions],
 ) -> Kind:
     """The mean frequency in Hz, weighted by magnitude. It is 0 for silence.
@@ -28,6 +31,7 @@ def spectral_centroid(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        S: Magnitudes, `(..., bins, frames)`, in place of `x`.
         **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
 
     Returns:
@@ -38,15 +42,16 @@ def spectral_centroid(
         >>> round(float(dsp.spectral_centroid(tone, 16000, center=False)[0, 0]))
         1000
     """
-    return run(_centroid, *_checked_magnitudes(x, sample_rate, n_fft, hop_length, stft_options))
+    return run(_centroid, *_checked_magnitudes(x, S, sample_rate, n_fft, hop_length, stft_options))
 
 
 def spectral_bandwidth(
-    x: Kind | ArrayLike,
-    sample_rate: float,
+    x: Kind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
+    S: Kind | ArrayLike | None = None,
     p: float = 2.0,
     norm: bool = True,
     **stft_options: Unpack[StftOptions],
@@ -56,6 +61,7 @@ def spectral_bandwidth(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        S: Magnitudes, `(..., bins, frames)`, in place of `x`.
         p: The order of the mean.
         norm: Whether each frame's magnitudes S are scaled to sum to 1.
         **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
@@ -67,16 +73,17 @@ def spectral_bandwidth(
         >>> dsp.spectral_bandwidth(jnp.ones((3, 16000)), 16000).shape
         (3, 1, 32)
     """
-    operands = _checked_magnitudes(x, sample_rate, n_fft, hop_length, stft_options)
+    operands = _checked_magnitudes(x, S, sample_rate, n_fft, hop_length, stft_options)
     return run(_bandwidth, *operands, p=checks.positive("p", p), norm=checks.flag("norm", norm))
 
 
 def spectral_rolloff(
-    x: Kind | ArrayLike,
-    sample_rate: float,
+    x: Kind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
+    S: Kind | ArrayLike | None = None,
     roll_percent: float = 0.85,
     **stft_options: Unpack[StftOptions],
 ) -> Kind:
@@ -85,6 +92,7 @@ def spectral_rolloff(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        S: Magnitudes, `(..., bins, frames)`, in place of `x`.
         roll_percent: That share, between 0 and 1.
         **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
 
@@ -96,15 +104,16 @@ def spectral_rolloff(
         >>> dsp.spectral_rolloff(tone, 16000, roll_percent=0.5, center=False)
         Array([[1000.]], dtype=float32)
     """
-    operands = _checked_magnitudes(x, sample_rate, n_fft, hop_length, stft_options)
+    operands = _checked_magnitudes(x, S, sample_rate, n_fft, hop_length, stft_options)
     return run(_rolloff, *operands, checks.number("roll_percent", roll_percent, 0, 1))
 
 
 def spectral_flatness(
-    x: Kind | ArrayLike,
+    x: Kind | ArrayLike | None = None,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
+    S: Kind | ArrayLike | None = None,
     amin: float = 1e-10,
     power: float = 2.0,
     **stft_options: Unpack[StftOptions],
@@ -113,6 +122,7 @@ def spectral_flatness(
 
     Args:
         x: Shape `(..., samples)`.
+        S: Magnitudes, `(..., bins, frames)`, in place of `x`.
         amin: The least value of a bin.
         power: The exponent of the magnitudes.
         **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
@@ -124,35 +134,39 @@ def spectral_flatness(
         >>> dsp.spectral_flatness(jnp.eye(16)[8], 16, center=False).round(3)
         Array([[1.]], dtype=float32)
     """
-    track, power = as_track(x, symbolic_ok=True), checks.positive("power", power)
-    transform = checked_spectrogram(track, n_fft, hop_length, power, stft_options)
-    return run(_flatness, track, transform, checked_floors(track.dtype, None, amin))
+    power = checks.positive("power", power)
+    track, transform, _ = checked_source(x, S, n_fft, hop_length, power, stft_options)
+    floors = checked_floors(track.dtype, None, amin)
+    return run(_flatness, track, transform, floors, power=1.0 if transform else power)
 
 
 def _checked_magnitudes(
-    x: Signal, sample_rate: float, n_fft: int, hop_length: int, options: StftOptions
-) -> tuple[Track, FrameTransform, float]:
+    x: Signal | None,
+    S: Signal | None,
+    sample_rate: float | None,
+    n_fft: int,
+    hop_length: int,
+    options: StftOptions,
+) -> tuple[Track, FrameTransform | None, float]:
     """The signal, its transform, and the width of a bin in Hz."""
-    track = as_track(x, symbolic_ok=True)
-    transform = checked_spectrogram(track, n_fft, hop_length, 1.0, options)
-    return track, transform, checks.positive("sample_rate", sample_rate) / transform.framing.size
+    track, transform, n_fft = checked_source(x, S, n_fft, hop_length, 1.0, options)
+    return track, transform, checks.positive("sample_rate", sample_rate) / n_fft
 
 
-def _bins(S: Track) -> Array:
-    return np.arange(S.data.shape[-2], dtype=S.dtype)[:, None]
+def _bins(S: Array) -> Array:
+    return np.arange(S.shape[-2], dtype=S.dtype)[:, None]
 
 
 def _total(values: Array) -> Array:
     return values.sum(-2, keepdims=True)
 
 
-def _mean_bin(S: Track) -> Array:
-    return quotient(_total(S.data * _bins(S)), _total(S.data))
+def _mean_bin(S: Array) -> Array:
+    return quotient(_total(S * _bins(S)), _total(S))
 
 
-def _centroid(x: Track, transform: FrameTransform, width: float) -> Track:
-    S = framed(x, transform)
-    return S.with_data(width * _mean_bin(S))
+def _centroid(x: Track, transform: FrameTransform | None, width: float) -> Track:
+    return of_each_frame(x, transform, lambda S: width * _mean_bin(S))
 
 
 @Elementwise
@@ -160,27 +174,37 @@ def _spread(S: Array, bins: Array, centre: Array, *, p: float) -> Array:
     return S * safe_power(namespace(S).abs(bins - centre), p)
 
 
-def _bandwidth(x: Track, transform: FrameTransform, width: float, *, p: float, norm: bool) -> Track:
-    S = framed(x, transform)
-    moment = _total(_spread(S.runtime, S.data, _bins(S), _mean_bin(S), p=p))
-    moment = quotient(moment, _total(S.data)) if norm else moment
-    return S.with_data(width * safe_power(moment, 1 / p))
+def _bandwidth(
+    x: Track, transform: FrameTransform | None, width: float, *, p: float, norm: bool
+) -> Track:
+    def describe(S: Array) -> Array:
+        moment = _total(_spread(x.runtime, S, _bins(S), _mean_bin(S), p=p))
+        return width * safe_power(quotient(moment, _total(S)) if norm else moment, 1 / p)
+
+    return of_each_frame(x, transform, describe)
 
 
-def _rolloff(x: Track, transform: FrameTransform, width: float, share: float) -> Track:
-    S = framed(x, transform)
-    running = S.xp.cumsum(S.data, -2)
-    below = running < share * running[..., -1:, :]
-    return S.with_data(width * _total(below.astype(S.dtype)))
+def _rolloff(x: Track, transform: FrameTransform | None, width: float, share: float) -> Track:
+    def describe(S: Array) -> Array:
+        running = x.xp.cumsum(S, -2)
+        level = share * running[..., -1:, :]
+        return x.xp.where(
+            x.xp.isnan(level), np.nan, width * _total((running < level).astype(S.dtype))
+        )
+
+    return of_each_frame(x, transform, describe)
 
 
-def _flatness(x: Track, transform: FrameTransform, floors: Array) -> Track:
-    S = framed(x, transform)
-    level, logs = (v.mean(-2, keepdims=True) for v in _with_logs(S.runtime, S.data, floors[0]))
-    return S.with_data(S.xp.exp(logs - S.xp.log(level)))
+def _flatness(x: Track, transform: FrameTransform | None, floors: Array, *, power: float) -> Track:
+    def describe(S: Array) -> Array:
+        both = _with_logs(x.runtime, S, floors[0], power=power)
+        level, logs = (v.mean(-2, keepdims=True) for v in both)
+        return x.xp.exp(logs - x.xp.log(level))
+
+    return of_each_frame(x, transform, describe)
 
 
 @Elementwise
-def _with_logs(S: Array, floor: Array) -> tuple[Array, Array]:
+def _with_logs(S: Array, floor: Array, *, power: float) -> tuple[Array, Array]:
     xp = namespace(S)
-    return (values := xp.maximum(S, floor)), xp.log(values)
+    return (values := xp.maximum(safe_power(S, power), floor)), xp.log(values)

@@ -1,21 +1,26 @@
 """Pitch by YIN (de Cheveigné and Kawahara, 2002)."""
 
 import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, namespace
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import Framing, checked_framing
+from jaxdsp._core.fork import imported
+from jaxdsp._core.framing import Framing, checked_framing, cut_frames
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.safe_math import quotient
-from jaxdsp._core.slicing import delayed, resized, take_time
+from jaxdsp._core.safe_math import quotient, vertex
+from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.fft import transform
+from jaxdsp._kernels.formula import paired
+from jaxdsp._kernels.troughs import is_trough
 
 
 def yin(
@@ -53,6 +58,29 @@ def yin(
         Array([200.], dtype=float32)
     """
     track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
+    lags = checked_lags(track, rate, frame_length, hop_length, fmin, fmax, center, pad_mode)
+    return run(_yin, track, rate, checks.number("trough_threshold", trough_threshold, 0), lags=lags)
+
+
+class Lags(NamedTuple):
+    """The frames, and the range of periods in samples that is searched in each."""
+
+    framing: Framing
+    shortest: int
+    longest: int
+
+
+def checked_lags(
+    x: Track,
+    rate: float,
+    frame_length: int,
+    hop_length: int | None,
+    fmin: float,
+    fmax: float,
+    center: bool,
+    pad_mode: PadMode,
+) -> Lags:
+    """From `yin`'s arguments."""
     size = checks.integer("frame_length", frame_length, 4)
     hop = size // 4 if hop_length is None else hop_length
     framing = checked_framing(size, hop, center, pad_mode)
@@ -62,35 +90,47 @@ def yin(
             f"fmin must be above {rate / (size - 1):g}, for a period to fit in frame_length, and "
             f"below fmax ({fmax:g}); got {fmin:g}"
         )
-    threshold = checks.number("trough_threshold", trough_threshold, 0)
-    checks.result_shape((*track.data.shape[:-1], framing.count(track.size), size))
-    periods = math.floor(rate / fmax), math.ceil(rate / fmin)
-    return run(_yin, track, rate, threshold, framing=framing, periods=periods)
+    checks.result_shape((*x.data.shape[:-1], framing.count(x.size), size))
+    return Lags(framing, math.floor(rate / fmax), math.ceil(rate / fmin))
 
 
-def vertex(before: Array, at: Array, after: Array) -> Array:
-    """How far from the middle point the parabola through three turns; 0 if beyond the others."""
-    slope, bend = (after - before) / 2, after + before - 2 * at
-    return quotient(-slope, namespace(at).where(abs(slope) < abs(bend), bend, 0))
+@Elementwise
+def _power(z: Array) -> Array:
+    return paired(z.real * z.real + z.imag * z.imag, 0 * z.real)
 
 
 def _normalised_difference(frames: Array, longest: int, runtime: Runtime) -> Array:
     """For lags from 1: d(k) = sum_n (x[n] - x[n + k])², divided by its mean up to k."""
-    n = 2 * scipy.fft.next_fast_len(math.ceil((frames.shape[-1] + longest) / 2), real=True)
+    half = math.ceil((frames.shape[-1] + longest) / 2)
+    n = 2 * imported("scipy.fft").next_fast_len(half, real=True)
     spectra = transform(resized(frames, n), "rfft", n, runtime=runtime)
-    r = transform(spectra * spectra.conj(), "irfft", n, 1 / n, runtime)
+    r = transform(_power(runtime, spectra), "irfft", n, 1 / n, runtime)
     d = 2 * (r[..., :1] - r[..., 1 : longest + 1]) - (frames[..., :longest] ** 2).cumsum(-1)
     return quotient(d * np.arange(1, longest + 1, dtype=d.dtype), d.cumsum(-1))
 
 
-def _yin(
-    x: Track, rate: float, threshold: float, *, framing: Framing, periods: tuple[int, int]
-) -> Track:
-    frames, (shortest, longest) = framing.cut(x, framing.count(x.size)), periods
-    xp, d = x.xp, _normalised_difference(frames, longest, x.runtime)[..., shortest - 1 :]
-    lags, before, after = np.arange(d.shape[-1]), delayed(d, 1), delayed(d, -1)
-    trough = xp.where(lags == 0, d < after, (d < before) & ((d <= after) | (lags == lags[-1])))
-    best = xp.where(trough & (d < threshold), -np.inf, d).argmin(-1, keepdims=True)
-    shift = vertex(*(take_time(d, best + step) for step in (-1, 0, 1)))
-    period = shortest + best.astype(x.dtype) + xp.where((best > 0) & (best < lags[-1]), shift, 0)
-    return x.with_data(rate / period[..., 0], framing.count(x.lengths))
+def of_differences(x: Track, lags: Lags, describe: Callable[[Array], Any]) -> Any:
+    """Applies a function of `(..., frames, lags)` that works on its last axis, and keeps one."""
+    size, hop = lags.framing.size, lags.framing.hop
+
+    def block(samples: Array, _: Any, count: int) -> Any:
+        d = _normalised_difference(cut_frames(samples, size, hop, count), lags.longest, x.runtime)
+        return describe(d[..., lags.shortest - 1 :])
+
+    return lags.framing.in_blocks(x, block, axis=-2, cached=True)
+
+
+def _yin(x: Track, rate: float, threshold: float, *, lags: Lags) -> Track:
+    xp, last = x.xp, lags.longest - lags.shortest
+
+    def period(d: Array) -> Array:
+        best = xp.where(is_trough(d) & (d < threshold), -np.inf, d).argmin(-1, keepdims=True)
+        shift = vertex(*(take_time(d, best + step) for step in (-1, 0, 1)))
+        found = (
+            lags.shortest + best.astype(x.dtype) + xp.where((best > 0) & (best < last), shift, 0)
+        )
+        return xp.where(xp.isnan(d[..., :1]), np.nan, found)
+
+    return x.with_data(
+        rate / of_differences(x, lags, period)[..., 0], lags.framing.count(x.lengths)
+    )

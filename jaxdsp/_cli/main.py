@@ -12,7 +12,7 @@ from jaxdsp._cli.demo import synthesise
 from jaxdsp._cli.features import extract
 from jaxdsp._cli.interruption import stop_if_interrupted
 from jaxdsp._cli.jobs import Shard
-from jaxdsp._cli.settings import PRESETS, checked_settings
+from jaxdsp._cli.settings import PRESETS, checked_settings, described_default
 from jaxdsp._cli.show import show as draw_recording
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.text import printable
@@ -58,6 +58,12 @@ def main() -> None:
     """Fast signal processing for JAX."""
 
 
+def _setting(flag: str, kind: type, summary: str, metavar: str | None = None) -> Any:
+    """An option whose default depends on the preset."""
+    default = described_default(flag.removeprefix("--").replace("-", "_"))
+    return click.option(flag, type=kind, metavar=metavar, help=summary + default)
+
+
 @main.command()
 @click.argument(
     "inputs",
@@ -68,27 +74,23 @@ def main() -> None:
 )
 @click.option("--out", metavar="DIR", required=True, type=_FOLDER, help="The feature folder.")
 @click.option("--preset", type=click.Choice(list(PRESETS)), default="whisper", show_default=True)
-@click.option(
-    "--sample-rate",
-    metavar="HZ",
-    type=int,
-    help="Resample to this.  [default: 16000, or 22050 for hifigan]",
-)
+@_setting("--sample-rate", int, "Resample to this. The other presets need 16000.", "HZ")
 @click.option("--highpass", metavar="HZ", type=float, help="Apply a second-order high-pass.")
 @click.option("--lowpass", metavar="HZ", type=float, help="Apply a second-order low-pass.")
 @click.option("--plot", is_flag=True, help="Draw a few results in DIR/features.png.")
 @click.option("--shard", metavar="I/N", default="0/1", help="Do part I of N, counting from 0.")
-@click.option("--n-mels", type=int, help="Mel bands.  [default: 80, or 23 for Kaldi]")
-@click.option("--n-fft", type=int, help="mel, nemo, hifigan: frame length.")
-@click.option("--hop-length", type=int, help="mel, nemo, hifigan: step between frames.")
-@click.option("--win-length", type=int, help="mel, nemo, hifigan: window length.")
+@_setting("--n-mels", int, "Mel bands.")
+@_setting("--n-fft", int, "Frame length.")
+@_setting("--hop-length", int, "Step between frames.")
+@_setting("--win-length", int, "Window length.")
+@_setting("--max-length", int, "Crop or pad to so many frames; 0 for neither.")
 @click.option("--window", metavar="NAME", help="mel: a scipy window.  [default: hann]")
 @click.option("--center/--no-center", default=None, help="mel: centre frames.  [default: center]")
 @click.option(
     "--pad-mode", type=click.Choice(get_args(PadMode)), help="mel: edges.  [default: constant]"
 )
-@click.option("--fmin", metavar="HZ", type=float, help="mel, hifigan: lowest frequency.")
-@click.option("--fmax", metavar="HZ", type=float, help="mel, hifigan: highest frequency.")
+@_setting("--fmin", float, "Lowest frequency.", "HZ")
+@_setting("--fmax", float, "Highest frequency.", "HZ")
 @click.option("--htk/--slaney", default=None, help="mel: the mel scale.  [default: slaney]")
 @click.option("--power", type=float, help="mel: 1 for magnitude, 2 for power.  [default: 2]")
 @click.option(

@@ -20,13 +20,17 @@ def draw(root: Path, outputs: Sequence[str], settings: Settings) -> Path:
     picked = np.linspace(0, len(outputs) - 1, min(len(outputs), _MOST_PANELS)).astype(int)
     figure = Figure(figsize=(10, 0.6 + 1.6 * len(picked)), layout="constrained")
     panels = figure.subplots(len(picked), squeeze=False)[:, 0]
-    hop = recipe_of(settings).transform.framing.hop
+    recipe, rate = recipe_of(settings), settings["sample_rate"]
     for axes, output in zip(panels, (outputs[i] for i in picked), strict=True):
         features = np.load(root / output, mmap_mode="r")
-        plot.spectrogram(features, settings["sample_rate"], hop, y_axis=None, colorbar="", ax=axes)
+        if recipe.transform:
+            plot.spectrogram(features, rate, recipe.hop, y_axis=None, colorbar="", ax=axes)
+            axes.set_ylabel("band")
+        else:
+            plot.waveform(features, rate, ax=axes)
         title = printable(output)
         axes.set_title(f"{title}  {features.shape}", loc="left", fontsize=10, parse_math=False)
-        axes.set(ylabel="band", xlabel="time (s)" if axes is panels[-1] else "")
+        axes.set_xlabel("time (s)" if axes is panels[-1] else "")
     with replacing(path := root / "features.png") as partial:
         figure.savefig(partial, format="png", dpi=110)
     return path

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxdsp import stream
 from jaxdsp._cli.settings import Settings, filter_of, recipe_of
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections
@@ -32,6 +32,10 @@ def _filter_stage(sos: Sections | ArrayLike) -> _Stage:
     return _Stage(lambda x: filtered(x, realised(sos, x)), lambda: stream.sosfilt(sos))
 
 
+def _one_band(samples: Array) -> Array:
+    return samples[..., None, :]
+
+
 class Pipeline:
     """What the settings do to `(1, samples)` at any rate."""
 
@@ -52,7 +56,10 @@ class Pipeline:
         if recipe.preemphasis is not None:
             emphasise = functools.partial(emphasised, share=recipe.preemphasis)
             yield _Stage(emphasise, _filter_stage([1, -recipe.preemphasis, 0, 1, 0, 0]).stream)
-        yield _Stage(lambda x: framed(x, recipe.transform), lambda: framed_stream(recipe.transform))
+        if transform := recipe.transform:
+            yield _Stage(lambda x: framed(x, transform), lambda: framed_stream(transform))
+        else:
+            yield _Stage(lambda x: x.with_data(_one_band(x.data)), lambda: stream.map(_one_band))
 
     def whole(self, samples: np.ndarray, rate: int) -> np.ndarray:
         """The features of a recording that is held in memory."""

@@ -11,9 +11,11 @@ from jaxdsp import design, presets
 from jaxdsp._core import checks
 from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._design.sections import Sections
+from jaxdsp._presets.extractors import ast_recipe, seamless_recipe, speecht5_recipe, wav2vec2_recipe
 from jaxdsp._presets.kaldi import kaldi_mfcc_recipe, kaldi_recipe
 from jaxdsp._presets.neural import hifigan_recipe, nemo_recipe, whisper_recipe
 from jaxdsp._presets.recipe import Recipe
+from jaxdsp._presets.tensorflow import tf_recipe
 from jaxdsp._spectral.decibels import clamped_log
 from jaxdsp._spectral.mel import checked_mel, melspectrogram
 
@@ -53,17 +55,28 @@ def _mel(scale: str, **arguments: Any) -> Recipe:
     return Recipe(checked_mel(IN_FLOAT64, arguments), Partial(finish))
 
 
+def _ast(max_length: int, **arguments: Any) -> Recipe:
+    return ast_recipe(max_length=checks.integer("--max-length", max_length, 0) or None, **arguments)
+
+
 def _flags(names: str) -> dict[str, str]:
     return {name: name for name in names.split()}
 
 
 _FRAMES = "sample_rate n_fft hop_length win_length n_mels"
 _KALDI = {"sample_rate": "sample_rate", "n_mels": "num_mel_bins"}
+_TENSORFLOW = _KALDI | {
+    "win_length": "frame_length",
+    "hop_length": "frame_step",
+    "fmin": "lower_edge_hertz",
+    "fmax": "upper_edge_hertz",
+}
+_AT_16_KHZ = {"sample_rate": 16000}
 _FBANK = checks.defaults(presets.kaldi_fbank)
 _SPEECH = {"sample_rate": 16000, "n_fft": 400, "hop_length": 160, "n_mels": 80, "scale": "db"}
 PRESETS = {
     "whisper": Preset(
-        whisper_recipe, checks.defaults(presets.whisper), _flags("n_mels"), {"sample_rate": 16000}
+        whisper_recipe, checks.defaults(presets.whisper), _flags("n_mels"), _AT_16_KHZ
     ),
     "kaldi_fbank": Preset(kaldi_recipe, _FBANK, _KALDI),
     "kaldi_mfcc": Preset(
@@ -73,12 +86,35 @@ PRESETS = {
     "hifigan": Preset(
         hifigan_recipe, checks.defaults(presets.hifigan), _flags(f"{_FRAMES} fmin fmax")
     ),
+    "seamless_m4t": Preset(
+        seamless_recipe, checks.defaults(presets.seamless_m4t), _flags("n_mels"), _AT_16_KHZ
+    ),
+    "speecht5": Preset(
+        speecht5_recipe, checks.defaults(presets.speecht5), _flags("n_mels fmin fmax"), _AT_16_KHZ
+    ),
+    "wav2vec2": Preset(wav2vec2_recipe, {}, {}, _AT_16_KHZ),
+    "ast": Preset(_ast, checks.defaults(presets.ast), _flags("n_mels max_length"), _AT_16_KHZ),
+    "tf_logmel": Preset(tf_recipe, checks.defaults(presets.tf_logmel), _TENSORFLOW),
     "mel": Preset(
         _mel,
         {**checks.defaults(melspectrogram), **_SPEECH},
         _flags(f"{_FRAMES} fmin fmax window center pad_mode htk power scale"),
     ),
 }
+
+
+def described_default(option: str) -> str:
+    """For `--help`: the presets that take an option, by their defaults."""
+    takers: dict[Any, list[str]] = {}
+    for name, preset in PRESETS.items():
+        if option in preset.defaults:
+            takers.setdefault(preset.defaults[option], []).append(name)
+    follows = {"win_length": "the frame length", "fmax": "half the rate"}.get(option)
+    listed = (
+        f"{follows if value is None else format(value, 'g')} for {', '.join(names)}"
+        for value, names in takers.items()
+    )
+    return f"  [default: {'; '.join(listed)}]"
 
 
 def checked_settings(
@@ -90,9 +126,10 @@ def checked_settings(
     for name, value in given.items():
         if name not in chosen.defaults and value != chosen.fixed.get(name):
             allowed = f"must be {chosen.fixed[name]}" if name in chosen.fixed else "cannot be set"
+            owner = "ast" if name == "max_length" else "mel"
             raise ValueError(
                 f"--{name.replace('_', '-')} {allowed} with --preset {preset}, got {value}; "
-                "use --preset mel to choose it"
+                f"use --preset {owner} to choose it"
             )
     settings = {"preset": preset, "highpass": highpass, "lowpass": lowpass}
     settings |= chosen.fixed | chosen.defaults | given

@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -11,6 +12,7 @@ from jax.core import max_dim
 from numpy.lib.stride_tricks import as_strided
 
 from jaxdsp._core import checks
+from jaxdsp._core.blocks import block_size, in_blocks, steps_from
 from jaxdsp._core.dtypes import Array, Count
 from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.products import total
@@ -21,6 +23,8 @@ from jaxdsp._core.track import Track
 # Up to this overlap, frames are cut as slices, which compile to plain copies.
 _MOST_SLICES = 32
 MAX_FFT = 2**22
+
+Center = bool | Literal["same"]
 
 
 def take_frames(data: Array, starts: Array, size: int) -> Array:
@@ -120,10 +124,38 @@ class Framing:
         """The first `count` frames, as `(..., count, size)`."""
         return cut_frames(self.extend(x, count), self.size, self.hop, count)
 
+    def in_blocks(
+        self,
+        x: Track,
+        compute: Callable[[Array, Any, int], Any],
+        axis: int = -1,
+        cached: bool = False,
+    ) -> Any:
+        """Joins along `axis` what `compute(samples, first, count)` gives for each run of frames."""
+        count = self.count(x.size)
+        size = block_size(x.runtime, (*x.data.shape[:-1], count), self.size, cached)
+        samples = self.extend(x, count)
+        if size == count:
+            return compute(samples, 0, count)
 
-def checked_framing(frame_length: int, hop_length: int, center: bool, pad_mode: PadMode) -> Framing:
-    """The framing that librosa's arguments describe."""
+        def block(first: Any, n: int) -> Any:
+            span = (n - 1) * self.hop + self.size
+            return compute(steps_from(samples, first * self.hop, span), first, n)
+
+        return in_blocks(x.runtime, block, count, size, axis)
+
+
+def checked_framing(
+    frame_length: int, hop_length: int, center: Center, pad_mode: PadMode
+) -> Framing:
+    """The framing that librosa's arguments describe, or for "same" one frame for each whole hop."""
     size = checks.integer("frame_length", frame_length, 1, MAX_FFT)
-    margin = size // 2 if checks.flag("center", center) else 0
-    mode = checks.choice("pad_mode", pad_mode, PadMode)
-    return Framing(size, checks.integer("hop_length", hop_length), margin, margin, mode)
+    hop, mode = (
+        checks.integer("hop_length", hop_length),
+        checks.choice("pad_mode", pad_mode, PadMode),
+    )
+    if isinstance(center, str) and center == "same":
+        spare = size - checks.integer('hop_length, with center="same",', hop, 1, size)
+        return Framing(size, hop, spare // 2, spare - spare // 2, mode)
+    margin = size // 2 if checks.flag("center", center, '"same", ') else 0
+    return Framing(size, hop, margin, margin, mode)

@@ -11,12 +11,13 @@ from jaxdsp._core.boundary import Placed
 from jaxdsp._core.runtime import Runtime
 
 _THREADS = inspect.Parameter("threads", inspect.Parameter.KEYWORD_ONLY, default=1, annotation=int)
-# A function's runtime is that of its first argument with one of these names.
+# A function's runtime is that of its first argument that has one of these names and is not None.
 _SIGNALS = frozenset(
-    {"x", "X", "S", "S_db", "data", "Zxx", "estimate", "frames", "in1", "u", "volume", "z"}
+    {"x", "X", "C", "S", "S_db", "data", "Zxx", "estimate", "frames", "in1", "onset_envelope"}
+    | {"u", "volume", "z"}
 )
-# Its `x` is a few past samples, from which it makes a state as design does.
-_OF_DESIGN = frozenset({"lfiltic"})
+# Their `x` and `frames` are a few numbers, which they treat as design does.
+_OF_DESIGN = frozenset({"frames_to_time", "lfiltic"})
 # These are about compiling, which the host never does.
 _OF_JAX = frozenset({"batches", "bucketed", "build_info", "count_compilations", "pad_to_bucket"})
 
@@ -51,15 +52,17 @@ def _hosted(fn: Callable[..., Any], module: str) -> Callable[..., Any]:
     signals = [(i, name) for i, name in enumerate(signature.parameters) if name in _SIGNALS]
     if not signals or fn.__name__ in _OF_DESIGN:
         return fn  # Design is in NumPy already, unless an argument is traced.
-    place, name = signals[0]
 
     @functools.wraps(fn)
     def on_host(*args: Any, threads: int = 1, **kwargs: Any) -> Any:
         runtime = Runtime(checks.integer("threads", threads, 1, 1024))
-        if place < len(args):
-            args = (*args[:place], Placed(args[place], runtime), *args[place + 1 :])
-        elif name in kwargs:
-            kwargs[name] = Placed(kwargs[name], runtime)
+        for place, name in signals:
+            if place < len(args) and args[place] is not None:
+                args = (*args[:place], Placed(args[place], runtime), *args[place + 1 :])
+                break
+            if kwargs.get(name) is not None:
+                kwargs[name] = Placed(kwargs[name], runtime)
+                break
         return fn(*args, **kwargs)
 
     parameters = sorted([*signature.parameters.values(), _THREADS], key=lambda p: p.kind)

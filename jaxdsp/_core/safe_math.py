@@ -45,6 +45,21 @@ def quotient(top: Array, bottom: Array) -> Array:
     return xp.where(vanishing, 0, top / xp.where(vanishing, 1, bottom))
 
 
+def vertex(before: Array, at: Array, after: Array) -> Array:
+    """How far from the middle point the parabola through three turns; 0 if beyond the others."""
+    slope, bend = (after - before) / 2, after + before - 2 * at
+    return quotient(-slope, namespace(at).where(abs(slope) < abs(bend), bend, 0))
+
+
+def highest(x: Array, axes: tuple[int, ...]) -> Array:
+    """The maximum of values of at least zero, or NaN if one is. The axes are kept."""
+    peak = x.max(axes, keepdims=True, initial=0)
+    if namespace(x) is np:
+        return peak
+    # XLA's vectorised maximum on the CPU may pass over a NaN. A sum does not.
+    return namespace(x).where(namespace(x).isnan(x.sum(axes, keepdims=True)), np.nan, peak)
+
+
 def skipping_nan(statistic: str, x: Array, axes: tuple[int, ...]) -> Array:
     """The "max", "min", "mean" or "median" of the numbers, or NaN for none. The axes are kept."""
     if (xp := namespace(x)) is not np:

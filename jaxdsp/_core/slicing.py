@@ -54,6 +54,13 @@ def delayed(data: Array, steps: int) -> Array:
     return resized(pad_time(data, steps, 0) if steps > 0 else data[..., -steps:], size)
 
 
+def latest(chosen: Array, before: int) -> Array:
+    """For each step, the last one up to it that is chosen; or `before`, which is at most 0."""
+    xp = namespace(chosen)
+    steps = xp.where(chosen, xp.arange(chosen.shape[-1], dtype=np.int32), before)
+    return np.maximum.accumulate(steps, -1) if xp is np else jax.lax.cummax(steps, steps.ndim - 1)
+
+
 def plus_start(data: Array, start: Array) -> Array:
     """Adds to the first steps. On the host this may write to `data`, which the caller must own."""
     if isinstance(data, np.ndarray) and start.size == start.shape[-1] and start.ndim <= data.ndim:

@@ -36,7 +36,7 @@ def envelope(
         Array([1. , 0.5], dtype=float32)
     """
     track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
-    return run(_envelope, track, rate, _checked_settings(track, attack=attack, release=release))
+    return run(_envelope, track, rate, checked_settings(track, attack=attack, release=release))
 
 
 def compressor(
@@ -75,11 +75,11 @@ def compressor(
     """
     track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
     curve = {"threshold": threshold, "ratio": ratio, "knee": knee, "makeup": makeup}
-    settings = _checked_settings(track, attack=attack, release=release, **curve)
+    settings = checked_settings(track, attack=attack, release=release, **curve)
     return run(_compressor, track, rate, settings)
 
 
-def _checked_settings(x: Track, **settings: ArrayLike) -> list[Array]:
+def checked_settings(x: Track, **settings: ArrayLike) -> list[Array]:
     """A traced setting is raised to its least value."""
     checked = {}
     for name, value in settings.items():
@@ -89,21 +89,28 @@ def _checked_settings(x: Track, **settings: ArrayLike) -> list[Array]:
     return list(checked.values())
 
 
-def _smoothed(x: Track, level: Array, rate: float, times: list[Array]) -> Array:
+def _smoothed(x: Track, level: Array, rate: float, times: list[Array], start: Array) -> Array:
     # Below a hundredth of a sample the pole is zero to any precision that matters.
     attack, release = (x.xp.exp(-1 / x.xp.maximum(seconds * rate, 0.01)) for seconds in times)
-    return follow(level, attack, release, x.runtime)
+    return follow(level, attack, release, start, x.runtime)
 
 
 def _envelope(x: Track, rate: float, times: list[Array]) -> Track:
-    return x.broadcast_with(_smoothed(x, x.xp.abs(x.filled()), rate, times))
+    return x.broadcast_with(_smoothed(x, x.xp.abs(x.filled()), rate, times, np.zeros((), x.dtype)))
 
 
 def _compressor(x: Track, rate: float, settings: list[Array]) -> Track:
-    """The soft knee of Giannoulis, Massberg and Reiss (2012), and their branching detector."""
+    return compressed(x, rate, settings, np.zeros((), x.dtype))[0]
+
+
+def compressed(x: Track, rate: float, settings: list[Array], start: Array) -> tuple[Track, Array]:
+    """The soft knee of Giannoulis, Massberg and Reiss (2012), and their branching detector.
+
+    It also returns the reduction in dB at each sample, which was `start` before the first.
+    """
     data, (*curve, makeup) = x.filled(), (setting[..., None] for setting in settings[2:])
-    reduction = _smoothed(x, _reduction(x.runtime, data, *curve), rate, settings[:2])
-    return x.broadcast_with(_reduced(x.runtime, data, reduction, makeup))
+    reduction = _smoothed(x, _reduction(x.runtime, data, *curve), rate, settings[:2], start)
+    return x.broadcast_with(_reduced(x.runtime, data, reduction, makeup)), reduction
 
 
 @Elementwise

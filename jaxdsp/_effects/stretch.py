@@ -32,15 +32,21 @@ _SMALL_TERMS = 4096
 
 
 @overload
-def phase_vocoder(X: Kind | ArrayLike, rate: ArrayLike, *, bounds: None = None) -> Kind: ...
+def phase_vocoder(
+    X: Kind | ArrayLike, rate: ArrayLike, *, bounds: None = None, phase_lock: bool = ...
+) -> Kind: ...
 @overload
-def phase_vocoder(X: Signal, rate: ArrayLike, *, bounds: tuple[float, float]) -> Padded: ...
-def phase_vocoder(X: Kind | ArrayLike, rate: ArrayLike, *, bounds: Bounds = None) -> Any:
+def phase_vocoder(
+    X: Signal, rate: ArrayLike, *, bounds: tuple[float, float], phase_lock: bool = ...
+) -> Padded: ...
+def phase_vocoder(
+    X: Kind | ArrayLike, rate: ArrayLike, *, bounds: Bounds = None, phase_lock: bool = False
+) -> Any:
     """Stretches an STFT in time, with librosa's values. Rounding does not build up in the phase.
 
     Args:
         X: Complex, shape `(..., bins, frames)`.
-        rate: Above 1 is faster. It and `bounds` are as for `time_stretch`.
+        rate: Above 1 is faster. It, `bounds` and `phase_lock` are as for `time_stretch`.
 
     Returns:
         Shape `(..., bins, ceil(frames / rate))`; with `bounds`, a `Padded`.
@@ -50,7 +56,8 @@ def phase_vocoder(X: Kind | ArrayLike, rate: ArrayLike, *, bounds: Bounds = None
         Array([[1.+0.j, 0.+1.j]], dtype=complex64)
     """
     track = as_track(X, "X", rank=2, complex_ok=True)
-    return run(_vocode, track, checked_rate("rate", rate, bounds, track.data.shape[:-2]))
+    checked = checked_rate("rate", rate, bounds, track.data.shape[:-2])
+    return run(_vocode, track, checked, locked=checks.flag("phase_lock", phase_lock))
 
 
 @overload
@@ -59,6 +66,7 @@ def time_stretch(
     rate: ArrayLike,
     *,
     bounds: None = None,
+    phase_lock: bool = ...,
     n_fft: int = ...,
     hop_length: int | None = ...,
     win_length: int | None = ...,
@@ -72,6 +80,7 @@ def time_stretch(
     rate: ArrayLike,
     *,
     bounds: tuple[float, float],
+    phase_lock: bool = ...,
     n_fft: int = ...,
     hop_length: int | None = ...,
     win_length: int | None = ...,
@@ -84,6 +93,7 @@ def time_stretch(
     rate: ArrayLike,
     *,
     bounds: Bounds = None,
+    phase_lock: bool = False,
     n_fft: int = 2048,
     hop_length: int | None = None,
     win_length: int | None = None,
@@ -99,6 +109,8 @@ def time_stretch(
         bounds: The least and the greatest rate. With them, `rate` may be traced, and may be an
             array for some leading axes of `x`, as a `Padded`'s lengths are. It is then clamped to
             the bounds and rounded to a multiple of 2**-20, and has no gradient.
+        phase_lock: Whether the bins around each peak keep their phases relative to it (Laroche and
+            Dolson, 1999). That keeps a note's level and sounds less distant. librosa does not.
         n_fft: This and the other arguments are as for `stft`.
 
     Returns:
@@ -110,7 +122,8 @@ def time_stretch(
     """
     track = as_track(x)
     stft = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
-    return run(_stretch, track, stft, checked_rate("rate", rate, bounds, track.data.shape[:-1]))
+    checked = checked_rate("rate", rate, bounds, track.data.shape[:-1])
+    return run(_stretch, track, stft, checked, locked=checks.flag("phase_lock", phase_lock))
 
 
 @overload
@@ -142,6 +155,7 @@ def pitch_shift(
     n_steps: ArrayLike,
     *,
     bounds: Bounds = None,
+    phase_lock: bool = False,
     bins_per_octave: int = 12,
     n_fft: int = 2048,
     hop_length: int | None = None,
@@ -157,6 +171,7 @@ def pitch_shift(
         sample_rate: In Hz. The result does not depend on it.
         n_steps: How far up, within four octaves; it may be fractional or negative.
         bounds: The least and the greatest `n_steps`, which may then vary as in `time_stretch`.
+        phase_lock: As for `time_stretch`.
         bins_per_octave: Steps in an octave. The other arguments are as for `stft`.
 
     Returns:
@@ -172,10 +187,10 @@ def pitch_shift(
     stft = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
     octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
     faster = checked_transposition(n_steps, bounds, track.data.shape[:-1], octave)
-    return run(transposed, track, stft, faster)
+    return run(transposed, track, stft, faster, locked=checks.flag("phase_lock", phase_lock))
 
 
-def _vocode(X: Track, rate: Rate) -> Track:
+def _vocode(X: Track, rate: Rate, *, locked: bool) -> Track:
     X = rate.applied_to(X)
     size, counts = rate.lengths(X, resampled_length)
     top, bottom = rate.terms(X.data.ndim - 1)
@@ -183,13 +198,13 @@ def _vocode(X: Track, rate: Rate) -> Track:
     shares = cast(remainders.astype(real_dtype(X.dtype)) / bottom, real_dtype(X.dtype))
     spectra = cast(X.data, complex_dtype(X.dtype))
     valid = X.per_row(X.lengths, 2), X.per_row(counts, 2)
-    y = vocoder(spectra, *valid, frames, shares, X.runtime)
+    y = vocoder(spectra, *valid, frames, shares, locked, X.runtime)
     return X.with_data(y, counts, zeroed=True)
 
 
-def _stretch(x: Track, stft: FrameTransform, rate: Rate) -> Track:
+def _stretch(x: Track, stft: FrameTransform, rate: Rate, *, locked: bool) -> Track:
     x = rate.applied_to(x)
-    spectra = _vocode(framed(x, stft), rate)
+    spectra = _vocode(framed(x, stft), rate, locked=locked)
     return invert(spectra, stft, *rate.lengths(x, nearest_length))
 
 
@@ -215,7 +230,7 @@ def _filter(top: int, bottom: int) -> Polyphase:
     return checked_filter(*ratio.as_integer_ratio(), "high")
 
 
-def transposed(x: Track, stft: FrameTransform, faster: Rate) -> Track:
+def transposed(x: Track, stft: FrameTransform, faster: Rate, *, locked: bool) -> Track:
     """`x` at another pitch."""
-    slowed = _stretch(x, stft, dataclasses.replace(faster, inverted=True))
+    slowed = _stretch(x, stft, dataclasses.replace(faster, inverted=True), locked=locked)
     return x.with_data(resized(played(slowed, faster).filled(), x.size))

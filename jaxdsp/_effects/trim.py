@@ -1,17 +1,19 @@
-"""Removing silence from both ends of a clip."""
+"""Finding the silence in a clip: at its ends, or anywhere."""
 
 from typing import Any, Literal, overload
 
 import jax
 import numpy as np
 
+from jaxdsp._analysis.events import listed
 from jaxdsp._analysis.levels import frame_power
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing, checked_framing
 from jaxdsp._core.padded import Padded, Signal
-from jaxdsp._core.slicing import take_run
+from jaxdsp._core.safe_math import highest
+from jaxdsp._core.slicing import delayed, pad_time, resized, take_run
 from jaxdsp._core.track import Track
 
 _LEAST_POWER = 1e-10
@@ -66,24 +68,72 @@ def trim(
         >>> dsp.trim(jnp.array([0, 0, 0, 3, 4, 0]), frame_length=1, hop_length=1).unpad()
         [array([3., 4.], dtype=float32)]
     """
-    track = as_track(x)
+    track, (ratio, level) = as_track(x), _checked_silence(top_db, ref)
     framing = checked_framing(frame_length, hop_length, True, "constant")
-    ratio = 10 ** (-checks.number("top_db", top_db, 0) / 10)
-    level = None if ref is None else max(checks.positive("ref", ref) ** 2, _LEAST_POWER)
     rank, indexed = track.example_rank(channels), checks.flag("return_index", return_index)
     return run(_trim, track, ratio, level, framing=framing, rank=rank, indexed=indexed)
+
+
+def split(
+    x: Signal,
+    *,
+    top_db: float = 60.0,
+    ref: float | None = None,
+    frame_length: int = 2048,
+    hop_length: int = 512,
+    channels: bool = False,
+) -> Padded:
+    """The intervals that are not silent, at librosa's positions. Arguments are as for `trim`.
+
+    Returns:
+        A `Padded` list of int32 samples for each clip, `(..., 2, intervals)`: where each starts,
+        and where it has ended. A frame with a NaN counts as sound; without a `ref`, all then do.
+
+    Example:
+        >>> dsp.split(jnp.array([0, 3, 0, 0, 4, 5]), frame_length=1, hop_length=1).unpad()[0].T
+        array([[1, 2],
+               [4, 6]], dtype=int32)
+    """
+    track, silence = as_track(x), _checked_silence(top_db, ref)
+    framing = checked_framing(frame_length, hop_length, True, "constant")
+    return run(_split, track, *silence, framing=framing, rank=track.example_rank(channels))
+
+
+def _checked_silence(top_db: float, ref: float | None) -> tuple[float, float | None]:
+    """The share of a power that is silent, and that power if it is given."""
+    ratio = 10 ** (-checks.number("top_db", top_db, 0) / 10)
+    return ratio, None if ref is None else max(checks.positive("ref", ref) ** 2, _LEAST_POWER)
+
+
+def _heard(x: Track, ratio: float, level: float | None, framing: Framing) -> Array:
+    """For each clip, whether each frame is valid and has sound in any channel."""
+    frames = frame_power(x.with_data(x.runtime.stop_gradient(x.data)), framing)
+    channels = tuple(range(x.clip_rank, x.data.ndim - 1))
+    power = x.xp.maximum(highest(frames.filled(), channels).squeeze(channels), _LEAST_POWER)
+    peak = highest(power, (-1,)) if level is None else level
+    return ~(power <= ratio * peak) & frames.with_data(power).mask
 
 
 def _trim(
     x: Track, ratio: float, level: float | None, *, framing: Framing, rank: int, indexed: bool
 ) -> Track | tuple[Track, Array]:
     xp, x = x.xp, x.padded(rank)
-    frames = frame_power(x.with_data(x.runtime.stop_gradient(x.data)), framing)
-    power = frames.filled().max(tuple(range(rank, x.data.ndim - 1)), initial=_LEAST_POWER)
-    peak = power.max(-1, keepdims=True, initial=0) if level is None else level
-    heard = ~(power <= ratio * peak) & frames.with_data(power).mask
-    starts = framing.hop * xp.arange(frames.size, dtype=np.int32)
+    heard = _heard(x, ratio, level, framing)
+    starts = framing.hop * xp.arange(heard.shape[-1], dtype=np.int32)
     end = xp.minimum(xp.where(heard, starts + framing.hop, 0).max(-1, initial=0), x.lengths)
     start = xp.minimum(xp.where(heard, starts, x.size).min(-1, initial=x.size), end)
     y = x.with_data(take_run(x.data, x.per_row(start), x.size), end - start)
     return (y, xp.stack([start, end], -1)) if indexed else y
+
+
+def _split(x: Track, ratio: float, level: float | None, *, framing: Framing, rank: int) -> Track:
+    xp, x = x.xp, x.padded(rank)
+    heard = _heard(x, ratio, level, framing) & (x.lengths[..., None] > 0)
+    heard = pad_time(heard, 0, 1)
+    edges = listed(x.plain(heard), heard != delayed(heard, 1))
+    samples = xp.minimum(
+        framing.hop * resized(edges.data, edges.size // 2 * 2), x.lengths[..., None]
+    )
+    return edges.with_data(
+        xp.stack([samples[..., ::2], samples[..., 1::2]], -2), edges.lengths // 2
+    )

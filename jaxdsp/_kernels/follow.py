@@ -20,18 +20,23 @@ from jaxdsp._kernels.pullback import Tangents, jvp_of
 from jaxdsp._kernels.scan import Stepping, by_platform, scan
 
 
-def follow(x: Array, attack: Array, release: Array, runtime: Runtime) -> Array:
-    """Runs the follower from zero. The poles' shapes broadcast with the leading axes of `x`."""
-    return _KERNEL(x, attack, release, runtime=runtime)[0]
+def follow(x: Array, attack: Array, release: Array, start: Array, runtime: Runtime) -> Array:
+    """Runs the follower from y[-1] = `start`. That and the poles broadcast with the rows of `x`."""
+    return _KERNEL(x, attack, release, start, runtime=runtime)[0]
 
 
-def _follow_decided(x: Array, rising: Array, attack: Array, release: Array) -> Array:
+def _previous(y: Array, start: Array) -> Array:
+    return jnp.where(jnp.arange(y.shape[-1]) == 0, start[..., None], delayed(y, 1))
+
+
+def _follow_decided(x: Array, rising: Array, attack: Array, release: Array, start: Array) -> Array:
     pole = jnp.where(rising, attack[..., None], release[..., None])
-    return allpole((1 - pole) * x, -pole[..., None, :])
+    carried = jnp.where(jnp.arange(x.shape[-1]) == 0, pole * start[..., None], 0)
+    return allpole((1 - pole) * x + carried, -pole[..., None, :])
 
 
 def policy_iteration(
-    stepping: Stepping, x: Array, attack: Array, release: Array
+    stepping: Stepping, x: Array, attack: Array, release: Array, start: Array
 ) -> tuple[Array, Array]:
     """Alternates a scan with deciding anew (Howard, 1960). Returns y and the number of rounds.
 
@@ -43,7 +48,8 @@ def policy_iteration(
     dtype, sign = x.dtype, jnp.where(attack <= release, 1.0, -1.0)[..., None]
     poles = jnp.minimum(attack, release), jnp.maximum(attack, release)
     fast, slow = (pole[..., None].astype(np.float64) for pole in poles)
-    x = sign * x.astype(np.float64)
+    start = sign[..., 0] * start.astype(np.float64)
+    x, origin = jnp.broadcast_arrays(sign * x.astype(np.float64), start[..., None])
     # An error in one step lasts for 1 / (1 - slow) of them.
     tolerance = np.finfo(dtype).eps * (1 - slow) + 16 * np.finfo(np.float64).eps
 
@@ -59,28 +65,28 @@ def policy_iteration(
 
     def improve(carry: tuple[Array, ...]) -> tuple[Array, ...]:
         y, _, rounds = carry
-        before = delayed(y, 1)
+        before = _previous(y, start)
         rising = (x > before) & (rounds > 0)
-        y = scan(stepping, best(before, rising), jnp.zeros_like(x[..., :1]), compose, apply)
-        before = delayed(y, 1)
+        y = scan(stepping, best(before, rising), origin[..., :1], compose, apply)
+        before = _previous(y, start)
         short = best(before, rising)[0] - y > tolerance * abs(y) + np.finfo(dtype).tiny
         return y, (short & ((x > before) != rising)).any(), rounds + 1
 
     least = jnp.where(jnp.isfinite(x), x, 0).min(-1, keepdims=True, initial=0)
-    start: tuple[Array, ...] = jnp.broadcast_to(least, x.shape), jnp.array(True), jnp.array(0)
-    y, _, rounds = jax.lax.while_loop(lambda carry: carry[1], improve, start)
+    bound: tuple[Array, ...] = jnp.minimum(least, origin), jnp.array(True), jnp.array(0)
+    y, _, rounds = jax.lax.while_loop(lambda carry: carry[1], improve, bound)
     return (sign * y).astype(dtype), rounds
 
 
-def _portable(stepping: Stepping, x: Array, attack: Array, release: Array) -> list[Array]:
-    return [policy_iteration(stepping, x, attack, release)[0]]
+def _portable(stepping: Stepping, x: Array, *others: Array) -> list[Array]:
+    return [policy_iteration(stepping, x, *others)[0] if x.shape[-1] else x]
 
 
 def _tangents(operands: Sequence[Array], tangents: Tangents, results: Sequence[Array]) -> Any:
-    rising = operands[0] > delayed(results[0], 1)
-    return jvp_of(lambda x, *poles: [_follow_decided(x, rising, *poles)])(operands, tangents)
+    rising = operands[0] > _previous(results[0], operands[3])
+    return jvp_of(lambda x, *rest: [_follow_decided(x, rising, *rest)])(operands, tangents)
 
 
 _TABLE = {"cpu": Native.named("follow"), **by_platform(_portable)}
-_KERNEL = Kernel("follow", (1, 0, 0), one_signal, _TABLE, wide=True)
+_KERNEL = Kernel("follow", (1, 0, 0, 0), one_signal, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)

@@ -124,20 +124,21 @@ def _twin(
     analysis: Analysis,
     whole: bool,
 ) -> list[Array]:
-    count, power = analysis.framing.count(x.shape[-1]), analysis.power
-    valid = None if whole else jnp.arange(count) < counts[..., None, None]
-    samples = analysis.framing.extend(Track(x, None if whole else lengths), count)
-    y, energy = spectra_of(samples, valid, window, analysis, count)
-    if power is not None:
-        epsilon: Any = analysis.epsilon or None
-        if epsilon and valid is not None:
-            epsilon = valid * np.asarray(epsilon, x.dtype)
-        y = raised_magnitude(y, power, epsilon)
-    if filters is not None:
-        y = matmul(filters, y)
-    if energy is not None:
-        y = jnp.concatenate([y, jnp.broadcast_to(energy, (*y.shape[:-2], 1, count))], axis=-2)
-    return [y]
+    def block(samples: Array, first: Any, count: int) -> Array:
+        valid = None if whole else first + jnp.arange(count) < counts[..., None, None]
+        y, energy = spectra_of(samples, valid, window, analysis, count)
+        if analysis.power is not None:
+            epsilon: Any = analysis.epsilon or None
+            if epsilon and valid is not None:
+                epsilon = valid * np.asarray(epsilon, x.dtype)
+            y = raised_magnitude(y, analysis.power, epsilon)
+        if filters is not None:
+            y = matmul(filters, y)
+        if energy is not None:
+            y = jnp.concatenate([y, jnp.broadcast_to(energy, (*y.shape[:-2], 1, count))], axis=-2)
+        return y
+
+    return [analysis.framing.in_blocks(Track(x, None if whole else lengths), block)]
 
 
 def _by_fft(

@@ -182,6 +182,19 @@ def like_first(x: Any, *_: Any, **__: Any) -> Results:
     return [(x.shape[-1:], x.dtype)]
 
 
+def for_each_row(row: Twin, ranks: Sequence[int]) -> Twin:
+    """A twin, from one for operands that have just their core axes, of these ranks."""
+
+    def twin(*operands: Array, **params: Any) -> list[Array]:
+        rank, fn = operands[0].ndim - ranks[0], functools.partial(row, **params)
+        batch = jax.lax.broadcast_shapes(*(x.shape[:rank] for x in operands))
+        for _ in batch:
+            fn = jax.vmap(fn)  # type: ignore[assignment]
+        return list(fn(*(jnp.broadcast_to(x, batch + x.shape[rank:]) for x in operands)))
+
+    return twin
+
+
 def is_linear(operand: Any) -> bool:
     """Whether a transpose rule is asked for this operand's cotangent."""
     return isinstance(operand, jax.ShapeDtypeStruct)

@@ -3,7 +3,6 @@
 A list of peaks is a `Track` with a length for each row.
 """
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +13,7 @@ import numpy as np
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.slicing import delayed, resized
 from jaxdsp._core.track import Track
-from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
+from jaxdsp._kernels.kernel import Kernel, Native, Results, Table, for_each_row
 from jaxdsp._kernels.pyramid import first_from, highest, pyramid
 
 _INT = np.dtype(np.int32)
@@ -134,17 +133,9 @@ def _kernel(
     native: bool = True,
 ) -> Kernel:
     """From a twin for one row, which has the kernel's name."""
-
-    def portable(*operands: Array, **params: Any) -> list[Array]:
-        batch, fn = kernel.batch_shape(operands), functools.partial(row, **params)
-        for _ in batch:
-            fn = jax.vmap(fn)  # type: ignore[assignment]
-        return list(fn(*(jnp.broadcast_to(v, batch + v.shape[len(batch) :]) for v in operands)))
-
     name = row.__name__.removeprefix("_")
     table: Table = {"cpu": Native.named(name, *options)} if native else {}
-    kernel = Kernel(name, ranks, results, {"portable": portable, **table})
-    return kernel
+    return Kernel(name, ranks, results, {"portable": for_each_row(row, ranks), **table})
 
 
 def _lists(count: int, like: int) -> Callable[..., Results]:

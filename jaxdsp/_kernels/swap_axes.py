@@ -36,6 +36,11 @@ def relaid(array: Array, source: int, destination: int, runtime: Runtime) -> Arr
     return _contiguous(np.asarray(array), source % array.ndim, destination % array.ndim, runtime)
 
 
+def swapped(array: Array, runtime: Runtime) -> Array:
+    """`relaid`, for the last two axes."""
+    return relaid(array, -1, -2, runtime)
+
+
 def _contiguous(x: np.ndarray, source: int, destination: int, runtime: Runtime) -> np.ndarray:
     view, (first, last) = np.moveaxis(x, source, destination), sorted((source, destination))
     if view.flags.c_contiguous:

@@ -9,7 +9,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import as_array
 from jaxdsp._core.padded import Padded, Signal
 from jaxdsp._plotting.canvas import Axes, checked_axes
-from jaxdsp._spectral.mel import hz_to_mel, mel_to_hz
+from jaxdsp._spectral.units import hz_to_mel, mel_to_hz
 
 YAxis = Literal["hz", "log", "mel", "note", "chroma", None]
 
@@ -137,15 +137,15 @@ def _hertz_axis(ax: Axes, edges: np.ndarray, logarithmic: bool) -> np.ndarray:
 
 def _mel_axis(ax: Axes, shares: np.ndarray, low: float, high: float, htk: bool) -> np.ndarray:
     def forward(hz: np.ndarray) -> np.ndarray:
-        return hz_to_mel(np.maximum(hz, -350), htk)
+        return hz_to_mel(np.maximum(hz, -350), htk=htk)
 
     ends = forward(np.array([low, high]))
     ax.set_yscale(
         "function",
-        functions=(forward, lambda mel: mel_to_hz(np.minimum(mel, 1e4 if htk else 200), htk)),
+        functions=(forward, lambda mel: mel_to_hz(np.minimum(mel, 1e4 if htk else 200), htk=htk)),
     )
     ax.set(yticks=500 * 2 ** np.arange(10), ylabel="frequency (Hz, mel scale)")
-    return mel_to_hz(ends[0] + shares * (ends[1] - ends[0]), htk)
+    return mel_to_hz(ends[0] + shares * (ends[1] - ends[0]), htk=htk)
 
 
 def _note_axis(ax: Axes, semitones: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Kaldi's filter-bank and cepstral features (Povey and others, 2011)."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
 import jax
@@ -13,10 +14,10 @@ from jaxdsp._core.framing import MAX_FFT, Framing
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.framed import Analysis, FrameTransform
-from jaxdsp._presets.recipe import Recipe, compute_features
+from jaxdsp._presets.recipe import Recipe, compute_features, warned_if_empty
 from jaxdsp._spectral.decibels import clamped_log
-from jaxdsp._spectral.features import cepstral_matrix, projected
-from jaxdsp._spectral.mel import hz_to_mel, triangles
+from jaxdsp._spectral.features import cepstral_matrix
+from jaxdsp._spectral.mel import projected, straight_in_mels
 
 _FLOOR = float(np.finfo(np.float32).eps)
 _WINDOWS: dict[str, Any] = {
@@ -136,6 +137,11 @@ def kaldi_mfcc(
 @checks.cached
 def kaldi_recipe(**o: Any) -> Recipe:
     """Takes all of `kaldi_fbank`'s settings by name."""
+    return warned_if_empty(fbank_recipe(o))
+
+
+def fbank_recipe(o: Mapping[str, Any]) -> Recipe:
+    """`kaldi_recipe`, with no warning of empty filters."""
     rate = checks.positive("sample_rate", o["sample_rate"])
     size, hop = (
         checks.integer(
@@ -175,18 +181,14 @@ def _log_energies(bands: Track, energy: tuple[float, float] | None) -> Track:
 
 
 def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np.ndarray:
-    """Triangles that are straight on the mel scale. The Nyquist bin is not used."""
+    """The Nyquist bin is not used."""
     count = checks.integer("num_mel_bins", count, 3, min(4096, 2**27 // n_fft))
     high = checks.number("high_freq", high, -rate / 2, rate / 2)
     high += rate / 2 if high <= 0 else 0
     if (low := checks.number("low_freq", low, 0)) >= high:
         raise ValueError(f"low_freq must be below high_freq ({high:g} Hz), got {low:g}")
-    first, last = hz_to_mel(np.array([low, high]), True)
-    corners = np.linspace(first, last, count + 2)
-    filters = triangles(corners, hz_to_mel(np.fft.rfftfreq(n_fft, 1 / rate), True))
+    filters = straight_in_mels(rate, n_fft, count, low, high)
     filters[:, -1] = 0
-    if empty := np.flatnonzero(~filters.any(axis=1)).tolist():
-        checks.warn(f"mel filters {empty} are empty; use a num_mel_bins below {count}")
     return filters
 
 
@@ -194,6 +196,7 @@ def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np
 def kaldi_mfcc_recipe(num_ceps: int, cepstral_lifter: float, **options: Any) -> Recipe:
     """Takes `kaldi_fbank`'s settings too."""
     fbank = kaldi_recipe(**options)
+    assert fbank.transform is not None
     bands = fbank.transform.rows
     count = checks.integer("num_ceps", num_ceps, 1, bands)
     lifter = checks.number("cepstral_lifter", cepstral_lifter, 0)

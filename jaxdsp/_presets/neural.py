@@ -14,7 +14,7 @@ from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import Analysis
 from jaxdsp._presets.recipe import Recipe, compute_features
-from jaxdsp._spectral.decibels import clamped_log, floor_of
+from jaxdsp._spectral.decibels import clamped_log, floor_of, offset_log
 from jaxdsp._spectral.features import standardised
 from jaxdsp._spectral.mel import checked_mel
 
@@ -136,7 +136,7 @@ def nemo_recipe(
 
 
 def _finish_nemo(mel: Track, eps: float | None) -> Track:
-    logs = mel.with_data(mel.xp.log(mel.data + 2.0**-24))
+    logs = offset_log(mel, 2.0**-24)
     return logs if eps is None else standardised(logs, eps, ddof=1)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.padded import Signal
@@ -23,18 +24,38 @@ class Recipe:
     """The steps, each None where it is left out. Their numbers and arrays are operands.
 
     Attributes:
-        transform: The framed transform.
+        transform: The framed transform. Without one, `finish` is given the samples.
         finish: A body from its result to features; it may use a whole clip's statistics.
         pad_to: A length to crop or extend each clip to first.
         dither: The deviation of noise to add then.
         preemphasis: The share of the previous sample to subtract after that.
+        crop_to: A length past which no sample matters.
+        stacked: How many frames `finish` makes into one.
     """
 
-    transform: FrameTransform
+    transform: FrameTransform | None
     finish: jax.tree_util.Partial
     pad_to: int | None = jax.tree.static(default=None)
     dither: float | None = None
     preemphasis: float | None = None
+    crop_to: int | None = jax.tree.static(default=None)
+    stacked: int = jax.tree.static(default=1)
+
+    @property
+    def hop(self) -> int:
+        """The samples from one frame of features to the next."""
+        return self.transform.framing.hop * self.stacked if self.transform else 1
+
+
+def warned_if_empty(recipe: Recipe) -> Recipe:
+    """Returns a recipe whose filters are counted by `num_mel_bins`."""
+    assert recipe.transform is not None
+    assert recipe.transform.filters is not None
+    if empty := np.flatnonzero(~recipe.transform.filters.any(axis=1)).tolist():
+        checks.warn(
+            f"mel filters {empty} are empty; use a num_mel_bins below {recipe.transform.rows}"
+        )
+    return recipe
 
 
 def compute_features(x: Signal, recipe: Recipe, key: object = None) -> Any:
@@ -53,11 +74,13 @@ def _in_type(recipe: Recipe, dtype: np.dtype) -> Recipe:
 def _features(x: Track, recipe: Recipe, key: Key | None) -> Track:
     if recipe.pad_to is not None:
         x = x.resized(recipe.pad_to)
+    if recipe.crop_to is not None:
+        x = x.with_data(x.data[..., : recipe.crop_to], x.xp.minimum(x.lengths, recipe.crop_to))
     if key is not None and recipe.dither is not None:
         x = x.with_data(x.data + recipe.dither * noise_like(key, x.data, x.runtime))
     if recipe.preemphasis is not None:
         x = emphasised(x, recipe.preemphasis)
-    return recipe.finish(framed(x, recipe.transform))
+    return recipe.finish(framed(x, recipe.transform) if recipe.transform else x)
 
 
 def emphasised(x: Track, share: float) -> Track:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, complex_dtype
+from jaxdsp._core.dtypes import Array, complex_dtype, complex_of
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import resized
 from jaxdsp._kernels import fft
@@ -22,6 +22,8 @@ def cosine_transform(x: Array, kind: int, ortho: bool, runtime: Runtime) -> Arra
     if kind == 1:
         mirrored = runtime.xp.concatenate([x * ends, x[..., -2:0:-1]], axis=-1)
         return transform(mirrored, "rfft", 2 * n - 2).real / ends
+    if kind == 4 and n % 2 == 0:
+        return _fourth_by_halves(x, runtime)
     turns = _turns(n, 0, x.dtype)
     if kind == 2:
         return (transform(resized(x, 2 * n), "rfft", 2 * n, 2)[..., :n] * turns).real / ends
@@ -29,6 +31,14 @@ def cosine_transform(x: Array, kind: int, ortho: bool, runtime: Runtime) -> Arra
         return transform(resized(x * ends * turns.conj(), n + 1), "irfft", 2 * n)[..., :n]
     spectrum = transform(resized(x * turns, 2 * n), "fft", 2 * n, 2)[..., :n]
     return (spectrum * _turns(n, 0.5, x.dtype)).real
+
+
+def _fourth_by_halves(x: Array, runtime: Runtime) -> Array:
+    """The even samples and the reversed odd ones are the parts of an FFT of half the length."""
+    n, pairs = x.shape[-1], complex_of(x[..., ::2], x[..., ::-2])
+    before, after = (_turns(n // 2, first, x.dtype) for first in (0.25, 0))
+    spectrum = fft.transform(pairs * before, "fft", n // 2, 2, runtime) * after
+    return runtime.xp.stack([spectrum.real, -spectrum.imag[..., ::-1]], -1).reshape(x.shape)
 
 
 def _turns(n: int, first: float, dtype: np.dtype) -> np.ndarray:

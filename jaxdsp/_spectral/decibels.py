@@ -11,7 +11,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run, run_compiled
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace, real_dtype
 from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.safe_math import skipping_nan
+from jaxdsp._core.safe_math import highest, skipping_nan
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
 
@@ -145,7 +145,7 @@ def floor_of(S: Track, floors: Array, axes: tuple[int, ...]) -> Array:
     """What `checked_floors` raises non-negative values to; it broadcasts to them."""
     if len(floors) == 1:
         return floors[0]
-    return S.xp.maximum(S.filled().max(axes, keepdims=True, initial=0) * floors[1], floors[0])
+    return S.xp.maximum(highest(S.filled(), axes) * floors[1], floors[0])
 
 
 def decibels(
@@ -186,6 +186,16 @@ def clamped_log(S: Track, least: float) -> Track:
 def _clamped_log(S: Array, least: float) -> Array:
     xp = namespace(S)
     return xp.log(xp.maximum(S, least))
+
+
+def offset_log(S: Track, offset: float) -> Track:
+    """The natural logarithm, after `offset` is added."""
+    return S.with_data(_offset_log(S.runtime, S.data, offset))
+
+
+@Elementwise
+def _offset_log(S: Array, offset: float) -> Array:
+    return namespace(S).log(S + offset)
 
 
 def _of_valid_steps(statistic: str, S: Track, axes: tuple[int, ...]) -> Array:

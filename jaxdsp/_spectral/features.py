@@ -10,18 +10,19 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_complex, namespace
 from jaxdsp._core.extension import PadMode, extended
+from jaxdsp._core.framing import Center
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.parts import by_parts
 from jaxdsp._core.safe_math import safe_power
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.correlate import correlate
-from jaxdsp._kernels.dense import product
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._spectral.cosine import Norm
 from jaxdsp._spectral.decibels import checked_floors, decibels
-from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram
+from jaxdsp._spectral.given import audio_or
+from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram, projected
 
 DeltaMode = Literal["interp", "nearest", "mirror", "constant"]
 _EXTENSIONS: dict[DeltaMode, PadMode] = {"mirror": "reflect", "constant": "constant"}
@@ -30,15 +31,16 @@ _EXTENSIONS: dict[DeltaMode, PadMode] = {"mirror": "reflect", "constant": "const
 class MfccOptions(MelOptions, total=False):
     """What `mfcc` passes to `melspectrogram`."""
 
-    center: bool
+    center: Center
 
 
 def mfcc(
-    x: Kind | ArrayLike,
-    sample_rate: float,
+    x: Kind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int | None = None,
     *,
+    S: Kind | ArrayLike | None = None,
     n_mfcc: int = 20,
     dct_type: int = 2,
     norm: Norm = "ortho",
@@ -51,6 +53,7 @@ def mfcc(
 
     Args:
         x: Shape `(..., samples)`.
+        S: Mel bands in dB, `(..., n_mels, frames)`, in place of `x` and `sample_rate`.
         n_mfcc: How many coefficients to keep; at most `n_mels`.
         dct_type: 1 to 4.
         norm: The DCT's normalisation.
@@ -66,13 +69,16 @@ def mfcc(
         >>> dsp.mfcc(jnp.ones(1600), 16000, 400, 160, n_mfcc=13, n_mels=40).shape
         (13, 11)
     """
-    track = as_track(x, symbolic_ok=True)
+    track = audio_or(x, S, symbolic_ok=True)
     own = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop_length, "norm": mel_norm}
-    mel = checked_mel(track, checks.options(melspectrogram, mel_options) | own)
-    bands = checks.integer("n_mels", mel.rows, 1, 4096)
+    options = checks.options(melspectrogram, mel_options) | own
+    mel = checked_mel(track, options) if S is None else None
+    bands = checks.integer("n_mels", mel.rows if mel else track.data.shape[-2], 1, 4096)
     count = checks.integer("n_mfcc", n_mfcc, 1, bands)
     kind, norm = checks.integer("dct_type", dct_type, 1, 4), checks.choice("norm", norm, Norm)
     matrix = cepstral_matrix(bands, count, kind, norm, checks.number("lifter", lifter, 0), 1)
+    if mel is None:
+        return run(projected, track, cast(matrix, track.dtype))
     return run(_mfcc, track, mel, checked_floors(track.dtype, top_db), cast(matrix, track.dtype))
 
 
@@ -89,11 +95,6 @@ def cepstral_matrix(
     if lifter:
         matrix *= 1 + lifter / 2 * np.sin(np.pi * (first + np.arange(count))[:, None] / lifter)
     return matrix
-
-
-def projected(x: Track, matrix: Array) -> Track:
-    """The product of a matrix with each frame."""
-    return x.with_data(product(cast(matrix, x.dtype), x.data, x.runtime))
 
 
 def delta(
@@ -169,11 +170,28 @@ def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: floa
     return run(standardised, track, eps if variance else None, ddof=ddof)
 
 
-def standardised(x: Track, eps: float | None, *, ddof: int) -> Track:
-    """Subtracts each row's mean and, unless `eps` is None, divides by its deviation."""
+def standardised(x: Track, eps: float | None, *, ddof: int, within: bool = False) -> Track:
+    """Subtracts each row's mean and, unless `eps` is None, divides by its deviation.
+
+    `eps` is added to that, or `within` its square.
+    """
     # Measuring from the first frame makes a constant band exactly zero.
-    shifted = x.with_data(x.filled() - resized(x.filled(), 1))
-    centred = x.with_data(shifted.data - shifted.mean()).filled()
-    if eps is not None:
-        centred = centred / (safe_power(x.with_data(centred**2).mean(ddof), 0.5) + eps)
-    return x.with_data(centred)
+    data, counts = x.filled(), x.row_lengths[..., None].astype(x.dtype)
+    first, valid = resized(data, 1), [x.mask.astype(x.dtype)] if x.is_padded else []
+
+    def mean(centre: Array | float, squared: bool, ddof: int) -> Array:
+        sums = _gaps.sums(x.runtime, data, first, centre, *valid, squared=squared)
+        return sums / x.xp.maximum(counts - ddof, 1)
+
+    centre = mean(0.0, False, 0)
+    if eps is None:
+        return x.with_data(_gaps(x.runtime, data, first, centre, squared=False))
+    square = mean(centre, True, ddof)
+    deviation = x.xp.sqrt(square + eps) if within else safe_power(square, 0.5) + eps
+    return x.with_data(_gaps(x.runtime, data, first, centre, 1 / deviation, squared=False))
+
+
+@Elementwise
+def _gaps(x: Array, first: Array, centre: Array, *weight: Array, squared: bool) -> Array:
+    gap = (x - first - centre) * weight[0] if weight else x - first - centre
+    return gap * gap if squared else gap

@@ -19,7 +19,7 @@ from jaxdsp._core.dtypes import (
     real_dtype,
 )
 from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import Framing, add_frames
+from jaxdsp._core.framing import Center, Framing, add_frames
 from jaxdsp._core.loops import iterated
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.runtime import Runtime
@@ -42,7 +42,7 @@ def istft(
     *,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     length: ArrayLike | None = None,
     onesided: bool = True,
 ) -> Kind:
@@ -53,6 +53,7 @@ def istft(
     Args:
         X: Complex, shape `(..., bins, frames)`.
         n_fft: By default `2 * (bins - 1)`, so it must be given if it was odd.
+        center: "same" gives `hop_length` samples for each frame, as the head of Vocos does.
         length: The exact number of samples; by default what the frames span. For a `Padded` it may
             also be one length for each clip, such as the original signal's `lengths`.
         onesided: False for the STFT of a complex signal, whose `n_fft` is its number of bins.
@@ -94,7 +95,7 @@ def griffinlim(
     key: jax.Array | None = None,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
     length: int | None = None,
 ) -> Kind:

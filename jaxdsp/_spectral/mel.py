@@ -1,7 +1,6 @@
 """Mel filter banks and mel spectrograms."""
 
 import functools
-import math
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -9,20 +8,20 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_operand, as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.boundary import as_operand, run
+from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import MAX_FFT
+from jaxdsp._core.framing import MAX_FFT, Center
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
+from jaxdsp._kernels.dense import product
 from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._spectral.given import audio_or, n_fft_of
 from jaxdsp._spectral.stft import StftOptions, checked_stft
+from jaxdsp._spectral.units import hz_to_mel, mel_frequencies
 
 _MOST_WEIGHTS = 2**27
-
-# Slaney's scale is linear up to a knee, and then gains 27 mels for each factor of 6.4.
-_KNEE_HZ, _KNEE_MEL, _MELS_PER_NEPER = 1000.0, 15.0, 27 / math.log(6.4)
 
 
 MelNorm: TypeAlias = Literal["slaney"] | float | None
@@ -42,27 +41,18 @@ class MelOptions(TypedDict, total=False):
     pad_mode: PadMode
 
 
-def hz_to_mel(hz: np.ndarray, htk: bool) -> np.ndarray:
-    """Converts to the mel scale of the HTK Book, or of Slaney's Auditory Toolbox (1998)."""
-    if htk:
-        return 2595 * np.log10(1 + hz / 700)
-    ratio = hz / _KNEE_HZ
-    return _KNEE_MEL * np.minimum(ratio, 1) + _MELS_PER_NEPER * np.log(np.maximum(ratio, 1))
-
-
-def mel_to_hz(mel: np.ndarray, htk: bool) -> np.ndarray:
-    """The inverse of `hz_to_mel`."""
-    if htk:
-        return 700 * (10 ** (mel / 2595) - 1)
-    above = np.exp((mel - _KNEE_MEL) / _MELS_PER_NEPER)
-    return _KNEE_HZ * np.where(mel < _KNEE_MEL, mel / _KNEE_MEL, above)
-
-
 def triangles(corners: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """One triangle of height 1 for each run of three corners, sampled at `positions`."""
     return np.stack(
         [np.interp(positions, corners[i : i + 3], [0, 1, 0]) for i in range(len(corners) - 2)]
     )
+
+
+def straight_in_mels(rate: float, n_fft: int, count: int, low: float, high: float) -> np.ndarray:
+    """Triangles that are straight on HTK's mel scale, as those of Kaldi and TensorFlow are."""
+    first, last = hz_to_mel(np.array([low, high]), htk=True)
+    positions = hz_to_mel(np.fft.rfftfreq(n_fft, 1 / rate), htk=True)
+    return triangles(np.linspace(first, last, count + 2), positions)
 
 
 def mel_filters(
@@ -146,8 +136,7 @@ def _build(
     norm: MelNorm,
     dtype: np.dtype,
 ) -> tuple[np.ndarray, list[int]]:
-    low, high = hz_to_mel(np.array([fmin, fmax]), htk)
-    corners = mel_to_hz(np.linspace(low, high, n_mels + 2), htk)
+    corners = mel_frequencies(n_mels + 2, fmin=fmin, fmax=fmax, htk=htk)
     filters = triangles(corners, np.fft.rfftfreq(n_fft, 1 / sample_rate))
     empty = ~filters.any(axis=1)
     if isinstance(norm, str):
@@ -158,11 +147,12 @@ def _build(
 
 
 def melspectrogram(
-    x: Kind | ArrayLike,
-    sample_rate: float,
+    x: Kind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int | None = None,
     *,
+    S: Kind | ArrayLike | None = None,
     n_mels: int = 128,
     fmin: float = 0.0,
     fmax: float | None = None,
@@ -172,7 +162,7 @@ def melspectrogram(
     power: float = 2.0,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
 ) -> Kind:
     """`mel_filters` applied to `spectrogram`, in one pass. Arguments are theirs.
@@ -181,6 +171,7 @@ def melspectrogram(
 
     Args:
         x: Shape `(..., samples)`.
+        S: A spectrogram, `(..., bins, frames)`, in place of `x`. It is not raised to `power`.
         filters: A matrix `(bands, n_fft // 2 + 1)` to use in place of the mel filters. It may be
             traced, and so learned.
 
@@ -191,8 +182,16 @@ def melspectrogram(
         >>> dsp.melspectrogram(jnp.zeros((2, 16000)), 16000, 400, 160, n_mels=80).shape
         (2, 80, 101)
     """
-    arguments, track = dict(locals()), as_track(x, symbolic_ok=True)
-    return run(framed, track, checked_mel(track, arguments))
+    arguments, track = dict(locals()), audio_or(x, S, symbolic_ok=True)
+    if S is None:
+        return run(framed, track, checked_mel(track, arguments))
+    bank = arguments | {"n_fft": n_fft_of(track, n_fft)}
+    return run(projected, track, _checked_filters(track, bank))
+
+
+def projected(x: Track, matrix: Array) -> Track:
+    """The product of a matrix with each frame."""
+    return x.with_data(product(cast(matrix, x.dtype), x.filled(), x.runtime))
 
 
 def checked_mel(x: Track, arguments: Mapping[str, Any]) -> FrameTransform:
@@ -200,9 +199,14 @@ def checked_mel(x: Track, arguments: Mapping[str, Any]) -> FrameTransform:
     o = {**checks.defaults(melspectrogram), **arguments}
     framing = {name: o[name] for name in ("n_fft", "hop_length", *StftOptions.__annotations__)}
     stft = checked_stft(x.dtype, **framing, power=checks.positive("power", o["power"]))
+    return FrameTransform(stft.window, stft.analysis, _checked_filters(x, o))
+
+
+def _checked_filters(x: Track, o: Mapping[str, Any]) -> Array:
     if o["filters"] is None:
         bank = {name: o[name] for name in ("n_fft", "n_mels", "fmin", "fmax", "htk", "norm")}
-        filters: Array = shared_filters(o["sample_rate"], **bank, dtype=x.dtype)
-    elif (filters := as_operand("filters", o["filters"], x)).shape[1:] != (stft.rows,):
-        raise ValueError(f"filters must have shape (bands, {stft.rows}), got {filters.shape}")
-    return FrameTransform(stft.window, stft.analysis, filters)
+        return shared_filters(o["sample_rate"], **bank, dtype=x.dtype)
+    filters, bins = as_operand("filters", o["filters"], x), int(o["n_fft"]) // 2 + 1
+    if filters.shape[1:] != (bins,):
+        raise ValueError(f"filters must have shape (bands, {bins}), got {filters.shape}")
+    return filters

@@ -8,7 +8,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import ArrayLike, real_dtype
 from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import MAX_FFT, checked_framing
+from jaxdsp._core.framing import MAX_FFT, Center, checked_framing
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window, window_values
@@ -21,7 +21,7 @@ class StftOptions(TypedDict, total=False):
 
     win_length: int | None
     window: Window
-    center: bool
+    center: Center
     pad_mode: PadMode
 
 
@@ -32,7 +32,7 @@ def stft(
     *,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
 ) -> Kind:
     """The short-time Fourier transform, with librosa's values.
@@ -46,6 +46,7 @@ def stft(
             `win_length` values, which may be traced.
         center: Whether to extend `x` by `n_fft // 2` at both ends, so that frame `t` is centred on
             sample `t * hop_length`. Otherwise a clip shorter than `n_fft` has no frames.
+            "same" extends it by `n_fft - hop_length` in all, for one frame to each whole hop.
         pad_mode: "constant" (zeros), "reflect", "symmetric" or "edge", as in `numpy.pad`.
 
     Returns:
@@ -71,7 +72,7 @@ def spectrogram(
     power: float = 2.0,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
 ) -> Kind:
     """The magnitude of the STFT, raised to `power`. Other arguments are as for `stft`.
@@ -99,7 +100,7 @@ def checked_stft(
     hop_length: int | None,
     win_length: int | None,
     window: Window,
-    center: bool,
+    center: Center,
     pad_mode: PadMode,
     power: float | None = None,
 ) -> FrameTransform:

@@ -10,7 +10,7 @@ import numpy as np
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, real_dtype
 from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import Framing
+from jaxdsp._core.framing import Center, Framing
 from jaxdsp._core.runtime import JAX
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import IN_FLOAT64, Track
@@ -51,7 +51,7 @@ def stft(
     *,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
 ) -> Stream:
     """`jaxdsp.stft` as a stream, from `(..., samples)` to `(..., bins, frames)`.
@@ -77,7 +77,7 @@ def melspectrogram(
     power: float = 2.0,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
 ) -> Stream:
     """`jaxdsp.melspectrogram` as a stream, from `(..., samples)` to `(..., n_mels, frames)`.
@@ -95,7 +95,7 @@ def istft(
     *,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     onesided: bool = True,
 ) -> Stream:
     """`jaxdsp.istft` as a stream, from `(..., bins, frames)` to `(..., samples)`.

@@ -1,5 +1,8 @@
+import gzip
+
 import jax
 import numpy as np
+import pyebur128
 import pyloudnorm
 import pytest
 import scipy.signal
@@ -12,6 +15,73 @@ def stereo(*parts, rate=48000):
     """A 1 kHz sine in both channels, from (dBFS, seconds) pairs."""
     level = np.concatenate([np.full(round(s * rate), 10 ** (db / 20)) for db, s in parts])
     return np.tile(level * tone(1000, 1, len(level), rate), (2, 1)).astype(np.float32)
+
+
+def libebur128(x, rate):
+    mode = pyebur128.MeasurementMode
+    state = pyebur128.R128State(len(x), rate, mode.MODE_I | mode.MODE_LRA)
+    state.add_frames(np.ascontiguousarray(x.T).reshape(-1), x.shape[-1])
+    return pyebur128.get_loudness_global(state), pyebur128.get_loudness_range(state)
+
+
+def test_recordings_match_libebur128(data, path):
+    for file in sorted([*(data / "speech").iterdir(), *(data / "music").iterdir()]):
+        x, rate = dsp.io.load(file, sample_rate=48000)
+        level, spread = libebur128(x, rate)
+        assert dsp.loudness(x, rate) == pytest.approx(level, abs=1e-3), file.name
+        # libebur128 takes a block each second, where Tech 3342 now asks for ten.
+        blocks = np.asarray(dsp.short_term_loudness(x, rate))
+        assert tech_3342(blocks[::10]) == pytest.approx(spread, abs=1e-3), file.name
+        assert dsp.loudness_range(x, rate) == pytest.approx(tech_3342(blocks), abs=1e-3), file.name
+
+
+def tech_3342(blocks):
+    if not len(blocks := blocks[blocks >= -70]):
+        return 0
+    kept = np.sort(blocks[blocks >= 10 * np.log10(np.mean(10 ** (blocks / 10))) - 20])
+    low, high = kept[np.floor((len(kept) - 1) * np.array([0.1, 0.95]) + 0.5 + 1e-9).astype(int)]
+    return high - low
+
+
+@pytest.mark.parametrize("rate", [11025, 44100, 48000])
+def test_any_length_ends_where_libebur128_ends(rate):
+    # The level rises, so one block more or less would show.
+    x = (np.geomspace(0.01, 1, rate) * tone(997, 1, rate, rate))[None].astype(np.float32)
+    for n in np.random.default_rng(0).integers(rate // 3, rate, 25):
+        assert dsp.loudness(x[:, :n], rate) == pytest.approx(libebur128(x[:, :n], rate)[0], abs=0.2)
+
+
+def test_an_incomplete_last_block_is_dropped(path):
+    assert dsp.loudness(tone(997, 0.1, 21648, 48000), 48000) == pytest.approx(-23.01, abs=0.01)
+    assert dsp.loudness(tone(997, 0.1, 19199, 48000), 48000) == -np.inf
+
+
+@pytest.mark.parametrize(("name", "level"), [("AbsGate", -69.5), ("RelGate", -10.0)])
+def test_the_itus_gating_files(data, name, level):
+    packed = (data / f"public_files/pyloudnorm__1770-2_Comp_{name}Test.wav.gz").read_bytes()
+    x, rate = dsp.io.load(gzip.decompress(packed))
+    assert dsp.loudness(x, rate) == pytest.approx(level, abs=0.1)
+    assert dsp.loudness(x, rate) == pytest.approx(libebur128(x, rate)[0], abs=1e-3)
+
+
+def test_the_range_of_each_clip_in_a_batch(path):
+    cases = [
+        (-20, -30),
+        (-20, -15),
+        (-40, -20),
+        (-50, -35, -20, -35, -50),
+    ]  # EBU Tech 3342, 1 to 4.
+    clips = [stereo(*((db, 20) for db in levels), rate=8000) for levels in cases]
+    clips += [0 * clips[0], clips[0][:, :23999], np.where(clips[0] > 0.09, np.nan, clips[0])]
+    found = dsp.loudness_range(dsp.Padded(*nan_padded(clips, 800_001)), 8000)
+    np.testing.assert_allclose(found, [10, 5, 20, 15, 0, 0, np.nan], atol=0.01)
+
+
+def test_the_meters_on_the_periodic_signals_of_tech_3341():
+    short = dsp.short_term_loudness(stereo(*[(-20, 1.34), (-30, 1.66)] * 5), 48000)  # Case 9.
+    momentary = dsp.momentary_loudness(stereo(*[(-20, 0.18), (-30, 0.22)] * 25), 48000)  # Case 12.
+    np.testing.assert_allclose(np.concatenate([short, momentary]), -23, atol=0.1)
+    assert dsp.loudness(stereo((-33, 20)), 48000) == pytest.approx(-33, abs=0.1)  # Case 2.
 
 
 def test_recordings_match_pyloudnorm(data, path):

@@ -142,7 +142,9 @@ def test_a_tpus_features_and_gradients_are_the_ffts():
 def test_the_follower_settles_in_few_rounds(recordings, attack, release, most):
     x, rate = recordings["198-209-0000.hq.ogg"]
     poles = (np.exp(-1 / max(time * rate, 0.01), dtype=np.float32) for time in (attack, release))
-    _, rounds = jax.jit(follow.policy_iteration, static_argnums=0)(scan.LOOPED, abs(x), *poles)
+    _, rounds = jax.jit(follow.policy_iteration, static_argnums=0)(
+        scan.LOOPED, abs(x), *poles, np.zeros(())
+    )
     assert rounds <= most
 
 

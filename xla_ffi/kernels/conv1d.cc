@@ -1,8 +1,8 @@
-// conv1d: y[o, n] = sum over c and k of w[o, c, k] x[c, n hop + k - left], with x zero outside its
-// range. With one tap, that is a matrix product. Lanes run across n.
+// conv1d: y[o, n] = sum over c and k of w[o, c, k] x[c, n hop + k dilation - left], with x zero
+// outside its range. With one tap, that is a matrix product. Lanes run across n.
 //
 // Operands: x (channels, samples), w (outputs, channels, taps). Result: y (outputs, size).
-// Options: hop, left.
+// Options: hop, left, dilation.
 #include "kernels.h"
 #include "scratch.h"
 #include "transpose.h"
@@ -73,6 +73,7 @@ void run(Call& call) {
   const Index taps = call.operands.at(1).extent(0), depth = channels * taps;
   const Index outputs = call.results[0].extent(1), size = call.results[0].extent(0);
   const Index hop = call.integer("hop", 1, INT32_MAX), left = call.integer("left", 0, INT32_MAX);
+  const Index dilation = call.integer("dilation", 1, INT32_MAX);
   const auto x = batch.operand<T>(0, {channels, samples});
   const auto w = batch.operand<T>(1, {outputs, channels, taps});
   const auto y = batch.result<T>(0, {outputs, size});
@@ -90,8 +91,8 @@ void run(Call& call) {
       do {
         const Index terms = std::min(kDepth, depth - done);
         for (Index j = 0; j < terms;) {
-          const Index count = std::min(taps - tap, terms - j);
-          pack(in + channel * samples, samples, first * hop + tap - left, hop, count,
+          const Index count = dilation == 1 ? std::min(taps - tap, terms - j) : 1;
+          pack(in + channel * samples, samples, first * hop + tap * dilation - left, hop, count,
                panel.data() + j * kVectors, spare.data());
           j += count, tap += count;
           if (tap == taps) tap = 0, ++channel;

@@ -6,16 +6,19 @@
 #define JAXDSP_FOR_EACH_KERNEL(X) \
   X(allpole)                      \
   X(bases)                        \
+  X(beats)                        \
   X(burg)                         \
   X(cascade)                      \
   X(cascade_gradient)             \
   X(correlate)                    \
   X(crossings)                    \
+  X(extremes)                     \
   X(fft)                          \
   X(follow)                       \
   X(framed)                       \
   X(framed_adjoint)               \
   X(interpolate)                  \
+  X(locked_vocoder)               \
   X(maxima)                       \
   X(median)                       \
   X(recurrence)                   \
@@ -25,6 +28,8 @@
   X(spaced)                       \
   X(synthesis)                    \
   X(threefry)                     \
+  X(troughs)                      \
+  X(viterbi)                      \
   X(vocoder)
 
 // These do on the host what XLA does by itself.

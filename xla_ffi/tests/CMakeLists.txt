@@ -4,5 +4,6 @@ project(jaxdsp_kernels_test LANGUAGES CXX)
 set(VECTOR_BYTES 16 CACHE STRING "The vector width. Any width runs on any processor.")
 include(../cmake/kernels.cmake)
 
-add_executable(kernels_test main.cc definitions.cc host_definitions.cc random_calls.cc)
+add_executable(kernels_test
+  main.cc definitions.cc host_definitions.cc music_definitions.cc random_calls.cc)
 target_kernels(kernels_test ${VECTOR_BYTES})

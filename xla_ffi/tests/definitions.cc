@@ -128,13 +128,13 @@ void test_cascade(Index samples, Index count, bool backwards) {
 template <class T>
 void test_recurrences(Index samples, Index order) {
   Tensor<T> x({1, samples}), a({1, order, samples}, 0.9 / order), y({1, samples}), z({1, samples});
-  Tensor<T> attack({1}), release({1}), followed({1, samples});
+  Tensor<T> attack({1}), release({1}), start({1}), followed({1, samples});
   attack[0] = 0.5, release[0] = 0.9;
   run("allpole", {x, a, y}, 1, {{"transposed", 0}});
   run("allpole", {x, a, z}, 1, {{"transposed", 1}});
-  run("follow", {x, attack, release, followed}, 1, {});
+  run("follow", {x, attack, release, start, followed}, 1, {});
   Check<T> check("recurrences", samples);
-  double level = 0;
+  double level = start[0];
   for (Index n = 0; n < samples; ++n) {
     double lower = y[n], upper = z[n];
     for (Index k = 1; k <= order; ++k) {

@@ -44,4 +44,5 @@ inline void expect(bool good, const std::string& what) {
 
 void test_definitions();
 void test_host_definitions();
+void test_music_definitions();
 void test_random_calls();

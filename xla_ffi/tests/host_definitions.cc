@@ -10,15 +10,15 @@ using namespace jaxdsp::formula;
 
 template <class T>
 void test_conv1d(Index channels, Index samples, Index outputs, Index taps, Index hop) {
-  const Index left = pick(0, taps + 2), size = samples / hop + 2;
+  const Index left = pick(0, taps + 2), size = samples / hop + 2, dilation = pick(1, 2);
   Tensor<T> x({2, channels, samples}), w({1, outputs, channels, taps}), y({2, outputs, size});
-  run("conv1d", {x, w, y}, 1, {{"hop", hop}, {"left", left}});
+  run("conv1d", {x, w, y}, 1, {{"hop", hop}, {"left", left}, {"dilation", dilation}});
   Check<T> check("conv1d", samples);
   for (Index i = 0; i < 2 * outputs * size; ++i) {
     const Index row = i / size / outputs, output = i / size % outputs;
     double sum = 0;
     for (Index j = 0; j < channels * taps; ++j) {
-      const Index at = i % size * hop + j % taps - left;
+      const Index at = i % size * hop + j % taps * dilation - left;
       if (at < 0 || at >= samples) continue;
       sum +=
           double(w[output * channels * taps + j]) * x[(row * channels + j / taps) * samples + at];

@@ -1,0 +1,200 @@
+"""Energy by pitch class, from a constant-Q transform that follows each row's tuning."""
+
+import dataclasses
+import functools
+import math
+
+import numpy as np
+
+from jaxdsp._analysis.chroma import normalised
+from jaxdsp._analysis.cqt import C1, Scale, decimations, highest_frequency, octave_signals
+from jaxdsp._analysis.tuning import estimated_tuning
+from jaxdsp._core import checks
+from jaxdsp._core.boundary import run
+from jaxdsp._core.dtypes import Array, ArrayLike, complex_of
+from jaxdsp._core.framing import Framing
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.safe_math import magnitude
+from jaxdsp._core.slicing import resized
+from jaxdsp._core.track import Track
+from jaxdsp._kernels import fft
+from jaxdsp._kernels.dense import product
+from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._kernels.formula import paired
+from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
+from jaxdsp._spectral.given import audio_or
+from jaxdsp._spectral.stft import checked_spectrogram
+
+_SPARSITY = 0.01
+# That leaves nothing of a Hann filter's spectrum this many of its own bins from its centre.
+_REACH = 12
+_MOST_WEIGHTS = 2**23
+
+
+def chroma_cqt(
+    x: Kind | ArrayLike | None = None,
+    sample_rate: float | None = None,
+    hop_length: int = 512,
+    *,
+    C: Kind | ArrayLike | None = None,
+    fmin: float | None = None,
+    norm: float | None = math.inf,
+    threshold: float | None = 0.0,
+    tuning: float | None = None,
+    n_chroma: int = 12,
+    n_octaves: int = 7,
+    bins_per_octave: int | None = 36,
+) -> Kind:
+    """The magnitudes of `cqt` folded into one octave from C, with librosa's values.
+
+    Args:
+        x: Shape `(..., samples)`.
+        sample_rate: In Hz. It, `hop_length` and `fmin` are as for `cqt`.
+        C: Those magnitudes, `(..., bins, frames)`, in place of `x` and `sample_rate`.
+        norm: Each frame is divided by this p-norm, unless it is None.
+        threshold: A class below this becomes zero first.
+        tuning: As for `cqt`. By default it is estimated for each row.
+        n_chroma: Classes in an octave.
+        n_octaves: How many are folded. The last must lie below half the sample rate.
+        bins_per_octave: A multiple of `n_chroma`, or None for that itself.
+
+    Returns:
+        Shape `(..., n_chroma, 1 + samples // hop_length)`.
+
+    Example:
+        >>> a4 = np.sin(2 * np.pi * 440 / 22050 * np.arange(22050))
+        >>> int(dsp.chroma_cqt(a4, 22050)[:, 20].argmax())
+        9
+    """
+    track, classes = audio_or(x, C, "C"), checks.integer("n_chroma", n_chroma, 1, 1200)
+    octave = classes if bins_per_octave is None else bins_per_octave
+    if (octave := checks.integer("bins_per_octave", octave, 1, 1200)) % classes:
+        raise ValueError(
+            f"bins_per_octave must be a multiple of n_chroma ({classes}), got {octave}"
+        )
+    lowest = C1 if fmin is None else checks.positive("fmin", fmin)
+    first = round(classes * math.log2(lowest / C1))
+    wanted = (first + (np.arange(octave) + octave // classes // 2) // (octave // classes)) % classes
+    fold = (np.arange(classes)[:, None] == wanted).astype(track.dtype)
+    least = None if threshold is None else checks.number("threshold", threshold)
+    norm = None if norm is None else checks.exponent("norm", norm)
+    if C is not None:
+        return run(_of_magnitudes, track, fold, least, norm=norm)
+    rate, hop = (
+        checks.positive("sample_rate", sample_rate),
+        checks.integer("hop_length", hop_length),
+    )
+    offset = 0 if tuning is None else checks.number("tuning", tuning, -1200, 1200)
+    bins = octave * checks.integer("n_octaves", n_octaves, 1, 24)
+    Q = 1 / math.tanh(math.log(2) / octave)
+    scale = Scale(
+        lowest / rate * 2 ** (offset / octave), bins, octave, Q, "hann", 1, _SPARSITY, True
+    )
+    if (top := rate * highest_frequency(scale)) > rate / 2:
+        raise ValueError(
+            f"n_octaves must keep the filters below {rate / 2:g} Hz, got {n_octaves}, which from "
+            f"fmin {lowest:g} reach {top:.0f} Hz"
+        )
+    peaks = checked_spectrogram(track, 2048, 512, 1.0, {}) if tuning is None else None
+    return run(_of_audio, track, peaks, fold, least, scale=scale, rate=rate, hop=hop, norm=norm)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Bank:
+    """An octave's filters, from `lowest` cycles for each sample of its decimated signal."""
+
+    lowest: float
+    count: int
+    Q: float
+    size: int
+
+    @property
+    def band(self) -> slice:
+        """The bins of a frame's spectrum that any of them keeps, at any tuning."""
+        spread = 2 ** (0.5 / self.count) * (1 + _REACH / self.Q)
+        low = 2 ** (-0.5 / self.count) * (1 - _REACH / self.Q) * self.lowest * self.size
+        return slice(max(math.floor(low), 0), math.ceil(2 * self.lowest * spread * self.size))
+
+
+def _bank(scale: Scale, lowest: float, leeway: float) -> _Bank:
+    size = 2 ** max(math.ceil(math.log2(scale.Q / lowest) + leeway / scale.per_octave), 1)
+    if size * scale.per_octave > _MOST_WEIGHTS:
+        raise ValueError(
+            f"an octave's filters may hold {_MOST_WEIGHTS} values, got {size * scale.per_octave}; "
+            "raise fmin, or use a hop_length with more factors of 2"
+        )
+    return _Bank(lowest, scale.per_octave, scale.Q, size)
+
+
+def _weights(bank: _Bank, tuning: Array, runtime: Runtime) -> Array:
+    """`cqt`'s sparse spectra for a tuning that may be traced, `(..., filters, band)`."""
+    xp, dtype, size = runtime.xp, tuning.dtype, bank.size
+    steps = np.arange(bank.count, dtype=dtype)[:, None] + tuning[..., None, None]
+    frequencies = bank.lowest * 2 ** (steps / bank.count)
+    lengths = bank.Q / frequencies
+    start = xp.floor(-lengths / 2)
+    taps = xp.floor(lengths / 2) - start
+    n = np.arange(size, dtype=dtype) - (size - taps) // 2
+    window = xp.where((n >= 0) & (n < taps), (1 - xp.cos(2 * np.pi * n / taps)) / taps, 0)
+    angles = 2 * np.pi * frequencies * (n + start)
+    atoms = complex_of(window * xp.cos(angles), window * xp.sin(angles))
+    spectra = fft.transform(atoms, "fft", size, runtime=runtime)[..., : size // 2 + 1]
+    sizes = abs(spectra)
+    spectra, near = spectra[..., bank.band], sizes[..., bank.band]
+    # A value is dropped if it and all smaller ones are within the share, as those outside are.
+    ranked = xp.sort(near, -1)
+    total, kept = sizes.sum(-1, keepdims=True), ranked.sum(-1, keepdims=True)
+    enough = total - kept + ranked.cumsum(-1) >= _SPARSITY * total
+    least = xp.where(enough, ranked, np.inf).min(-1, keepdims=True)
+    return xp.where(near < least, 0, spectra) * (lengths**0.5 / size)
+
+
+def _of_audio(
+    x: Track,
+    peaks: FrameTransform | None,
+    fold: Array,
+    least: float | None,
+    *,
+    scale: Scale,
+    rate: float,
+    hop: int,
+    norm: float | None,
+) -> Track:
+    xp, count, tuning = x.xp, 1 + x.size // hop, x.xp.zeros((), x.dtype)
+    if peaks is not None:
+        n_fft = peaks.framing.size
+        tuning = estimated_tuning(x, peaks, rate / n_fft, scale.per_octave, n_fft)
+
+    @functools.cache
+    def matrix(bank: _Bank) -> Array:
+        """Octaves that were halved in step share it. It maps (real, imaginary) to the same."""
+        w = _weights(bank, tuning, x.runtime)
+        return xp.concatenate(
+            [xp.concatenate(r, -1) for r in ([w.real, -w.imag], [w.imag, w.real])], -2
+        )
+
+    factors, sums = decimations(scale, hop), 0
+    for number, (factor, low) in enumerate(zip(factors, octave_signals(x, factors), strict=True)):
+        lowest = scale.lowest * factor * 2 ** (len(factors) - 1 - number)
+        bank = _bank(scale, lowest, 0 if peaks is None else 0.5)
+        framing = Framing(bank.size, hop // factor, bank.size // 2, bank.size // 2)
+        X = framed(low, FrameTransform(np.ones(bank.size), Analysis(framing, None))).data
+        X = resized(X[..., bank.band, :], count)
+        y = product(matrix(bank), xp.concatenate([X.real, X.imag], -2), x.runtime)
+        parts = y[..., : bank.count, :], y[..., bank.count :, :]
+        sums = sums + _length(x.runtime, *parts, factor**0.5)
+    return _of_magnitudes(x.with_data(sums, 1 + x.lengths // hop), fold, least, norm=norm)
+
+
+@Elementwise
+def _length(real: Array, imag: Array, gain: float) -> Array:
+    return gain * magnitude(paired(real, imag))
+
+
+def _of_magnitudes(C: Track, fold: Array, least: float | None, *, norm: float | None) -> Track:
+    columns = np.arange(C.data.shape[-2]) % fold.shape[1]
+    sums = product(fold[:, columns], C.filled(), C.runtime)
+    return C.with_data(
+        normalised(sums if least is None else C.xp.where(sums < least, 0, sums), norm)
+    )

@@ -1,0 +1,94 @@
+"""The contrast of peaks and valleys in octave bands (Jiang and others, 2002)."""
+
+import functools
+import itertools
+from typing import Unpack
+
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.boundary import run
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.extremes import Bands, extremes
+from jaxdsp._kernels.framed import FrameTransform
+from jaxdsp._spectral.decibels import checked_floors, decibels
+from jaxdsp._spectral.given import checked_source, of_each_frame
+from jaxdsp._spectral.stft import StftOptions
+
+
+def spectral_contrast(
+    x: Kind | ArrayLike | None = None,
+    sample_rate: float | None = None,
+    n_fft: int = 2048,
+    hop_length: int = 512,
+    *,
+    S: Kind | ArrayLike | None = None,
+    fmin: float = 200.0,
+    n_bands: int = 6,
+    quantile: float = 0.02,
+    top_db: float | None = 80.0,
+    linear: bool = False,
+    **stft_options: Unpack[StftOptions],
+) -> Kind:
+    """In each band, the highest magnitudes over the lowest in dB, with librosa's values.
+
+    Args:
+        x: Shape `(..., samples)`.
+        sample_rate: In Hz.
+        S: Magnitudes, `(..., bins, frames)`, in place of `x`.
+        fmin: The top of the first band, in Hz.
+        n_bands: How many octaves follow it. The last reaches up to half the sample rate.
+        quantile: The share of a band's bins that is averaged at each end.
+        top_db: As for `power_to_db`, for the peaks and for the valleys.
+        linear: Whether to give their difference, and not in dB.
+        **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
+
+    Returns:
+        Shape `(..., n_bands + 1, frames)`.
+
+    Example:
+        >>> dsp.spectral_contrast(jnp.ones((3, 16000)), 16000).shape
+        (3, 7, 32)
+    """
+    track, transform, n_fft = checked_source(x, S, n_fft, hop_length, 1.0, stft_options)
+    bands = _bands(
+        checks.positive("sample_rate", sample_rate),
+        n_fft,
+        checks.positive("fmin", fmin),
+        checks.integer("n_bands", n_bands, 1, 64),
+        checks.number("quantile", checks.positive("quantile", quantile), 0, 1),
+    )
+    floors = None if checks.flag("linear", linear) else checked_floors(track.dtype, top_db)
+    return run(_contrast, track, transform, floors, bands=bands)
+
+
+@functools.lru_cache(maxsize=16)
+def _bands(rate: float, n_fft: int, fmin: float, count: int, quantile: float) -> Bands:
+    """Each band starts a bin below its lower edge, and all but the last end a bin early."""
+    edges, hz = [0, *fmin * 2.0 ** np.arange(count + 1)], np.arange(n_fft // 2 + 1) * (rate / n_fft)
+    if edges[-2] >= rate / 2:
+        raise ValueError(
+            f"n_bands must let the last band start below {rate / 2:g} Hz, got {count}, which from "
+            f"fmin {fmin:g} starts at {edges[-2]:g} Hz"
+        )
+    bands = []
+    for number, (low, high) in enumerate(itertools.pairwise(edges)):
+        first = max(int(hz.searchsorted(low)) - 1, 0)
+        end = len(hz) if number == count else int(hz.searchsorted(high, "right"))
+        if (last := end - (number < count)) <= first:
+            raise ValueError(
+                f"fmin must be at least a bin's width, {rate / n_fft:g} Hz, got {fmin:g}"
+            )
+        bands.append((first, last, min(max(round(quantile * (end - first)), 1), last - first)))
+    return tuple(bands)
+
+
+def _contrast(
+    x: Track, transform: FrameTransform | None, floors: Array | None, *, bands: Bands
+) -> Track:
+    valley, peak = of_each_frame(x, transform, lambda S: extremes(S, bands, x.runtime))
+    if floors is not None:
+        valley, peak = decibels(valley, floors), decibels(peak, floors)
+    return peak.with_data(peak.data - valley.data)

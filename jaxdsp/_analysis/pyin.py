@@ -1,0 +1,119 @@
+"""Pitch and voicing by probabilistic YIN (Mauch and Dixon, 2014)."""
+
+import math
+
+import numpy as np
+
+from jaxdsp._analysis.yin import Lags, checked_lags, of_differences
+from jaxdsp._core import checks
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.extension import PadMode
+from jaxdsp._core.padded import Kind
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.troughs import Candidates, pitch_probabilities
+from jaxdsp._kernels.viterbi import Transitions, likeliest
+
+# What is left for the unvoiced states of a clear note would otherwise be a matter of rounding.
+_LEAST_UNVOICED = 1e-6
+_MOST_BINS = 2**14
+
+
+def pyin(
+    x: Kind | ArrayLike,
+    sample_rate: float,
+    frame_length: int = 2048,
+    hop_length: int | None = None,
+    *,
+    fmin: float,
+    fmax: float,
+    n_thresholds: int = 100,
+    beta_parameters: tuple[float, float] = (2, 18),
+    boltzmann_parameter: float = 2,
+    resolution: float = 0.1,
+    max_transition_rate: float = 35.92,
+    switch_prob: float = 0.01,
+    no_trough_prob: float = 0.01,
+    fill_na: float | None = math.nan,
+    center: bool = True,
+    pad_mode: PadMode = "constant",
+    transition_min_prob: float | None = 1e-4,
+) -> tuple[Kind, Kind, Kind]:
+    """The likeliest track of pitch and voicing, with librosa's values. Its gradient is zero.
+
+    Args:
+        x: Shape `(..., samples)`. Arguments not listed here are as for `yin`.
+        n_thresholds: How many values of `yin`'s threshold to try, up to 1.
+        beta_parameters: Those of the beta distribution of the thresholds.
+        boltzmann_parameter: How strongly the first trough below a threshold is preferred.
+        resolution: The step between pitches, in semitones.
+        max_transition_rate: The fastest change of pitch, in octaves a second.
+        switch_prob: The probability that the voicing changes at a frame.
+        no_trough_prob: The probability of the deepest trough, where none is below a threshold.
+        fill_na: The pitch of an unvoiced frame, or None for a best guess.
+        transition_min_prob: Less likely steps are forbidden, unless the voicing could then not
+            change. None allows all, as librosa did before 1.0.
+
+    Returns:
+        The pitch in Hz, whether it is voiced, and the probability of that; each `(..., frames)`.
+        A frame with a NaN is unvoiced, with NaN for the other two.
+
+    Example:
+        >>> note = np.sin(2 * np.pi * 220 / 16000 * np.arange(8000)) * (np.arange(8000) < 4000)
+        >>> f0, voiced, _ = dsp.pyin(note, 16000, fmin=110, fmax=880)
+        >>> f0[3::10].round(), voiced[3::10]
+        (Array([220.,  nan], dtype=float32), Array([ True, False], dtype=bool))
+    """
+    track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
+    lags = checked_lags(track, rate, frame_length, hop_length, fmin, fmax, center, pad_mode)
+    semitone = math.ceil(1 / checks.number("resolution", resolution, 1e-3, 1))
+    bins = math.floor(12 * semitone * math.log2(fmax / fmin)) + 1
+    if not isinstance(beta_parameters, tuple | list) or len(beta_parameters) != 2:
+        raise ValueError(f"beta_parameters must be two numbers, got {beta_parameters!r:.80}")
+    alpha, beta = (checks.positive("each of beta_parameters", v) for v in beta_parameters)
+    candidates = Candidates(
+        checks.integer("the number of pitches at this resolution", bins, 1, _MOST_BINS),
+        checks.integer("n_thresholds", n_thresholds, 1, 10**4),
+        (alpha, beta),
+        lags.shortest,
+        math.log2(rate / fmin),
+        12 * semitone,
+        math.exp(-checks.number("boltzmann_parameter", boltzmann_parameter, 1e-3, 80)),
+        checks.number("no_trough_prob", no_trough_prob, 0, 1),
+    )
+    octaves = checks.number("max_transition_rate", max_transition_rate, 0, 10**6)
+    transitions = Transitions(
+        round(octaves * 12 * lags.framing.hop / rate) * semitone + 1,
+        checks.number("switch_prob", switch_prob, 1e-30, 1 - 1e-15),
+        checks.number("transition_min_prob", transition_min_prob or 0, 0, 1),
+    )
+    if fill_na is not None and fill_na == fill_na:
+        fill_na = checks.number("fill_na", fill_na)
+    operands = track, float(fmin), fill_na
+    return run(_pyin, *operands, lags=lags, candidates=candidates, transitions=transitions)
+
+
+def _pyin(
+    x: Track,
+    fmin: float,
+    fill: float | None,
+    *,
+    lags: Lags,
+    candidates: Candidates,
+    transitions: Transitions,
+) -> tuple[Track, ...]:
+    xp, bins, counts = x.xp, candidates.bins, lags.framing.count(x.lengths)
+
+    def observed(d: Array) -> tuple[Array, Array]:
+        pitches = pitch_probabilities(d, candidates, x.runtime)
+        total = xp.minimum(pitches.sum(-1, keepdims=True), 1)
+        return pitches, xp.where(xp.isnan(d[..., :1]), np.nan, total)
+
+    pitches, total = of_differences(x.with_data(x.runtime.stop_gradient(x.data)), lags, observed)
+    chance = x.with_data(total[..., 0], counts)
+    unvoiced = xp.log(xp.fmax(1 - chance.data, _LEAST_UNVOICED) / bins)
+    states = likeliest(pitches, unvoiced, chance.row_lengths, transitions, x.runtime)
+    voiced = (states < bins) & chance.mask
+    hz = fmin * 2 ** ((states % bins).astype(x.dtype) / candidates.octave)
+    hz = xp.where(xp.isnan(chance.data), np.nan, hz if fill is None else xp.where(voiced, hz, fill))
+    return chance.with_data(hz), chance.with_data(voiced, zeroed=True), chance

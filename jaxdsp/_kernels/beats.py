@@ -1,0 +1,64 @@
+"""The best chain of beats, by dynamic programming (Ellis, 2007). beats.cc has the formula."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.slicing import delayed
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.kernel import Kernel, Native, Results, Table, for_each_row
+
+
+def best_chain(scores: Track, period: Array, tightness: Array, longest: int) -> Array:
+    """Whether each frame is a beat. `period`, an int32 for each row, is from 1 to `longest`."""
+    operands = scores.data, scores.row_lengths, period, tightness
+    return _KERNEL(*operands, runtime=scores.runtime, longest=longest)[0] > 0
+
+
+def _results(scores: Any, *_: Any, longest: int) -> Results:
+    return [(scores.shape[-1:], np.dtype(np.int32))]
+
+
+def _last_beat(sums: Array, length: Array) -> Array:
+    times = jnp.arange(len(sums), dtype=np.int32)
+    falls = (sums >= delayed(sums, -1)) | (times == length - 1)
+    peak = (sums > delayed(sums, 1)) & falls & (times > 0) & (times < length)
+    ranked, count = jnp.sort(jnp.where(peak, sums, np.inf)), peak.sum()
+    strong = peak & (sums >= (ranked[(count - 1) // 2] + ranked[count // 2]) / 4)
+    return jnp.where(strong.any(), jnp.where(strong, times, 0).max(), length - 1)
+
+
+def _chain(
+    scores: Array, length: Array, period: Array, tightness: Array, *, longest: int
+) -> list[Array]:
+    if not len(scores):
+        return [scores.astype(np.int32)]
+    # Sums grow with time, and in single precision would soon choose by rounding.
+    times, scores = jnp.arange(len(scores), dtype=np.int32), scores.astype(np.float64)
+    gaps = jnp.arange(1, min(2 * longest, len(scores)) + 1, dtype=np.int32)
+    allowed = (gaps >= jnp.round(period / 2)) & (gaps <= 2 * period)
+    costs = jnp.where(allowed, tightness * jnp.log(gaps.astype(np.float64) / period) ** 2, np.inf)
+
+    def forward(recent: Array, score: Array) -> tuple[Array, tuple[Array, Array]]:
+        ways = recent - costs
+        linked = (best := ways.max()) > -np.inf
+        total = score + jnp.where(linked, best, 0)
+        gap = jnp.where(linked, gaps[ways.argmax()], 0)
+        return jnp.concatenate([total[None], recent[:-1]]), (total, gap)
+
+    def backward(beat: Array, frame: tuple[Array, Array]) -> tuple[Array, Array]:
+        t, gap = frame
+        return jnp.where(beat == t, t - gap, beat), (beat == t).astype(np.int32)
+
+    _, (sums, steps) = jax.lax.scan(forward, jnp.full_like(costs, -np.inf), scores)
+    audible = scores >= 0.01 * jnp.where(times < length, scores, -np.inf).max()
+    steps = jnp.where(times >= audible.argmax(), steps, 0)
+    return [jax.lax.scan(backward, _last_beat(sums, length), (times, steps), reverse=True)[1]]
+
+
+_RANKS = 1, 0, 0, 0
+_TABLE: Table = {"portable": for_each_row(_chain, _RANKS), "cpu": Native.named("beats")}
+_KERNEL = Kernel("beats", _RANKS, _results, _TABLE, wide=True)

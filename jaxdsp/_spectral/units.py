@@ -1,0 +1,172 @@
+"""Conversions between hertz, mels, MIDI numbers, frames and seconds, with librosa's values.
+
+Concrete values give NumPy in float64, as design does, and traced ones JAX.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from typing_extensions import TypeVar
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    as_array,
+    is_traced,
+    namespace,
+    standard_promotion,
+    working_dtype,
+)
+from jaxdsp._core.framing import MAX_FFT
+from jaxdsp._core.padded import Padded, Signal, unchecked, with_padding
+
+Values = TypeVar("Values", bound=Padded | Array, default=Array)
+
+# Slaney's scale is linear up to a knee, and then gains 27 mels for each factor of 6.4.
+_KNEE_HZ, _KNEE_MEL, _MELS_PER_NEPER = 1000.0, 15.0, 27 / math.log(6.4)
+
+
+@standard_promotion
+@np.errstate(all="ignore")
+def _converted(name: str, given: Signal, formula: Callable[[Any, Any], Array]) -> Any:
+    """Applies `formula(xp, values)`. A `Padded` stays one."""
+    if isinstance(given, Padded):
+        data, lengths = given.data, given.lengths
+        if not is_traced(given):
+            data, lengths = np.asarray(data), np.asarray(lengths)
+        result = _converted(name, with_padding(data, lengths, 1), formula)
+        return unchecked(with_padding(result, lengths, 0), given.lengths)
+    if (values := as_array(name, given)).dtype.kind == "c":
+        raise TypeError(f"{name} must be real, got dtype {values.dtype}")
+    traced = is_traced(values)
+    values = values.astype(working_dtype(values.dtype)) if traced else np.asarray(values, float)
+    return formula(namespace(values), values)[()]
+
+
+def hz_to_mel(frequencies: Values | ArrayLike, *, htk: bool = False) -> Values:
+    """Converts to the mel scale of Slaney's Auditory Toolbox (1998), or of the HTK Book.
+
+    Like the other conversions, it takes a number, an array or a `Padded`. Concrete values give
+    NumPy in float64.
+
+    Example:
+        >>> dsp.hz_to_mel([500, 6400])
+        array([ 7.5, 42. ])
+    """
+
+    def slaney(xp: Any, hz: Array) -> Array:
+        above = _KNEE_MEL + _MELS_PER_NEPER * xp.log(xp.where(hz < _KNEE_HZ, 1, hz / _KNEE_HZ))
+        return xp.where(hz < _KNEE_HZ, _KNEE_MEL * (hz / _KNEE_HZ), above)
+
+    if checks.flag("htk", htk):
+        return _converted("frequencies", frequencies, lambda xp, hz: 2595 * xp.log10(1 + hz / 700))
+    return _converted("frequencies", frequencies, slaney)
+
+
+def mel_to_hz(mels: Values | ArrayLike, *, htk: bool = False) -> Values:
+    """The inverse of `hz_to_mel`.
+
+    Example:
+        >>> dsp.mel_to_hz([7.5, 42]).round()
+        array([ 500., 6400.])
+    """
+
+    def slaney(xp: Any, mel: Array) -> Array:
+        above = xp.exp((mel - _KNEE_MEL) / _MELS_PER_NEPER)
+        return _KNEE_HZ * xp.where(mel < _KNEE_MEL, mel / _KNEE_MEL, above)
+
+    if checks.flag("htk", htk):
+        return _converted("mels", mels, lambda _, mel: 700 * (10 ** (mel / 2595) - 1))
+    return _converted("mels", mels, slaney)
+
+
+def hz_to_midi(frequencies: Values | ArrayLike) -> Values:
+    """Converts to MIDI's semitones, of which 69 is 440 Hz.
+
+    Example:
+        >>> dsp.hz_to_midi([220, 440, np.nan])
+        array([57., 69., nan])
+    """
+    return _converted("frequencies", frequencies, lambda xp, hz: 69 + 12 * xp.log2(hz / 440))
+
+
+def midi_to_hz(notes: Values | ArrayLike) -> Values:
+    """The inverse of `hz_to_midi`.
+
+    Example:
+        >>> dsp.midi_to_hz([57, 69])
+        array([220., 440.])
+    """
+    return _converted("notes", notes, lambda _, note: 440 * 2 ** ((note - 69) / 12))
+
+
+def _checked_frames(sample_rate: float, hop_length: int, n_fft: int | None) -> tuple[float, ...]:
+    centre = 0 if n_fft is None else checks.integer("n_fft", n_fft) // 2
+    rate = checks.positive("sample_rate", sample_rate)
+    return rate, checks.integer("hop_length", hop_length), centre
+
+
+def frames_to_time(
+    frames: Values | ArrayLike,
+    sample_rate: float,
+    hop_length: int = 512,
+    *,
+    n_fft: int | None = None,
+) -> Values:
+    """The seconds at which frames are centred. Give `n_fft` if they were cut without `center`.
+
+    Example:
+        >>> dsp.frames_to_time([0, 50], 16000, 160)
+        array([0. , 0.5])
+    """
+    rate, hop, centre = _checked_frames(sample_rate, hop_length, n_fft)
+    return _converted("frames", frames, lambda xp, n: xp.trunc(n * hop + centre) / rate)
+
+
+def time_to_frames(
+    times: Values | ArrayLike,
+    sample_rate: float,
+    hop_length: int = 512,
+    *,
+    n_fft: int | None = None,
+) -> Values:
+    """The last frame that is centred at or before each time: the inverse of `frames_to_time`.
+
+    Example:
+        >>> dsp.time_to_frames([0.5, 0.509], 16000, 160)
+        array([50, 50])
+    """
+    rate, hop, centre = _checked_frames(sample_rate, hop_length, n_fft)
+    if not isinstance(times, Padded):
+        checks.coefficients("times", times)  # An integer could not show a NaN.
+    return _converted("times", times, lambda _, t: ((t * rate).astype(int) - centre) // hop)
+
+
+def fft_frequencies(sample_rate: float, n_fft: int = 2048) -> np.ndarray:
+    """The frequency in Hz of each of `stft`'s bins.
+
+    Example:
+        >>> dsp.fft_frequencies(16000, 4)
+        array([   0., 4000., 8000.])
+    """
+    n_fft = checks.integer("n_fft", n_fft, 1, MAX_FFT)
+    return np.arange(n_fft // 2 + 1) * (checks.positive("sample_rate", sample_rate) / n_fft)
+
+
+def mel_frequencies(
+    n_mels: int = 128, *, fmin: float = 0.0, fmax: float = 11025.0, htk: bool = False
+) -> np.ndarray:
+    """Frequencies in Hz from `fmin` to `fmax`, equally spaced in mels.
+
+    The centres of `n` mel filters are the inner ones of `n + 2`.
+
+    Example:
+        >>> dsp.mel_frequencies(3, fmax=1000)
+        array([   0.,  500., 1000.])
+    """
+    ends = np.array([checks.number("fmin", fmin, 0), checks.number("fmax", fmax, fmin)])
+    low, high = hz_to_mel(ends, htk=htk)
+    return mel_to_hz(np.linspace(low, high, checks.integer("n_mels", n_mels, 1, MAX_FFT)), htk=htk)

@@ -1,0 +1,76 @@
+"""Effects as streams, with no latency."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.slicing import take_time
+from jaxdsp._core.track import IN_FLOAT64, Track
+from jaxdsp._effects.dynamics import checked_settings, compressed
+from jaxdsp._streaming.protocol import Stream, make_stream
+
+
+def compressor(
+    sample_rate: float,
+    *,
+    threshold: ArrayLike = -20.0,
+    ratio: ArrayLike = 4.0,
+    attack: ArrayLike = 0.005,
+    release: ArrayLike = 0.05,
+    knee: ArrayLike = 6.0,
+    makeup: ArrayLike = 0.0,
+) -> Stream:
+    """`jaxdsp.compressor` as a stream. Its state is the gain reduction, whatever the settings.
+
+    Example:
+        >>> s = dsp.stream.compressor(16000, threshold=-40.0, ratio=2.0)
+        >>> round(float(dsp.stream.run(s, np.ones(4000), 160)[-1]), 3)
+        0.1
+    """
+    rate = checks.positive("sample_rate", sample_rate)
+    given = {"attack": attack, "release": release, "threshold": threshold, "ratio": ratio}
+    given |= {"knee": knee, "makeup": makeup}
+    settings = checked_settings(IN_FLOAT64, **given)
+
+    def init(shape: tuple[int, ...], dtype: np.dtype) -> Array:
+        shapes = {name: v.shape for name, v in zip(given, settings, strict=True)}
+        return np.zeros(checks.broadcast(**shapes, shape=shape), dtype)
+
+    def step(reduction: Array, chunk: Track) -> tuple[Array, Track]:
+        y, reductions = compressed(chunk, rate, [cast(v, chunk.dtype) for v in settings], reduction)
+        last = take_time(reductions, chunk.lengths[None] - 1)[..., 0]
+        return jnp.where(chunk.lengths > 0, last, reduction), y
+
+    return make_stream(init, step, None)
+
+
+def map(elementwise_fn: Callable[[jax.Array], Any]) -> Stream:
+    """A JAX function as a stream, such as a gain, a distortion or the logarithm of mel bands.
+
+    It must treat each step of time alone. It may change the type, and the axes before time.
+
+    Example:
+        >>> s = dsp.stream.chain(dsp.stream.stft(4, 2), dsp.stream.map(jnp.abs))
+        >>> dsp.stream.run(s, np.ones(6), 4)[:, 1]
+        array([2., 1., 0.], dtype=float32)
+    """
+    if not callable(elementwise_fn):
+        raise TypeError(f"elementwise_fn must be a function, got {elementwise_fn!r:.80}")
+
+    def step(state: None, chunk: Track) -> tuple[None, Track]:
+        # Ones are safe for log, sqrt and division, in their gradients too.
+        y = jnp.asarray(elementwise_fn(jnp.asarray(chunk.filled(1))))
+        if y.shape[-1:] != (chunk.size,):
+            raise ValueError(
+                f"elementwise_fn must keep the last axis of {chunk.data.shape}, got {y.shape}"
+            )
+        return state, chunk.with_data(
+            jnp.where(jnp.arange(chunk.size) < chunk.lengths, y, jnp.zeros_like(y)), zeroed=True
+        )
+
+    return make_stream(lambda shape, dtype: None, step, None, complex_ok=True)
