@@ -5,15 +5,20 @@ example, `(...)`; lower is better. If either is a `Padded`, only samples valid i
 clip with none has a loss of zero.
 """
 
-from collections.abc import Sequence
+import functools
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
 from jaxdsp._core import checks, plain
+from jaxdsp._core.blocks import block_size, steps_from, summed
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.extension import extended
+from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Signal, with_rank
 from jaxdsp._core.safe_math import safe_power
 from jaxdsp._core.track import Track
@@ -160,9 +165,35 @@ def _alike(x: Track, y: Track) -> tuple[Track, Track]:
     return Track(x.data, lengths, x.runtime), Track(y.data, lengths, x.runtime)
 
 
-def _average(sums: Array, S: Track) -> Array:
-    """From each band's sum over time, to which padding adds nothing."""
-    return sums[..., 0].mean(-1) / S.xp.maximum(S.per_row(S.lengths, 2), 1).astype(S.dtype)
+def _averages(
+    x: Track, y: Track, transforms: list[FrameTransform], terms: Callable[..., Any]
+) -> Iterator[list[Array]]:
+    """For each transform, the means of what `terms(ours, wanted, valid)` sums over time."""
+    xp, pair, margin = x.xp, _alike(x, y), max(t.framing.left for t in transforms)
+    # Long signals are extended once, for all the transforms.
+    samples = functools.cache(lambda: [extended(v, margin, margin, "reflect") for v in pair])
+
+    def of(tracks: Iterable[Track], transform: FrameTransform) -> Any:
+        ours, wanted = (framed(v, transform) for v in tracks)
+        return terms(ours.data, wanted.data, ours.mask if ours.is_padded else True)
+
+    def block(transform: FrameTransform, counts: Array, first: Any, steps: int) -> Any:
+        bare = Framing(transform.framing.size, transform.framing.hop)
+        start = margin - transform.framing.left + first * bare.hop
+        lengths = xp.broadcast_to(bare.span(xp.clip(counts - first, 0, steps)), x.data.shape[:-1])
+        runs = (steps_from(v, start, bare.span(steps)) for v in samples())
+        return of((Track(run, lengths, x.runtime) for run in runs), transform.reframed(bare))
+
+    for transform in transforms:
+        framing = transform.framing
+        count, counts = framing.count(x.size), x.per_row(framing.count(pair[0].lengths))
+        size = block_size(x.runtime, (*x.data.shape[:-1], count), framing.size)
+        if size == count:
+            sums = of(pair, transform)
+        else:
+            sums = summed(x.runtime, functools.partial(block, transform, counts), count, size)
+        frames = xp.maximum(counts, 1).astype(x.dtype)
+        yield [v[..., 0].mean(-1) / frames for v in jax.tree.leaves(sums)]
 
 
 def _stft_loss(
@@ -170,11 +201,8 @@ def _stft_loss(
 ) -> Array:
     """The loss of Yamamoto and others (2020)."""
     total: Any = 0
-    for transform in transforms:
-        ours, wanted = (framed(v, transform) for v in _alike(x, y))
-        valid = ours.mask if ours.is_padded else True
-        terms = _stft_terms.sums(x.runtime, ours.data, wanted.data, valid, least)
-        error, energy, distance = (_average(sums, ours) for sums in terms)
+    means = _averages(x, y, transforms, lambda *given: _stft_terms.sums(x.runtime, *given, least))
+    for error, energy, distance in means:
         total += (
             weights[0] * safe_power(error / (energy + (energy == 0)), 0.5) + weights[1] * distance
         )
@@ -190,11 +218,8 @@ def _stft_terms(ours: Array, wanted: Array, valid: Array, least: float) -> tuple
 
 def _mel_loss(x: Track, y: Track, transforms: list[FrameTransform], eps: float) -> Array:
     """The loss of Kumar and others (2023)."""
-    total: Any = 0
-    for transform in transforms:
-        ours, wanted = (framed(v, transform) for v in _alike(x, y))
-        total += _average(_mel_term.sums(x.runtime, ours.data, wanted.data, eps), ours)
-    return total
+    means = _averages(x, y, transforms, lambda a, b, _: _mel_term.sums(x.runtime, a, b, eps))
+    return functools.reduce(operator.add, (mean for (mean,) in means))
 
 
 @Elementwise

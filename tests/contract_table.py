@@ -26,7 +26,7 @@ class Case:
     open_loops: int = 0  # Loops that run until they converge. Each has a test of its rounds.
     gathers: bool = False  # Whether it reads from places that no slice could describe.
     smooth: bool = True  # Whether finite differences can check its derivatives.
-    hides_nan: bool = False  # Whether it gives positions, which cannot be NaN.
+    hides_nan: bool = False  # Whether it rests on positions, which cannot be NaN.
     shortest: int = 0  # The fewest samples at which a clip alone is treated as a row of a batch is.
 
     def input(self, *batch, size=None, dtype=np.float32, seed=0):
@@ -275,6 +275,7 @@ def keyless(dsp):
         "split": Case(
             lambda x: pooled(in_seconds(dsp.split(x, top_db=5, frame_length=8, hop_length=4), x)),
             hides_nan=True,
+            gathers=True,
         ),
         "cqt": Case(lambda x: dsp.cqt(x, 16, 16, fmin=1, n_bins=6, bins_per_octave=3)),
         "hpss": Case(lambda x: dsp.hpss(x, 32, kernel_size=3)[0], smooth=False, gathers=True),
@@ -303,7 +304,7 @@ def keyless(dsp):
 def like_scipy(signal):
     """The cases for `jaxdsp.signal` or for its host."""
     sliding = signal.ShortTimeFFT.from_window("hann", 1, 16, 11, mfft=20, phase_shift=2)
-    segments = {"nperseg": 32, "nfft": 40}
+    segments, searches = {"nperseg": 32, "nfft": 40}, {"gathers": True, "hides_nan": True}
 
     def taps(x, count):
         return noise(count)[(None,) * (max(getattr(values(x), "ndim", 1), 1) - 1)]
@@ -350,11 +351,11 @@ def like_scipy(signal):
         ),
         "find_peaks": Case(
             lambda x: pooled(signal.find_peaks(x, 0, distance=4, width=1, size=9)[1]["widths"]),
-            gathers=True,
             open_loops=1,
+            **searches,
         ),
-        "peak_prominences": Case(lambda x: at_peaks(x, signal.peak_prominences), gathers=True),
-        "peak_widths": Case(lambda x: at_peaks(x, signal.peak_widths), gathers=True),
+        "peak_prominences": Case(lambda x: at_peaks(x, signal.peak_prominences), **searches),
+        "peak_widths": Case(lambda x: at_peaks(x, signal.peak_widths), **searches),
     }
 
 

@@ -106,6 +106,18 @@ def test_speed_changes_length_and_pitch_together(augment, key):
         assert abs(np.fft.rfft(row)).argmax() == 400  # The number of cycles.
 
 
+@pytest.mark.parametrize(("factors", "p"), [((0.9, 1.0, 1.1), 1.0), ({1.25, 2}, 0.6)])
+def test_speed_chooses_evenly_among_given_factors(augment, key, factors, p):
+    x = np.float32(tone(400, 1, 990))
+    rows = augment.speed(key, np.tile(x, (600, 1)), factors, p=p).unpad()
+    for factor in {*factors, 1}:
+        chosen = [row for row in rows if len(row) == round(990 / factor)]
+        assert abs(len(chosen) - 600 * (p / len(factors) if factor in factors else 1 - p)) < 45
+        expected = tone(400 * factor, 1, len(chosen[0]))
+        assert abs(np.array(chosen) - expected)[:, 150:-150].max() < 1e-4
+        assert factor != 1 or (np.array(chosen) == x).all()
+
+
 def test_a_wide_range_of_factors_does_not_inflate_memory():
     x = np.zeros((8, 160_000), np.float32)
     compiled = (

@@ -16,6 +16,7 @@ LINEAR = [
     *("correlate", "conv1d", "sosfilt", "lfilter", "lfilter[fir]", "sosfiltfilt", "filtfilt"),
     *("preemphasis", "deemphasis", "linear_recurrence", "allpole", "svf", "decimate", "cqt"),
     *("resample_poly", "resample", "resample[coprime]", "speed", "signal.savgol_filter"),
+    *("mdct", "imdct", "pqmf", "ipqmf", "conv1d[groups]", "augment.speed[choice]"),
     *("augment.gain", "augment.reverb", "augment.equalize", "augment.speed"),
     *(name for name in CASES if name.endswith("biquad")),
 ]

@@ -152,7 +152,7 @@ def test_a_nan_shows_in_every_result_that_depends_on_its_sample(case, route):
         return np.asarray(case.fn(x) if route == "plain" else alone(case, route)(x)[0])
 
     for place in np.linspace(0, clip.size - 1, 8).astype(int):
-        usual, spoiled = result(place, clip.flat[place]), result(place, np.nan)
+        usual, spoiled = result(place, clip.flat[place]), result(place, np.nan * clip.flat[place])
         noticeable = 100 * case.tolerance * abs(usual[np.isfinite(usual)]).max(initial=0)
         for value in (-30, 30) if case.values != "positive" else (1e-3, 30):
             with np.errstate(invalid="ignore"):

@@ -3,7 +3,8 @@
 AST's extractor needs PyTorch, so it and TensorFlow itself are in tests/originals.
 """
 
-import kaldi_native_fbank as knf
+import warnings
+
 import numpy as np
 import pytest
 import scipy.signal
@@ -20,11 +21,11 @@ def speech(recordings):
 
 
 def assert_alike(rows, expected):
-    """Single precision shows in the few bands that lie 80 dB or more below their frame's peak."""
+    """Single precision shows in the few bands that lie some 100 dB below their frame's peak."""
     for row, theirs in zip(rows, expected, strict=True):
         assert row.shape == theirs.shape
         assert abs(row - theirs).mean() < 1e-5
-        assert abs(row - theirs).max() < 5e-3
+        assert abs(row - theirs).max() < 2e-2
 
 
 @pytest.mark.parametrize(("stride", "normalize"), [(2, True), (3, False)])
@@ -55,13 +56,15 @@ def test_wav2vec2(speech, path):
     assert_alike(found.unpad(), made.input_values)
 
 
-def ast_by_kaldi(x, frames):
-    options = knf.FbankOptions()
-    options.mel_opts.num_bins = 128
-    options.frame_opts.dither, options.frame_opts.window_type = 0, "hanning"
-    online = knf.OnlineFbank(options)
-    online.accept_waveform(16000, x)
-    logs = np.array([online.get_frame(i) for i in range(online.num_frames_ready)]).T
+def ast_steps(x, frames):
+    """From the parts of transformers that need no PyTorch."""
+    audio = transformers.audio_utils
+    with warnings.catch_warnings(action="ignore"):
+        filters = audio.mel_filter_bank(257, 128, 20, 8000, 16000, None, "kaldi", True)
+    kaldi = {"center": False, "preemphasis": 0.97, "remove_dc_offset": True, "mel_floor": 2**-23}
+    logs = audio.spectrogram(
+        x, np.hanning(400), 400, 160, 512, 2.0, mel_filters=filters, log_mel="log", **kaldi
+    )
     logs = np.pad(logs, [(0, 0), (0, frames)])[:, :frames] if frames else logs
     return (logs + 4.2677393) / (2 * 4.5689974)
 
@@ -70,7 +73,7 @@ def ast_by_kaldi(x, frames):
 @pytest.mark.parametrize("frames", [1024, None])
 def test_ast(speech, frames, path):
     found = dsp.presets.ast(speech[1], max_length=frames)
-    assert_alike(found.unpad(), [ast_by_kaldi(x, frames) for x in speech[0]])
+    assert_alike(found.unpad(), [ast_steps(x, frames) for x in speech[0]])
 
 
 def tf_definition(x, size, hop, n_fft, pad_end):

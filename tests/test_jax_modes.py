@@ -81,7 +81,16 @@ BATCHED = {
 ALL = CASES | BATCHED
 # These take a symbolic length, as the framed transform and what is elementwise after it do.
 ANY_LENGTH = {
-    *("stft", "stft[complex]", "spectrogram", "melspectrogram", "mfcc", "frame", "cmvn"),
+    *(
+        "stft",
+        "stft[complex]",
+        "spectrogram",
+        "melspectrogram",
+        "melspectrogram[S]",
+        "mfcc",
+        "frame",
+        "cmvn",
+    ),
     *("power_to_db", "amplitude_to_db", "db_to_power", "db_to_amplitude"),
     *(name for name in CASES if name.startswith(("presets.", "spectral_"))),
 }

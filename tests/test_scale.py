@@ -13,6 +13,7 @@ import jaxdsp as dsp
 DEGREES = {"rms": 1, "spectrogram": 1, "lpc": 0, "signal.coherence": 0, "signal.envelope": 1}
 LINEAR = [
     *("stft", "istft", "hilbert", "cqt", "sosfiltfilt", "lfilter", "svf", "fftconvolve"),
+    *("mdct", "imdct", "pqmf", "ipqmf", "rms[S]"),
     *("resample", "decimate", "envelope", "signal.savgol_filter", "signal.detrend", "signal.stft"),
 ]
 

@@ -47,6 +47,13 @@ CASES = {
     "sparse istft": (*same("istft", 17, 12, window="hamming"), (9,)),
     "bare istft": (*same("istft", 16, 20, window="boxcar", center=False), (9,)),
     "pcen": (*same("pcen", 16000, 160), (3,)),
+    "compressor": (*same("compressor", 1000, threshold=[[-6.0], [-30.0]], makeup=3.0), (3,)),
+    "slow attack": (*same("compressor", 1000, attack=0.1, release=0.0), ()),
+    "map": (
+        lambda: stream.map(lambda x: jnp.log(x**2).sum(0)),
+        lambda x: np.log(x**2).sum(0),
+        (2,),
+    ),
     "convolve": (
         lambda: stream.convolve(noise(2, 333), block_size=32),
         lambda x: dsp.convolve(x, noise(2, 333)),
@@ -122,3 +129,22 @@ def test_bad_arguments():
         stream.istft(16).init()
     with pytest.raises(ValueError, match="chunk_size must be from 1"):
         stream.run(s, noise(5), 0)
+
+
+def test_a_live_compressor_has_the_offline_gradient(path):
+    def live(threshold, x):
+        s = stream.compressor(1000, threshold=threshold)
+        return (jax.lax.scan(s.step, s.init(), x.reshape(-1, 10))[1].data ** 2).sum()
+
+    def offline(threshold, x):
+        return (dsp.compressor(x, 1000, threshold=threshold) ** 2).sum()
+
+    slopes = (jax.grad(fn, (0, 1))(-6.0, noise(200)) for fn in (live, offline))
+    jax.tree.map(lambda a, b: assert_close(a, b, 1e-4), *slopes)
+
+
+def test_map_refuses_what_is_not_a_function_of_each_step():
+    with pytest.raises(TypeError, match="elementwise_fn must be a function, got 2"):
+        stream.map(2)
+    with pytest.raises(ValueError, match="elementwise_fn must keep the last axis"):
+        stream.run(stream.map(jnp.diff), noise(9), 4)

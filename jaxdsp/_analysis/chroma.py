@@ -15,7 +15,7 @@ from jaxdsp._core.safe_math import quotient, safe_power
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.dense import product
 from jaxdsp._kernels.framed import FrameTransform
-from jaxdsp._spectral.given import checked_source, spectra
+from jaxdsp._spectral.given import checked_source, kept, of_each_frame
 from jaxdsp._spectral.stft import StftOptions
 
 _A0 = 27.5
@@ -100,17 +100,16 @@ def _chroma(
     first: int,
     norm: float | None,
 ) -> Track:
-    S, (centre, spread) = spectra(x, transform), gaussian
+    source, (centre, spread) = kept(x, transform), gaussian
     if tuning is None:
-        tuning = estimated_tuning(S, None, width, classes, n_fft)
+        tuning = estimated_tuning(*source, width, classes, n_fft)
     # Each bin's pitch in classes above A0. Bin 0 stands an octave and a half below bin 1.
-    bins = np.arange(S.data.shape[-2] + 1.0).clip(2**-1.5)
+    bins = np.arange(n_fft // 2 + 2.0).clip(2**-1.5)
     pitches = classes * np.log2(bins * width / _A0)
-    reach = np.maximum(np.diff(pitches), 1).astype(S.dtype)
+    reach = np.maximum(np.diff(pitches), 1).astype(x.dtype)
     tuning, half = tuning[..., None, None], round(classes / 2)
     gaps = (pitches[:-1] - first - np.arange(classes)[:, None] + half) % classes
-    weights = x.xp.exp(-2 * (((gaps.astype(S.dtype) - tuning) % classes - half) / reach) ** 2)
-    octaves = (pitches[:-1].astype(S.dtype) - tuning) / classes
+    weights = x.xp.exp(-2 * (((gaps.astype(x.dtype) - tuning) % classes - half) / reach) ** 2)
+    octaves = (pitches[:-1].astype(x.dtype) - tuning) / classes
     weights *= x.xp.exp(-0.5 * ((octaves - centre) / spread) ** 2) / _norms(weights, 2)
-    sums = product(weights, S.data, x.runtime)
-    return S.with_data(normalised(sums, norm))
+    return of_each_frame(*source, lambda S: normalised(product(weights, S, x.runtime), norm))

@@ -22,8 +22,8 @@ from jaxdsp._kernels import fft
 from jaxdsp._kernels.dense import product
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.formula import paired
-from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
-from jaxdsp._spectral.given import audio_or
+from jaxdsp._kernels.framed import Analysis, FrameTransform
+from jaxdsp._spectral.given import audio_or, of_each_frame
 from jaxdsp._spectral.stft import checked_spectrogram
 
 _SPARSITY = 0.01
@@ -179,12 +179,16 @@ def _of_audio(
         lowest = scale.lowest * factor * 2 ** (len(factors) - 1 - number)
         bank = _bank(scale, lowest, 0 if peaks is None else 0.5)
         framing = Framing(bank.size, hop // factor, bank.size // 2, bank.size // 2)
-        X = framed(low, FrameTransform(np.ones(bank.size), Analysis(framing, None))).data
-        X = resized(X[..., bank.band, :], count)
-        y = product(matrix(bank), xp.concatenate([X.real, X.imag], -2), x.runtime)
-        parts = y[..., : bank.count, :], y[..., bank.count :, :]
-        sums = sums + _length(x.runtime, *parts, factor**0.5)
+        stft = FrameTransform(np.ones(bank.size), Analysis(framing, None))
+        sizes = functools.partial(_magnitudes, matrix(bank), bank, factor**0.5, x.runtime)
+        sums = sums + resized(of_each_frame(low, stft, sizes).data, count)
     return _of_magnitudes(x.with_data(sums, 1 + x.lengths // hop), fold, least, norm=norm)
+
+
+def _magnitudes(matrix: Array, bank: _Bank, gain: float, runtime: Runtime, X: Array) -> Array:
+    X = X[..., bank.band, :]
+    y = product(matrix, runtime.xp.concatenate([X.real, X.imag], -2), runtime)
+    return _length(runtime, y[..., : bank.count, :], y[..., bank.count :, :], gain)
 
 
 @Elementwise

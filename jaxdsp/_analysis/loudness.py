@@ -9,12 +9,13 @@ import numpy as np
 from jaxdsp._analysis.levels import frame_sums
 from jaxdsp._analysis.weighting import checked_weights, k_weighting
 from jaxdsp._core import checks
+from jaxdsp._core.blocks import in_segments
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal, with_rank
 from jaxdsp._core.safe_math import highest
-from jaxdsp._core.slicing import take_time
+from jaxdsp._core.slicing import take_time, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._filters.realisation import filtered, realised
 from jaxdsp._kernels.polyphase import Polyphase
@@ -25,6 +26,7 @@ _OFFSET = -0.691  # Cancels the weighting's gain at 997 Hz.
 _ABSOLUTE_GATE, _RELATIVE_GATE, _RANGE_GATE = 10 ** ((-70 - _OFFSET) / 10), 0.1, 0.01
 # Block lengths, in steps of 100 ms.
 _MOMENTARY, _SHORT_TERM = 4, 30
+_PEAK_RUN = 1024
 
 
 def loudness(
@@ -215,8 +217,13 @@ def _ungated(x: Track, meter: _Meter, *, steps: int) -> Track:
 def _true_peak(x: Track, *, rate: float) -> Array:
     up = 4 if rate < 96000 else 2 if rate < 192000 else 1
     filter_ = Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))
-    fine = apply_polyphase(_with_channels(x), filter_=filter_)
-    return 2 * _decibels(highest(x.xp.abs(fine.filled()), (-2, -1))[..., 0, 0])
+
+    def peaks(x: Track) -> Array:
+        fine = tiled(apply_polyphase(x, filter_=filter_).filled(), up * _PEAK_RUN)
+        return highest(x.xp.abs(fine), (-1,))[..., 0]
+
+    found = in_segments(_with_channels(x), peaks, _PEAK_RUN, filter_.taps, up)
+    return 2 * _decibels(highest(found, (-2, -1))[..., 0, 0])
 
 
 def _normalized(x: Track, meter: _Meter, target: Array, ceiling: float | None) -> Track:

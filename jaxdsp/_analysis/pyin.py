@@ -56,7 +56,7 @@ def pyin(
 
     Returns:
         The pitch in Hz, whether it is voiced, and the probability of that; each `(..., frames)`.
-        A frame with a NaN is unvoiced, with NaN for the other two.
+        A NaN makes its frames' probability NaN, and leaves the whole track NaN and unvoiced.
 
     Example:
         >>> note = np.sin(2 * np.pi * 220 / 16000 * np.arange(8000)) * (np.arange(8000) < 4000)
@@ -113,7 +113,8 @@ def _pyin(
     chance = x.with_data(total[..., 0], counts)
     unvoiced = xp.log(xp.fmax(1 - chance.data, _LEAST_UNVOICED) / bins)
     states = likeliest(pitches, unvoiced, chance.row_lengths, transitions, x.runtime)
-    voiced = (states < bins) & chance.mask
+    spoiled = xp.isnan(chance.filled()).any(-1, keepdims=True)
+    voiced = (states < bins) & chance.mask & ~spoiled
     hz = fmin * 2 ** ((states % bins).astype(x.dtype) / candidates.octave)
-    hz = xp.where(xp.isnan(chance.data), np.nan, hz if fill is None else xp.where(voiced, hz, fill))
+    hz = xp.where(spoiled, np.nan, hz if fill is None else xp.where(voiced, hz, fill))
     return chance.with_data(hz), chance.with_data(voiced, zeroed=True), chance

@@ -62,6 +62,13 @@ def _peaks(
     return heights, xp.where(peak, xp.minimum(offsets * _TUNINGS, _TUNINGS - 1), 0)
 
 
+def _by_pairs(values: Array) -> Array:
+    """No two peaks are neighbours, so the sum of a pair of bins is one peak's value or zero."""
+    pairs = values[..., :-1:2, :] + values[..., 1::2, :]
+    odd = values[..., 2 * pairs.shape[-2] :, :]
+    return namespace(values).concatenate([pairs, odd], -2) if odd.shape[-2] else pairs
+
+
 def estimated_tuning(
     x: Track, transform: FrameTransform | None, width: float, classes: int, n_fft: int
 ) -> Array:
@@ -81,11 +88,11 @@ def estimated_tuning(
         heights, slots = _peaks(
             x.runtime, *around, least, bins[:, None], width=width, classes=classes
         )
-        return heights, slots.astype(np.uint8)
+        return _by_pairs(heights), _by_pairs(slots).astype(np.uint8)
 
     constant = x.with_data(x.runtime.stop_gradient(x.data), zeroed=x.zeroed)
     heights, slots = of_each_frame(constant, transform, describe)
-    flat = (v.reshape(*batch, (high - low) * heights.size) for v in (heights.filled(), slots.data))
+    flat = (v.reshape(*batch, math.prod(v.shape[-2:])) for v in (heights.filled(), slots.data))
     tally = _strong_votes(*flat)
     tuning = xp.where(tally.any(-1), tally.argmax(-1).astype(x.dtype) / _TUNINGS - 0.5, 0)
     return xp.where(xp.isnan(heights.filled().sum((-2, -1))), np.nan, tuning)

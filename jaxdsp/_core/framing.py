@@ -12,10 +12,11 @@ from jax.core import max_dim
 from numpy.lib.stride_tricks import as_strided
 
 from jaxdsp._core import checks
-from jaxdsp._core.blocks import block_size, in_blocks, steps_from
+from jaxdsp._core.blocks import block_size, in_blocks, scanned, steps_from
 from jaxdsp._core.dtypes import Array, Count
 from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.products import total
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.shapes import is_symbolic, nominal_size
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
@@ -132,17 +133,37 @@ class Framing:
         cached: bool = False,
     ) -> Any:
         """Joins along `axis` what `compute(samples, first, count)` gives for each run of frames."""
-        count = self.count(x.size)
+        samples = self.extend(x, count := self.count(x.size))
         size = block_size(x.runtime, (*x.data.shape[:-1], count), self.size, cached)
-        samples = self.extend(x, count)
         if size == count:
             return compute(samples, 0, count)
 
-        def block(first: Any, n: int) -> Any:
-            span = (n - 1) * self.hop + self.size
-            return compute(steps_from(samples, first * self.hop, span), first, n)
+        def block(first: Any, steps: int) -> Any:
+            span = (steps - 1) * self.hop + self.size
+            return compute(steps_from(samples, first * self.hop, span), first, steps)
 
         return in_blocks(x.runtime, block, count, size, axis)
+
+    def added_in_blocks(
+        self,
+        runtime: Runtime,
+        compute: Callable[..., tuple[Array, Any]],
+        state: Any,
+        count: int,
+        size: int,
+    ) -> Array:
+        """`scanned`, for blocks of frames that `compute` overlap-adds. It starts with frame 0."""
+
+        def block(first: Any, steps: int, carried: Any) -> tuple[Array, Any]:
+            y, state = compute(first, steps, carried[0])
+            y = resized(y, steps * self.hop + self.size)
+            y = y if carried[1] is None else y + resized(carried[1], y.shape[-1])
+            return y[..., : -self.size], (state, y[..., -self.size :])
+
+        if size == count:
+            return compute(0, count, state)[0]
+        y, (_, tail) = scanned(runtime, block, (state, None), count, size)
+        return runtime.xp.concatenate([y, tail], -1)
 
 
 def checked_framing(

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.blocks import in_segments
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.extension import PadMode, source_positions
@@ -146,5 +147,10 @@ def _split(S: Track, how: _Separation, *, masks_only: bool) -> tuple[Track, ...]
 
 
 def _split_audio(x: Track, stft: FrameTransform, how: _Separation) -> tuple[Track, ...]:
-    parts = _split(framed(x, stft), how, masks_only=False)
-    return tuple(invert(S, stft, x.size, x.lengths) for S in parts)
+    def separated(x: Track) -> list[Array]:
+        parts = _split(framed(x, stft), how, masks_only=False)
+        return [invert(S, stft, x.size, x.lengths).data for S in parts]
+
+    size, hop = stft.framing.size, stft.framing.hop
+    parts = in_segments(x, separated, hop, how.widths[0] // 2 * hop + size + hop, -(-size // hop))
+    return tuple(x.with_data(y[..., : x.size]) for y in parts)

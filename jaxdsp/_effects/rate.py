@@ -36,6 +36,11 @@ class Rate:
     unit: int = jax.tree.static()
     inverted: bool = jax.tree.static(default=False)
 
+    @property
+    def fastest(self) -> float:
+        """The most input steps for each output step."""
+        return self.unit / self.least if self.inverted else self.most / self.unit
+
     def terms(self, rank: int) -> tuple[Any, Any]:
         """The numerator and the denominator, for use with arrays of `rank` axes."""
         steps = self.least if self.steps is None else with_rank(self.steps, rank)

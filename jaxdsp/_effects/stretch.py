@@ -2,28 +2,32 @@
 
 import dataclasses
 import functools
+import math
 from fractions import Fraction
 from typing import Any, overload
 
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.blocks import block_size
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import ArrayLike, cast, complex_dtype, real_dtype
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, real_dtype
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.fractions import nearest_length, resampled_length, scaled
+from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Padded, Signal
 from jaxdsp._core.parts import by_parts
-from jaxdsp._core.slicing import resized
+from jaxdsp._core.slicing import resized, take_run
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
 from jaxdsp._effects.rate import Bounds, Rate, checked_rate, checked_transposition
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.polyphase import Polyphase
+from jaxdsp._kernels.synthesis import synthesis
 from jaxdsp._kernels.vocoder import vocoder
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 from jaxdsp._resampling.varispeed import read_at_speed
-from jaxdsp._spectral.inverse import invert
+from jaxdsp._spectral.inverse import invert, unwindowed
 from jaxdsp._spectral.stft import checked_stft
 
 # A concrete ratio is resampled by a fraction with terms this small, which is several times quicker,
@@ -190,22 +194,62 @@ def pitch_shift(
     return run(transposed, track, stft, faster, locked=checks.flag("phase_lock", phase_lock))
 
 
+def _positions(X: Track, rate: Rate, steps: Array) -> tuple[Array, Array]:
+    """The input frame at or before each of these outputs, and how far past it the output lies."""
+    top, bottom = rate.terms(X.data.ndim - 1)
+    frames, remainders = scaled(steps, top, bottom)
+    return frames, cast(remainders.astype(real_dtype(X.dtype)) / bottom, real_dtype(X.dtype))
+
+
 def _vocode(X: Track, rate: Rate, *, locked: bool) -> Track:
     X = rate.applied_to(X)
     size, counts = rate.lengths(X, resampled_length)
-    top, bottom = rate.terms(X.data.ndim - 1)
-    frames, remainders = scaled(X.xp.arange(size, dtype=np.int32), top, bottom)
-    shares = cast(remainders.astype(real_dtype(X.dtype)) / bottom, real_dtype(X.dtype))
-    spectra = cast(X.data, complex_dtype(X.dtype))
-    valid = X.per_row(X.lengths, 2), X.per_row(counts, 2)
-    y = vocoder(spectra, *valid, frames, shares, locked, X.runtime)
+    spectra, valid = (
+        cast(X.data, complex_dtype(X.dtype)),
+        (X.per_row(X.lengths, 2), X.per_row(counts, 2)),
+    )
+    positions = _positions(X, rate, X.xp.arange(size, dtype=np.int32))
+    y, _ = vocoder(spectra, valid, *positions, None, locked, X.runtime)
     return X.with_data(y, counts, zeroed=True)
 
 
 def _stretch(x: Track, stft: FrameTransform, rate: Rate, *, locked: bool) -> Track:
-    x = rate.applied_to(x)
-    spectra = _vocode(framed(x, stft), rate, locked=locked)
-    return invert(spectra, stft, *rate.lengths(x, nearest_length))
+    xp, x, framing = x.xp, rate.applied_to(x), stft.framing
+    have = framing.count(x.lengths)
+    grid = x.with_data(np.empty((0, framing.count(x.size))), have)
+    (total, counts), (size, lengths) = (
+        rate.lengths(grid, resampled_length),
+        rate.lengths(x, nearest_length),
+    )
+    together = block_size(
+        x.runtime, (*x.data.shape[:-1], total), math.ceil(max(rate.fastest, 1)) * framing.size
+    )
+    if together == total:
+        return invert(_vocode(framed(x, stft), rate, locked=locked), stft, size, lengths)
+    bare = stft.reframed(Framing(framing.size, framing.hop))
+    samples = framing.extend(x, grid.size)
+
+    def block(first: Any, count: int, phases: Array | None) -> tuple[Array, Array]:
+        steps = first + xp.arange(count, dtype=np.int32)
+        frames, shares = _positions(x.with_data(x.data[..., None, :]), rate, steps)
+        start, reach = frames[..., 0], math.ceil(count * rate.fastest) + 2
+        X = framed(
+            x.plain(take_run(samples, start * framing.hop, bare.framing.span(reach))), bare
+        ).data
+        valid = (
+            xp.clip(x.per_row(have) - start, 0, reach),
+            xp.clip(x.per_row(counts) - first, 0, count),
+        )
+        Y, phases = vocoder(X, valid, frames - frames[..., :1], shares, phases, locked, x.runtime)
+        span, window = bare.framing.span(count), stft.window / framing.size
+        return synthesis(
+            Y, np.asarray(span, np.int32), valid[1], window, bare.framing, span, x.runtime
+        ), phases
+
+    y = framing.added_in_blocks(x.runtime, block, None, total, together)[..., framing.left :]
+    return x.with_data(
+        unwindowed(resized(y, size), stft, x.per_row(counts), total, x.runtime), lengths
+    )
 
 
 def played(x: Track, rate: Rate) -> Track:

@@ -8,14 +8,16 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.blocks import block_size, scanned, steps_from
 from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.parts import by_parts, complex_with
-from jaxdsp._core.slicing import delayed, resized, take_time
+from jaxdsp._core.slicing import delayed, plus_start, resized, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._design.cookbook import clamped_half_angle
 from jaxdsp._kernels.allpole import allpole as solve
+from jaxdsp._kernels.allpole_blocks import carried
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.recurrence import recurrence
 
@@ -150,15 +152,11 @@ def _first_order(x: Track, a: Array, zi: Array | None) -> Any:
 
 def recursed(x: Track, a: Array, zi: Array | None) -> Track:
     """The output of `allpole`."""
-    order, drive = a.shape[-2], x.filled()
+    drive = x.filled()
     if x.is_padded:
         a = x.xp.where(x.mask[..., None, :], a, 0)
     if zi is not None:
-        # At sample n, lag k + 1 reaches back to zi[k - n].
-        lags = np.arange(order, dtype=np.int32)
-        earlier = take_time(zi[..., None, :], lags[:, None] - lags) if order > 1 else zi[..., None]
-        carried = ((a if a.shape[-1] == 1 else resized(a, order)) * earlier).sum(-2)
-        drive = drive - resized(carried, x.size)
+        drive = drive - resized(carried(a, zi), x.size)
     return x.broadcast_with(solve(drive, a, runtime=x.runtime))
 
 
@@ -178,10 +176,21 @@ def _svf(x: Track, cutoff: Array, Q: Array, nyquist: float, *, mix: tuple[int, i
     g, k = _tuned(x.runtime, xp.asarray(cutoff), Q, nyquist)
     g, k = (xp.broadcast_to(v, jnp.broadcast_shapes(g.shape, k.shape, (x.size,))) for v in (g, k))
 
-    def filtered(u: Array) -> Array:
-        *drive, a, b, c, d = _stepped(x.runtime, u, g, k)
-        states = recurrence(drive, (a, b, c, d), runtime=x.runtime)
-        return _mixed(x.runtime, u, k, *states, *(delayed(s, 1) for s in states), mix=mix)
+    def filtered(signal: Array) -> Array:
+        def block(first: Any, count: int, last: Any) -> tuple[Array, Any]:
+            u, gains, damping = (steps_from(v, first, count) for v in (signal, g, k))
+            v, w, a, b, c, d = _stepped(x.runtime, u, gains, damping)
+            if last is not None:
+                s, t = last
+                v = plus_start(v, s + a[..., :1] * s + b[..., :1] * t)
+                w = plus_start(w, t + c[..., :1] * s + d[..., :1] * t)
+            states = recurrence((v, w), (a, b, c, d), runtime=x.runtime)
+            before = [delayed(s, 1) for s in states]
+            before = before if last is None else list(map(plus_start, before, last))
+            y = _mixed(x.runtime, u, damping, *states, *before, mix=mix)
+            return y, [s[..., -1:] for s in states]
+
+        return scanned(x.runtime, block, None, x.size, block_size(x.runtime, signal.shape, 8))[0]
 
     return x.broadcast_with(by_parts(filtered, x.filled()))
 

@@ -12,10 +12,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.blocks import block_size, scanned, steps_from
 from jaxdsp._core.dtypes import Array, doubled
 from jaxdsp._core.products import matmul
+from jaxdsp._core.runtime import JAX
 from jaxdsp._core.shapes import nominal_size
-from jaxdsp._core.slicing import delayed, resized, tiled
+from jaxdsp._core.slicing import delayed, resized, take_time, tiled
 from jaxdsp._kernels.recurrence import two_states
 from jaxdsp._kernels.scan import Stepping, scan, times
 
@@ -26,6 +28,29 @@ _SHORTEST_BLOCK, _LONGEST_BLOCK = 32, 256
 
 def solve(stepping: Stepping, x: Array, a: Array, needed: np.dtype) -> Array:
     """y[n] = x[n] - sum_k a[k, n] y[n - 1 - k], for `a` of shape `(..., order, samples or 1)`."""
+    order, size = a.shape[-2], block_size(JAX, x.shape, 4)
+    if size == x.shape[-1] or size < order:
+        return _solved(stepping, x, a, needed)
+
+    def block(first: Any, count: int, recent: Array) -> tuple[Array, Array]:
+        weights = a if a.shape[-1] == 1 else steps_from(a, first, count)
+        drive = doubled(steps_from(x, first, count)) - resized(carried(weights, recent), count)
+        y = _solved(stepping, drive, weights, needed)
+        latest = resized(y[..., ::-1], order) + delayed(recent, count)
+        return y.astype(x.dtype), latest
+
+    return scanned(JAX, block, doubled(jnp.zeros(order, x.dtype)), x.shape[-1], size)[0]
+
+
+def carried(a: Array, zi: Array) -> Array:
+    """What the outputs before the first sample, latest first, take from the first `order`."""
+    # At sample n, lag k + 1 reaches back to zi[k - n].
+    lags = np.arange(order := a.shape[-2], dtype=np.int32)
+    earlier = take_time(zi[..., None, :], lags[:, None] - lags) if order > 1 else zi[..., None]
+    return ((a if a.shape[-1] == 1 else resized(a, order)) * earlier).sum(-2)
+
+
+def _solved(stepping: Stepping, x: Array, a: Array, needed: np.dtype) -> Array:
     order, dtype = a.shape[-2], x.dtype
     x = jnp.broadcast_to(x, jnp.broadcast_shapes(x.shape, (*a.shape[:-2], 1)))
     if order <= 2:

@@ -6,9 +6,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.blocks import block_size, steps_from, summed
 from jaxdsp._core.dtypes import Array, doubled
-from jaxdsp._core.slicing import delayed, resized
+from jaxdsp._core.runtime import JAX
+from jaxdsp._core.slicing import delayed, pad_time, resized
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.correlate import convolve
 from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
 from jaxdsp._kernels.pullback import jvp_of
 
@@ -33,7 +36,42 @@ def _results(x: Any, _: Any, *, order: int, floor: float) -> Results:
 
 
 def _portable(x: Array, lengths: Array, **params: Any) -> list[Array]:
+    if (size := block_size(JAX, x.shape, 4)) != x.shape[-1]:
+        return [_recomputed(x, lengths, size, **params).astype(x.dtype)]
     return [_lattice(doubled(x), lengths, **params)[0].astype(x.dtype)]
+
+
+def _reflection(noise: Array, energy: Array, cross: Array) -> Array:
+    audible = ~(energy < np.finfo(energy.dtype).tiny ** 0.5)
+    return jnp.where(audible, -2 * cross / jnp.where(audible, energy + noise, 1), 0)
+
+
+def _recomputed(x: Array, lengths: Array, size: int, *, order: int, floor: float) -> Array:
+    """For a long row: each stage filters it anew, a block at a time, and keeps no errors."""
+    data = pad_time(jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0), order, 0)
+    scale = doubled(Track(data).rescaling())
+
+    def products(m: Any, forward: Array, backward: Array) -> list[Array]:
+        def block(first: Any, count: int) -> list[Array]:
+            run, steps = doubled(steps_from(data, first, order + count)), first + jnp.arange(count)
+            valid = (steps > m) & (steps < lengths[..., None])
+            f, b = (
+                jnp.where(valid, convolve(run * scale, h, order, count), 0)
+                for h in (forward, backward)
+            )
+            return [terms.sum(-1, keepdims=True) for terms in (f**2 + b**2, f * b)]
+
+        return summed(JAX, block, x.shape[-1], size)
+
+    def stage(carry: tuple[Array, ...], m: Array) -> tuple[tuple[Array, ...], None]:
+        a, mirrored = carry[0], delayed(carry[1], 1)
+        k = _reflection(noise, *products(m, a, mirrored))
+        return (a + k * mirrored, mirrored + k * a), None
+
+    one = resized(jnp.ones_like(scale), order + 1)
+    noise = floor * products(-1, one, one)[0]
+    start: tuple[Array, ...] = one, one
+    return jax.lax.scan(stage, start, jnp.arange(order))[0][0]
 
 
 def _lattice(x: Array, lengths: Array, *, order: int, floor: float) -> list[Array]:
@@ -49,9 +87,7 @@ def _lattice(x: Array, lengths: Array, *, order: int, floor: float) -> list[Arra
         f, b, a, mirrored = carry
         f, b = (jnp.where(within & (steps > m), errors, 0) for errors in (f, delayed(b, 1)))
         energy, cross = (terms.sum(-1, keepdims=True) for terms in (f**2 + b**2, f * b))
-        audible = ~(energy < np.finfo(x.dtype).tiny ** 0.5)
-        k = jnp.where(audible, -2 * cross / jnp.where(audible, energy + noise, 1), 0)
-        mirrored = delayed(mirrored, 1)
+        k, mirrored = _reflection(noise, energy, cross), delayed(mirrored, 1)
         return (f + k * b, b + k * f, a + k * mirrored, mirrored + k * a), None
 
     one = resized(jnp.ones_like(resized(data, 1)), order + 1)

@@ -7,12 +7,15 @@ This is the block realisation of Burrus (1972).
 """
 
 import math
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.blocks import block_size, scanned, steps_from
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.products import matmul, total
+from jaxdsp._core.runtime import JAX
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import pad_time, take_run, tiled
 from jaxdsp._core.track import Track
@@ -38,7 +41,7 @@ def cascade_blocks(
     for first in range(0, count, _MOST_SECTIONS):
         part = slice(first, first + _MOST_SECTIONS)
         group = state[..., part, :], sections[..., part, :, :]
-        u, final = _filter(x.with_data(u), *group, fused)
+        u, final = _filter_in_parts(x.with_data(u), *group, fused)
         finals.append(final)
     y = x.with_data(u.astype(x.dtype))
     y = y.reversed() if backwards else y
@@ -53,6 +56,16 @@ def _blocking(samples: int, rows: int, states: int, fused: bool) -> Blocking:
     levels = next(levels for levels in range(1, 32) if most**levels >= chunks)
     group = next(group for group in range(1, most + 1) if group**levels >= chunks)
     return Blocking(chunk, group, levels, fused)
+
+
+def _filter_in_parts(x: Track, state: Array, sections: Array, fused: bool) -> tuple[Array, Array]:
+    def part(first: Any, count: int, state: Array) -> tuple[Array, Array]:
+        lengths = jnp.clip(x.lengths - first, 0, count) if x.is_padded else None
+        return _filter(
+            x.with_data(steps_from(x.data, first, count), lengths), state, sections, fused
+        )
+
+    return scanned(JAX, part, state, x.size, block_size(JAX, x.data.shape, 2))
 
 
 def _filter(x: Track, state: Array, sections: Array, fused: bool) -> tuple[Array, Array]:

@@ -76,6 +76,12 @@ def weighted(values: Array, weights: Array) -> Array:
     return values * weights
 
 
+@Elementwise
+def less_share(x: Array, share: float, other: Array) -> Array:
+    """Subtracts a share of another signal."""
+    return x - share * other
+
+
 @functools.lru_cache(maxsize=256, typed=True)
 def _formula(fn: Callable[..., Any], kinds: str, dtype: np.dtype, **options: Hashable) -> Formula:
     return recorded(functools.partial(fn, **options), kinds, dtype)

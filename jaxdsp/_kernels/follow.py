@@ -11,8 +11,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.blocks import block_size, scanned, steps_from
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import delayed
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.kernel import Kernel, Native, one_signal
@@ -78,8 +79,18 @@ def policy_iteration(
     return (sign * y).astype(dtype), rounds
 
 
-def _portable(stepping: Stepping, x: Array, *others: Array) -> list[Array]:
-    return [policy_iteration(stepping, x, *others)[0] if x.shape[-1] else x]
+def _portable(
+    stepping: Stepping, x: Array, attack: Array, release: Array, start: Array
+) -> list[Array]:
+    def block(first: Any, count: int, level: Array) -> tuple[Array, Array]:
+        y, _ = policy_iteration(stepping, steps_from(x, first, count), attack, release, level)
+        return y, y[..., -1]
+
+    return [
+        scanned(JAX, block, start, x.shape[-1], block_size(JAX, x.shape, 4))[0]
+        if x.shape[-1]
+        else x
+    ]
 
 
 def _tangents(operands: Sequence[Array], tangents: Tangents, results: Sequence[Array]) -> Any:

@@ -8,11 +8,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.blocks import block_size, in_blocks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.fractions import scaled
 from jaxdsp._core.framing import cut_frames, take_frames
 from jaxdsp._core.parts import by_parts
 from jaxdsp._core.products import convolution
+from jaxdsp._core.runtime import JAX
 from jaxdsp._core.slicing import pad_time, resized, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.kernel import Kernel, Native, one_signal
@@ -88,27 +90,31 @@ def _convolved(x: Array, filter_: Polyphase, size: int) -> Array:
 def _interpolated(x: Array, filter_: Polyphase, size: int, start: Any) -> Array:
     table, up = cubic_table(filter_, x.dtype), filter_.up
     phases, _, taps = table.shape
-    # The weights repeat after `up` outputs.
-    whole, ticks = scaled(jnp.arange(min(up, size), dtype=np.int32), filter_.down, up)
-    carry, ticks = jnp.divmod(ticks + start, up)
-    phase, fraction = scaled(ticks, phases, up)
-    u = (fraction.astype(x.dtype) / up)[..., None]
-    period, within = jnp.divmod(jnp.arange(size, dtype=np.int32), up)
-    first = period * filter_.down + (whole + carry)[..., within]
-
-    def add_group(y: jax.Array, group: tuple[Array, Array]) -> tuple[jax.Array, None]:
-        lags, cubics = group
-        c0, c1, c2, c3 = jnp.moveaxis(cubics[phase], -2, 0)
-        weights = (c0 + u * (c1 + u * (c2 + u * c3)))[..., within, :]
-        inputs = take_time(x, (first[..., None] + lags).reshape(*first.shape[:-1], -1))
-        return y + (inputs.reshape(*y.shape, -1) * weights).sum(-1), None
-
     groups = (
         np.arange(taps, dtype=np.int32).reshape(_TAP_GROUPS, -1),
         np.moveaxis(table.reshape(phases, 4, _TAP_GROUPS, -1), 2, 0),
     )
-    batch = jnp.broadcast_shapes(x.shape[:-1], first.shape[:-1])
-    return jax.lax.scan(add_group, jnp.zeros((*batch, size), x.dtype), groups)[0]
+
+    def block(offset: Any, count: int) -> Array:
+        # The weights repeat after `up` outputs.
+        whole, ticks = scaled(offset + jnp.arange(min(up, count), dtype=np.int32), filter_.down, up)
+        carry, ticks = jnp.divmod(ticks + start, up)
+        phase, fraction = scaled(ticks, phases, up)
+        u = (fraction.astype(x.dtype) / up)[..., None]
+        period, within = jnp.divmod(jnp.arange(count, dtype=np.int32), up)
+        first = period * filter_.down + (whole + carry)[..., within]
+
+        def add_group(y: jax.Array, group: tuple[Array, Array]) -> tuple[jax.Array, None]:
+            lags, cubics = group
+            c0, c1, c2, c3 = jnp.moveaxis(cubics[phase], -2, 0)
+            weights = (c0 + u * (c1 + u * (c2 + u * c3)))[..., within, :]
+            inputs = take_time(x, (first[..., None] + lags).reshape(*first.shape[:-1], -1))
+            return y + (inputs.reshape(*y.shape, -1) * weights).sum(-1), None
+
+        batch = jnp.broadcast_shapes(x.shape[:-1], first.shape[:-1])
+        return jax.lax.scan(add_group, jnp.zeros((*batch, count), x.dtype), groups)[0]
+
+    return in_blocks(JAX, block, size, block_size(JAX, (size,), taps // _TAP_GROUPS))
 
 
 def _native(x: Any, *others: Any, filter_: Polyphase, size: int) -> NativeCall:

@@ -5,6 +5,7 @@ from typing import Any
 
 import jax.numpy as jnp
 
+from jaxdsp._core.blocks import block_size, steps_from
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing, add_frames
 from jaxdsp._core.runtime import JAX, Runtime
@@ -36,9 +37,15 @@ def synthesis(
 def _portable(
     spectra: Array, lengths: Array, counts: Array, window: Array, *, framing: Framing, size: int
 ) -> list[Array]:
-    spectra = jnp.where(jnp.arange(spectra.shape[-1]) < counts[..., None, None], spectra, 0)
-    frames = fft.transform(spectra.swapaxes(-1, -2), "irfft", framing.size) * window[..., None, :]
-    y = resized(add_frames(frames, framing.hop)[..., framing.left :], size)
+    def block(first: Any, count: int, _: None) -> tuple[Array, None]:
+        valid = first + jnp.arange(count) < counts[..., None, None]
+        part = jnp.where(valid, steps_from(spectra, first, count), 0).swapaxes(-1, -2)
+        frames = fft.transform(part, "irfft", framing.size) * window[..., None, :]
+        return add_frames(frames, framing.hop), None
+
+    together = block_size(JAX, spectra.shape, framing.size)
+    y = framing.added_in_blocks(JAX, block, None, spectra.shape[-1], together)
+    y = resized(y[..., framing.left :], size)
     return [jnp.where(jnp.arange(size) < lengths[..., None], y, 0)]
 
 

@@ -9,11 +9,10 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.slicing import delayed
 from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._kernels.elementwise import less_share
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.randomness import Key, checked_key, noise_like
 
@@ -85,9 +84,4 @@ def _features(x: Track, recipe: Recipe, key: Key | None) -> Track:
 
 def emphasised(x: Track, share: float) -> Track:
     """Subtracts a share of the previous sample."""
-    return x.with_data(_less(x.runtime, x.data, share, delayed(x.data, 1)))
-
-
-@Elementwise
-def _less(x: Array, share: float, previous: Array) -> Array:
-    return x - share * previous
+    return x.with_data(less_share(x.runtime, x.data, share, delayed(x.data, 1)))

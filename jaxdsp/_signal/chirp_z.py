@@ -8,15 +8,17 @@ import numpy as np
 import scipy
 
 from jaxdsp._core import checks
+from jaxdsp._core.blocks import block_size, steps_from, summed
 from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_traced
 from jaxdsp._core.padded import Signal
-from jaxdsp._core.slicing import resized
+from jaxdsp._core.slicing import resized, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.fft import transform
 from jaxdsp._signal.arguments import DOUBLE, Along, along
 
 _LONGEST = 2**26
+_SHORTEST_PIECE = 2**15
 
 
 def czt(
@@ -79,8 +81,15 @@ def _logarithm(name: str, value: Any) -> complex:
 
 
 def _transformed(it: Along, count: int, log_w: complex | None, log_a: complex) -> jax.Array:
-    tables = _tables(it.track.size, count, log_w, log_a, complex_dtype(it.track.dtype))
-    return it.back(run(_convolved, it.track, *tables))
+    dtype, size = complex_dtype(it.track.dtype), max(_SHORTEST_PIECE, 8 * count)
+    if it.track.size <= 4 * size:
+        return it.back(run(_whole, it.track, *_tables(it.track.size, count, log_w, log_a, dtype)))
+    # A piece's transform is that of its samples alone, times the powers of z for its delay.
+    log_z = log_a - np.arange(count) * (-2j * np.pi / count if log_w is None else log_w)
+    with np.errstate(all="ignore"):
+        delays = cast(np.exp(-np.arange(0, it.track.size, size) * log_z[:, None]), dtype)
+    tables = _tables(size, count, log_w, log_a, dtype)
+    return it.back(run(_by_pieces, it.track, delays, *tables, size=size))
 
 
 @functools.lru_cache(maxsize=2)
@@ -101,7 +110,18 @@ def _tables(
     ]
 
 
-def _convolved(x: Track, before: Array, gaps: Array, after: Array) -> Array:
+def _by_pieces(x: Track, delays: Array, *tables: Array, size: int) -> Array:
+    pieces = tiled(x.filled(), size).swapaxes(-1, -2)
+
+    def block(first: Any, count: int) -> Array:
+        spectra = _whole(x.plain(steps_from(pieces, first, count).swapaxes(-1, -2)), *tables)
+        return (spectra * steps_from(delays, first, count).T).sum(-2)
+
+    together = block_size(x.runtime, (*x.data.shape[:-1], delays.shape[-1]), 4 * size)
+    return summed(x.runtime, block, delays.shape[-1], together)
+
+
+def _whole(x: Track, before: Array, gaps: Array, after: Array) -> Array:
     n = len(gaps)
     spectrum = transform(resized(x.filled(), n) * before, "fft", n, 1, x.runtime)
     spectrum *= gaps

@@ -62,6 +62,19 @@ def spectra(x: Track, transform: FrameTransform | None) -> Track:
     return x.with_data(x.filled(), zeroed=True) if transform is None else framed(x, transform)
 
 
+def _blocks(x: Track, transform: FrameTransform | None) -> tuple[int, int]:
+    """The number of frames, and how many to take at once."""
+    count = transform.framing.count(x.size) if transform else x.size
+    width = transform.framing.size if transform else x.data.shape[-2]
+    return count, block_size(x.runtime, (*x.data.shape[: -1 if transform else -2], count), width)
+
+
+def kept(x: Track, transform: FrameTransform | None) -> tuple[Track, FrameTransform | None]:
+    """The same source for several uses: transformed once, unless that would take much memory."""
+    count, size = _blocks(x, transform)
+    return (spectra(x, transform), None) if size == count else (x, transform)
+
+
 def of_each_frame(
     x: Track, transform: FrameTransform | None, describe: Callable[[Array], Any]
 ) -> Any:
@@ -69,16 +82,14 @@ def of_each_frame(
 
     The function treats each frame alone, and the arrays that it returns become `Track`s.
     """
-    count = transform.framing.count(x.size) if transform else x.size
-    width = transform.framing.size if transform else x.data.shape[-2]
-    size = block_size(x.runtime, (*x.data.shape[: -1 if transform else -2], count), width)
+    count, size = _blocks(x, transform)
     if size == count:
         found = describe(spectra(x, transform).data)
     elif transform is None:
         S = x.filled()
         found = in_blocks(x.runtime, lambda *run: describe(steps_from(S, *run)), count, size)
     else:
-        bare = transform.reframed(Framing(width, transform.framing.hop))
+        bare = transform.reframed(Framing(transform.framing.size, transform.framing.hop))
         found = transform.framing.in_blocks(
             x, lambda run, *_: describe(framed(x.plain(run), bare).data)
         )

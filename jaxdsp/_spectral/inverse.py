@@ -1,5 +1,6 @@
 """From spectra back to audio."""
 
+import functools
 from typing import Any
 
 import jax
@@ -27,7 +28,7 @@ from jaxdsp._core.slicing import resized, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
 from jaxdsp._kernels.dense import product
-from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._kernels.elementwise import Elementwise, less_share
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.randomness import Key, checked_key, noise_like
 from jaxdsp._kernels.synthesis import synthesis
@@ -175,8 +176,17 @@ def invert(
     spectra = cast(X.data, complex_dtype(X.dtype))
     add = synthesis if onesided else two_sided_synthesis
     y = add(spectra, X.per_row(lengths, 2), counts, scaled, placed, size, X.runtime)
-    power = window_power(window, counts, X.size, framing.hop, X.runtime)[..., framing.left :]
-    return X.with_data(normalised(y, resized(power, size), window, X.runtime), lengths)
+    return X.with_data(unwindowed(y, stft, counts, X.size, X.runtime), lengths)
+
+
+def unwindowed(
+    y: Array, stft: FrameTransform, counts: Array, frames: int, runtime: Runtime
+) -> Array:
+    """Completes the inverse, from the sum of the first `counts` of so many windowed frames."""
+    power = window_power(stft.window, counts, frames, stft.framing.hop, runtime)
+    return normalised(
+        y, resized(power[..., stft.framing.left :], y.shape[-1]), stft.window, runtime
+    )
 
 
 def _extent(X: Track, framing: Framing, length: int | None) -> tuple[int, Array]:
@@ -205,22 +215,26 @@ def _griffinlim(
 ) -> Track:
     magnitudes, extent = S.filled(), _extent(S, stft.framing, length)
 
-    def audio(latest: Array, previous: Array, step: Any) -> Track:
-        # The starting phases are no estimate, so momentum begins with the second projection.
-        spectra = _redirected(S.runtime, magnitudes, latest, previous, inertia * (step > 1))
+    redirected = functools.partial(_redirected, S.runtime, magnitudes)
+
+    def audio(spectra: Array) -> Track:
         return invert(S.with_data(spectra), stft, *extent)
 
-    def project(spectra: tuple[Array, Array], step: Any) -> tuple[Array, Array]:
-        return resized(framed(audio(*spectra, step), stft).data, S.size), spectra[0]
+    def project(signals: tuple[Array, Array], step: Any) -> tuple[Array, Array]:
+        # The STFT is linear, so momentum is applied to the audio, which is smaller. The starting
+        # phases are no estimate, so it begins with the second projection.
+        ahead = start.with_data(less_share(S.runtime, signals[0], inertia * (step > 0), signals[1]))
+        return audio(redirected(resized(framed(ahead, stft).data, S.size))).data, signals[0]
 
-    rest = S.xp.zeros_like(magnitudes, complex_dtype(S.dtype))
-    start = rest + (1 if key is None else noise_like(key, rest, S.runtime))
-    return audio(*iterated(S.runtime, project, (start, rest), n_iter), n_iter)
+    ones = S.xp.broadcast_to(
+        S.xp.ones_like(magnitudes[..., :1], complex_dtype(S.dtype)), magnitudes.shape
+    )
+    start = audio(redirected(ones if key is None else noise_like(key, ones, S.runtime)))
+    return start.with_data(iterated(S.runtime, project, (start.data, start.data), n_iter)[0])
 
 
 @Elementwise
-def _redirected(magnitudes: Array, latest: Array, previous: Array, inertia: float) -> Array:
-    xp, direction = namespace(magnitudes), latest - inertia * previous
-    power = direction.real**2 + direction.imag**2
-    audible = power > np.finfo(power.dtype).tiny ** 0.5
+def _redirected(magnitudes: Array, direction: Array) -> Array:
+    xp, power = namespace(magnitudes), direction.real**2 + direction.imag**2
+    audible = ~(power <= np.finfo(power.dtype).tiny ** 0.5)
     return direction * xp.where(audible, magnitudes / xp.sqrt(xp.where(audible, power, 1)), 0)

@@ -1,14 +1,19 @@
 # Written by `make reference`.
 import math
-from typing import Literal, Unpack, overload
+from collections.abc import Callable
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
+from scipy.signal import get_window
 
 from jaxdsp import design
-from jaxdsp._analysis.onset import OnsetOptions
+from jaxdsp._analysis.events import Units
+from jaxdsp._analysis.onset import _N_FFT, OnsetOptions
+from jaxdsp._analysis.rhythm import _MAX_TEMPO, _SECONDS, _STD_BPM
 from jaxdsp._convolution.convolution import Method, Mode
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.extension import PadMode
+from jaxdsp._core.framing import Center
 from jaxdsp._core.padded import HostKind, Padded, Signal
 from jaxdsp._core.windows import Window, WindowName
 from jaxdsp._design.response import freqz, freqz_sos, group_delay
@@ -23,21 +28,35 @@ from jaxdsp._resampling.scipy_style import Extension
 from jaxdsp._spectral.cosine import Norm
 from jaxdsp._spectral.decibels import _AMIN, _TOP_DB, Axes, Reference
 from jaxdsp._spectral.features import DeltaMode, MfccOptions
+from jaxdsp._spectral.mdct import LappedWindow
 from jaxdsp._spectral.mel import MelNorm, mel_filters
 from jaxdsp._spectral.segments import Average, Detrend, Scaling
 from jaxdsp._spectral.stft import StftOptions
+from jaxdsp._spectral.units import (
+    fft_frequencies,
+    frames_to_time,
+    hz_to_mel,
+    hz_to_midi,
+    mel_frequencies,
+    mel_to_hz,
+    midi_to_hz,
+    time_to_frames,
+)
 from jaxdsp.host import augment, fft, losses, signal
 
 __all__ = [
     "allpass_biquad",
     "allpole",
     "amplitude_to_db",
+    "ast",
     "augment",
     "band_biquad",
     "bandpass_biquad",
     "bandreject_biquad",
     "bass_biquad",
+    "beat_track",
     "biquad",
+    "chroma_cqt",
     "chroma_stft",
     "cmvn",
     "compressor",
@@ -55,11 +74,14 @@ __all__ = [
     "envelope",
     "equalizer_biquad",
     "fft",
+    "fft_frequencies",
     "fftconvolve",
     "filtfilt",
     "frame",
+    "frames_to_time",
     "freqz",
     "freqz_sos",
+    "get_window",
     "griffinlim",
     "group_delay",
     "hifigan",
@@ -67,6 +89,10 @@ __all__ = [
     "hilbert",
     "hpss",
     "hpss_spectrogram",
+    "hz_to_mel",
+    "hz_to_midi",
+    "imdct",
+    "ipqmf",
     "istft",
     "kaldi_fbank",
     "kaldi_mfcc",
@@ -75,27 +101,36 @@ __all__ = [
     "linear_recurrence",
     "losses",
     "loudness",
+    "loudness_range",
     "lowpass_biquad",
     "lpc",
+    "mdct",
     "mel_filters",
+    "mel_frequencies",
+    "mel_to_hz",
     "melspectrogram",
     "mfcc",
+    "midi_to_hz",
     "momentary_loudness",
     "mu_compress",
     "mu_expand",
     "nemo",
     "normalize_loudness",
+    "onset_detect",
     "onset_strength",
     "overlap_add",
     "pcen",
     "phase_vocoder",
     "pitch_shift",
     "power_to_db",
+    "pqmf",
     "preemphasis",
+    "pyin",
     "resample",
     "resample_poly",
     "riaa_biquad",
     "rms",
+    "seamless_m4t",
     "short_term_loudness",
     "signal",
     "sosfilt",
@@ -103,16 +138,23 @@ __all__ = [
     "sosfiltfilt",
     "spectral_bandwidth",
     "spectral_centroid",
+    "spectral_contrast",
     "spectral_flatness",
     "spectral_rolloff",
     "spectrogram",
+    "speecht5",
     "speed",
+    "split",
     "stft",
     "svf",
+    "tempo",
+    "tf_logmel",
     "time_stretch",
+    "time_to_frames",
     "treble_biquad",
     "trim",
     "true_peak",
+    "wav2vec2",
     "welch",
     "whisper",
     "yin",
@@ -142,6 +184,16 @@ def amplitude_to_db(
     amin: float = 1e-05,
     top_db: float | None = _TOP_DB,
     axes: Axes = "auto",
+    threads: int = 1,
+) -> HostKind: ...
+def ast(
+    x: HostKind | ArrayLike,
+    *,
+    n_mels: int = 128,
+    max_length: int | None = 1024,
+    mean: float = -4.2677393,
+    std: float = 4.5689974,
+    normalize: bool = True,
     threads: int = 1,
 ) -> HostKind: ...
 def band_biquad(
@@ -179,6 +231,20 @@ def bass_biquad(
     *,
     threads: int = 1,
 ) -> HostKind: ...
+def beat_track(
+    x: Signal | None = None,
+    sample_rate: float | None = None,
+    hop_length: int = 512,
+    *,
+    onset_envelope: Signal | None = None,
+    start_bpm: float = 120.0,
+    tightness: float = 100.0,
+    trim: bool = True,
+    bpm: ArrayLike | None = None,
+    prior: Any = None,
+    units: Units = "frames",
+    threads: int = 1,
+) -> tuple[np.ndarray, Padded]: ...
 def biquad(
     x: HostKind | ArrayLike,
     b0: ArrayLike,
@@ -190,12 +256,28 @@ def biquad(
     *,
     threads: int = 1,
 ) -> HostKind: ...
+def chroma_cqt(
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
+    hop_length: int = 512,
+    *,
+    C: HostKind | ArrayLike | None = None,
+    fmin: float | None = None,
+    norm: float | None = math.inf,
+    threshold: float | None = 0.0,
+    tuning: float | None = None,
+    n_chroma: int = 12,
+    n_octaves: int = 7,
+    bins_per_octave: int | None = 36,
+    threads: int = 1,
+) -> HostKind: ...
 def chroma_stft(
-    x: HostKind | ArrayLike,
-    sample_rate: float,
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
+    S: HostKind | ArrayLike | None = None,
     n_chroma: int = 12,
     tuning: ArrayLike | None = None,
     norm: float | None = math.inf,
@@ -231,6 +313,8 @@ def conv1d(
     *,
     stride: int = 1,
     padding: Literal["valid", "same", "causal"] | int = "valid",
+    dilation: int = 1,
+    groups: int = 1,
     threads: int = 1,
 ) -> HostKind: ...
 def convolve(
@@ -350,7 +434,7 @@ def griffinlim(
     key: int | np.random.Generator | None = None,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
     length: int | None = None,
     threads: int = 1,
@@ -399,6 +483,22 @@ def hpss_spectrogram(
     mask: bool = False,
     threads: int = 1,
 ) -> tuple[HostKind, HostKind]: ...
+def imdct(
+    X: HostKind | ArrayLike,
+    *,
+    length: int | None = None,
+    window: LappedWindow = "sine",
+    threads: int = 1,
+) -> HostKind: ...
+def ipqmf(
+    X: HostKind | ArrayLike,
+    *,
+    length: int | None = None,
+    taps: int | None = None,
+    cutoff: float | None = None,
+    beta: float = 9.0,
+    threads: int = 1,
+) -> HostKind: ...
 def istft(
     X: HostKind | ArrayLike,
     n_fft: int | None = None,
@@ -406,7 +506,7 @@ def istft(
     *,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     length: ArrayLike | None = None,
     onesided: bool = True,
     threads: int = 1,
@@ -464,6 +564,9 @@ def linear_recurrence(
 def loudness(
     x: Signal, sample_rate: float, *, channel_weights: ArrayLike | None = None, threads: int = 1
 ) -> np.ndarray: ...
+def loudness_range(
+    x: Signal, sample_rate: float, *, channel_weights: ArrayLike | None = None, threads: int = 1
+) -> np.ndarray: ...
 def lowpass_biquad(
     x: HostKind | ArrayLike,
     sample_rate: float,
@@ -473,12 +576,16 @@ def lowpass_biquad(
     threads: int = 1,
 ) -> HostKind: ...
 def lpc(x: Signal, *, order: int, threads: int = 1) -> np.ndarray: ...
+def mdct(
+    x: HostKind | ArrayLike, frame_length: int, *, window: LappedWindow = "sine", threads: int = 1
+) -> HostKind: ...
 def melspectrogram(
-    x: HostKind | ArrayLike,
-    sample_rate: float,
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int | None = None,
     *,
+    S: HostKind | ArrayLike | None = None,
     n_mels: int = 128,
     fmin: float = 0.0,
     fmax: float | None = None,
@@ -488,16 +595,17 @@ def melspectrogram(
     power: float = 2.0,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
     threads: int = 1,
 ) -> HostKind: ...
 def mfcc(
-    x: HostKind | ArrayLike,
-    sample_rate: float,
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int | None = None,
     *,
+    S: HostKind | ArrayLike | None = None,
     n_mfcc: int = 20,
     dct_type: int = 2,
     norm: Norm = "ortho",
@@ -541,16 +649,35 @@ def normalize_loudness(
     channel_weights: ArrayLike | None = None,
     threads: int = 1,
 ) -> HostKind: ...
-def onset_strength(
-    x: HostKind | ArrayLike,
-    sample_rate: float,
-    n_fft: int = 2048,
+def onset_detect(
+    x: Signal | None = None,
+    sample_rate: float | None = None,
     hop_length: int = 512,
     *,
+    onset_envelope: Signal | None = None,
+    backtrack: bool = False,
+    units: Units = "frames",
+    normalize: bool = True,
+    pre_max: float | None = None,
+    post_max: float | None = None,
+    pre_avg: float | None = None,
+    post_avg: float | None = None,
+    delta: float = 0.07,
+    wait: float | None = None,
+    threads: int = 1,
+) -> Padded: ...
+def onset_strength(
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
+    n_fft: int = _N_FFT,
+    hop_length: int = 512,
+    *,
+    S: HostKind | ArrayLike | None = None,
     lag: int = 1,
     max_size: int = 1,
     detrend: bool = False,
     center: bool = True,
+    aggregate: Callable[..., Any] | None = None,
     threads: int = 1,
     **mel_options: Unpack[OnsetOptions],
 ) -> HostKind: ...
@@ -570,11 +697,21 @@ def pcen(
 ) -> HostKind: ...
 @overload
 def phase_vocoder(
-    X: HostKind | ArrayLike, rate: ArrayLike, *, bounds: None = None, threads: int = 1
+    X: HostKind | ArrayLike,
+    rate: ArrayLike,
+    *,
+    bounds: None = None,
+    phase_lock: bool = ...,
+    threads: int = 1,
 ) -> HostKind: ...
 @overload
 def phase_vocoder(
-    X: Signal, rate: ArrayLike, *, bounds: tuple[float, float], threads: int = 1
+    X: Signal,
+    rate: ArrayLike,
+    *,
+    bounds: tuple[float, float],
+    phase_lock: bool = ...,
+    threads: int = 1,
 ) -> Padded: ...
 def pitch_shift(
     x: HostKind | ArrayLike,
@@ -582,6 +719,7 @@ def pitch_shift(
     n_steps: ArrayLike,
     *,
     bounds: Bounds = None,
+    phase_lock: bool = False,
     bins_per_octave: int = 12,
     n_fft: int = 2048,
     hop_length: int | None = None,
@@ -598,6 +736,15 @@ def power_to_db(
     amin: float = _AMIN,
     top_db: float | None = _TOP_DB,
     axes: Axes = "auto",
+    threads: int = 1,
+) -> HostKind: ...
+def pqmf(
+    x: HostKind | ArrayLike,
+    bands: int,
+    *,
+    taps: int | None = None,
+    cutoff: float | None = None,
+    beta: float = 9.0,
     threads: int = 1,
 ) -> HostKind: ...
 @overload
@@ -618,6 +765,27 @@ def preemphasis(
     return_zf: Literal[True],
     threads: int = 1,
 ) -> tuple[HostKind, np.ndarray]: ...
+def pyin(
+    x: HostKind | ArrayLike,
+    sample_rate: float,
+    frame_length: int = 2048,
+    hop_length: int | None = None,
+    *,
+    fmin: float,
+    fmax: float,
+    n_thresholds: int = 100,
+    beta_parameters: tuple[float, float] = (2, 18),
+    boltzmann_parameter: float = 2,
+    resolution: float = 0.1,
+    max_transition_rate: float = 35.92,
+    switch_prob: float = 0.01,
+    no_trough_prob: float = 0.01,
+    fill_na: float | None = math.nan,
+    center: bool = True,
+    pad_mode: PadMode = "constant",
+    transition_min_prob: float | None = 0.0001,
+    threads: int = 1,
+) -> tuple[HostKind, HostKind, HostKind]: ...
 def resample(
     x: HostKind | ArrayLike,
     orig_sr: float,
@@ -638,12 +806,21 @@ def resample_poly(
 ) -> HostKind: ...
 def riaa_biquad(x: HostKind | ArrayLike, sample_rate: int, *, threads: int = 1) -> HostKind: ...
 def rms(
-    x: HostKind | ArrayLike,
+    x: HostKind | ArrayLike | None = None,
     frame_length: int = 2048,
     hop_length: int = 512,
     *,
+    S: HostKind | ArrayLike | None = None,
     center: bool = True,
     pad_mode: PadMode = "constant",
+    threads: int = 1,
+) -> HostKind: ...
+def seamless_m4t(
+    x: HostKind | ArrayLike,
+    *,
+    n_mels: int = 80,
+    stride: int = 2,
+    normalize: bool = True,
     threads: int = 1,
 ) -> HostKind: ...
 def short_term_loudness(
@@ -670,41 +847,60 @@ def sosfiltfilt(
     threads: int = 1,
 ) -> HostKind: ...
 def spectral_bandwidth(
-    x: HostKind | ArrayLike,
-    sample_rate: float,
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
+    S: HostKind | ArrayLike | None = None,
     p: float = 2.0,
     norm: bool = True,
     threads: int = 1,
     **stft_options: Unpack[StftOptions],
 ) -> HostKind: ...
 def spectral_centroid(
-    x: HostKind | ArrayLike,
-    sample_rate: float,
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
+    S: HostKind | ArrayLike | None = None,
+    threads: int = 1,
+    **stft_options: Unpack[StftOptions],
+) -> HostKind: ...
+def spectral_contrast(
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
+    n_fft: int = 2048,
+    hop_length: int = 512,
+    *,
+    S: HostKind | ArrayLike | None = None,
+    fmin: float = 200.0,
+    n_bands: int = 6,
+    quantile: float = 0.02,
+    top_db: float | None = 80.0,
+    linear: bool = False,
     threads: int = 1,
     **stft_options: Unpack[StftOptions],
 ) -> HostKind: ...
 def spectral_flatness(
-    x: HostKind | ArrayLike,
+    x: HostKind | ArrayLike | None = None,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
+    S: HostKind | ArrayLike | None = None,
     amin: float = 1e-10,
     power: float = 2.0,
     threads: int = 1,
     **stft_options: Unpack[StftOptions],
 ) -> HostKind: ...
 def spectral_rolloff(
-    x: HostKind | ArrayLike,
-    sample_rate: float,
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
     n_fft: int = 2048,
     hop_length: int = 512,
     *,
+    S: HostKind | ArrayLike | None = None,
     roll_percent: float = 0.85,
     threads: int = 1,
     **stft_options: Unpack[StftOptions],
@@ -717,8 +913,16 @@ def spectrogram(
     power: float = 2.0,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
+    threads: int = 1,
+) -> HostKind: ...
+def speecht5(
+    x: HostKind | ArrayLike,
+    *,
+    n_mels: int = 80,
+    fmin: float = 80.0,
+    fmax: float = 7600.0,
     threads: int = 1,
 ) -> HostKind: ...
 @overload
@@ -729,6 +933,16 @@ def speed(
 def speed(
     x: Signal, factor: ArrayLike, *, bounds: tuple[float, float], threads: int = 1
 ) -> Padded: ...
+def split(
+    x: Signal,
+    *,
+    top_db: float = 60.0,
+    ref: float | None = None,
+    frame_length: int = 2048,
+    hop_length: int = 512,
+    channels: bool = False,
+    threads: int = 1,
+) -> Padded: ...
 def stft(
     x: HostKind | ArrayLike,
     n_fft: int = 2048,
@@ -736,7 +950,7 @@ def stft(
     *,
     win_length: int | None = None,
     window: Window = "hann",
-    center: bool = True,
+    center: Center = True,
     pad_mode: PadMode = "constant",
     threads: int = 1,
 ) -> HostKind: ...
@@ -749,12 +963,41 @@ def svf(
     mode: SvfMode = "lowpass",
     threads: int = 1,
 ) -> HostKind: ...
+def tempo(
+    x: Signal | None = None,
+    sample_rate: float | None = None,
+    hop_length: int = 512,
+    *,
+    onset_envelope: Signal | None = None,
+    start_bpm: float = 120.0,
+    std_bpm: float = _STD_BPM,
+    ac_size: float = _SECONDS,
+    max_tempo: float | None = _MAX_TEMPO,
+    prior: Any = None,
+    threads: int = 1,
+) -> np.ndarray: ...
+def tf_logmel(
+    x: HostKind | ArrayLike,
+    sample_rate: float = 16000,
+    *,
+    frame_length: int = 400,
+    frame_step: int = 160,
+    fft_length: int | None = None,
+    num_mel_bins: int = 64,
+    lower_edge_hertz: float = 125.0,
+    upper_edge_hertz: float = 7500.0,
+    power: float = 1.0,
+    log_offset: float = 0.001,
+    pad_end: bool = False,
+    threads: int = 1,
+) -> HostKind: ...
 @overload
 def time_stretch(
     x: HostKind | ArrayLike,
     rate: ArrayLike,
     *,
     bounds: None = None,
+    phase_lock: bool = ...,
     n_fft: int = ...,
     hop_length: int | None = ...,
     win_length: int | None = ...,
@@ -769,6 +1012,7 @@ def time_stretch(
     rate: ArrayLike,
     *,
     bounds: tuple[float, float],
+    phase_lock: bool = ...,
     n_fft: int = ...,
     hop_length: int | None = ...,
     win_length: int | None = ...,
@@ -811,6 +1055,7 @@ def trim(
     threads: int = 1,
 ) -> tuple[Padded, np.ndarray]: ...
 def true_peak(x: Signal, sample_rate: float, *, threads: int = 1) -> np.ndarray: ...
+def wav2vec2(x: HostKind | ArrayLike, *, threads: int = 1) -> HostKind: ...
 def welch(
     x: Signal,
     fs: float = 1.0,

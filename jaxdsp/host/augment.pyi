@@ -1,4 +1,5 @@
 # Written by `make reference`.
+from collections.abc import Collection
 from typing import Literal
 
 import numpy as np
@@ -48,6 +49,7 @@ def pitch_shift(
     sample_rate: float,
     n_steps: Range = (-2.0, 2.0),
     *,
+    phase_lock: bool = False,
     n_fft: int = 2048,
     hop_length: int | None = None,
     p: float = 1.0,
@@ -83,7 +85,7 @@ def spec_augment(
 def speed(
     key: int | np.random.Generator,
     x: Signal,
-    factor: Range = (0.9, 1.1),
+    factor: Range | Collection[float] = (0.9, 1.1),
     *,
     p: float = 1.0,
     channels: bool = False,

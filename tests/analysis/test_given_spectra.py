@@ -23,6 +23,8 @@ def test_every_feature_takes_s(recordings, name, n_fft):
     clips = [abs(librosa.stft(x[:n], n_fft=n_fft)) for n in (20000, 9000)]
     # An even length is read from the shape.
     size = {"frame_length": n_fft} if name == "rms" else {"n_fft": n_fft} if n_fft % 2 else {}
+    if name == "chroma_stft" and n_fft % 2:
+        size["tuning"] = 0.1  # librosa would estimate it as if the length were even.
     ours, theirs = ({rate: 44100} if name in RATED else {} for rate in ("sample_rate", "sr"))
     reference = getattr(librosa.onset if name == "onset_strength" else librosa.feature, name)
     batch, feature = dsp.Padded(*nan_padded(clips, 90)), getattr(dsp, name)

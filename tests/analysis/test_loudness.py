@@ -87,6 +87,7 @@ def test_the_meters_on_the_periodic_signals_of_tech_3341():
 def test_recordings_match_pyloudnorm(data, path):
     for file in sorted([*(data / "speech").iterdir(), *(data / "music").iterdir()]):
         x, rate = dsp.io.load(file)
+        x = x[:, : x.shape[-1] - x.shape[-1] % (rate // 10)]  # It would keep a part of a block.
         expected = pyloudnorm.Meter(rate).integrated_loudness(x.T.astype(float))
         assert dsp.loudness(x, rate) == pytest.approx(expected, abs=0.1), file.name
 

@@ -55,8 +55,8 @@ def test_a_jitted_batch_with_lengths(batch, path):
 def envelopes():
     """Seeded bursts of any density, whose first frame is quiet as a real envelope's is."""
     rng = np.random.default_rng(0)
-    clips = [rng.random(n, np.float32) ** rng.integers(1, 30) for n in rng.integers(40, 400, 20)]
-    clips = [np.pad(clip, (1, 0)) for clip in clips]
+    clips = [rng.random(n) ** rng.integers(1, 30) + 1e-9 for n in rng.integers(40, 400, 20)]
+    clips = [np.pad(np.float32(clip), (1, 0)) for clip in clips]
     return clips, dsp.Padded(*nan_padded(clips, 400))
 
 

@@ -369,7 +369,7 @@ def test_demo_and_info():
     assert int(printed["threads"]) >= 1
 
 
-@pytest.mark.parametrize("preset", ["whisper", "kaldi_fbank", "kaldi_mfcc", "nemo", "hifigan"])
+@pytest.mark.parametrize("preset", dsp.presets.__all__)
 @pytest.mark.parametrize("streamed", [False, True])
 def test_every_preset_held_or_streamed(monkeypatch, preset, streamed):
     if streamed:
@@ -382,7 +382,24 @@ def test_every_preset_held_or_streamed(monkeypatch, preset, streamed):
         "in/a.flac", mono=True, sample_rate=22050 if preset == "hifigan" else 16000
     )
     expected = getattr(dsp.presets, preset)(dsp.highpass_biquad(x[0], rate, 90.0))
-    np.testing.assert_allclose(np.load("out/a.flac.npy"), expected, atol=2e-3)
+    np.testing.assert_allclose(np.load("out/a.flac.npy"), np.atleast_2d(expected), atol=2e-3)
+
+
+def test_the_options_of_a_preset_and_their_help():
+    soundfile.write("in/a.flac", x := 0.1 * noise(200_000), 16000)
+    run("--preset", "ast", "--max-length", "0", "--n-mels", "40", inputs=["in/a.flac"])
+    expected = dsp.presets.ast(x, n_mels=40, max_length=None)
+    np.testing.assert_allclose(np.load("out/a.flac.npy"), expected, atol=2e-2)
+    assert "use --preset ast" in run("--max-length", "9", status=2)
+    text = " ".join(CliRunner().invoke(main, ["features", "--help"]).output.split())
+    assert "128 for ast; 64 for tf_logmel" in text
+
+
+def test_a_folder_of_waveforms_is_drawn_and_read():
+    run("--preset", "wav2vec2", "--plot", inputs=["in/a.wav"])
+    assert os.path.getsize("out/features.png") > 10_000
+    source = dsp.data.FeatureSource("out")
+    assert source[0].shape == (1, source.lengths[0])
 
 
 def test_the_portable_backend_gives_the_same_folder(path):

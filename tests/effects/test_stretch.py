@@ -2,6 +2,7 @@ import jax
 import librosa
 import numpy as np
 import pytest
+import scipy.signal
 from support import assert_close, error_db, nan_padded, noise, tone
 
 import jaxdsp as dsp
@@ -114,3 +115,31 @@ def test_traced_pitch_shift_moves_a_tone():
 def test_bad_arguments(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(noise(2, 100))
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.8, 1.37, 2.0])
+def test_locked_phases_keep_a_tones_level(rate, path):
+    y = np.asarray(dsp.time_stretch(tone(440, 0.5, 32000), rate, phase_lock=True))
+    levels = abs(scipy.signal.hilbert(y))[3000:-3000]
+    assert abs(20 * np.log10(levels / 0.5)).max() < 0.5
+
+
+def test_locked_phases_keep_each_partial_when_shifting(path):
+    x = tone(300, 0.4, 32000) + tone(1100, 0.2, 32000)
+    y = np.asarray(dsp.pitch_shift(x, 16000, 12, phase_lock=True))[8000:24000]
+    np.testing.assert_allclose(abs(np.fft.rfft(y))[[600, 2200]] / 8000, [0.4, 0.2], rtol=0.02)
+
+
+def test_locking_is_the_method_of_laroche_and_dolson(recordings, path):
+    X = librosa.stft(recordings["jfk.flac"][0][40_000:60_000], n_fft=256)
+    padded, bins = np.pad(X.astype(complex), [(0, 0), (0, 1)]), np.arange(len(X))
+    expected, phases = [], np.angle(X[:, 0])
+    for position in np.arange(0, X.shape[1], 0.75):
+        (now, ahead), share = padded[:, int(position) :][:, :2].T, position % 1
+        peaks = scipy.signal.find_peaks(np.pad(abs(now), 1))[0] - 1
+        nearest = peaks[abs(bins[:, None] - peaks).argmin(1)]
+        turn = (phases - np.angle(now))[nearest]
+        size = (1 - share) * abs(now) + share * abs(ahead)
+        expected.append(size * np.exp(1j * (np.angle(now) + turn)))
+        phases = np.angle(ahead) + turn
+    assert error_db(dsp.phase_vocoder(X, 0.75, phase_lock=True), np.transpose(expected)) < -90

@@ -59,6 +59,20 @@ def test_conv1d(channels, stride, padding, ends, path):
     assert_close(dsp.conv1d(x, kernels, stride=stride, padding=padding), expected)
 
 
+@pytest.mark.parametrize(("groups", "dilation", "stride"), [(1, 3, 1), (2, 1, 2), (6, 40, 3)])
+def test_conv1d_in_groups_and_dilated(groups, dilation, stride, path):
+    x, kernels = noise(6, 200) + 1j * noise(6, 200, seed=2), noise(12, 6 // groups, 4, seed=1)
+    spread = np.kron(kernels, np.eye(dilation)[0])[..., : 3 * dilation + 1]
+    runs = np.pad(x, [(0, 0), (3 * dilation, 0)]).reshape(groups, 6 // groups, -1)
+    expected = [ss.correlate(runs[i * groups // 12], k, "valid")[0] for i, k in enumerate(spread)]
+    y = dsp.conv1d(x, kernels, stride=stride, padding="causal", dilation=dilation, groups=groups)
+    assert_close(y, np.array(expected)[:, ::stride])
+    with pytest.raises(ValueError, match="groups must divide the 6 channels, got 4"):
+        dsp.conv1d(x, kernels, groups=4)
+    with pytest.raises(ValueError, match="groups must divide the 5 outputs, got 2"):
+        dsp.conv1d(x, noise(5, 3, 4), groups=2)
+
+
 def test_bucketed_conv1d_compiles_once():
     kernels, convolve = noise(100, 1, 10), dsp.bucketed(lambda x, k: dsp.conv1d(x, k))
     with dsp.count_compilations() as compilations:

@@ -8,7 +8,7 @@ import soxr
 import torch
 import torchaudio
 import transformers
-from support import assert_close, noise
+from support import assert_close, noise, run_python
 
 import jaxdsp as dsp
 
@@ -107,3 +107,49 @@ def test_a_forked_torch_loader_on_host(data):
     )
     for actual, wanted in zip(loader, expected, strict=True):
         assert_close(actual.data, wanted)
+
+
+def test_ast_features_match_transformers(speech):
+    expected = transformers.ASTFeatureExtractor()(speech, sampling_rate=16000).input_values
+    ours = dsp.presets.ast(dsp.pad_to_bucket(speech)).data.mT
+    np.testing.assert_allclose(ours, np.array(expected), atol=1e-3, rtol=0)
+
+
+def test_nemo_features_match_those_of_parakeet_in_transformers(speech):
+    made = transformers.ParakeetFeatureExtractor()(speech, sampling_rate=16000, return_tensors="np")
+    ours = dsp.presets.nemo(dsp.pad_to_bucket(speech)).unpad()
+    for row, theirs, mask in zip(ours, made.input_features, made.attention_mask, strict=True):
+        np.testing.assert_allclose(row.T, theirs[mask == 1], atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(("size", "hop", "pad_end"), [(400, 160, False), (601, 99, True)])
+def test_tf_logmel_matches_tensorflow(speech, size, hop, pad_end, tmp_path):
+    # In a process of its own, since TensorFlow and PyTorch bring libraries that clash.
+    np.save(file := tmp_path / "x.npy", speech[0])
+    script = f"""
+import sys, numpy as np, tensorflow as tf
+S = abs(tf.signal.stft(np.load(sys.argv[1]), {size}, {hop}, pad_end={pad_end}))
+weights = tf.signal.linear_to_mel_weight_matrix(64, S.shape[-1], 16000, 125, 7500)
+np.save(sys.argv[1], tf.math.log(S @ weights + 0.001))
+"""
+    run_python(script, file)
+    ours = dsp.presets.tf_logmel(speech[0], frame_length=size, frame_step=hop, pad_end=pad_end)
+    np.testing.assert_allclose(ours.T, np.load(file), atol=1e-3, rtol=0)
+
+
+def test_wav2vec2_hears_the_same_words(speech):
+    processor = transformers.Wav2Vec2Processor.from_pretrained("facebook/wav2vec2-base-960h")
+    model = transformers.Wav2Vec2ForCTC.from_pretrained("facebook/wav2vec2-base-960h")
+    own = processor(speech[-1], sampling_rate=16000).input_values[0]
+    logits = model(torch.tensor(np.stack([dsp.presets.wav2vec2(speech[-1]), own]))).logits
+    first, second = processor.batch_decode(logits.argmax(-1))
+    assert first == second
+    assert "YOUNG MAN" in first
+
+
+@pytest.mark.parametrize(("groups", "dilation"), [(1, 3), (2, 1), (6, 5)])
+def test_conv1d_matches_torch(groups, dilation):
+    x, kernels = noise(2, 6, 500), noise(12, 6 // groups, 7, seed=1)
+    options = {"stride": 2, "padding": 4, "dilation": dilation, "groups": groups}
+    expected = torch.nn.functional.conv1d(torch.tensor(x), torch.tensor(kernels), **options)
+    assert_close(dsp.conv1d(x, kernels, **options), expected)

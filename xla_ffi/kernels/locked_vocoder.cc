@@ -1,8 +1,8 @@
 // locked_vocoder: `vocoder` with identity phase locking (Laroche and Dolson, 1999). Only the peaks
 // of input frames[t] advance their phases. Every other bin is turned from its input phase by as
-// much as the nearest peak is, the lower of two as near.
+// much as the nearest peak is, the lower of two as near. A NaN in that frame spoils them all.
 //
-// Its operands and result are those of `vocoder`.
+// Its operands and results are those of `vocoder`.
 #include "kernels.h"
 
 namespace jaxdsp {
@@ -25,6 +25,7 @@ struct Column {
       size[k] = root, re[k] = re[k] * inverse + silent, im[k] *= inverse;
     }
     frame = n;
+    spoiled = std::any_of(size.begin(), size.end(), [](T v) { return v != v; });
   }
 
   // Returns how many there are. A frame of NaN gets one all the same.
@@ -40,12 +41,14 @@ struct Column {
 
   std::vector<T> size, re, im;
   Index frame = -1;
+  bool spoiled = false;
 };
 
 template <class T>
 class Locked {
  public:
-  Locked(const std::complex<T>* X, Index bins, Index time, Index length)
+  Locked(const std::complex<T>* X, Index bins, Index time, Index length,
+         const std::complex<T>* start)
       : X_(X),
         bins_(bins),
         time_(time),
@@ -53,12 +56,23 @@ class Locked {
         columns_(3, Column<T>(bins)),
         peaks_(bins),
         turns_(bins, 1.0),
-        earlier_(bins) {}
+        earlier_(bins) {
+    const Column<T>& first = column(0, nullptr, nullptr);
+    for (Index k = 0; k < bins; ++k) {
+      if (start[k] != T(0)) turns_[k] = start[k] * std::complex<T>(first.re[k], -first.im[k]);
+    }
+    ahead_ = &first;
+  }
+
+  void finish(std::complex<T>* end) const {
+    for (Index k = 0; k < bins_; ++k)
+      end[k] = turns_[k] * std::complex<double>(ahead_->re[k], ahead_->im[k]);
+  }
 
   void step(Index n, T part, std::complex<T>* out, Index stride) {
     const Column<T>& now = column(n, ahead_, nullptr);
     const Column<T>& next = column(n + 1, ahead_, &now);
-    if (ahead_) turn(now, *ahead_);
+    turn(now, *ahead_);
     for (Index k = 0; k < bins_; ++k) {
       const T size = now.size[k] + part * (next.size[k] - now.size[k]);
       const T cos = turns_[k].real(), sin = turns_[k].imag(), re = now.re[k], im = now.im[k];
@@ -90,7 +104,7 @@ class Locked {
       const double re = earlier_[p].real() * cos - earlier_[p].imag() * sin;
       const double im = earlier_[p].real() * sin + earlier_[p].imag() * cos;
       // The factors are of length 1 only to T's precision; a Newton step takes that out.
-      const double correction = 1.5 - 0.5 * (re * re + im * im);
+      const double correction = now.spoiled ? NAN : 1.5 - 0.5 * (re * re + im * im);
       for (; k < end; ++k) turns_[k] = {re * correction, im * correction};
     }
   }
@@ -98,7 +112,7 @@ class Locked {
   const std::complex<T>* X_;
   Index bins_, time_, length_;
   std::vector<Column<T>> columns_;
-  const Column<T>* ahead_ = nullptr;
+  const Column<T>* ahead_;
   std::vector<Index> peaks_;
   std::vector<std::complex<double>> turns_, earlier_;
 };
@@ -112,16 +126,19 @@ void run(Call& call) {
   const Lengths lengths = batch.lengths(1, time), counts = batch.lengths(2, size);
   const auto frames = batch.operand<std::int32_t>(3, {size});
   const auto shares = batch.operand<T>(4, {size});
+  const auto start = batch.operand<std::complex<T>>(5, {bins});
+  const auto end = batch.result<std::complex<T>>(1, {bins});
   const auto y = batch.result<std::complex<T>>(0, {bins, size});
 
   share(call, batch.rows(), 20.0 * batch.rows() * bins * size, [&](Tasks& tasks) {
     for (Index row; bins > 0 && tasks.take(row);) {
       const Index length = lengths[row], count = counts[row];
-      Locked<T> vocoder(x[row], bins, time, length);
+      Locked<T> vocoder(x[row], bins, time, length, start[row]);
       for (Index t = 0; t < count; ++t) {
         vocoder.step(std::clamp<Index>(frames[row][t], 0, length), shares[row][t], y[row] + t,
                      size);
       }
+      vocoder.finish(end[row]);
       for (Index bin = 0; bin < bins; ++bin) {
         std::fill_n(y[row] + bin * size + count, size - count, T(0));
       }

@@ -1,9 +1,10 @@
 // vocoder: the phase vocoder. Output t has the magnitude that lies shares[t] of the way from input
-// frames[t] to the next, and the phase of input 0 plus the differences of all earlier such pairs.
+// frames[t] to the next, and the starting phase plus the differences of all earlier such pairs.
 // Phases are unit complex numbers, multiplied in double precision, so no angle is ever taken.
 //
 // Operands: X (bins, time), complex and zero from a row's length on; lengths (); counts ();
-// frames (size), int32; shares (size). Result: (bins, size), zero from a row's count on.
+// frames (size), int32; shares (size); start (bins), the starting phase, or zero for input 0's.
+// Results: (bins, size), zero from a row's count on; and (bins), the phase that would come next.
 #include "kernels.h"
 #include "scratch.h"
 
@@ -41,6 +42,8 @@ void run(Call& call) {
   const Lengths lengths = batch.lengths(1, time), counts = batch.lengths(2, size);
   const auto frames = batch.operand<std::int32_t>(3, {size});
   const auto shares = batch.operand<T>(4, {size});
+  const auto start = batch.operand<std::complex<T>>(5, {bins});
+  const auto end = batch.result<std::complex<T>>(1, {bins});
   const auto y = batch.result<std::complex<T>>(0, {bins, size});
 
   share(call, batch.rows() * groups, 10.0 * batch.rows() * bins * size, [&](Tasks& tasks) {
@@ -53,7 +56,9 @@ void run(Call& call) {
       for (Index bin = first; bin < std::min(bins, first + kBinsPerTask); ++bin) {
         in.load(reinterpret_cast<const T*>(x[row] + bin * time), length);
         std::complex<T>* out = y[row] + bin * size;
-        double re = in.re[0], im = in.im[0];
+        const std::complex<T> given = start[row][bin];
+        double re = given == T(0) ? in.re[0] : given.real();
+        double im = given == T(0) ? in.im[0] : given.imag();
         for (Index t = 0; t < count; ++t) {
           const Index n = std::clamp<Index>(frame[t], 0, length);
           const T magnitude = in.size[n] + part[t] * (in.size[n + 1] - in.size[n]);
@@ -70,6 +75,7 @@ void run(Call& call) {
             im *= correction;
           }
         }
+        end[row][bin] = {T(re), T(im)};
         std::fill(out + count, out + size, T(0));
       }
     }

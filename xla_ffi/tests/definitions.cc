@@ -239,23 +239,25 @@ void test_interpolate(Index samples, Index size) {
 
 template <class T>
 void test_vocoder(Index time, Index size) {
-  Tensor<std::complex<T>> x({1, 1, time}), y({1, 1, size});
+  Tensor<std::complex<T>> x({1, 1, time}), y({1, 1, size}), start({1, 1}), end({1, 1});
+  start[0] = T(pick(0, 1)) * std::complex<T>(root(pick(0, 99), 100));
   Tensor<T> shares({1, size});
   Tensor<std::int32_t> frames({1, size});
   for (auto& value : x.values) value *= std::complex<T>(root(pick(0, 99), 100));
   for (auto& frame : frames.values) frame = pick(0, time);
   auto lengths = integers({std::int32_t(pick(0, time))}),
        counts = integers({std::int32_t(pick(0, size))});
-  run("vocoder", {x, lengths, counts, frames, shares, y}, 1, {});
+  run("vocoder", {x, lengths, counts, frames, shares, start, y, end}, 2, {});
   Check<T> check("vocoder", size);
   const auto at = [&](Index n) { return n < lengths[0] ? Complex(x[n]) : 0; };
-  double phase = std::arg(at(0));
+  double phase = std::arg(start[0] == T(0) ? at(0) : Complex(start[0]));
   for (Index t = 0; t < size; ++t) {
     const Complex a = at(frames[t]), b = at(frames[t] + 1);
     const double magnitude = std::abs(a) + shares[t] * (std::abs(b) - std::abs(a));
     check(y[t], t < counts[0] ? magnitude * std::polar(1.0, phase) : 0);
-    phase += std::arg(b) - std::arg(a);
+    if (t < counts[0]) phase += std::arg(b) - std::arg(a);
   }
+  check(end[0], std::polar(1.0, phase));
 }
 
 template <class T>

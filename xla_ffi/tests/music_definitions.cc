@@ -86,13 +86,13 @@ void test_beats(Index pulses, std::int32_t period) {
 
 template <class T>
 void test_locked_vocoder(Index bins, Index time, Index size) {
-  Tensor<std::complex<T>> X({bins, time}), y({bins, size});
+  Tensor<std::complex<T>> X({bins, time}), y({bins, size}), start({bins}, 0), end({bins});
   Tensor<T> imaginary({bins, time}), shares({size});
   Tensor<std::int32_t> length({}), count({}), frames({size});
   length[0] = time, count[0] = size;
   for (Index i = 0; i < bins * time; ++i) X[i].imag(imaginary[i]);
   for (std::int32_t& frame : frames.values) frame = pick(0, time - 2);
-  run("locked_vocoder", {X, length, count, frames, shares, y}, 1, {});
+  run("locked_vocoder", {X, length, count, frames, shares, start, y, end}, 2, {});
   const auto at = [&](Index k, Index n) {
     return k < 0 || k == bins ? 0 : Complex(X[k * time + n]);
   };
@@ -107,9 +107,10 @@ void test_locked_vocoder(Index bins, Index time, Index size) {
         const bool high = abs(at(p, n)) > abs(at(p - 1, n)) && abs(at(p, n)) >= abs(at(p + 1, n));
         if (high && std::abs(p - k) < std::abs(peak - k)) peak = p;
       }
-      if (t > 0) turns[k] = earlier[peak] + arg(at(peak, frames[t - 1] + 1) / at(peak, n));
+      turns[k] = earlier[peak] + arg(at(peak, t > 0 ? frames[t - 1] + 1 : 0) / at(peak, n));
       const double level = abs(at(k, n)) + shares[t] * (abs(at(k, n + 1)) - abs(at(k, n)));
       check(y[k * size + t], level * std::polar(1.0, arg(at(k, n)) + turns[k]));
+      if (t == size - 1) check(end[k], std::polar(1.0, arg(at(k, n + 1)) + turns[k]));
     }
   }
 }

@@ -110,8 +110,8 @@ std::vector<Request> requests() {
        {}},
       {"locked_vocoder",
        {operand(complex, {bands, frames}), lengths, counts, operand(Type::kInt32, {taps}),
-        operand(real, {taps})},
-       {result(complex, {bands, taps})},
+        operand(real, {taps}), operand(complex, {bands})},
+       {result(complex, {bands, taps}), result(complex, {bands})},
        {}},
       {"troughs",
        {operand(real, {taps}), {real, {frames}}},
@@ -192,8 +192,8 @@ std::vector<Request> requests() {
        {{"first", pick(0, INT32_MAX)}}},
       {"vocoder",
        {operand(complex, {bands, frames}), lengths, counts, operand(Type::kInt32, {taps}),
-        operand(real, {taps})},
-       {result(complex, {bands, taps})},
+        operand(real, {taps}), operand(complex, {bands})},
+       {result(complex, {bands, taps}), result(complex, {bands})},
        {}},
   };
 }
