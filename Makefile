@@ -27,7 +27,7 @@ ON_DEVICE = JAXDSP_BACKEND=portable XLA_PYTHON_CLIENT_PREALLOCATE=false $(PYTHON
 RESULTS ?= build/results
 DEVICE_TESTS := $(addprefix tests/,kernels filters test_contract.py spectral resampling analysis \
   effects test_augment.py test_losses.py test_main_job.py test_presets.py test_stream.py \
-  signal test_complex.py test_scale.py)
+  signal test_extractors.py test_long_signals.py test_complex.py test_scale.py)
 
 # Autotuning would take most of the time, and only chooses between equivalent kernels.
 test-gpu:
@@ -47,7 +47,7 @@ accelerator-cost: .venv-cuda/.installed
 	  'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["dependencies"])')
 	@touch $@
 
-# Against the original programs. It downloads PyTorch and openai/whisper-tiny.
+# Against the original programs. It downloads PyTorch, TensorFlow and two small models.
 test-originals: $(VENV)/.originals
 	$(BIN)/pytest -q tests/originals $(ARGS)
 

@@ -13,6 +13,7 @@ from benchmarks import (
     command_line,
     files,
     filters,
+    music_and_speech,
     plain_calls,
     report,
     resampling,
@@ -27,7 +28,7 @@ from benchmarks import (
 
 _MODULES = (
     *(spectra, transforms, filters, resampling, training, scipy_signal),
-    *(analysis, small_calls, plain_calls, scaling, workers, files, command_line),
+    *(analysis, music_and_speech, small_calls, plain_calls, scaling, workers, files, command_line),
 )
 
 

@@ -40,7 +40,6 @@ with _deferred_interrupts():
     from jaxdsp._convolution.conv1d import conv1d
     from jaxdsp._convolution.convolution import convolve, correlate, fftconvolve
     from jaxdsp._core.padded import Padded
-    from jaxdsp._core.windows import get_window
     from jaxdsp._design.response import freqz, freqz_sos, group_delay
     from jaxdsp._design.sections import Sections
     from jaxdsp._design.steady_state import lfilter_zi, sosfilt_zi
@@ -80,7 +79,7 @@ with _deferred_interrupts():
     from jaxdsp._spectral.mel import mel_filters, melspectrogram
     from jaxdsp._spectral.pcen import pcen
     from jaxdsp._spectral.pqmf import ipqmf, pqmf
-    from jaxdsp._spectral.stft import spectrogram, stft
+    from jaxdsp._spectral.stft import get_window, spectrogram, stft
     from jaxdsp._spectral.units import (
         fft_frequencies,
         frames_to_time,

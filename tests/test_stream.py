@@ -51,7 +51,7 @@ CASES = {
     "slow attack": (*same("compressor", 1000, attack=0.1, release=0.0), ()),
     "map": (
         lambda: stream.map(lambda x: jnp.log(x**2).sum(0)),
-        lambda x: np.log(x**2).sum(0),
+        lambda x: dsp.Padded(np.log(x.data**2).sum(0), x.lengths),
         (2,),
     ),
     "convolve": (

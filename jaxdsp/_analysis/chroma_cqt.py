@@ -140,7 +140,7 @@ def _weights(bank: _Bank, tuning: Array, runtime: Runtime) -> Array:
     angles = 2 * np.pi * frequencies * (n + start)
     atoms = complex_of(window * xp.cos(angles), window * xp.sin(angles))
     spectra = fft.transform(atoms, "fft", size, runtime=runtime)[..., : size // 2 + 1]
-    sizes = abs(spectra)
+    sizes = xp.abs(spectra)
     spectra, near = spectra[..., bank.band], sizes[..., bank.band]
     # A value is dropped if it and all smaller ones are within the share, as those outside are.
     ranked = xp.sort(near, -1)
@@ -174,7 +174,7 @@ def _of_audio(
             [xp.concatenate(r, -1) for r in ([w.real, -w.imag], [w.imag, w.real])], -2
         )
 
-    factors, sums = decimations(scale, hop), 0
+    factors, sums = decimations(scale, hop), xp.zeros((), x.dtype)
     for number, (factor, low) in enumerate(zip(factors, octave_signals(x, factors), strict=True)):
         lowest = scale.lowest * factor * 2 ** (len(factors) - 1 - number)
         bank = _bank(scale, lowest, 0 if peaks is None else 0.5)

@@ -68,7 +68,7 @@ def scanned(
             return placed(plain.aligned_empty(tuple(shape), part.dtype), part, 0)
         return jnp.pad(part, [(0, n - m) for n, m in zip(shape, part.shape, strict=True)])
 
-    def placed(result: Any, part: Array, first: Any) -> Array:
+    def placed(result: Any, part: Any, first: Any) -> Array:
         first = first * (result.shape[axis] // count)
         if not runtime.threads:
             return jax.lax.dynamic_update_slice_in_dim(result, part, first, axis % part.ndim)

@@ -100,7 +100,7 @@ def flag(name: str, value: Any, others: str = "") -> bool:
     """Returns `value` as a bool, refusing truthy strangers such as "false"."""
     if isinstance(value, int | np.bool_) and value in (0, 1):
         return bool(value)
-    raise TypeError(f"{name} must be {others}True or False, got {_describe(value)}")
+    raise TypeError(f"{name} must be True or False{others}, got {_describe(value)}")
 
 
 def choice(name: str, value: T, allowed: Any) -> T:

@@ -178,5 +178,5 @@ def checked_framing(
     if isinstance(center, str) and center == "same":
         spare = size - checks.integer('hop_length, with center="same",', hop, 1, size)
         return Framing(size, hop, spare // 2, spare - spare // 2, mode)
-    margin = size // 2 if checks.flag("center", center, '"same", ') else 0
+    margin = size // 2 if checks.flag("center", center, ', or "same"') else 0
     return Framing(size, hop, margin, margin, mode)

@@ -24,31 +24,11 @@ def window_values(
     """A periodic window of `width` samples, centred in `size`."""
     if is_named(window):
         return _named(hashable(window), width, size, real_dtype(dtype))
-    return _centred(_given(window, width, complex_ok), size, dtype)
+    return _centred(given_window(window, width, complex_ok), size, dtype)
 
 
-def get_window(window: Window, Nx: int, *, fftbins: bool = True) -> Array:
-    """A window's values, as NumPy in float64 unless they are traced.
-
-    Args:
-        window: As for `stft`.
-        Nx: Its length.
-        fftbins: Whether a named window is periodic, as `stft`'s is, and not symmetric.
-
-    Returns:
-        Shape `(Nx,)`.
-
-    Example:
-        >>> dsp.get_window("hann", 4)
-        array([0. , 0.5, 1. , 0.5])
-    """
-    size, periodic = checks.integer("Nx", Nx, 1, 2**28), checks.flag("fftbins", fftbins)
-    if is_named(window):
-        return named_window(hashable(window), size, periodic)
-    return _given(window, size, complex_ok=True).copy()
-
-
-def _given(window: Window, width: int, complex_ok: bool) -> Array:
+def given_window(window: Window, width: int, complex_ok: bool) -> Array:
+    """The values of a window that has no name."""
     values = checks.coefficients(
         "window", window(width) if callable(window) else window, complex_ok
     )

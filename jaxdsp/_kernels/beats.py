@@ -42,7 +42,7 @@ def _chain(
     allowed = (gaps >= jnp.round(period / 2)) & (gaps <= 2 * period)
     costs = jnp.where(allowed, tightness * jnp.log(gaps.astype(np.float64) / period) ** 2, np.inf)
 
-    def forward(recent: Array, score: Array) -> tuple[Array, tuple[Array, Array]]:
+    def forward(recent: jax.Array, score: Array) -> tuple[jax.Array, tuple[Array, Array]]:
         ways = recent - costs
         linked = (best := ways.max()) > -np.inf
         total = score + jnp.where(linked, best, 0)

@@ -74,7 +74,7 @@ def _decoded(voiced: Array, unvoiced: Array, length: Array, *, how: Transitions)
     costs = sources(leaving) + moves[[[0, 1], [1, 0]]][:, :, None, :]
     costs = jnp.where(costs >= least, costs, -np.inf)
 
-    def forward(scores: Array, frame: tuple[Array, ...]) -> tuple[Array, Array]:
+    def forward(scores: jax.Array, frame: tuple[Array, ...]) -> tuple[jax.Array, Array]:
         t, heard, unheard = frame
         ways = (sources(scores) + costs).swapaxes(1, 2).reshape(2, bins, 2 * width)
         best = jnp.where(t > 0, ways.max(-1), 0)
@@ -82,7 +82,7 @@ def _decoded(voiced: Array, unvoiced: Array, length: Array, *, how: Transitions)
         links = ways.argmax(-1).astype(np.min_scalar_type(2 * width)).reshape(-1)
         return jnp.where(t < length, best, scores), links
 
-    def backward(state: Array, frame: tuple[Array, Array]) -> tuple[Array, Array]:
+    def backward(state: jax.Array, frame: tuple[Array, Array]) -> tuple[jax.Array, Array]:
         t, links = frame
         layer, offset = jnp.divmod(links[state].astype(np.int32), width)
         before = layer * bins + (state % bins + offset - reach).clip(0, bins - 1)

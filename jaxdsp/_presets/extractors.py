@@ -12,9 +12,9 @@ from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._kernels.standardise import standardised
 from jaxdsp._presets.kaldi import fbank_recipe, kaldi_fbank, kaldi_recipe
 from jaxdsp._presets.recipe import Recipe, compute_features
-from jaxdsp._spectral.features import standardised
 from jaxdsp._spectral.mel import checked_mel
 
 _LEAST_VARIANCE = 1e-7

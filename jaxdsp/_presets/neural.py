@@ -13,9 +13,9 @@ from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import Analysis
+from jaxdsp._kernels.standardise import standardised
 from jaxdsp._presets.recipe import Recipe, compute_features
 from jaxdsp._spectral.decibels import clamped_log, floor_of, offset_log
-from jaxdsp._spectral.features import standardised
 from jaxdsp._spectral.mel import checked_mel
 
 

@@ -13,12 +13,12 @@ from jaxdsp._core.extension import PadMode, extended
 from jaxdsp._core.framing import Center
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.parts import by_parts
-from jaxdsp._core.safe_math import safe_power
-from jaxdsp._core.slicing import resized, take_time
+from jaxdsp._core.slicing import take_time
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.correlate import correlate
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._kernels.standardise import standardised
 from jaxdsp._spectral.cosine import Norm
 from jaxdsp._spectral.decibels import checked_floors, decibels
 from jaxdsp._spectral.given import audio_or
@@ -168,30 +168,3 @@ def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: floa
     track, eps = as_track(x, symbolic_ok=True), checks.positive("eps", eps)
     variance, ddof = checks.flag("variance", variance), checks.integer("ddof", ddof, 0, 1)
     return run(standardised, track, eps if variance else None, ddof=ddof)
-
-
-def standardised(x: Track, eps: float | None, *, ddof: int, within: bool = False) -> Track:
-    """Subtracts each row's mean and, unless `eps` is None, divides by its deviation.
-
-    `eps` is added to that, or `within` its square.
-    """
-    # Measuring from the first frame makes a constant band exactly zero.
-    data, counts = x.filled(), x.row_lengths[..., None].astype(x.dtype)
-    first, valid = resized(data, 1), [x.mask.astype(x.dtype)] if x.is_padded else []
-
-    def mean(centre: Array | float, squared: bool, ddof: int) -> Array:
-        sums = _gaps.sums(x.runtime, data, first, centre, *valid, squared=squared)
-        return sums / x.xp.maximum(counts - ddof, 1)
-
-    centre = mean(0.0, False, 0)
-    if eps is None:
-        return x.with_data(_gaps(x.runtime, data, first, centre, squared=False))
-    square = mean(centre, True, ddof)
-    deviation = x.xp.sqrt(square + eps) if within else safe_power(square, 0.5) + eps
-    return x.with_data(_gaps(x.runtime, data, first, centre, 1 / deviation, squared=False))
-
-
-@Elementwise
-def _gaps(x: Array, first: Array, centre: Array, *weight: Array, squared: bool) -> Array:
-    gap = (x - first - centre) * weight[0] if weight else x - first - centre
-    return gap * gap if squared else gap

@@ -41,7 +41,7 @@ class MelOptions(TypedDict, total=False):
     pad_mode: PadMode
 
 
-def triangles(corners: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def triangles(corners: Array, positions: Array) -> np.ndarray:
     """One triangle of height 1 for each run of three corners, sampled at `positions`."""
     return np.stack(
         [np.interp(positions, corners[i : i + 3], [0, 1, 0]) for i in range(len(corners) - 2)]

@@ -136,5 +136,5 @@ def _synthesised(X: Track, filters: Array, *, length: int | None) -> Track:
         X.filled(), weights, Framing(2 * reach + 1, 1, reach, reach), X.runtime
     )
     y = swapped(phases, X.runtime).reshape(*X.data.shape[:-2], bands * X.size)
-    y = X.with_data(y, bands * X.lengths)
-    return y if length is None else y.resized(length)
+    joined = X.with_data(y, bands * X.lengths)
+    return joined if length is None else joined.resized(length)

@@ -6,12 +6,19 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import ArrayLike, real_dtype
+from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
 from jaxdsp._core.extension import PadMode
 from jaxdsp._core.framing import MAX_FFT, Center, checked_framing
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
-from jaxdsp._core.windows import Window, window_values
+from jaxdsp._core.windows import (
+    Window,
+    given_window,
+    hashable,
+    is_named,
+    named_window,
+    window_values,
+)
 from jaxdsp._kernels.framed import Analysis, FrameTransform
 from jaxdsp._spectral.two_sided import any_framed
 
@@ -91,6 +98,27 @@ def spectrogram(
     track, power = as_track(x, complex_ok=True, symbolic_ok=True), checks.positive("power", power)
     options = n_fft, hop_length, win_length, window, center, pad_mode
     return run(any_framed, track, checked_stft(real_dtype(track.dtype), *options, power))
+
+
+def get_window(window: Window, Nx: int, *, fftbins: bool = True) -> Array:
+    """A window's values, as NumPy in float64 unless they are traced.
+
+    Args:
+        window: As for `stft`.
+        Nx: Its length.
+        fftbins: Whether a named window is periodic, as `stft`'s is, and not symmetric.
+
+    Returns:
+        Shape `(Nx,)`.
+
+    Example:
+        >>> dsp.get_window("hann", 4)
+        array([0. , 0.5, 1. , 0.5])
+    """
+    size, periodic = checks.integer("Nx", Nx, 1, 2**28), checks.flag("fftbins", fftbins)
+    if is_named(window):
+        return named_window(hashable(window), size, periodic)
+    return given_window(window, size, complex_ok=True).copy()
 
 
 @checks.cached

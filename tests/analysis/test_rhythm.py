@@ -18,6 +18,11 @@ def assert_same_events(found, expected):
         assert near.sum() >= 0.95 * len(near)
 
 
+def librosa_beats(envelope, **options):
+    """In float32 its sums would choose between close chains by rounding."""
+    return librosa.beat.beat_track(onset_envelope=np.float64(envelope), **options)[1]
+
+
 @pytest.fixture(scope="module")
 def batch(recordings):
     """Every recording at one rate, alone and as a batch."""
@@ -86,7 +91,7 @@ def test_onsets_of_an_envelope_are_exact(envelopes, options, path):
 def test_beats_of_an_envelope_are_exact(envelopes, options, path):
     _, found = dsp.beat_track(onset_envelope=envelopes[1], sample_rate=22050, **options)
     for row, clip in zip(found.unpad(), envelopes[0], strict=True):
-        assert_close(row, librosa.beat.beat_track(onset_envelope=clip, **options)[1], 1e-6)
+        assert_close(row, librosa_beats(clip, **options), 1e-6)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +106,7 @@ def test_a_traced_tempo_for_each_row(envelopes):
     bpm = np.linspace(60, 200, 20, dtype=np.float32)[:, None]
     track = jax.jit(lambda e, bpm: dsp.beat_track(onset_envelope=e, sample_rate=22050, bpm=bpm))
     for row, clip, own in zip(track(envelopes[1], bpm)[1].unpad(), envelopes[0], bpm, strict=True):
-        np.testing.assert_array_equal(row, librosa.beat.beat_track(onset_envelope=clip, bpm=own)[1])
+        np.testing.assert_array_equal(row, librosa_beats(clip, bpm=own))
 
 
 def test_silence_has_no_events_and_a_nan_shows(path):

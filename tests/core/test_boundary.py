@@ -21,7 +21,7 @@ import jaxdsp as dsp
 from jaxdsp._core.boundary import run
 
 # Their entries in the table do more than call the function.
-WRAPPED = ("losses.", "augment.speed", "trim", "lfilter[traced]")
+WRAPPED = ("losses.", "augment.speed", "trim", "lfilter[traced]", "split", "onset_d", "beat_track")
 WRAPPED += tuple(f"signal.{name}" for name in ("csd", "coherence", "lomb", "find_peaks", "peak_"))
 
 

@@ -105,7 +105,7 @@ def test_same_frames_give_a_hop_of_samples_each(n_fft, hop, path):
         (lambda x: dsp.pqmf(x, 4, taps=63), "taps must be even, got 63"),
         (lambda x: dsp.ipqmf(x, cutoff=2), "cutoff must be from 0 to 1"),
         (lambda x: dsp.stft(x, 8, 9, center="same"), 'with center="same", must be from 1 to 8'),
-        (lambda x: dsp.istft(x, center="valid"), 'center must be "same", True or False'),
+        (lambda x: dsp.istft(x, center="valid"), 'center must be True or False, or "same"'),
     ],
 )
 def test_bad_arguments(call, message):

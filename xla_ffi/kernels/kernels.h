@@ -37,6 +37,7 @@
   JAXDSP_FOR_EACH_KERNEL(X)            \
   X(conv1d)                            \
   X(elementwise)                       \
+  X(standardise)                       \
   X(swap_axes)
 
 namespace jaxdsp::kernels {

@@ -96,6 +96,23 @@ void test_swap_axes(Index rows, Index columns) {
 }
 
 template <class T>
+void test_standardise(Index samples) {
+  Tensor<T> x({1, samples}), y({1, samples});
+  const std::int32_t length = pick(0, samples);
+  auto lengths = integers({length});
+  for (Index n = 0; n < samples; ++n) x[n] += 100 + n / 3000;
+  run("standardise", {x, lengths, y}, 1,
+      {{"ddof", 1}, {"inner", 0.1}, {"outer", 0.2}, {"divides", 1}});
+  double mean = 0, variance = 0;
+  for (Index n = 0; n < length; ++n) mean += double(x[n]) / length;
+  for (Index n = 0; n < length; ++n) variance += std::pow(x[n] - mean, 2) / std::max(length - 1, 1);
+  Check<T> check("standardise", samples);
+  for (Index n = 0; n < samples; ++n) {
+    check(y[n], n < length ? (x[n] - mean) / (std::sqrt(variance + 0.1) + 0.2) : 0);
+  }
+}
+
+template <class T>
 void test_all() {
   test_conv1d<T>(70, 300, 9, 5, 2);
   test_conv1d<T>(1, 3000, 2, 700, 1);
@@ -103,6 +120,7 @@ void test_all() {
     const Index samples = trial < 3 ? trial : pick(0, 400);
     test_conv1d<T>(pick(0, 4), samples, pick(0, 9), pick(1, 12), trial % 2 ? 1 : pick(2, 9));
     test_formula<T>(samples * trial);
+    test_standardise<T>(samples * trial * 3);
     test_swap_axes<T>(samples, pick(1, trial % 2 ? 9 : 300));
   }
   test_function<T>(kAbsolute, "abs", fabsl);

@@ -1,0 +1,110 @@
+"""Plain calls on 30 s, on every core and on one."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import librosa
+import numpy as np
+import pyebur128
+import scipy.signal
+import threadpoolctl
+import transformers
+
+import jaxdsp as dsp
+from benchmarks import torch_peers
+from benchmarks.harness import Peer, Row, check_agreement, medians, noise, seconds
+
+
+def _tune(rate: int) -> np.ndarray:
+    """Plucked notes at 120 beats a minute, over quiet noise."""
+    t, pitches = np.arange(rate // 2) / rate, np.random.default_rng(0).integers(45, 81, (60, 1))
+    notes = sum(np.sin(2 * np.pi * k * dsp.midi_to_hz(pitches) * t) / k for k in range(1, 6))
+    hiss = scipy.signal.lfilter([0.002], [1, -0.8], noise(60 * len(t)))
+    return (0.2 * np.ravel(notes * np.exp(-12 * t)) + hiss).astype(np.float32)
+
+
+def _row(work: str, ours: Callable[[Any], Any], module: Any, peer: Peer) -> Row:
+    """`ours` takes `module` or the host, and gives what the peer does."""
+    plain, alone = (functools.partial(ours, m) for m in (module, dsp.host))
+    first = seconds(plain)
+    check_agreement(work, plain(), peer)
+    mine, theirs = medians([plain, peer.run])
+    with threadpoolctl.threadpool_limits(1):
+        single, their_single = medians([alone, peer.run])
+    rivals = [
+        (peer.name, theirs / mine, peer.target),
+        (f"{peer.name}, thread for thread", their_single / single, peer.target),
+    ]
+    return Row(f"`{work}`, plain, 30 s", rivals, mine, first)
+
+
+def music() -> Iterator[Row]:
+    """At 22050 Hz, with the defaults; `pyin` is from C2 to C7."""
+    x, span = _tune(rate := 22050), {"fmin": 65.4, "fmax": 2093.0, "fill_na": 0.0}
+    pruned: Any = {} if librosa.__version__ >= "1" else {"transition_min_prob": None}
+    calls: dict[str, tuple[Callable[[Any], Any], Callable[[], Any]]] = {
+        "pyin": (
+            lambda m: m.pyin(x, rate, **span, **pruned)[0],
+            lambda: librosa.pyin(x, **span)[0],  # type: ignore[arg-type]
+        ),
+        "beat_track": (
+            lambda m: m.beat_track(x, rate)[1].unpad()[0],
+            lambda: librosa.beat.beat_track(y=x)[1],
+        ),
+        "onset_detect": (
+            lambda m: m.onset_detect(x, rate).unpad()[0],
+            lambda: librosa.onset.onset_detect(y=x),
+        ),
+        "tempo": (lambda m: m.tempo(x, rate), lambda: librosa.feature.tempo(y=x)),
+        "chroma_cqt": (lambda m: m.chroma_cqt(x, rate), lambda: librosa.feature.chroma_cqt(y=x)),
+        "spectral_contrast": (
+            lambda m: m.spectral_contrast(x, rate),
+            lambda: librosa.feature.spectral_contrast(y=x),
+        ),
+    }
+    for name, (ours, theirs) in calls.items():
+        yield _row(name, ours, dsp, Peer("librosa", theirs, 10 if name == "pyin" else 3, 1e-2))
+
+
+def presets() -> Iterator[Row]:
+    """transformers has no `tf.signal` front end, so that peer is made of its own `audio_utils`."""
+    x, audio = _tune(rate := 16000), transformers.audio_utils
+    filters = audio.mel_filter_bank(257, 64, 125, 7500, rate, None, "htk", True)
+    window = audio.window_function(400)
+
+    def tf_logmel() -> np.ndarray:
+        mel = audio.spectrogram(x, window, 400, 160, 512, center=False, mel_filters=filters)
+        return np.log(mel + 0.001)
+
+    def extracted(model: str, given: str, key: str = "input_values") -> Callable[[], Any]:
+        extractor = getattr(transformers, f"{model}FeatureExtractor")()
+        return lambda: extractor(**{given: x}, sampling_rate=rate)[key][0].T
+
+    peers = {
+        "seamless_m4t": extracted("SeamlessM4T", "raw_speech", "input_features"),
+        "speecht5": extracted("SpeechT5", "audio_target"),
+        "wav2vec2": extracted("Wav2Vec2", "raw_speech"),
+        "tf_logmel": tf_logmel,
+    }
+    if torch_peers.INSTALLED:
+        peers["ast"] = extracted("AST", "raw_speech")
+    for name, theirs in peers.items():
+        ours = functools.partial(lambda name, m: getattr(m, name)(x), name)
+        yield _row(f"presets.{name}", ours, dsp.presets, Peer("transformers", theirs, 5))
+
+
+def meters() -> Iterator[Row]:
+    """Stereo at 48 kHz. libebur128 is given its samples interleaved."""
+    x = np.stack([tune := _tune(rate := 48000), tune[::-1]])
+    interleaved = np.ascontiguousarray(x.T).reshape(-1)
+
+    def measured() -> float:
+        state = pyebur128.R128State(2, rate, pyebur128.MeasurementMode.MODE_I)
+        state.add_frames(interleaved, x.shape[-1])
+        return pyebur128.get_loudness_global(state)
+
+    yield _row("loudness", lambda m: m.loudness(x, rate), dsp, Peer("libebur128", measured, 2))
+
+
+BENCHMARKS = [music, presets, meters]
