@@ -25,6 +25,8 @@ IN_BLOCKS = {
 } | {
     "presets.kaldi_fbank": dataclasses.replace(CASES["presets.kaldi_fbank"], size=1000),
     "allpole[varying]": Case(lambda x: dsp.allpole(0.1 * noise(9, 307), x)),
+    "resample[panels]": Case(lambda x: dsp.resample(x, 1601, 1400), size=20_000),
+    "chroma_cqt": dataclasses.replace(CASES["chroma_cqt"], size=90_000),
     "true_peak": Case(lambda x: dsp.true_peak(x, 16000), core=(2,), size=90_000),
     "hpss": Case(lambda x: dsp.hpss(x, 16, kernel_size=5, pad_mode="reflect")[1], size=2000),
     "pitch_shift[locked]": Case(
@@ -77,7 +79,9 @@ OF_AUDIO = {
     "yin": lambda x: dsp.yin(x, RATE, fmin=65, fmax=2000),
     "pyin": lambda x: dsp.pyin(x, RATE, fmin=65, fmax=2000),
     "resample": lambda x: dsp.resample(x, 44101, 16000),
-    "pitch_shift": lambda x: dsp.pitch_shift(x, RATE, 12, phase_lock=True),
+    "pitch_shift": lambda x: dsp.pitch_shift(x, RATE, 11, phase_lock=True),
+    "pcen": lambda x: dsp.pcen(x.reshape(1000, -1)),
+    "augment.pitch_shift": lambda x: dsp.augment.pitch_shift(jax.random.key(0), x, RATE),
     "time_stretch": lambda x: dsp.time_stretch(x, 1.1),
     "svf": lambda x: dsp.svf(x, RATE, 500.0),
     "allpole": lambda x: dsp.allpole(np.full((8, 1), 0.05), x),

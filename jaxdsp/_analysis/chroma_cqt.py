@@ -10,10 +10,12 @@ from jaxdsp._analysis.chroma import normalised
 from jaxdsp._analysis.cqt import C1, Scale, decimations, highest_frequency, octave_signals
 from jaxdsp._analysis.tuning import estimated_tuning
 from jaxdsp._core import checks
+from jaxdsp._core.blocks import in_segments
 from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_of
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.products import total
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.safe_math import magnitude
 from jaxdsp._core.slicing import resized
@@ -22,8 +24,9 @@ from jaxdsp._kernels import fft
 from jaxdsp._kernels.dense import product
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.formula import paired
-from jaxdsp._kernels.framed import Analysis, FrameTransform
-from jaxdsp._spectral.given import audio_or, of_each_frame
+from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
+from jaxdsp._resampling.resample import checked_filter
+from jaxdsp._spectral.given import audio_or
 from jaxdsp._spectral.stft import checked_spectrogram
 
 _SPARSITY = 0.01
@@ -161,7 +164,7 @@ def _of_audio(
     hop: int,
     norm: float | None,
 ) -> Track:
-    xp, count, tuning = x.xp, 1 + x.size // hop, x.xp.zeros((), x.dtype)
+    xp, tuning = x.xp, x.xp.zeros((), x.dtype)
     if peaks is not None:
         n_fft = peaks.framing.size
         tuning = estimated_tuning(x, peaks, rate / n_fft, scale.per_octave, n_fft)
@@ -174,21 +177,30 @@ def _of_audio(
             [xp.concatenate(r, -1) for r in ([w.real, -w.imag], [w.imag, w.real])], -2
         )
 
-    factors, sums = decimations(scale, hop), xp.zeros((), x.dtype)
-    for number, (factor, low) in enumerate(zip(factors, octave_signals(x, factors), strict=True)):
-        lowest = scale.lowest * factor * 2 ** (len(factors) - 1 - number)
-        bank = _bank(scale, lowest, 0 if peaks is None else 0.5)
-        framing = Framing(bank.size, hop // factor, bank.size // 2, bank.size // 2)
-        stft = FrameTransform(np.ones(bank.size), Analysis(framing, None))
-        sizes = functools.partial(_magnitudes, matrix(bank), bank, factor**0.5, x.runtime)
-        sums = sums + resized(of_each_frame(low, stft, sizes).data, count)
+    factors, leeway = decimations(scale, hop), 0 if peaks is None else 0.5
+    octaves = zip(factors, scale.octaves(), strict=True)
+    banks = [_bank(scale, factor * float(octave[0]), leeway) for factor, octave in octaves]
+    matrices = list(map(matrix, banks))
+
+    def folded(x: Track) -> Array:
+        count, parts = 1 + x.size // hop, []
+        for factor, bank, weights, low in zip(
+            factors, banks, matrices, octave_signals(x, factors), strict=True
+        ):
+            framing = Framing(bank.size, hop // factor, bank.size // 2, bank.size // 2)
+            X = framed(low, FrameTransform(np.ones(bank.size), Analysis(framing, None))).data
+            X = resized(X[..., bank.band, :], count)
+            y = product(weights, xp.concatenate([X.real, X.imag], -2), x.runtime)
+            parts.append(
+                _length(x.runtime, y[..., : bank.count, :], y[..., bank.count :, :], factor**0.5)
+            )
+        return total(parts)
+
+    margin = factors[-1] * (banks[-1].size // 2 + checked_filter(2, 1, "high").taps)
+    sums = in_segments(x, folded, hop, margin, -(-2 * banks[0].size // hop))[
+        ..., : 1 + x.size // hop
+    ]
     return _of_magnitudes(x.with_data(sums, 1 + x.lengths // hop), fold, least, norm=norm)
-
-
-def _magnitudes(matrix: Array, bank: _Bank, gain: float, runtime: Runtime, X: Array) -> Array:
-    X = X[..., bank.band, :]
-    y = product(matrix, runtime.xp.concatenate([X.real, X.imag], -2), runtime)
-    return _length(runtime, y[..., : bank.count, :], y[..., bank.count :, :], gain)
 
 
 @Elementwise

@@ -16,8 +16,8 @@ from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 
 # In a program each round of a loop costs launches. So only rows of this many values, which is some
-# minutes of audio, are cut, and into a fixed number of blocks.
-_LONG, _BLOCKS = 2**24, 32
+# minutes of audio, are cut, or batches as large as `_ROWS` of them; and into few blocks.
+_LONG, _ROWS, _BLOCKS = 2**24, 8, 32
 # On the host a block of about this many values stays in the cache, and repays its calls.
 _CACHED, _FEWEST = 2**19, 64
 
@@ -34,13 +34,15 @@ def block_size(runtime: Runtime, shape: tuple[int, ...], width: int, cached: boo
 
     With `cached`, the host cuts short work too, since it makes many passes over each block.
     """
-    count = shape[-1]
-    if runtime.threads:
-        width *= nominal_size(shape[:-1])
-    if is_symbolic(count) or count * width <= (_CACHED if cached and runtime.threads else _LONG):
+    count, rows = shape[-1], nominal_size(shape[:-1])
+    if is_symbolic(count):
         return count
-    size = _CACHED // width if cached and runtime.threads else -(-count // _BLOCKS)
-    return min(max(size, _FEWEST), count)
+    if cached and runtime.threads:
+        return min(max(_CACHED // max(rows * width, 1), _FEWEST), count)
+    weight = rows if runtime.threads else max(rows / _ROWS, 1)
+    if weight * count * width <= _LONG:
+        return count
+    return min(max(-(-count // _BLOCKS), _FEWEST), count)
 
 
 def scanned(
@@ -112,7 +114,7 @@ def in_segments(x: Track, body: Callable[[Track], Any], unit: int, margin: int, 
     The body gives arrays that, for a whole number of `unit`s of samples, have the same number of
     values for each. The results may be longer than it would give. `width` is as for `block_size`.
     """
-    count, reach = -(-x.size // unit), -(-margin // unit)
+    count, reach = x.size // unit + 1, -(-margin // unit)
     size = block_size(x.runtime, (*x.data.shape[:-1], count), width * unit)
     if size == count or size <= reach:
         return body(x)

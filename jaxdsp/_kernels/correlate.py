@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.blocks import block_size, in_blocks, steps_from
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import cut_frames
 from jaxdsp._core.parts import bilinear
@@ -44,6 +45,16 @@ def _portable(x: Array, h: Array, *, left: int, size: int) -> list[Array]:
     batch = jnp.broadcast_shapes(x.shape[:-1], h.shape[:-1])
     if taps > max(size, _PIECE):
         return [_few_outputs(x, h, size)]
+
+    def block(first: Any, count: int) -> Array:
+        return _convolved(x if count == size else steps_from(x, first, count + taps - 1), h)
+
+    return [in_blocks(JAX, block, size, block_size(JAX, (*batch, size), 2))]
+
+
+def _convolved(x: Array, h: Array) -> Array:
+    """The outputs that need no padding, by XLA's convolution."""
+    batch, taps = jnp.broadcast_shapes(x.shape[:-1], h.shape[:-1]), h.shape[-1]
     x = jnp.broadcast_to(x, batch + x.shape[-1:])
     if h.size == taps:
         y = _grouped(x.reshape(-1, 1, x.shape[-1]), h.reshape(1, taps))
@@ -53,7 +64,7 @@ def _portable(x: Array, h: Array, *, left: int, size: int) -> list[Array]:
             y = jax.lax.map(lambda row: _grouped(*row), (x[:, None, None], h[:, None]))
         else:
             y = _grouped(x[None], h)
-    return [y.reshape(*batch, size)]
+    return y.reshape(*batch, y.shape[-1])
 
 
 def _grouped(x: Array, h: Array) -> Array:

@@ -7,10 +7,11 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.blocks import block_size, in_blocks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.fractions import scaled
 from jaxdsp._core.products import total
-from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import pad_time, resized
 from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.library import NativeCall
@@ -55,14 +56,19 @@ def _table(response: Response, reach: int) -> np.ndarray:
 def _portable(halves: Array, step: Array, *, bits: int, size: int, **filter_: Any) -> list[Array]:
     x = halves.swapaxes(-1, -2).reshape(*halves.shape[:-2], 2 * halves.shape[-1])
     x = pad_time(x, 0, 1)  # Positions past the end are clipped onto this zero.
-    first, remainder = scaled(jnp.arange(size, dtype=np.int32), step[..., None], 2**bits)
-    u = remainder.astype(x.dtype) / 2**bits - 0.5
-    terms = [
-        functools.reduce(lambda total, c: total * u + c, polynomial)
-        * jnp.take_along_axis(x, first + tap, -1, mode="clip")
-        for tap, polynomial in enumerate(_table(**filter_).T.tolist())
-    ]
-    return [total(terms)]
+
+    def block(offset: Any, count: int) -> Array:
+        first, remainder = scaled(
+            offset + jnp.arange(count, dtype=np.int32), step[..., None], 2**bits
+        )
+        u = remainder.astype(x.dtype) / 2**bits - 0.5
+        return total(
+            functools.reduce(lambda total, c: total * u + c, polynomial)
+            * jnp.take_along_axis(x, first + tap, -1, mode="clip")
+            for tap, polynomial in enumerate(_table(**filter_).T.tolist())
+        )
+
+    return [in_blocks(JAX, block, size, block_size(JAX, (*x.shape[:-1], size), 2))]
 
 
 def _native(halves: Any, step: Any, *, bits: int, size: int, **filter_: Any) -> NativeCall:

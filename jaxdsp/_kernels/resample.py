@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.blocks import block_size, in_blocks
+from jaxdsp._core.blocks import block_size, in_blocks, steps_from
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.fractions import scaled
 from jaxdsp._core.framing import cut_frames, take_frames
@@ -66,12 +66,18 @@ def _periodic(x: Array, filter_: Polyphase, size: int) -> Array:
         return _convolved(x, filter_, size)
     weights, starts = panels(filter_, PANEL, x.dtype)
     starts, span = starts + filter_.left, weights.shape[1]
-    frames = cut_frames(x, starts.max().item() + span, in_period, math.ceil(size / out_period))
-    y = jnp.einsum(
-        "...jt,jtl->...jl", take_frames(frames, starts, span), weights, precision="highest"
-    )
-    y = y.reshape(*y.shape[:-2], -1)[..., :out_period]
-    return y.reshape(*y.shape[:-2], -1)[..., :size]
+    count, reach = math.ceil(size / out_period), starts.max().item() + span
+    x = resized(x, max(count - 1, 0) * in_period + reach)
+
+    def block(first: Any, periods: int) -> Array:
+        run = steps_from(x, first * in_period, max(periods - 1, 0) * in_period + reach)
+        inputs = take_frames(cut_frames(run, reach, in_period, periods), starts, span)
+        y = jnp.einsum("...jt,jtl->...jl", inputs, weights, precision="highest")
+        y = y.reshape(*y.shape[:-2], -1)[..., :out_period]
+        return y.reshape(*y.shape[:-2], -1)
+
+    together = block_size(JAX, (*x.shape[:-1], count), len(starts) * span)
+    return in_blocks(JAX, block, count, together)[..., :size]
 
 
 def _convolved(x: Array, filter_: Polyphase, size: int) -> Array:
@@ -114,7 +120,7 @@ def _interpolated(x: Array, filter_: Polyphase, size: int, start: Any) -> Array:
         batch = jnp.broadcast_shapes(x.shape[:-1], first.shape[:-1])
         return jax.lax.scan(add_group, jnp.zeros((*batch, count), x.dtype), groups)[0]
 
-    return in_blocks(JAX, block, size, block_size(JAX, (size,), taps // _TAP_GROUPS))
+    return in_blocks(JAX, block, size, block_size(JAX, (*x.shape[:-1], size), taps // _TAP_GROUPS))
 
 
 def _native(x: Any, *others: Any, filter_: Polyphase, size: int) -> NativeCall:

@@ -43,7 +43,7 @@ def _portable(
         frames = fft.transform(part, "irfft", framing.size) * window[..., None, :]
         return add_frames(frames, framing.hop), None
 
-    together = block_size(JAX, spectra.shape, framing.size)
+    together = block_size(JAX, (*spectra.shape[:-2], spectra.shape[-1]), framing.size)
     y = framing.added_in_blocks(JAX, block, None, spectra.shape[-1], together)
     y = resized(y[..., framing.left :], size)
     return [jnp.where(jnp.arange(size) < lengths[..., None], y, 0)]

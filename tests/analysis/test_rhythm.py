@@ -58,9 +58,12 @@ def test_a_jitted_batch_with_lengths(batch, path):
 
 @pytest.fixture(scope="module")
 def envelopes():
-    """Seeded bursts of any density, whose first frame is quiet as a real envelope's is."""
+    """Bursts of any density, over noise that breaks ties. A real envelope starts at zero too."""
     rng = np.random.default_rng(0)
-    clips = [rng.random(n) ** rng.integers(1, 30) + 1e-9 for n in rng.integers(40, 400, 20)]
+    clips = [
+        rng.random(n) ** rng.integers(1, 30) + 0.02 * rng.random(n)
+        for n in rng.integers(40, 400, 20)
+    ]
     clips = [np.pad(np.float32(clip), (1, 0)) for clip in clips]
     return clips, dsp.Padded(*nan_padded(clips, 400))
 
