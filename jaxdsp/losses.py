@@ -20,7 +20,7 @@ from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.extension import extended
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Signal, with_rank
-from jaxdsp._core.safe_math import safe_power
+from jaxdsp._core.safe_math import larger, safe_power
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
@@ -212,7 +212,7 @@ def _stft_loss(
 @Elementwise
 def _stft_terms(ours: Array, wanted: Array, valid: Array, least: float) -> tuple[Array, ...]:
     xp = namespace(ours)
-    a, b = xp.maximum(ours, least), xp.maximum(wanted, least)
+    a, b = larger(ours, least), larger(wanted, least)
     return (a - b) ** 2, xp.where(valid, b**2, 0), abs(xp.log(a / b))
 
 
@@ -225,7 +225,7 @@ def _mel_loss(x: Track, y: Track, transforms: list[FrameTransform], eps: float) 
 @Elementwise
 def _mel_term(ours: Array, wanted: Array, eps: float) -> Array:
     xp = namespace(ours)
-    return abs(xp.log10(xp.maximum(ours, eps) / xp.maximum(wanted, eps)))
+    return abs(xp.log10(larger(ours, eps) / larger(wanted, eps)))
 
 
 def _si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:

@@ -160,6 +160,20 @@ def test_a_nan_shows_in_every_result_that_depends_on_its_sample(case, route):
             assert np.isnan(spoiled[moved]).all()
 
 
+# These raise values to a floor. XLA fuses that into a later sum only where the arrays are large.
+FLOORED = ["power_to_db", "onset_strength", "spectral_flatness", "chroma_stft", "presets.whisper"]
+FLOORED += ["presets.kaldi_fbank", "losses.multi_resolution_stft", "losses.multi_scale_mel"]
+
+
+@pytest.mark.each_jax
+@pytest.mark.parametrize("name", FLOORED)
+def test_a_nan_outlasts_the_callers_sum_of_a_large_batch(name):
+    x = (case := CASES[name]).input(200)
+    x[1].flat[x[1].size // 2] = np.nan
+    for route in PATHS:
+        assert np.isnan(compiled_for(route, lambda x: values(case.fn(x)).sum(), x)(x))
+
+
 @pytest.mark.parametrize("route", PATHS)
 def test_gradients_are_finite_on_silence(case, route):
     assert np.isfinite(alone(case, route)(0 * clips_of(case)[0][1])[1]).all()

@@ -11,7 +11,7 @@ from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.framing import MAX_FFT
 from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import quotient, safe_power
+from jaxdsp._core.safe_math import highest, quotient, safe_power
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.dense import product
 from jaxdsp._kernels.framed import FrameTransform
@@ -77,7 +77,7 @@ def chroma_stft(
 
 
 def _norms(values: Array, p: float) -> Array:
-    peak = values.max(-2, keepdims=True)
+    peak = highest(values, (-2,))
     if p == math.inf:
         return peak
     return peak * safe_power(safe_power(quotient(values, peak), p).sum(-2, keepdims=True), 1 / p)

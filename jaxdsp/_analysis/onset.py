@@ -15,6 +15,7 @@ from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.safe_math import larger
 from jaxdsp._core.slicing import delayed
 from jaxdsp._core.track import Track
 from jaxdsp._filters.realisation import filtered, realised
@@ -129,8 +130,8 @@ def strength(x: Track, flux: Flux | None) -> Track:
     # `jnp.pad`'s "edge" fails under explicit sharding.
     nearest = np.arange(-(size // 2), bands + size // 2).clip(0, bands - 1)
     wide = S.data[..., nearest, :] if size > 1 else S.data
-    loudest = functools.reduce(xp.maximum, (wide[..., i : i + bands, :] for i in range(size)))
-    rises = xp.maximum(S.data - delayed(loudest, lag), 0)
+    loudest = functools.reduce(larger, (wide[..., i : i + bands, :] for i in range(size)))
+    rises = larger(S.data - delayed(loudest, lag), 0)
     rise = _median(rises, x.runtime) if flux.median else rises.mean(-2)
     y = S.with_data(delayed(xp.where(xp.arange(S.size) < lag, 0, rise), flux.shift))
     return filtered(y, realised([1, -1, 0, 1, -0.99, 0], y)) if flux.detrend else y

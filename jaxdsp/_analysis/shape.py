@@ -8,7 +8,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.safe_math import quotient, safe_power
+from jaxdsp._core.safe_math import larger, quotient, safe_power
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform
@@ -207,4 +207,4 @@ def _flatness(x: Track, transform: FrameTransform | None, floors: Array, *, powe
 @Elementwise
 def _with_logs(S: Array, floor: Array, *, power: float) -> tuple[Array, Array]:
     xp = namespace(S)
-    return (values := xp.maximum(safe_power(S, power), floor)), xp.log(values)
+    return (values := larger(safe_power(S, power), floor)), xp.log(values)

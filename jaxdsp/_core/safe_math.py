@@ -51,6 +51,14 @@ def vertex(before: Array, at: Array, after: Array) -> Array:
     return quotient(-slope, namespace(at).where(abs(slope) < abs(bend), bend, 0))
 
 
+def larger(a: Array, b: Array | float) -> Array:
+    """The elementwise maximum, or NaN if either is. Use it for values that come from a signal."""
+    if (xp := namespace(a, b)) is np:
+        return np.maximum(a, b)
+    # JAX 0.10 on the CPU drops the NaN of a `maximum` that it fuses into a sum, even the caller's.
+    return xp.where((a < b) | (b != b), b, a)
+
+
 def highest(x: Array, axes: tuple[int, ...]) -> Array:
     """The maximum of values of at least zero, or NaN if one is. The axes are kept."""
     peak = x.max(axes, keepdims=True, initial=0)

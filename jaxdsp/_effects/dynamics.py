@@ -8,6 +8,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.safe_math import larger
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.follow import follow
@@ -118,10 +119,10 @@ def _reduction(x: Array, threshold: Array, ratio: Array, knee: Array) -> Array:
     xp = namespace(x)
     knee, over = (
         xp.maximum(knee, 1e-6),
-        _DB_PER_NEPER * xp.log(xp.maximum(abs(x), 1e-10)) - threshold,
+        _DB_PER_NEPER * xp.log(larger(abs(x), 1e-10)) - threshold,
     )
     bend = xp.clip(over + knee / 2, 0, knee)
-    return (1 - 1 / ratio) * (bend**2 / (2 * knee) + xp.maximum(over - knee / 2, 0))
+    return (1 - 1 / ratio) * (bend**2 / (2 * knee) + larger(over - knee / 2, 0))
 
 
 @Elementwise

@@ -15,7 +15,7 @@ from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.extension import PadMode, source_positions
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import magnitude, quotient, safe_power
+from jaxdsp._core.safe_math import larger, magnitude, quotient, safe_power
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
 from jaxdsp._kernels.elementwise import Elementwise
@@ -114,8 +114,8 @@ def _mask(own: Array, other: Array, power: float, tie: float) -> Array:
     if power == math.inf:
         return (own > other).astype(own.dtype)
     xp = namespace(own)
-    larger = xp.maximum(own, other)
-    own, other = (safe_power(quotient(part, larger), power) for part in (own, other))
+    most = larger(own, other)
+    own, other = (safe_power(quotient(part, most), power) for part in (own, other))
     return xp.where(own + other == 0, tie, quotient(own, own + other))
 
 

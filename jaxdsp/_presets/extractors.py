@@ -10,6 +10,7 @@ from jax.tree_util import Partial
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.safe_math import larger
 from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.standardise import standardised
@@ -146,7 +147,7 @@ def _finish_speecht5(mel: Track) -> Track:
 @Elementwise
 def _log10(mel: Array) -> Array:
     xp = namespace(mel)
-    return xp.log(xp.maximum(mel, 1e-10)) * (1 / math.log(10))
+    return xp.log(larger(mel, 1e-10)) * (1 / math.log(10))
 
 
 @checks.cached

@@ -12,6 +12,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.framing import MAX_FFT, Framing
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.safe_math import larger
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.framed import Analysis, FrameTransform
 from jaxdsp._presets.recipe import Recipe, compute_features, warned_if_empty
@@ -175,7 +176,7 @@ def fbank_recipe(o: Mapping[str, Any]) -> Recipe:
 def _log_energies(bands: Track, energy: tuple[float, float] | None) -> Track:
     """`energy` is the scale and the floor of the frame's own, which moves to the first row."""
     if energy is not None:
-        first = bands.xp.maximum(bands.data[..., -1:, :] * energy[0], energy[1])
+        first = larger(bands.data[..., -1:, :] * energy[0], energy[1])
         bands = bands.with_data(bands.xp.concatenate([first, bands.data[..., :-1, :]], axis=-2))
     return clamped_log(bands, _FLOOR)
 

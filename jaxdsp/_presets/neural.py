@@ -10,6 +10,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind
+from jaxdsp._core.safe_math import larger
 from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import Analysis
@@ -114,7 +115,7 @@ def _finish_whisper(mel: Track) -> Track:
 @Elementwise
 def _whisper_log(mel: Array, floor: Array) -> Array:
     xp = namespace(mel)
-    return xp.log(xp.maximum(mel, floor)) * (0.25 / math.log(10)) + 1
+    return xp.log(larger(mel, floor)) * (0.25 / math.log(10)) + 1
 
 
 @checks.cached

@@ -11,6 +11,7 @@ from jaxdsp._core.boundary import as_operand, run
 from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.dtypes import Array, as_array, cast, namespace
 from jaxdsp._core.padded import Padded, Signal
+from jaxdsp._core.safe_math import larger
 from jaxdsp._core.slicing import take_time
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
@@ -135,7 +136,7 @@ def as_indices(positions: Array, x: Track) -> Array:
 def prominences(x: Track, peaks: Track, reach: int) -> tuple[Array, Array, Array]:
     """The prominences and the bases."""
     left, right = bases(x, peaks, reach)
-    return heights(x, peaks.data) - x.xp.maximum(heights(x, left), heights(x, right)), left, right
+    return heights(x, peaks.data) - larger(heights(x, left), heights(x, right)), left, right
 
 
 def widths(x: Track, peaks: Track, known: Sequence[Array], share: float) -> tuple[Array, ...]:

@@ -11,7 +11,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run, run_compiled
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace, real_dtype
 from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.safe_math import highest, skipping_nan
+from jaxdsp._core.safe_math import highest, larger, skipping_nan
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
 
@@ -145,7 +145,7 @@ def floor_of(S: Track, floors: Array, axes: tuple[int, ...]) -> Array:
     """What `checked_floors` raises non-negative values to; it broadcasts to them."""
     if len(floors) == 1:
         return floors[0]
-    return S.xp.maximum(highest(S.filled(), axes) * floors[1], floors[0])
+    return larger(highest(S.filled(), axes) * floors[1], floors[0])
 
 
 def decibels(
@@ -166,7 +166,7 @@ def decibels(
         level = _of_valid_steps(_STATISTICS[statistic], S, axes)
     elif statistic is not None:
         level = statistic(S.data, axis=axes, keepdims=True)
-    reference = xp.maximum(1 if level is None else abs(level), floors[0])
+    reference = larger(floors[0], 1 if level is None else abs(level))
     floor = floor_of(S, floors, axes)
     return S.with_data(_decibels(S.runtime, S.data, floor, reference, factor=factor))
 
@@ -174,7 +174,7 @@ def decibels(
 @Elementwise
 def _decibels(S: Array, floor: Array, reference: Array, *, factor: int) -> Array:
     xp = namespace(S)
-    return factor / math.log(10) * (xp.log(xp.maximum(S, floor)) - xp.log(reference))
+    return factor / math.log(10) * (xp.log(larger(S, floor)) - xp.log(reference))
 
 
 def clamped_log(S: Track, least: float) -> Track:
@@ -185,7 +185,7 @@ def clamped_log(S: Track, least: float) -> Track:
 @Elementwise
 def _clamped_log(S: Array, least: float) -> Array:
     xp = namespace(S)
-    return xp.log(xp.maximum(S, least))
+    return xp.log(larger(S, least))
 
 
 def offset_log(S: Track, offset: float) -> Track:
