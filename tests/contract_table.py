@@ -260,7 +260,7 @@ def keyless(dsp):
         "pyin[pitch]": Case(
             lambda x: dsp.pyin(x, 16, 64, **FEW_PITCHES, fill_na=0.0)[0], loop=6251, gathers=True
         ),
-        "tempo": Case(lambda x: dsp.tempo(x, 800, 32, ac_size=0.5, max_tempo=None), size=3000),
+        "tempo": Case(lambda x: dsp.tempo(**envelope(x, 25), ac_size=1, max_tempo=None)),
         "onset_detect": Case(
             lambda x: pooled(dsp.onset_detect(**envelope(x, 70), backtrack=True, units="time")),
             gathers=True,
