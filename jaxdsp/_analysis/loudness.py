@@ -14,13 +14,12 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Signal, with_rank
-from jaxdsp._core.safe_math import highest
 from jaxdsp._core.slicing import take_time, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._filters.realisation import filtered, realised
 from jaxdsp._kernels.polyphase import Polyphase
+from jaxdsp._kernels.resample import resample
 from jaxdsp._resampling.kaiser import INTERPOLATING, KaiserSinc
-from jaxdsp._resampling.resample import apply_polyphase
 
 _OFFSET = -0.691  # Cancels the weighting's gain at 997 Hz.
 _ABSOLUTE_GATE, _RELATIVE_GATE, _RANGE_GATE = 10 ** ((-70 - _OFFSET) / 10), 0.1, 0.01
@@ -219,11 +218,15 @@ def _true_peak(x: Track, *, rate: float) -> Array:
     filter_ = Polyphase(up, 1, KaiserSinc(up, 1, INTERPOLATING))
 
     def peaks(x: Track) -> Array:
-        fine = tiled(apply_polyphase(x, filter_=filter_).filled(), up * _PEAK_RUN)
-        return highest(x.xp.abs(fine), (-1,))[..., 0]
+        size = checks.integer("the oversampled length", -(-x.size // _PEAK_RUN) * _PEAK_RUN * up, 0)
+        fine = resample(x, filter_, size, x.lengths * up) if up > 1 else x
+        runs = tiled(fine.filled(), up * _PEAK_RUN)
+        return x.xp.maximum(runs.max(-1), -runs.min(-1))
 
-    found = in_segments(_with_channels(x), peaks, _PEAK_RUN, filter_.taps, up)
-    return 2 * _decibels(highest(found, (-2, -1))[..., 0, 0])
+    x = _with_channels(x)
+    peak = in_segments(x, peaks, _PEAK_RUN, filter_.taps, up).max((-2, -1), initial=0)
+    # XLA's maximum may pass over a NaN, and it is cheaper to look before oversampling.
+    return 2 * _decibels(x.xp.where(x.xp.isnan(x.filled()).any((-2, -1)), np.nan, peak))
 
 
 def _normalized(x: Track, meter: _Meter, target: Array, ceiling: float | None) -> Track:
