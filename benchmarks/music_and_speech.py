@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from importlib.metadata import version
 from typing import Any
 
 import librosa
@@ -42,7 +43,7 @@ def _row(work: str, ours: Callable[[Any], Any], module: Any, peer: Peer) -> Row:
 def music() -> Iterator[Row]:
     """At 22050 Hz, with the defaults; `pyin` is from C2 to C7."""
     x, span = _tune(rate := 22050), {"fmin": 65.4, "fmax": 2093.0, "fill_na": 0.0}
-    pruned: Any = {} if librosa.__version__ >= "1" else {"transition_min_prob": None}
+    pruned: Any = {} if version("librosa") >= "1" else {"transition_min_prob": None}
     calls: dict[str, tuple[Callable[[Any], Any], Callable[[], Any]]] = {
         "pyin": (
             lambda m: m.pyin(x, rate, **span, **pruned)[0],

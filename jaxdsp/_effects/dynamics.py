@@ -119,7 +119,7 @@ def _reduction(x: Array, threshold: Array, ratio: Array, knee: Array) -> Array:
     xp = namespace(x)
     knee, over = (
         xp.maximum(knee, 1e-6),
-        _DB_PER_NEPER * xp.log(larger(abs(x), 1e-10)) - threshold,
+        _DB_PER_NEPER * xp.log(larger(xp.abs(x), 1e-10)) - threshold,
     )
     bend = xp.clip(over + knee / 2, 0, knee)
     return (1 - 1 / ratio) * (bend**2 / (2 * knee) + larger(over - knee / 2, 0))

@@ -42,10 +42,10 @@ def _chain(
     allowed = (gaps >= jnp.round(period / 2)) & (gaps <= 2 * period)
     costs = jnp.where(allowed, tightness * jnp.log(gaps.astype(np.float64) / period) ** 2, np.inf)
 
-    def forward(recent: jax.Array, score: Array) -> tuple[jax.Array, tuple[Array, Array]]:
+    def forward(recent: jax.Array, score: Array) -> tuple[jax.Array, tuple[jax.Array, ...]]:
         ways = recent - costs
         linked = (best := ways.max()) > -np.inf
-        total = score + jnp.where(linked, best, 0)
+        total = jnp.where(linked, best, 0) + score
         gap = jnp.where(linked, gaps[ways.argmax()], 0)
         return jnp.concatenate([total[None], recent[:-1]]), (total, gap)
 
@@ -53,7 +53,7 @@ def _chain(
         t, gap = frame
         return jnp.where(beat == t, t - gap, beat), (beat == t).astype(np.int32)
 
-    _, (sums, steps) = jax.lax.scan(forward, jnp.full_like(costs, -np.inf), scores)
+    sums, steps = jax.lax.scan(forward, jnp.full_like(costs, -np.inf), scores)[1]
     audible = scores >= 0.01 * jnp.where(times < length, scores, -np.inf).max()
     steps = jnp.where(times >= audible.argmax(), steps, 0)
     return [jax.lax.scan(backward, _last_beat(sums, length), (times, steps), reverse=True)[1]]

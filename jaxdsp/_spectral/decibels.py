@@ -166,7 +166,7 @@ def decibels(
         level = _of_valid_steps(_STATISTICS[statistic], S, axes)
     elif statistic is not None:
         level = statistic(S.data, axis=axes, keepdims=True)
-    reference = larger(floors[0], 1 if level is None else abs(level))
+    reference = larger(floors[0], 1 if level is None else namespace(level).abs(level))
     floor = floor_of(S, floors, axes)
     return S.with_data(_decibels(S.runtime, S.data, floor, reference, factor=factor))
 
