@@ -131,6 +131,22 @@ def test_bad_arguments():
         stream.run(s, noise(5), 0)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_live_stft_has_the_offline_gradient_of_its_window(path):
+    x, window = noise(64), np.hanning(16).astype(np.float32)
+
+    def live(window):
+        s = stream.stft(16, 4, window=window, center=False)
+        return (abs(s.step(s.init(), x)[1].data) ** 2).sum()
+
+    # By Parseval's theorem, with the bins at 0 and at half the rate counted once.
+    frames = np.lib.stride_tricks.sliding_window_view(x, 16)[::4]
+    signs, windowed = (-1) ** np.arange(16), frames * window
+    ends = windowed.sum(1, keepdims=True) + signs * (signs * windowed).sum(1, keepdims=True)
+    assert_close(jax.jit(jax.grad(live))(window), (frames * (16 * windowed + ends)).sum(0), 1e-5)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_live_compressor_has_the_offline_gradient(path):
     def live(threshold, x):
         s = stream.compressor(1000, threshold=threshold)

@@ -62,8 +62,11 @@ def real_dtype(dtype: np.dtype) -> np.dtype:
 
 
 def cast(array: Array, dtype: np.dtype) -> Array:
-    """Converts `array`, at no cost if it has that type."""
-    return array if array.dtype == dtype else array.astype(dtype)
+    """Converts `array`, at no cost if it has that type. Without x64, JAX's stay in 32 bits."""
+    if array.dtype == dtype:
+        return array
+    on_host = isinstance(array, np.ndarray | np.generic)
+    return array.astype(dtype if on_host else jax.dtypes.canonicalize_dtype(dtype))
 
 
 def matched(array: Array, dtype: np.dtype) -> Array:
