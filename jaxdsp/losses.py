@@ -5,9 +5,11 @@ example, `(...)`; lower is better. If either is a `Padded`, only samples valid i
 clip with none has a loss of zero.
 """
 
+import dataclasses
 import functools
+import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jax
@@ -16,14 +18,15 @@ import numpy as np
 from jaxdsp._core import checks, plain
 from jaxdsp._core.blocks import block_size, steps_from, summed
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.dtypes import Array
 from jaxdsp._core.extension import extended
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Signal, with_rank
-from jaxdsp._core.safe_math import larger, safe_power
+from jaxdsp._core.safe_math import safe_power
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.distance import distance
 from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._kernels.framed import FrameTransform
 from jaxdsp._spectral.mel import checked_mel
 from jaxdsp._spectral.stft import checked_stft
 
@@ -66,7 +69,9 @@ def multi_resolution_stft(
     x, y = _checked_pair(estimate, target)
     sizes = _zipped(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
     transforms = [
-        checked_stft(x.dtype, n_fft, hop, width, "hann", True, "reflect", 1.0)
+        _without_zeros(
+            checked_stft(x.dtype, n_fft, hop, width, "hann", True, "reflect", 1.0), width
+        )
         for n_fft, hop, width in sizes
     ]
     weights = checks.number("w_sc", w_sc), checks.number("w_log_mag", w_log_mag)
@@ -166,34 +171,40 @@ def _alike(x: Track, y: Track) -> tuple[Track, Track]:
 
 
 def _averages(
-    x: Track, y: Track, transforms: list[FrameTransform], terms: Callable[..., Any]
-) -> Iterator[list[Array]]:
-    """For each transform, the means of what `terms(ours, wanted, valid)` sums over time."""
+    x: Track, y: Track, transforms: list[FrameTransform], least: float
+) -> Iterator[Array]:
+    """For each transform, the means of the three terms of `distance`, as `(..., 3)`."""
     xp, pair, margin = x.xp, _alike(x, y), max(t.framing.left for t in transforms)
+    after = max(t.framing.right for t in transforms)
     # Long signals are extended once, for all the transforms.
-    samples = functools.cache(lambda: [extended(v, margin, margin, "reflect") for v in pair])
+    samples = functools.cache(lambda: [extended(v, margin, after, "reflect") for v in pair])
 
-    def of(tracks: Iterable[Track], transform: FrameTransform) -> Any:
-        ours, wanted = (framed(v, transform) for v in tracks)
-        return terms(ours.data, wanted.data, ours.mask if ours.is_padded else True)
-
-    def block(transform: FrameTransform, counts: Array, first: Any, steps: int) -> Any:
+    def block(transform: FrameTransform, counts: Array, first: Any, steps: int) -> Array:
         bare = Framing(transform.framing.size, transform.framing.hop)
         start = margin - transform.framing.left + first * bare.hop
         lengths = xp.broadcast_to(bare.span(xp.clip(counts - first, 0, steps)), x.data.shape[:-1])
-        runs = (steps_from(v, start, bare.span(steps)) for v in samples())
-        return of((Track(run, lengths, x.runtime) for run in runs), transform.reframed(bare))
+        ours, wanted = (steps_from(v, start, bare.span(steps)) for v in samples())
+        run = Track(ours, lengths, x.runtime)
+        return distance(run, wanted, transform.reframed(bare), least).sum(-1)
 
     for transform in transforms:
         framing = transform.framing
         count, counts = framing.count(x.size), x.per_row(framing.count(pair[0].lengths))
-        size = block_size(x.runtime, (*x.data.shape[:-1], count), framing.size)
+        size = block_size(x.runtime, (*x.data.shape[:-1], count), transform.analysis.n_fft)
         if size == count:
-            sums = of(pair, transform)
+            sums = distance(pair[0], pair[1].data, transform, least).sum(-1)
         else:
             sums = summed(x.runtime, functools.partial(block, transform, counts), count, size)
-        frames = xp.maximum(counts, 1).astype(x.dtype)
-        yield [v[..., 0].mean(-1) / frames for v in jax.tree.leaves(sums)]
+        yield sums / (xp.maximum(counts, 1).astype(x.dtype)[..., None] * transform.rows)
+
+
+def _without_zeros(transform: FrameTransform, width: int) -> FrameTransform:
+    """Moves the zeros around a window to after it, where they are free. Only phases change."""
+    framing, spare = transform.framing, transform.framing.size - width
+    left, right = framing.left - spare // 2, framing.right - (spare - spare // 2)
+    narrow = dataclasses.replace(framing, size=width, left=left, right=right)
+    analysis = dataclasses.replace(transform.analysis, framing=narrow, extra_zeros=spare)
+    return FrameTransform(transform.window[spare // 2 :][:width], analysis)
 
 
 def _stft_loss(
@@ -201,31 +212,16 @@ def _stft_loss(
 ) -> Array:
     """The loss of Yamamoto and others (2020)."""
     total: Any = 0
-    means = _averages(x, y, transforms, lambda *given: _stft_terms.sums(x.runtime, *given, least))
-    for error, energy, distance in means:
-        total += (
-            weights[0] * safe_power(error / (energy + (energy == 0)), 0.5) + weights[1] * distance
-        )
+    for means in _averages(x, y, transforms, least):
+        error, energy, logs = (means[..., i] for i in range(3))
+        total += weights[0] * safe_power(error / (energy + (energy == 0)), 0.5) + weights[1] * logs
     return total / len(transforms)
-
-
-@Elementwise
-def _stft_terms(ours: Array, wanted: Array, valid: Array, least: float) -> tuple[Array, ...]:
-    xp = namespace(ours)
-    a, b = larger(ours, least), larger(wanted, least)
-    return (a - b) ** 2, xp.where(valid, b**2, 0), abs(xp.log(a / b))
 
 
 def _mel_loss(x: Track, y: Track, transforms: list[FrameTransform], eps: float) -> Array:
     """The loss of Kumar and others (2023)."""
-    means = _averages(x, y, transforms, lambda a, b, _: _mel_term.sums(x.runtime, a, b, eps))
-    return functools.reduce(operator.add, (mean for (mean,) in means))
-
-
-@Elementwise
-def _mel_term(ours: Array, wanted: Array, eps: float) -> Array:
-    xp = namespace(ours)
-    return abs(xp.log10(larger(ours, eps) / larger(wanted, eps)))
+    logs = (means[..., 2] for means in _averages(x, y, transforms, eps))
+    return functools.reduce(operator.add, logs) / math.log(10)
 
 
 def _si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:

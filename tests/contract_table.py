@@ -402,7 +402,7 @@ EACH_KERNEL = {
     *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
     *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
     *("phase_vocoder", "lpc", "augment.spec_augment", "signal.find_peaks"),
-    *("spectral_contrast", "pyin[pitch]", "beat_track"),
+    *("spectral_contrast", "pyin[pitch]", "beat_track", "losses.multi_resolution_stft"),
 }
 # These run the bodies of other cases, so only `make test-all` compiles them.
 ALIKE = {

@@ -14,6 +14,9 @@ from programs import compiled_for
 from support import noise, run_python
 
 import jaxdsp as dsp
+from jaxdsp._core.runtime import JAX
+from jaxdsp._kernels.interpolate import interpolate
+from jaxdsp._kernels.kaiser import Quality
 
 pytestmark = [pytest.mark.native, pytest.mark.usefixtures("on_cpu")]
 on_linux = pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="it needs glibc")
@@ -33,10 +36,12 @@ def every_kernel(x):
         jax.grad(loss, (0, 1))(x, 3000.0),
         [
             dsp.resample(x, rate, 16000, quality=q)
-            for rate, q in ((48000, "high"), (16001, "high"), (8000, "low"))
+            for rate, q in ((48000, "high"), (16001, "high"), (16001, "medium"), (8000, "low"))
         ],
         dsp.pitch_shift(x, 16000, 1.0, bounds=(-1, 1), n_fft=256),
+        interpolate(x.reshape(2, -1), np.int32(900), 10, 9000, Quality(4, 1, 5), 4, JAX),
         dsp.fft.rfft(dsp.deemphasis(dsp.envelope(x, 16000))),
+        jax.value_and_grad(lambda y: dsp.losses.multi_resolution_stft(y, x).sum())(x / 2),
         dsp.lpc(x, order=4),
         dsp.time_stretch(x, 2, n_fft=64, phase_lock=True),
         dsp.pyin(x, 16000, 256, 256, fmin=200, fmax=400),

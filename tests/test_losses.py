@@ -1,3 +1,5 @@
+import jax
+import jax.numpy as jnp
 import librosa
 import numpy as np
 import pytest
@@ -56,6 +58,36 @@ def test_each_example_matches_the_formula_over_its_valid_samples(loss, formula, 
     estimate, _ = nan_padded([*ESTIMATES, noise(0)], 6001)
     values = loss(estimate, dsp.Padded(*nan_padded([*TARGETS, noise(0)], 6001)))
     assert_close(values, [*map(formula, ESTIMATES, TARGETS), 0])
+
+
+def differentiable_formula(x, y, n_fft, hop, width):
+    window = librosa.util.pad_center(librosa.filters.get_window("hann", width), size=n_fft)
+    frames = np.arange(0, len(x) + 1 - n_fft % 2, hop)[:, None] + np.arange(n_fft)
+    spectra = (jnp.fft.rfft(jnp.pad(v, n_fft // 2, "reflect")[frames] * window) for v in (x, y))
+    a, b = (jnp.sqrt(jnp.maximum(S.real**2 + S.imag**2, 0.5)) for S in spectra)
+    return jnp.linalg.norm(a - b) / jnp.linalg.norm(b) + abs(jnp.log(a / b)).mean()
+
+
+@pytest.mark.parametrize("argnum", [0, 1])
+@pytest.mark.parametrize("sizes", [(512, 50, 240), (127, 200, 30)])
+def test_the_stft_loss_has_the_gradient_of_its_formula(sizes, argnum, path):
+    lists = dict(
+        zip(("fft_sizes", "hop_sizes", "win_lengths"), np.c_[[*sizes]].tolist(), strict=True)
+    )
+    found, expected = (
+        jax.jit(jax.value_and_grad(loss, argnum))(ESTIMATES[0], TARGETS[0])
+        for loss in (
+            lambda x, y: dsp.losses.multi_resolution_stft(x, y, eps=0.5, **lists),
+            lambda x, y: differentiable_formula(x, y, *sizes),
+        )
+    )
+    assert_close(found[0], expected[0])
+    assert_close(found[1], expected[1], 1e-4)
+
+
+def test_a_perfect_estimate_has_no_gradient(path):
+    x = TARGETS[1]
+    assert not jax.jit(jax.grad(dsp.losses.multi_resolution_stft))(x, x).any()
 
 
 def test_bad_arguments():

@@ -17,9 +17,9 @@ from jaxdsp._core.padded import Kind, Signal, with_rank
 from jaxdsp._core.slicing import take_time, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._filters.realisation import filtered, realised
+from jaxdsp._kernels.kaiser import INTERPOLATING, KaiserSinc
 from jaxdsp._kernels.polyphase import Polyphase
 from jaxdsp._kernels.resample import resample
-from jaxdsp._resampling.kaiser import INTERPOLATING, KaiserSinc
 
 _OFFSET = -0.691  # Cancels the weighting's gain at 997 Hz.
 _ABSOLUTE_GATE, _RELATIVE_GATE, _RANGE_GATE = 10 ** ((-70 - _OFFSET) / 10), 0.1, 0.01

@@ -24,9 +24,9 @@ from jaxdsp._effects.rate import Bounds, Rate, checked_rate, checked_transpositi
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.polyphase import Polyphase
 from jaxdsp._kernels.synthesis import synthesis
+from jaxdsp._kernels.varispeed import read_at_speed
 from jaxdsp._kernels.vocoder import vocoder
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
-from jaxdsp._resampling.varispeed import read_at_speed
 from jaxdsp._spectral.inverse import invert, unwindowed
 from jaxdsp._spectral.stft import checked_stft
 
@@ -262,8 +262,8 @@ def played(x: Track, rate: Rate) -> Track:
         y = apply_polyphase(longer, filter_=_filter(rate.least, rate.unit)).data
     else:
         steps = x.per_row(rate.steps)
-        reading = steps, rate.unit, rate.most / rate.unit, size, x.runtime
-        y = by_parts(lambda part: read_at_speed(part, *reading), x.filled())
+        reading = steps, rate.unit, rate.most / rate.unit, size, lengths
+        y = by_parts(lambda part: read_at_speed(x.with_data(part), *reading), x.filled())
     return x.with_data(resized(y, size), lengths)
 
 

@@ -95,7 +95,7 @@ def framed(x: Track, transform: FrameTransform) -> Track:
     counts = transform.framing.count(lengths := x.lengths)
     arrays = [cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None]
     params = {"analysis": transform.analysis, "whole": not x.is_padded}
-    (y,) = _KERNEL(
+    (y,) = KERNEL(
         x.data, x.per_row(lengths), x.per_row(counts), *arrays, runtime=x.runtime, **params
     )
     return x.with_data(y, counts, zeroed=True)
@@ -187,5 +187,5 @@ def _native_adjoint(*arrays: Any, perturbed: tuple[int, ...], **params: Any) -> 
 
 _portable, _on_tpu = (functools.partial(_twin, form) for form in (_by_fft, _by_convolution))
 _TABLE: Table = {"portable": _portable, "cpu": Native(_native), "tpu": _on_tpu}
-_KERNEL = Kernel("framed", (1, 0, 0, 1, 2), _results, _TABLE)
-_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_portable), Native(_native_adjoint)))
+KERNEL = Kernel("framed", (1, 0, 0, 1, 2), _results, _TABLE)
+KERNEL.def_tangents(with_fused_vjp(KERNEL, jvp_of(_portable), Native(_native_adjoint)))

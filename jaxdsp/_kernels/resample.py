@@ -1,4 +1,4 @@
-"""Rational resampling, as a matrix product, by overlap-save or from an interpolated table."""
+"""Rational resampling: by a matrix product, overlap-save, a grid or a table of cubics."""
 
 import math
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ from jaxdsp._core.products import convolution
 from jaxdsp._core.runtime import JAX
 from jaxdsp._core.slicing import pad_time, resized, take_time
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.kaiser import KaiserSinc
 from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.polyphase import PANEL, Polyphase, block_gains, cubic_table, panels
@@ -28,6 +29,8 @@ _LARGEST_DENSE = 2**21
 # Short periods are repeated to about this length, to fill an accelerator's matrix unit.
 _CHANNELS = 192
 _FEWEST_BLOCKS = 6
+# A grid repays its set-up from this many products on. Steeper ratios would take it out of cache.
+_LEAST_GRIDDED, _STEEPEST_GRIDDED = 2**19, 32
 
 
 def resample(
@@ -137,6 +140,13 @@ def _native(x: Any, *others: Any, filter_: Polyphase, size: int) -> NativeCall:
             "left": filter_.left,
         }
         return NativeCall("resample_spectral", options, [block_gains(filter_, runs)])
+    sinc, (least, most) = filter_.response, sorted((filter_.up, filter_.down))
+    is_long = size * filter_.taps >= _LEAST_GRIDDED * max(filter_.down / filter_.up, 1)
+    suits = x.dtype == np.float32 and is_long and most <= _STEEPEST_GRIDDED * least
+    if suits and isinstance(sinc, KaiserSinc) and sinc.sharp:
+        options = {"up": filter_.up, "down": filter_.down, "shifted": shifted, "varied": False}
+        options |= {"reach": sinc.quality.half_width, "gain": sinc.up / filter_.up}
+        return NativeCall("resample_gridded", options, [sinc.quality.spectrum()])
     if shifted or filter_.interpolated:
         options = {"up": filter_.up, "down": filter_.down, "left": filter_.left}
         return NativeCall("resample_interpolated", options, [cubic_table(filter_, x.dtype)])

@@ -10,8 +10,8 @@ from jaxdsp._core.fractions import resampled_length
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import resample as kernel
+from jaxdsp._kernels.kaiser import QUALITIES, KaiserSinc, QualityName
 from jaxdsp._kernels.polyphase import Polyphase
-from jaxdsp._resampling.kaiser import QUALITIES, KaiserSinc, QualityName
 
 # Two counts of ticks still add up within int32.
 MAX_TERM = 2**30

@@ -14,8 +14,8 @@ from jaxdsp._core.framing import Framing
 from jaxdsp._core.slicing import take_run
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import resample as kernel
+from jaxdsp._kernels.kaiser import QualityName
 from jaxdsp._kernels.polyphase import Polyphase
-from jaxdsp._resampling.kaiser import QualityName
 from jaxdsp._resampling.resample import checked_filter
 from jaxdsp._streaming.protocol import Stream, make_stream
 from jaxdsp._streaming.sliding import Sliding, at_rest

@@ -22,8 +22,8 @@ from jaxdsp._design.steady_state import lfilter_zi, sosfilt_zi
 from jaxdsp._effects.rate import Bounds
 from jaxdsp._filters.time_varying import SvfMode
 from jaxdsp._filters.zero_phase import PadType
+from jaxdsp._kernels.kaiser import QualityName
 from jaxdsp._presets.kaldi import FbankOptions, WindowType
-from jaxdsp._resampling.kaiser import QualityName
 from jaxdsp._resampling.scipy_style import Extension
 from jaxdsp._spectral.cosine import Norm
 from jaxdsp._spectral.decibels import _AMIN, _TOP_DB, Axes, Reference

@@ -61,6 +61,18 @@ def test_traced_rates_equal_known_ones(path):
     assert stretch(clips[0], 100.0).lengths == 1500
 
 
+def test_traced_speed_of_noise_is_a_sum_of_sincs(path):
+    factors, x = np.float32([1 / 16, 0.9, 1, 1.1, 16]), noise(5, 3000)
+    y = jax.jit(lambda x, f: dsp.speed(x, f, bounds=(1 / 16, 16)))(x, factors)
+    for row, found, factor in zip(x, y.unpad(), np.round(factors * 2.0**20) / 2**20, strict=True):
+        picked, width = np.linspace(0, len(found) - 1, 150).astype(int), max(factor, 1)
+        times = (picked[:, None] * float(factor) - np.arange(len(row))) / width
+        window = (np.i0(9.5 * np.sqrt(np.maximum(1 - (times / 39) ** 2, 0))) - 1) / (np.i0(9.5) - 1)
+        assert (
+            error_db(found[picked], 0.9218 / width * np.sinc(0.9218 * times) * window @ row) < -88
+        )
+
+
 def test_traced_speed_is_accurate_and_does_not_alias(path):
     factors = np.array([0.5, 0.8125, 1.0, 1.25, 1.75], np.float32)
     play = jax.jit(lambda x, f: dsp.speed(x, f, bounds=(0.5, 2)))

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 import pytest
+import scipy.ndimage
 import scipy.signal as ss
 from exact import Spectrum, recursion
 from programs import compiled_for
@@ -14,6 +15,27 @@ import jaxdsp as dsp
 def test_a_traced_butterworth_filter_with_a_low_cutoff(path):
     (b, a), x = np.float32(ss.butter(4, 200, fs=16000)), noise(16000)
     assert error_db(jax.jit(dsp.lfilter)(b, a, x), recursion(b, a, x)) < -120
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("kind", ["noise", "offset", "gaps", "nan"])
+@pytest.mark.parametrize(
+    "design", [(2, 40, "highpass"), (2, 40, "lowpass"), (8, 1000, "lowpass"), (2, 7900, "highpass")]
+)
+def test_a_row_that_is_far_longer_than_the_filter_remembers(design, kind):
+    sos, x = ss.butter(*design, fs=16000, output="sos"), noise(600_011)
+    if kind == "offset":
+        x = 1 + x / 1000
+    elif kind == "gaps":
+        x[np.arange(len(x)) // 7001 % 2 == 0] = 0
+    elif kind == "nan":
+        x[400_000] = np.nan
+    zi = noise(len(sos), 2, seed=1)
+    found, expected = dsp.host.sosfilt(sos, x, zi=zi), ss.sosfilt(sos, x.astype(float), zi=zi)
+    # Each value is right to its own size, in a decaying tail too, or to that of its neighbours.
+    scale = scipy.ndimage.maximum_filter1d(np.nan_to_num(abs(expected[0])), 800) + 1e-30
+    np.testing.assert_allclose(found[0] / scale, expected[0] / scale, 0, 1e-6)
+    np.testing.assert_allclose(found[1], expected[1], 1e-4, 1e-6)
 
 
 @pytest.mark.parametrize("order", [8, 20])

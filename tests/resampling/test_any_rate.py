@@ -32,6 +32,25 @@ def test_nothing_drifts_over_an_hour(orig, target):
         assert error_db(y[-2000:-300], tone(10, 1, len(y), target)[-2000:-300]) < -110
 
 
+@pytest.mark.native
+@pytest.mark.parametrize(
+    ("orig", "target"),
+    [(44101, 16000), (16000, 44101), (16000, 16001), (31001, 1000), (997, 31000)],
+)
+def test_long_noise_is_summed_with_the_kaiser_sinc(orig, target):
+    x, lower = noise(min(60_000, 60_000 * orig // target)), min(orig, target)
+    y, pull = jax.vjp(jax.jit(lambda x: dsp.resample(x, orig, target)), x)
+    picked = np.r_[:40, len(y) - 40 : len(y), np.random.default_rng(0).integers(len(y), size=150)]
+    times = (picked[:, None] / target - np.arange(len(x)) / orig) * lower
+    weights, near = np.zeros_like(times), abs(times) < 76
+    window = (np.i0(12.8 * np.sqrt(1 - (times[near] / 76) ** 2)) - 1) / (np.i0(12.8) - 1)
+    weights[near] = 0.9435 * lower / orig * np.sinc(0.9435 * times[near]) * window
+    assert error_db(np.asarray(y)[picked], weights @ x) < -122
+    g = noise(len(picked), seed=1)
+    (pulled,) = pull(np.bincount(picked, g, len(y)).astype(np.float32))
+    assert error_db(pulled, g @ weights) < -122
+
+
 def test_traced_lengths_are_exact_for_the_largest_terms():
     rng = np.random.default_rng(0)
     counts = np.r_[0, 1, 2**30, rng.integers(0, 2**30, 500)].astype(np.int32)

@@ -28,14 +28,15 @@ struct Analysis {
   Lengths lengths, counts;
   std::optional<Bands<T>> bands;
 
-  // `spectra` is the transform's result, or its cotangent.
-  Analysis(const Call& call, const Batch& rows, const Array& spectra)
+  // `spectra` is the transform's result, or its cotangent, and `filters` the number of that
+  // operand.
+  Analysis(const Call& call, const Batch& rows, const Array& spectra, int filters = 4)
       : batch(rows),
         framing(call, call.operands.at(3).extent(0)),
         samples(call.operands[0].extent(0)),
         n_fft(call.integer("n_fft", framing.size, INT32_MAX)),
         bins(n_fft / 2 + 1),
-        features(call.flag("filters") ? call.operands.at(4).extent(1) : bins),
+        features(call.flag("filters") ? call.operands.at(filters).extent(1) : bins),
         outputs(features + call.flag("energy")),
         frames(spectra.extent(0)),
         power(call.real("power")),
@@ -48,7 +49,8 @@ struct Analysis {
         lengths(batch.lengths(1, samples)),
         counts(batch.lengths(2, frames)) {
     require(power != 0 || (!energy && !call.flag("filters")), "filters and energy need a power");
-    if (call.flag("filters")) bands.emplace(batch.operand<T>(4, {features, bins}), features, bins);
+    if (call.flag("filters"))
+      bands.emplace(batch.operand<T>(filters, {features, bins}), features, bins);
   }
 
   bool conditioned() const { return remove_mean || energy || preemphasis != 0; }
@@ -83,9 +85,8 @@ JAXDSP_INLINE V magnitude(const V& re, const V& im, const V& root) {
 }
 
 template <class V>
-void subtract_mean(V* values, Index count) {
-  const V mean = sum_of<V>(count, [=](Index i) { return values[i]; }) / V(count);
-  for (Index i = 0; i < count; ++i) values[i] -= mean;
+V mean_of(const V* values, Index count) {
+  return sum_of<V>(count, [=](Index i) { return values[i]; }) / V(count);
 }
 
 // Up to V::size() consecutive frames, one to a lane.
@@ -98,47 +99,55 @@ class FrameLanes {
   explicit FrameLanes(const Analysis<T>& analysis)
       : p_(analysis),
         windowed_(p_.n_fft),
-        plain_(p_.conditioned() ? p_.framing.size : 0),
+        plain_(p_.energy ? p_.framing.size : 0),
         edges_(kWidth * p_.framing.size) {}
 
   // Returns n_fft samples that are ready to transform, and may be overwritten.
-  V* load(Index row, Index first, Index count) {
-    const T *signal = p_.x[row], *window = p_.window[row];
-    const Index length = p_.lengths[row], size = p_.framing.size;
-    const T* frames[kWidth] = {};
-    for (int lane = 0; lane < kWidth; ++lane) {
-      frames[lane] = lane < count
-                         ? p_.framing.frame(signal, length, first + lane, &edges_[lane * size])
-                         : frames[0];
-    }
-    // The hardware cannot predict this pattern, so the next frames' new samples are fetched here.
-    const Index next = p_.framing.start(first + kWidth - 1) + size;
-    const Index pace = std::min<Index>(kWidth, ceil_div(kWidth * p_.framing.hop, size));
-    const auto gather = [&](auto put) {
-      rows_to_lanes<V>(frames, size, [=](Index i, const V& value) {
-        if (i % 4 == 0) prefetch(signal, next + i * pace);
-        put(i, value);
-      });
-    };
+  V* load(const Rows<const T>& signals, Index row, Index first, Index count) {
+    const T* window = p_.window[row];
+    const Index size = p_.framing.size;
     V *windowed = windowed_.data(), *plain = plain_.data();
     if (p_.conditioned()) {
-      gather([=](Index i, const V& value) { plain[i] = value; });
-      if (p_.remove_mean) subtract_mean(plain, size);
-      const V coefficient = p_.preemphasis;
+      gather(signals[row], row, first, count,
+             [=](Index i, const V& value) { windowed[i] = value; });
+      const V mean = p_.remove_mean ? mean_of(windowed, size) : V(0), coefficient = p_.preemphasis;
+      for (Index i = 0; p_.energy && i < size; ++i) plain[i] = windowed[i] - mean;
+      V before = windowed[0] - mean;
       for (Index i = 0; i < size; ++i) {
-        windowed[i] = window[i] * (plain[i] - coefficient * plain[std::max<Index>(i - 1, 0)]);
+        const V sample = windowed[i] - mean;
+        windowed[i] = window[i] * (sample - coefficient * before);
+        before = sample;
       }
     } else {
-      gather([=](Index i, const V& value) { windowed[i] = value * window[i]; });
+      gather(signals[row], row, first, count,
+             [=](Index i, const V& value) { windowed[i] = value * window[i]; });
     }
     std::fill(windowed + size, windowed + p_.n_fft, V(0));
     return windowed;
   }
 
-  // The loaded frames before pre-emphasis. Kept only if the analysis is `conditioned`.
+  // The loaded frames before pre-emphasis. Kept only for the `energy`.
   const V* plain() const { return plain_.data(); }
 
  private:
+  // Calls put(i, v), where lane l of v is sample i of frame first + l.
+  template <class Put>
+  JAXDSP_INLINE void gather(const T* signal, Index row, Index first, Index count, Put put) {
+    const Index length = p_.lengths[row], size = p_.framing.size, hop = p_.framing.hop;
+    const Index start = p_.framing.start(first), next = start + (kWidth - 1) * hop + size;
+    if (kWidth > 1 && hop >= kWidth && hop <= size) {
+      const T* run = p_.framing.run(signal, length, start, next - start, edges_.data());
+      return frames_to_lanes<V>(run, hop, size, put);
+    }
+    const T* frames[kWidth] = {};
+    for (int lane = 0; lane < kWidth; ++lane) {
+      frames[lane] = lane < count ? p_.framing.run(signal, length, start + lane * hop, size,
+                                                   &edges_[lane * size])
+                                  : frames[0];
+    }
+    rows_to_lanes<V>(frames, size, put);
+  }
+
   const Analysis<T>& p_;
   Scratch<V> windowed_, plain_;
   Scratch<T> edges_;

@@ -5,7 +5,7 @@
 #include "kernels.h"
 #include "plans.h"
 #include "scratch.h"
-#include "transpose.h"
+#include "split_transform.h"
 
 namespace jaxdsp {
 namespace {
@@ -17,9 +17,10 @@ struct Problem {
   const T* in;
   T* out;
   T scale;
+  bool real_in, real_out, forward;
 };
 
-// Runs transform(data, work, scratch) on vectors of rows; it returns where its result lies.
+// Runs transform(data, work, scratch) on vectors of rows; it returns its result.
 template <class V, class T, class Run>
 void for_each_vector(Call& call, const Problem<T>& p, Index work_size, Index scratch_size,
                      Run transform) {
@@ -41,7 +42,7 @@ void for_each_vector(Call& call, const Problem<T>& p, Index work_size, Index scr
           out[lane] = p.out + row * p.out_size;
         }
         rows_to_lanes<V>(in, p.in_size, [=](Index i, const V& value) { data[i] = value; });
-        const V* result = transform(data, work, scratch);
+        const auto result = transform(data, work, scratch);
         lanes_to_rows<V>(out, p.out_size, [=](Index i) { return result[i] * scale; });
       }
     }
@@ -49,39 +50,120 @@ void for_each_vector(Call& call, const Problem<T>& p, Index work_size, Index scr
 }
 
 template <class V, class T>
-void transform_rows(Call& call, const Problem<T>& p, bool real_in, bool real_out) {
-  if (!real_in && !real_out) {
+void transform_rows(Call& call, const Problem<T>& p) {
+  if (!p.real_in && !p.real_out) {
     const auto plan = Transform<V>::complex(p.n);
-    const bool forward = call.flag("forward");
-    for_each_vector<V>(call, p, 0, plan->scratch_size(),
-                       [&](V* data, V*, V* scratch) { return plan->run(data, scratch, forward); });
-    return;
+    return for_each_vector<V>(call, p, 0, plan->scratch_size(), [&](V* data, V*, V* scratch) {
+      return plan->run(data, scratch, p.forward);
+    });
   }
   const auto plan = RealTransform<V>::of(p.n);
-  for_each_vector<V>(call, p, p.out_size, plan->scratch_size(),
-                     [&](V* data, V* work, V* scratch) -> const V* {
-                       if (real_out) return plan->backward(data, work, scratch);
-                       plan->forward(data, scratch, [=](Index k, const V& re, const V& im) {
-                         work[2 * k] = re;
-                         work[2 * k + 1] = im;
-                       });
-                       return work;
-                     });
+  if (p.real_out) {
+    return for_each_vector<V>(call, p, 0, plan->scratch_size(), [&](V* data, V*, V* scratch) {
+      return plan->backward(data, scratch);
+    });
+  }
+  for_each_vector<V>(call, p, p.out_size, plan->scratch_size(), [&](V* data, V* work, V* scratch) {
+    plan->forward(data, scratch, [=](Index k, const V& re, const V& im) {
+      work[2 * k] = re;
+      work[2 * k + 1] = im;
+    });
+    return work;
+  });
+}
+
+// `untangle` for bins k to k + V::size() - 1 of one row, and for those that mirror them.
+template <class V, class T>
+JAXDSP_INLINE void untangle_run(const T* in, T* out, Index k, Index m, const T* twiddles, T g,
+                                T sign) {
+  constexpr int kWidth = V::size();
+  const auto load = [](const T* at) {
+    const auto [re, im] = unzip(V::load(at), V::load(at + kWidth));
+    return Complex<V>{re, im};
+  };
+  const auto store = [](const Complex<V>& z, T* at) {
+    const auto [low, high] = zip(z.re, z.im);
+    low.store(at), high.store(at + kWidth);
+  };
+  const Index j = m - k - (kWidth - 1);
+  const Complex<V> w = V(2 * g) * load(twiddles + 2 * k), mirrored = load(in + 2 * j);
+  Complex<V> a = load(in + 2 * k), b{reversed(mirrored.re), reversed(mirrored.im)};
+  untangle<V>(a, b, g, sign * w.re, w.im);
+  store(a, out + 2 * k);
+  store({reversed(b.re), reversed(b.im)}, out + 2 * j);
+}
+
+// Takes one row at a time, straight from the operand to the result. With threads to spare, it
+// shares out each step of each row.
+template <class T>
+void split_rows(Call& call, const Problem<T>& p, const SplitTransform<T>& split) {
+  using V = Vector<T>;
+  constexpr Index kBinsPerTask = 4096;
+  const Index m = p.n / 2;
+  const auto real = p.real_in || p.real_out ? RealTransform<Simd<T, 1>>::of(p.n) : nullptr;
+  const double row_cycles = transform_cycles(p.n) / V::size() * (real ? 1 : 2);
+  const bool spare = 2 * p.rows <= call.threads();
+  const double step_cycles = spare ? row_cycles : 0;
+
+  const auto untangle_row = [&](const T* in, T* out, T g, T sign) {
+    const T* twiddles = reinterpret_cast<const T*>(real->twiddles());
+    share(call, ceil_div(m / 2, kBinsPerTask), step_cycles, [&](Tasks& tasks) {
+      for (Index task; tasks.take(task);) {
+        Index k = 1 + task * kBinsPerTask;
+        const Index end = std::min(k + kBinsPerTask, m / 2 + 1);
+        for (; k + V::size() <= end; k += V::size())
+          untangle_run<V>(in, out, k, m, twiddles, g, sign);
+        for (; k < end; ++k) untangle_run<Simd<T, 1>>(in, out, k, m, twiddles, g, sign);
+      }
+    });
+  };
+  // Neighbouring tasks write to the same cache lines, so a thread takes several together.
+  const auto round = [&](Index count, auto step) {
+    const Index together = ceil_div(count, 2 * call.threads());
+    share(call, ceil_div(count, together), step_cycles, [&](Tasks& tasks) {
+      const Scratch<V> work(split.work_size());
+      for (Index task; tasks.take(task);) {
+        for (Index i = task * together; i < std::min(count, (task + 1) * together); ++i)
+          step(i, work.data());
+      }
+    });
+  };
+
+  share(call, p.rows, spare ? 0 : p.rows * row_cycles, [&](Tasks& tasks) {
+    Scratch<V> middle = split.borrow_middle();
+    for (Index row; tasks.take(row);) {
+      const T* in = p.in + row * p.in_size;
+      T* out = p.out + row * p.out_size;
+      if (p.real_out) {
+        out[0] = in[0] + in[p.n], out[1] = in[0] - in[p.n];
+        untangle_row(std::exchange(in, out), out, 1, -1);
+      }
+      round(split.tasks_down(),
+            [&](Index i, V* work) { split.down(i, in, middle.data(), work, p.forward); });
+      round(split.tasks_across(), [&](Index i, V* work) {
+        split.across(i, middle.data(), out, work, p.forward, p.scale);
+      });
+      if (p.real_in) {
+        out[p.n] = out[0] - out[1], out[0] += out[1], out[1] = out[p.n + 1] = 0;
+        untangle_row(out, out, 0.5, 1);
+      }
+    }
+    split.give_back(std::move(middle));
+  });
 }
 
 template <class T>
 void run(Call& call) {
-  using Complex = std::complex<T>;
   const Batch batch(call, 1);
   const Index n = call.integer("n", 1);
   const bool real_in = call.operands.at(0).type == type_of<T>();
   const bool real_out = call.results[0].type == type_of<T>();
   require(!real_in || !real_out, "one side of an FFT must be complex");
   const Index bins = real_in || real_out ? n / 2 + 1 : n;
-  const Index blocks =
-      real_in ? batch.operand<T>(0, {n}).blocks() : batch.operand<Complex>(0, {bins}).blocks();
-  const Index rows =
-      real_out ? batch.result<T>(0, {n}).blocks() : batch.result<Complex>(0, {bins}).blocks();
+  const Index blocks = real_in ? batch.operand<T>(0, {n}).blocks()
+                               : batch.operand<std::complex<T>>(0, {bins}).blocks();
+  const Index rows = real_out ? batch.result<T>(0, {n}).blocks()
+                              : batch.result<std::complex<T>>(0, {bins}).blocks();
   require(blocks == rows, "an FFT has as many rows out as in");
   if (rows == 0) return;
 
@@ -91,12 +173,16 @@ void run(Call& call) {
                            real_out ? n : 2 * bins,
                            static_cast<const T*>(call.operands[0].data),
                            static_cast<T*>(call.results[0].data),
-                           static_cast<T>(call.real("scale"))};
+                           static_cast<T>(call.real("scale")),
+                           real_in,
+                           real_out,
+                           real_in || (!real_out && call.flag("forward"))};
   if (2 * rows >= kLanes<T> && rows > 1 && n <= kLongestAcrossLanes) {
-    transform_rows<Vector<T>>(call, problem, real_in, real_out);
-  } else {
-    transform_rows<Simd<T, 1>>(call, problem, real_in, real_out);
+    return transform_rows<Vector<T>>(call, problem);
   }
+  const bool real = real_in || real_out;
+  const auto split = real && n % 2 == 1 ? nullptr : SplitTransform<T>::of(real ? n / 2 : n);
+  split ? split_rows(call, problem, *split) : transform_rows<Simd<T, 1>>(call, problem);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ class Worker {
     T* out = results + row * p_.outputs * stride;
     for (Index frame = first; frame < valid; frame += kWidth) {
       const Index count = std::min<Index>(kWidth, valid - frame);
-      V* samples = lanes_.load(row, frame, count);
+      V* samples = lanes_.load(p_.x, row, frame, count);
       if (p_.power == 0) {
         store_complex(samples, out + 2 * frame, stride, count);
       } else {

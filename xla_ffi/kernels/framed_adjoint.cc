@@ -22,7 +22,6 @@ class Source {
         scratch_(plan.scratch_size()),
         spectrum_(2 * p_.bins),
         weights_(p_.bins),
-        work_(p_.n_fft),
         frames_(p_.framing.size) {
     const int last = call.operands.size() - 1;
     if (p_.power == 0) {
@@ -45,7 +44,7 @@ class Source {
     spectrum[0] *= T(2);
     if (p_.n_fft % 2 == 0) spectrum[p_.n_fft] *= T(2);
 
-    const V* samples = plan_.backward(spectrum, work_.data(), scratch_.data());
+    const Values<V> samples = plan_.backward(spectrum, scratch_.data());
     const T* window = p_.window[row];
     const Index size = p_.framing.size;
     V* frames = frames_.data();
@@ -58,7 +57,10 @@ class Source {
       const V weight = T(2) * cotangent((*real_)[row] + first, p_.features, count);
       for (Index i = 0; i < size; ++i) frames[i] += weight * lanes_.plain()[i];
     }
-    if (p_.remove_mean) subtract_mean(frames, size);
+    if (p_.remove_mean) {
+      const V mean = mean_of(frames, size);
+      for (Index i = 0; i < size; ++i) frames[i] -= mean;
+    }
     return frames;
   }
 
@@ -79,7 +81,7 @@ class Source {
     } else {
       for (Index k = 0; k < p_.bins; ++k) weights[k] = cotangent(g, k, count);
     }
-    V* samples = lanes_.load(row, first, count);
+    V* samples = lanes_.load(p_.x, row, first, count);
     const auto transform = [&](auto slope) {
       plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
         const V factor = slope(re, im);
@@ -108,7 +110,7 @@ class Source {
   const Analysis<T>& p_;
   const RealTransform<V>& plan_;
   FrameLanes<V> lanes_;
-  Scratch<V> scratch_, spectrum_, weights_, work_, frames_;
+  Scratch<V> scratch_, spectrum_, weights_, frames_;
   std::optional<Rows<const T>> real_;
   std::optional<Rows<const std::complex<T>>> complex_;
 };

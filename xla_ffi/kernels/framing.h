@@ -34,14 +34,14 @@ struct Framing {
     return folded < length ? folded : period - repeat - folded;
   }
 
-  // Returns a frame in place. Only one that crosses an end of the signal is built, in `spare`.
+  // Returns `count` samples in place. Only a run that crosses an end is built, in `spare`.
   template <class T>
-  const T* frame(const T* signal, Index length, Index number, T* spare) const {
-    const Index first = start(number);
-    const T* samples = zero_extended(signal, length, first, size, spare);
+  const T* run(const T* signal, Index length, Index first, Index count, T* spare) const {
+    const T* samples = zero_extended(signal, length, first, count, spare);
     if (samples != spare || mode == PadMode::kConstant || length == 0) return samples;
-    for (Index i = 0; i < std::min(size, -first); ++i) spare[i] = signal[source(first + i, length)];
-    for (Index i = std::max<Index>(0, length - first); i < size; ++i) {
+    for (Index i = 0; i < std::min(count, -first); ++i)
+      spare[i] = signal[source(first + i, length)];
+    for (Index i = std::max<Index>(0, length - first); i < count; ++i) {
       spare[i] = signal[source(first + i, length)];
     }
     return spare;

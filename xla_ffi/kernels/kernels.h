@@ -12,6 +12,8 @@
   X(cascade_gradient)             \
   X(correlate)                    \
   X(crossings)                    \
+  X(distance)                     \
+  X(distance_adjoint)             \
   X(extremes)                     \
   X(fft)                          \
   X(follow)                       \
@@ -22,6 +24,7 @@
   X(maxima)                       \
   X(median)                       \
   X(recurrence)                   \
+  X(resample_gridded)             \
   X(resample_interpolated)        \
   X(resample_periodic)            \
   X(resample_spectral)            \

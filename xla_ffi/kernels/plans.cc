@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <list>
 #include <mutex>
+#include <numeric>
 
 #include "ducc0_simd.h"
+#include "in_place_transform.h"
 #include "split_transform.h"
 
 #include "ducc0/fft/fft1d_impl.h"
@@ -54,34 +56,52 @@ std::shared_ptr<const Plan> cached(Index n) {
   return cache.get(n);
 }
 
-template <class V, bool Complex>
+template <class V, bool IsComplex>
 class Ducc0Transform final : public Transform<V> {
   using T = typename V::Scalar;
   static constexpr bool kSingle = V::size() == 1;
   using Real = std::conditional_t<kSingle, T, V>;
-  using Value = std::conditional_t<Complex, ducc0::Cmplx<Real>, Real>;
+  using Value = std::conditional_t<IsComplex, ducc0::Cmplx<Real>, Real>;
 
  public:
-  explicit Ducc0Transform(Index n) : plan_(n, /*vectorize=*/kSingle) {}
+  explicit Ducc0Transform(Index n) : plan_(n, /*vectorize=*/kSingle), places_(kSingle ? 0 : 2 * n) {
+    std::iota(places_.begin(), places_.end(), 0);
+  }
 
-  Index scratch_size() const override { return plan_.bufsize() * (Complex ? 2 : 1); }
+  Index scratch_size() const override { return plan_.bufsize() * (IsComplex ? 2 : 1); }
 
-  V* run(V* data, V* scratch, bool forward) const override {
-    return reinterpret_cast<V*>(plan_.exec(reinterpret_cast<Value*>(data),
-                                           reinterpret_cast<Value*>(scratch), T(1), forward));
+  Values<V> run(V* data, V* scratch, bool forward) const override {
+    const Value* result = plan_.exec(reinterpret_cast<Value*>(data),
+                                     reinterpret_cast<Value*>(scratch), T(1), forward);
+    return {reinterpret_cast<const V*>(result), places_.data()};
   }
 
  private:
-  std::conditional_t<Complex, ducc0::pocketfft_c<T>, ducc0::pocketfft_r<T>> plan_;
+  std::conditional_t<IsComplex, ducc0::pocketfft_c<T>, ducc0::pocketfft_r<T>> plan_;
+  std::vector<std::int32_t> places_;
 };
 
 }  // namespace
 
+template <class T>
+std::vector<std::complex<T>> roots_of_unity(Index n, Index count) {
+  const ducc0::UnityRoots<T, ducc0::Cmplx<T>> table(n);
+  std::vector<std::complex<T>> roots(count);
+  for (Index k = 0; k < count; ++k) roots[k] = {table[k].r, table[k].i};
+  return roots;
+}
+
+template <class T>
+std::shared_ptr<const SplitTransform<T>> SplitTransform<T>::of(Index n) {
+  return rows_for(n) ? cached<SplitTransform>(n) : nullptr;
+}
+
 template <class V>
 std::shared_ptr<const Transform<V>> Transform<V>::complex(Index n) {
   if constexpr (V::size() == 1) {
-    using Split = SplitTransform<typename V::Scalar>;
-    if (Split::rows_for(n)) return cached<Split>(n);
+    if (auto split = SplitTransform<typename V::Scalar>::of(n)) return split;
+  } else {
+    if (InPlaceTransform<V>::suits(n)) return cached<InPlaceTransform<V>>(n);
   }
   return cached<Ducc0Transform<V, true>>(n);
 }
@@ -103,13 +123,12 @@ RealTransform<V>::RealTransform(Index n) : n_(n) {
     return;
   }
   inner_ = Transform<V>::complex(n / 2);
-  const ducc0::UnityRoots<T, ducc0::Cmplx<T>> roots(n);
-  for (Index k = 0; k <= n / 4; ++k) {
-    twiddles_.push_back(roots[k].r / 2);
-    twiddles_.push_back(roots[k].i / 2);
-  }
+  twiddles_ = roots_of_unity<T>(n, n / 4 + 1);
+  for (auto& twiddle : twiddles_) twiddle /= 2;
 }
 
+template class SplitTransform<float>;
+template class SplitTransform<double>;
 template class Transform<Vector<float>>;
 template class Transform<Vector<double>>;
 template class Transform<Simd<float, 1>>;

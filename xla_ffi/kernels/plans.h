@@ -1,15 +1,35 @@
 // FFT plans. They transform vectors, so each lane carries a signal of its own.
 #pragma once
 
+#include <algorithm>
+#include <complex>
 #include <memory>
 #include <vector>
 
-#include "simd.h"
+#include "butterflies.h"
 
 namespace jaxdsp {
 
 // Longer transforms run one at a time, because a vector of them no longer fits the cache.
 constexpr Index kLongestAcrossLanes = 1 << 15;
+
+// exp(2 pi i k / n) for k < count, correctly rounded or nearly so.
+template <class T>
+std::vector<std::complex<T>> roots_of_unity(Index n, Index count);
+
+// A transform's result, wherever it left each value. With one lane they are always in order.
+template <class V>
+struct Values {
+  const V* data;
+  const std::int32_t* places;
+
+  JAXDSP_INLINE const V& operator[](Index i) const { return data[V::size() == 1 ? i : places[i]]; }
+  // Values 2k and 2k + 1, which stay together.
+  JAXDSP_INLINE Complex<V> pair(Index k) const {
+    const V* parts = &(*this)[2 * k];
+    return {parts[0], parts[1]};
+  }
+};
 
 // Unnormalised transforms of length n. V is Vector<T> or Simd<T, 1>. `data` holds n values, and
 // the result lies in `data` or in `scratch`.
@@ -23,15 +43,23 @@ class Transform {
 
   virtual ~Transform() = default;
   virtual Index scratch_size() const = 0;
-  virtual V* run(V* data, V* scratch, bool forward) const = 0;
+  virtual Values<V> run(V* data, V* scratch, bool forward) const = 0;
 };
 
-// The unnormalised transform between n real samples and bins 0 to n / 2.
-//
-// An even length runs as a complex transform of half the size: with
+// A real transform of even length runs as a complex one of half the size: with
 // z[j] = x[2j] + i x[2j+1], m = n / 2 and w = exp(-2 pi i k / n),
 //   X[k] = (Z[k] + conj Z[m-k]) / 2 - i w (Z[k] - conj Z[m-k]) / 2.
-// That last step hands each bin straight to the caller, which saves a pass over memory.
+// This turns a = Z[k] and b = Z[m-k] into 2 g X[k] and 2 g X[m-k], given c - i s = g w. With c
+// negated, it goes from X to Z.
+template <class V>
+JAXDSP_INLINE void untangle(Complex<V>& a, Complex<V>& b, const V& g, const V& c, const V& s) {
+  const V sum_re = a.re + b.re, sum_im = a.im - b.im, gap_re = a.re - b.re, gap_im = a.im + b.im;
+  const V odd_re = c * gap_im - s * gap_re, odd_im = c * gap_re + s * gap_im;
+  a = {g * sum_re + odd_re, g * sum_im - odd_im};
+  b = {g * sum_re - odd_re, -g * sum_im - odd_im};
+}
+
+// The unnormalised transform between n real samples and bins 0 to n / 2.
 template <class V>
 class RealTransform {
  public:
@@ -41,58 +69,55 @@ class RealTransform {
   explicit RealTransform(Index n);
 
   Index scratch_size() const { return inner_->scratch_size(); }
+  // For even n, exp(2 pi i k / n) / 2 up to k = n / 4.
+  const std::complex<T>* twiddles() const { return twiddles_.data(); }
 
-  // Calls put(k, real, imaginary) once for each bin, in no set order. Overwrites `samples`.
+  // Calls put(k, real, imaginary) once for each bin, in no set order, which saves a pass over
+  // memory. Overwrites `samples`.
   template <class Put>
   JAXDSP_INLINE void forward(V* samples, V* scratch, Put put) const {
     const Index n = n_, m = n / 2;
-    const V* z = inner_->run(samples, scratch, true);
-    if (twiddles_.empty()) {
+    const Values<V> z = inner_->run(samples, scratch, true);
+    if (n % 2 == 1) {
       put(0, z[0], V(0));
       for (Index k = 1; 2 * k < n; ++k) put(k, z[2 * k - 1], z[2 * k]);
-      if (n % 2 == 0) put(m, z[n - 1], V(0));
       return;
     }
-    const T* twiddles = twiddles_.data();
+    const std::complex<T>* w = twiddles();
     put(0, z[0] + z[1], V(0));
     put(m, z[0] - z[1], V(0));
     for (Index k = 1, j = m - 1; k < j; ++k, --j) {
-      const V c = twiddles[2 * k], s = twiddles[2 * k + 1];
-      const V sum_re = z[2 * k] + z[2 * j], sum_im = z[2 * k + 1] - z[2 * j + 1];
-      const V gap_re = z[2 * k] - z[2 * j], gap_im = z[2 * k + 1] + z[2 * j + 1];
-      const V odd_re = c * gap_im - s * gap_re, odd_im = c * gap_re + s * gap_im;
-      put(k, T(0.5) * sum_re + odd_re, T(0.5) * sum_im - odd_im);
-      put(j, T(0.5) * sum_re - odd_re, T(-0.5) * sum_im - odd_im);
+      Complex<V> a = z.pair(k), b = z.pair(j);
+      untangle<V>(a, b, 0.5, w[k].real(), w[k].imag());
+      put(k, a.re, a.im);
+      put(j, b.re, b.im);
     }
     if (m % 2 == 0) put(m / 2, z[m], -z[m + 1]);
   }
 
-  // Reads bins as (real, imaginary) pairs, and returns n samples that lie in `work` or `scratch`.
-  const V* backward(const V* bins, V* work, V* scratch) const {
+  // Reads bins as (real, imaginary) pairs from `bins`, which has room for n + 2 values. Returns n
+  // samples that lie there or in `scratch`.
+  Values<V> backward(V* bins, V* scratch) const {
     const Index n = n_, m = n / 2;
-    if (twiddles_.empty()) {
-      work[0] = bins[0];
-      for (Index i = 1; i < n; ++i) work[i] = bins[i + 1];
-      return inner_->run(work, scratch, false);
+    if (n % 2 == 1) {
+      bins[1] = bins[0];
+      return inner_->run(bins + 1, scratch, false);
     }
-    work[0] = bins[0] + bins[n];
-    work[1] = bins[0] - bins[n];
+    bins[1] = bins[0] - bins[n];
+    bins[0] = bins[0] + bins[n];
+    const std::complex<T>* w = twiddles();
     for (Index k = 1, j = m - 1; k <= j; ++k, --j) {
-      const V c = 2 * twiddles_[2 * k], s = 2 * twiddles_[2 * k + 1];
-      const V sum_re = bins[2 * k] + bins[2 * j], sum_im = bins[2 * k + 1] - bins[2 * j + 1];
-      const V gap_re = bins[2 * k] - bins[2 * j], gap_im = bins[2 * k + 1] + bins[2 * j + 1];
-      const V odd_re = c * gap_im + s * gap_re, odd_im = c * gap_re - s * gap_im;
-      work[2 * k] = sum_re - odd_re;
-      work[2 * k + 1] = odd_im + sum_im;
-      work[2 * j] = sum_re + odd_re;
-      work[2 * j + 1] = odd_im - sum_im;
+      Complex<V> a{bins[2 * k], bins[2 * k + 1]}, b{bins[2 * j], bins[2 * j + 1]};
+      untangle<V>(a, b, 1, -2 * w[k].real(), 2 * w[k].imag());
+      bins[2 * k] = a.re, bins[2 * k + 1] = a.im;
+      bins[2 * j] = b.re, bins[2 * j + 1] = b.im;
     }
-    return inner_->run(work, scratch, false);
+    return inner_->run(bins, scratch, false);
   }
 
  private:
   Index n_;
-  std::vector<T> twiddles_;  // cos / 2 and sin / 2 of 2 pi k / n; empty on the packed route.
+  std::vector<std::complex<T>> twiddles_;
   std::shared_ptr<const Transform<V>> inner_;
 };
 

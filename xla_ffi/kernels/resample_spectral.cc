@@ -42,10 +42,10 @@ void run(Call& call) {
           spectrum[2 * k + 1] = re * gains[k].imag() + im * gains[k].real();
         });
         std::fill(spectrum + 2 * bins, spectrum + m + 2, V(0));
-        const V* samples = synthesis->backward(spectrum, work, scratch);
+        const Values<V> samples = synthesis->backward(spectrum, scratch);
 
-        // A last, partial vector goes through the spectrum's memory.
-        T* target = count == kWidth * out_hop ? y : reinterpret_cast<T*>(spectrum);
+        // A last, partial vector goes through the input's memory.
+        T* target = count == kWidth * out_hop ? y : reinterpret_cast<T*>(work);
         T* out[kWidth];
         for (int lane = 0; lane < kWidth; ++lane) out[lane] = target + lane * out_hop;
         lanes_to_rows<V>(out, out_hop, [=](Index i) { return samples[i]; });

@@ -30,34 +30,36 @@ struct Lanes {
 struct Tile {
   Lanes step[kSteps];
 
-  // Reads `segments` segments, and zeroes the others. Backwards, time runs down from `edge`.
+  // Reads `segments` segments that start `pitch` apart, and zeroes the others. Backwards, time runs
+  // down from `edge`.
   template <class T>
-  void load(const T* edge, int segments, bool backwards) {
-    using V = Vector<T>;
+  void load(const T* edge, int segments, bool backwards, Index pitch = kSteps) {
+    using V = Simd<T, Wide::size()>;
     static constexpr T kSilence[kSteps] = {};
+    const Index ahead = next_tile(backwards, pitch);
     for (int first = 0; first < kSegments; first += V::size()) {
       const T* rows[V::size()];
       for (int i = 0; i < V::size(); ++i) {
-        rows[i] = first + i < segments ? edge + offset(first + i, backwards) : kSilence;
+        rows[i] = first + i < segments ? edge + offset(first + i, backwards, pitch) : kSilence;
+        fetch(rows[i], ahead);
       }
       double* lanes = &step[backwards ? kSteps - 1 : 0][first];
       const Index stride = backwards ? -kSegments : kSegments;
-      const Index next = offset(kSegments + first + (backwards ? V::size() - 1 : 0), backwards);
-      rows_to_lanes<V>(rows, kSteps, [=](Index t, const V& value) {
-        if (t % (64 / sizeof(V)) == 0) prefetch(edge, next + t * V::size());
-        value.store_as(lanes + t * stride);
-      });
+      rows_to_lanes<V>(rows, kSteps,
+                       [=](Index t, const V& value) { value.store_as(lanes + t * stride); });
     }
   }
 
   template <class T>
-  void store(T* edge, int segments, bool backwards) {
-    using V = Vector<T>;
+  void store(T* edge, int segments, bool backwards, Index pitch = kSteps) {
+    using V = Simd<T, Wide::size()>;
     T discarded[kSteps];
+    const Index ahead = next_tile(backwards, pitch);
     for (int first = 0; first < segments; first += V::size()) {
       T* rows[V::size()];
       for (int i = 0; i < V::size(); ++i) {
-        rows[i] = first + i < segments ? edge + offset(first + i, backwards) : discarded;
+        rows[i] = first + i < segments ? edge + offset(first + i, backwards, pitch) : discarded;
+        fetch(rows[i], ahead);
       }
       const double* lanes = &step[backwards ? kSteps - 1 : 0][first];
       const Index stride = backwards ? -kSegments : kSegments;
@@ -66,8 +68,44 @@ struct Tile {
   }
 
  private:
-  static Index offset(int segment, bool backwards) {
-    return (backwards ? -1 - segment : segment) * kSteps;
+  static Index offset(int segment, bool backwards, Index pitch) {
+    return backwards ? -kSteps - segment * pitch : segment * pitch;
+  }
+  static Index next_tile(bool backwards, Index pitch) {
+    return (backwards ? -kSteps : kSteps) * (pitch == kSteps ? kSegments : 1);
+  }
+  template <class T>
+  JAXDSP_INLINE static void fetch(const T* segment, Index ahead) {
+    for (int t = 0; t < kSteps; t += 64 / sizeof(T)) prefetch(segment, ahead + t);
+  }
+};
+
+// A section in transposed direct form, which takes five operations a sample where the state-space
+// form takes nine. In double precision its conditioning does no harm over a segment, nor to float32
+// results while the section forgets within some thousands of samples.
+struct DirectForm {
+  double b0, b1, b2, a1, a2;
+  State c, e;  // Its state is z1 = c s and z2 = e s, where c = C and e = C (A + a1 I).
+
+  template <class V>
+  JAXDSP_INLINE std::array<V, 2> state(const V& s1, const V& s2) const {
+    return {c[0] * s1 + c[1] * s2, e[0] * s1 + e[1] * s2};
+  }
+
+  // Filters each segment in place from a state of its own, and leaves the last one there.
+  JAXDSP_INLINE void filter(Tile& tile, std::array<Lanes, 2>& z) const {
+    const DirectForm f = *this;
+    Lanes z1 = z[0], z2 = z[1];
+    for (Lanes& lanes : tile.step) {
+      JAXDSP_UNROLL
+      for (int i = 0; i < kChains; ++i) {
+        const Wide u = lanes.chain[i], y = f.b0 * u + z1.chain[i];
+        z1.chain[i] = (f.b1 * u + z2.chain[i]) - f.a1 * y;
+        z2.chain[i] = f.b2 * u - f.a2 * y;
+        lanes.chain[i] = y;
+      }
+    }
+    z = {z1, z2};
   }
 };
 
@@ -144,34 +182,26 @@ class Section {
     return lanes;
   }
 
-  // Filters a tile in place. Within a segment it uses the transposed direct form with the same
-  // output, which takes five operations a sample where `step` takes nine. So short a run in
-  // double precision does not suffer from that form's conditioning.
-  void filter(Tile& tile, int segments, State& state) const {
-    const auto s = starts(tile, segments, state);
+  DirectForm direct_form() const {
     const double a1 = -m_[0][0] - m_[1][1], a2 = m_[0][0] * m_[1][1] - m_[0][1] * m_[1][0];
-    // The direct form's state is z1 = C s and z2 = C (A + a1 I) s.
     const State c{m_[2][0], m_[2][1]};
     const State e{c[1] * m_[1][0] - c[0] * m_[1][1], c[0] * m_[0][1] - c[1] * m_[0][0]};
     const double b0 = m_[2][2];
     const double b1 = b0 * a1 + c[0] * m_[0][2] + c[1] * m_[1][2];
     const double b2 = b0 * a2 + e[0] * m_[0][2] + e[1] * m_[1][2];
+    return {b0, b1, b2, a1, a2, c, e};
+  }
 
-    Wide z1[kChains], z2[kChains];
+  // Filters a tile in place.
+  void filter(Tile& tile, int segments, State& state) const {
+    auto z = starts(tile, segments, state);
+    const DirectForm form = direct_form();
     JAXDSP_UNROLL
     for (int i = 0; i < kChains; ++i) {
-      z1[i] = c[0] * s[0].chain[i] + c[1] * s[1].chain[i];
-      z2[i] = e[0] * s[0].chain[i] + e[1] * s[1].chain[i];
+      const auto [z1, z2] = form.state(z[0].chain[i], z[1].chain[i]);
+      z[0].chain[i] = z1, z[1].chain[i] = z2;
     }
-    for (Lanes& lanes : tile.step) {
-      JAXDSP_UNROLL
-      for (int i = 0; i < kChains; ++i) {
-        const Wide u = lanes.chain[i], y = b0 * u + z1[i];
-        z1[i] = (b1 * u + z2[i]) - a1 * y;
-        z2[i] = b2 * u - a2 * y;
-        lanes.chain[i] = y;
-      }
-    }
+    form.filter(tile, z);
   }
 
  private:

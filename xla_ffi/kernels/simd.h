@@ -76,15 +76,19 @@ struct Simd {
   // Loads or stores N values of another precision.
   template <class U>
   JAXDSP_INLINE static Simd load_as(const U* source) {
-    T values[N];
-    for (int lane = 0; lane < N; ++lane) values[lane] = static_cast<T>(source[lane]);
-    return load(values);
+    return Simd<U, N>::load(source).template as<T>();
   }
   template <class U>
   JAXDSP_INLINE void store_as(U* target) const {
-    T values[N];
-    store(values);
-    for (int lane = 0; lane < N; ++lane) target[lane] = static_cast<U>(values[lane]);
+    as<U>().store(target);
+  }
+  template <class U>
+  JAXDSP_INLINE Simd<U, N> as() const {
+    if constexpr (N == 1) {
+      return static_cast<U>(raw);
+    } else {
+      return Simd<U, N>::wrap(__builtin_convertvector(raw, typename Simd<U, N>::Raw));
+    }
   }
   // Stores the first `count` lanes.
   JAXDSP_INLINE void store(T* target, Index count) const {

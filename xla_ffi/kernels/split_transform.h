@@ -6,9 +6,12 @@
 
 #include <algorithm>
 #include <complex>
+#include <mutex>
+#include <optional>
 #include <tuple>
 
 #include "plans.h"
+#include "scratch.h"
 #include "transpose.h"
 
 namespace jaxdsp {
@@ -19,18 +22,8 @@ class SplitTransform final : public Transform<Simd<T, 1>> {
   static constexpr Index kWidth = V::size();
 
  public:
-  // The `a` that wastes the fewest lanes and keeps both parts short, or 0 if none is worth it.
-  static Index rows_for(Index n) {
-    Index best = 0;
-    double least = 2.5;
-    for (Index a = std::max<Index>(kWidth, 8); a * a <= n; ++a) {
-      if (n % a != 0) continue;
-      const double cost = (1.0 * whole_vectors(a) / a + 1.0 * whole_vectors(n / a) / (n / a)) / 2 +
-                          0.03 * std::log2(1.0 * n / a / a);
-      if (cost < least) least = cost, best = a;
-    }
-    return n < 192 ? 0 : best;
-  }
+  // Null for a length that has no split worth making.
+  static std::shared_ptr<const SplitTransform> of(Index n);
 
   explicit SplitTransform(Index n)
       : a_(rows_for(n)),
@@ -47,50 +40,83 @@ class SplitTransform final : public Transform<Simd<T, 1>> {
     }
   }
 
-  Index scratch_size() const override {
-    const Index inner = std::max(down_->scratch_size(), across_->scratch_size());
-    return kWidth * (1 + 2 * a_ + inner) + 2 * whole_vectors(a_) * whole_vectors(b_);
+  // The two rounds are tasks, which may run on any threads. They share `middle`, and each thread
+  // has its own `work`.
+  Index tasks_down() const { return ceil_div(b_, kWidth); }
+  Index tasks_across() const { return ceil_div(a_, kWidth); }
+  Index middle_size() const { return tasks_across() * 2 * whole_vectors(b_); }
+  Index work_size() const {
+    return 2 * a_ + std::max(down_->scratch_size(), across_->scratch_size());
   }
 
-  Simd<T, 1>* run(Simd<T, 1>* data, Simd<T, 1>* scratch, bool forward) const override {
+  // The plan keeps one `middle` between calls, since fresh pages cost as much as the transform.
+  Scratch<V> borrow_middle() const {
+    std::lock_guard lock(mutex_);
+    return kept_ ? *std::exchange(kept_, std::nullopt) : Scratch<V>(middle_size());
+  }
+  void give_back(Scratch<V> middle) const {
+    std::lock_guard lock(mutex_);
+    kept_ = std::move(middle);
+  }
+
+  void down(Index task, const T* x, V* middle, V* work, bool forward) const {
+    const Index j = task * kWidth;
+    for (Index i = 0; i < a_; ++i) {
+      // Spare lanes read on into the next row.
+      const Index at = 2 * (i * b_ + j), left = 2 * a_ * b_ - at;
+      prefetch(x, at + 3 * kWidth), prefetch(x, at + 4 * kWidth);
+      const V high = left > kWidth ? V::load(x + at + kWidth, left - kWidth) : V(0);
+      std::tie(work[2 * i], work[2 * i + 1]) = unzip(V::load(x + at, left), high);
+    }
+    twist(down_->run(work, work + 2 * a_, forward), j, forward ? 1 : -1, middle + 2 * j);
+  }
+
+  void across(Index task, V* middle, T* y, V* work, bool forward, T scale) const {
+    const Values<V> z = across_->run(middle + task * 2 * whole_vectors(b_), work, forward);
+    const Index k = task * kWidth, count = 2 * std::min(kWidth, a_ - k);
+    for (Index m = 0; m < b_; ++m) {
+      const Complex<V> value = V(scale) * z.pair(m);
+      const auto [low, high] = zip(value.re, value.im);
+      T* out = y + 2 * (m * a_ + k);
+      prefetch(out, 3 * kWidth), prefetch(out, 4 * kWidth);
+      low.store(out, count);
+      if (count > kWidth) high.store(out + kWidth, count - kWidth);
+    }
+  }
+
+  Index scratch_size() const override { return kWidth * (1 + middle_size() + work_size()); }
+
+  Values<Simd<T, 1>> run(Simd<T, 1>* data, Simd<T, 1>* scratch, bool forward) const override {
     T* x = reinterpret_cast<T*>(data);
     void* start = scratch;
     std::size_t room = 2 * sizeof(V);
     V* middle = static_cast<V*>(std::align(sizeof(V), sizeof(V), start, room));
-    const Index block = 2 * whole_vectors(b_);
-    V *column = middle + ceil_div(a_, kWidth) * block, *inner = column + 2 * a_;
-
-    for (Index j = 0; j < b_; j += kWidth) {
-      for (Index i = 0; i < a_; ++i) {
-        // Spare lanes read on into the next row.
-        const Index at = 2 * (i * b_ + j), left = 2 * a_ * b_ - at;
-        prefetch(x, at + 4 * kWidth);
-        const V high = left > kWidth ? V::load(x + at + kWidth, left - kWidth) : V(0);
-        std::tie(column[2 * i], column[2 * i + 1]) = unzip(V::load(x + at, left), high);
-      }
-      twist(down_->run(column, inner, forward), j, forward ? 1 : -1, middle + 2 * j, block);
-    }
-    for (Index k = 0; k < a_; k += kWidth) {
-      const V* y = across_->run(middle + k / kWidth * block, inner, forward);
-      const Index count = 2 * std::min(kWidth, a_ - k);
-      for (Index m = 0; m < b_; ++m) {
-        const auto [low, high] = zip(y[2 * m], y[2 * m + 1]);
-        T* out = x + 2 * (m * a_ + k);
-        prefetch(out, 4 * kWidth);
-        low.store(out, count);
-        if (count > kWidth) high.store(out + kWidth, count - kWidth);
-      }
-    }
-    return data;
+    V* work = middle + middle_size();
+    for (Index task = 0; task < tasks_down(); ++task) down(task, x, middle, work, forward);
+    for (Index task = 0; task < tasks_across(); ++task) across(task, middle, x, work, forward, 1);
+    return {data, nullptr};
   }
 
  private:
+  // The `a` that wastes the fewest lanes and keeps both parts short, or 0 if none is worth it.
+  static Index rows_for(Index n) {
+    Index best = 0;
+    double least = 2.5;
+    for (Index a = std::max<Index>(kWidth, 8); a * a <= n; ++a) {
+      if (n % a != 0) continue;
+      const double cost = (1.0 * whole_vectors(a) / a + 1.0 * whole_vectors(n / a) / (n / a)) / 2 +
+                          0.03 * std::log2(1.0 * n / a / a);
+      if (cost < least) least = cost, best = a;
+    }
+    return n < 192 ? 0 : best;
+  }
+
   static Index whole_vectors(Index count) { return ceil_div(count, kWidth) * kWidth; }
 
   // Multiplies the columns from j on by w_n^(j k), and transposes them into blocks of rows.
-  void twist(const V* z, Index j, T sign, V* out, Index block) const {
+  void twist(const Values<V>& z, Index j, T sign, V* out) const {
     const std::complex<T>* coarse = &coarse_[j / kWidth * a_];
-    for (Index first = 0; first < a_; first += kWidth, out += block) {
+    for (Index first = 0; first < a_; first += kWidth, out += 2 * whole_vectors(b_)) {
       V re[kWidth], im[kWidth];
       JAXDSP_UNROLL
       for (Index i = 0; i < kWidth; ++i) {
@@ -98,8 +124,8 @@ class SplitTransform final : public Transform<Simd<T, 1>> {
         const V p = V::load(&fine_[2 * k * kWidth]), q = V::load(&fine_[(2 * k + 1) * kWidth]);
         const V c = p * coarse[k].real() - q * coarse[k].imag();
         const V s = sign * (p * coarse[k].imag() + q * coarse[k].real());
-        re[i] = z[2 * k] * c - z[2 * k + 1] * s;
-        im[i] = z[2 * k] * s + z[2 * k + 1] * c;
+        const Complex<V> twisted = z.pair(k) * Complex<V>{c, s};
+        re[i] = twisted.re, im[i] = twisted.im;
       }
       transpose(re);
       transpose(im);
@@ -112,6 +138,8 @@ class SplitTransform final : public Transform<Simd<T, 1>> {
   std::shared_ptr<const Transform<V>> down_, across_;
   std::vector<T> fine_;                  // w_n^(k lane), as a vector of each part for every k.
   std::vector<std::complex<T>> coarse_;  // w_n^(k j) for the first j of each vector.
+  mutable std::mutex mutex_;
+  mutable std::optional<Scratch<V>> kept_;
 };
 
 }  // namespace jaxdsp

@@ -20,7 +20,7 @@ void synthesise(Call& call, const Framing& framing) {
     return [&, spectrum = Scratch<V>(2 * bins), work = Scratch<V>(n),
             scratch = Scratch<V>(plan->scratch_size())](Index row, Index first, Index count) {
       load_spectra(spectra[row] + first, frames, bins, count, spectrum.data());
-      const V* samples = plan->backward(spectrum.data(), work.data(), scratch.data());
+      const Values<V> samples = plan->backward(spectrum.data(), scratch.data());
       const T* window = windows[row];
       for (Index i = 0; i < n; ++i) work[i] = window[i] * samples[i];
       return work.data();

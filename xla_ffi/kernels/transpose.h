@@ -1,6 +1,7 @@
 // Moves data between separate rows and the lanes of vectors.
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 
 #include "simd.h"
@@ -34,9 +35,9 @@ struct SwapBlocks {
   static constexpr int at(int i) { return (i & Block ? N + i - Block : i) + Odd * Block; }
 };
 
-template <int Odd>
-struct EverySecond {
-  static constexpr int at(int i) { return 2 * i + Odd; }
+template <int First, int Step>
+struct Run {
+  static constexpr int at(int i) { return First + Step * i; }
 };
 
 template <class Low, class High, int Distance, class V>
@@ -92,16 +93,26 @@ JAXDSP_INLINE std::pair<V, V> zip(const V& a, const V& b) {
   }
 }
 
+// Lanes First, First + Step, ... of the concatenation of a and b.
+template <int First, int Step, class V>
+JAXDSP_INLINE V run_of(const V& a, const V& b) {
+  if constexpr (V::size() == 1) {
+    return First == 0 ? a : b;
+  } else {
+    return detail::shuffle<detail::Run<First, Step>>(a, b,
+                                                     std::make_integer_sequence<int, V::size()>());
+  }
+}
+
 // The inverse of `zip`.
 template <class V>
 JAXDSP_INLINE std::pair<V, V> unzip(const V& low, const V& high) {
-  if constexpr (V::size() == 1) {
-    return {low, high};
-  } else {
-    constexpr auto lanes = std::make_integer_sequence<int, V::size()>();
-    return {detail::shuffle<detail::EverySecond<0>>(low, high, lanes),
-            detail::shuffle<detail::EverySecond<1>>(low, high, lanes)};
-  }
+  return {run_of<0, 2>(low, high), run_of<1, 2>(low, high)};
+}
+
+template <class V>
+JAXDSP_INLINE V reversed(const V& a) {
+  return run_of<V::size() - 1, -1>(a, a);
 }
 
 // Calls put(i, v) for i < count, where lane l of v is rows[l][i].
@@ -121,6 +132,37 @@ JAXDSP_INLINE void rows_to_lanes(const typename V::Scalar* const* rows, Index co
     typename V::Scalar column[N];
     for (int lane = 0; lane < N; ++lane) column[lane] = rows[lane][i];
     put(i, V::load(column));
+  }
+}
+
+// `rows_to_lanes` for rows that start `hop` apart in one signal, where hop is from the number of
+// lanes to `count`. Only the first hop is transposed: vector i + hop is vector i moved down a lane.
+// Some i are put twice.
+template <class V, class Put>
+JAXDSP_INLINE void frames_to_lanes(const typename V::Scalar* signal, Index hop, Index count,
+                                   Put put) {
+  constexpr int N = V::size();
+  const auto* last = signal + (N - 1) * hop;
+  for (Index first = 0; first < hop; first += N) {
+    Index i = std::min(first, hop - N);
+    V square[N];
+    JAXDSP_UNROLL
+    for (int lane = 0; lane < N; ++lane) {
+      // The hardware cannot predict this pattern, so the next frames' samples are fetched here.
+      prefetch(last, count + first * N + lane * N);
+      square[lane] = V::load(signal + lane * hop + i);
+    }
+    transpose(square);
+    JAXDSP_UNROLL
+    for (int j = 0; j < N; ++j) put(i + j, square[j]);
+    for (i += hop; i + N <= count; i += hop) {
+      JAXDSP_UNROLL
+      for (int j = 0; j < N; ++j) put(i + j, square[j] = run_of<1, 1>(square[j], V(last[i + j])));
+    }
+    JAXDSP_UNROLL
+    for (int j = 0; j < N; ++j) {
+      if (i + j < count) put(i + j, run_of<1, 1>(square[j], V(last[i + j])));
+    }
   }
 }
 

@@ -82,6 +82,45 @@ void test_framed(Index n, Index hop, Index samples, bool reflect) {
   adjoint(synthesised * scale / n, doubled * scale / n);
 }
 
+// Against sums over what `framed` gives, and its adjoint against that of `framed`.
+template <class T>
+void test_distance(Index n, Index hop, Index samples, bool banded) {
+  const Index bins = n / 2 + 1, rows = banded ? 3 : bins, frames = samples / hop + 1;
+  const std::int32_t length = pick(0, samples), count = length / hop + 1;
+  Tensor<T> x({1, samples}), y({1, samples}), window({1, pick(n / 2 + 1, n)}), least({1});
+  Tensor<T> filters({1, 3, bins}), a({1, rows, frames}), b({1, rows, frames});
+  Tensor<T> sums({1, 3, frames}), g({1, 3, frames}), pulled({1, samples}), expected({1, samples});
+  for (T& weight : filters.values) weight = std::abs(weight);
+  least[0] = 0.3;
+  auto lengths = integers({length}), counts = integers({count});
+  const Options options{{"hop", hop},  {"left", n / 3},    {"mode", 1},        {"n_fft", n},
+                        {"power", 1},  {"epsilon", 0},     {"preemphasis", 0}, {"remove_mean", 0},
+                        {"energy", 0}, {"filters", banded}};
+  using Arrays = std::vector<jaxdsp::Array>;
+  const auto call = [&](const char* kernel, Arrays arrays, const Arrays& last) {
+    if (banded) arrays.push_back(filters);
+    arrays.insert(arrays.end(), last.begin(), last.end());
+    run(kernel, arrays, 1, options);
+  };
+  call("framed", {x, lengths, counts, window}, {a});
+  call("framed", {y, lengths, counts, window}, {b});
+  call("distance", {x, lengths, counts, window, y, least}, {sums});
+  call("distance_adjoint", {x, lengths, counts, window, y, least}, {g, pulled});
+
+  Check<T> check("distance", n), logs("log distance", n), adjoint("distance_adjoint", n);
+  for (Index f = 0; f < frames; ++f) {
+    double error = 0, energy = 0, distance = 0;
+    for (Index i = f; f < count && i < rows * frames; i += frames) {
+      const double p = std::max(a[i], least[0]), q = std::max(b[i], least[0]);
+      error += (p - q) * (p - q), energy += q * q, distance += std::abs(std::log(p / q));
+      a[i] = a[i] < least[0] ? 0 : 2 * (p - q) * g[f] + ((p > q) - (p < q)) * g[2 * frames + f] / p;
+    }
+    check(sums[f], error), check(sums[frames + f], energy), logs(sums[2 * frames + f], distance);
+  }
+  call("framed_adjoint", {x, lengths, counts, window}, {a, expected});
+  for (Index i = 0; i < samples; ++i) adjoint(pulled[i], expected[i]);
+}
+
 template <class T>
 void test_cascade(Index samples, Index count, bool backwards) {
   const std::int32_t length = pick(samples / 2, samples);
@@ -215,6 +254,38 @@ void test_spectral(Index n, Index m) {
   for (Index i = 0; i < blocks * m; ++i) {
     const Complex wave = Complex(gains[k]) * std::conj(root(i * k, m));
     check(y[i], i < counts[0] ? n * (1 + i / m) * wave.real() : 0);
+  }
+}
+
+// A Gaussian filter, which is as short in time as in frequency.
+template <class T>
+void test_gridded(Index samples, Index up, Index down, bool varied) {
+  constexpr double kDeviation = 2;
+  const Index size = samples * up / down + 40, points = 500;
+  const std::int32_t length = pick(0, samples), count = pick(0, size),
+                     start = varied ? 0 : pick(-up, up);
+  Tensor<T> x({1, samples}), response({points}), y({1, size});
+  for (Index i = 0; i < points; ++i) {
+    response[i] = std::exp(-2 * std::pow(kPi * kDeviation * (i - 1) / (2 * (points - 3)), 2));
+  }
+  auto lengths = integers({length}), counts = integers({count});
+  auto given = integers({varied ? std::int32_t(down) : start});
+  run("resample_gridded", {x, lengths, counts, given, response, y}, 1,
+      {{"up", up},
+       {"down", varied ? 1 : down},
+       {"gain", 3},
+       {"reach", 14},
+       {"shifted", !varied},
+       {"varied", varied}});
+  Check<float> check("resample_gridded", samples);
+  const double width = kDeviation * std::max(1.0 * down / up, 1.0);
+  for (Index m = 0; m < size; ++m) {
+    const double place = 1.0 * (m * down + start) / up;
+    double sum = 0;
+    for (Index n = std::max(place - 7 * width, 0.0); n < length && n < place + 7 * width; ++n) {
+      sum += x[n] * std::exp(-std::pow((n - place) / width, 2) / 2);
+    }
+    check(y[m], m < count ? 3 * sum / (width * std::sqrt(2 * kPi)) : 0);
   }
 }
 
@@ -363,10 +434,11 @@ void test_threefry(Index count, std::uint32_t first) {
 
 template <class T>
 void test_all() {
-  for (const Index n : {1, 2, 400, 441, 874, 16000, 44100, 10007}) {
+  for (const Index n : {1, 2, 400, 441, 512, 874, 16000, 44100, 10007, 66150}) {
     for (const Index rows : {0, 1, 9}) test_fft<T>(rows, n);
   }
   test_framed<T>(400, 160, 48000, true);
+  test_distance<T>(33000, 20000, 50000, false);
   test_framed<T>(44100, 30000, 50000, false);
   for (const bool backwards : {false, true}) test_cascade<T>(200000, 2, backwards);
   for (int trial = 0; trial < 30; ++trial) {
@@ -378,6 +450,8 @@ void test_all() {
     test_finite_filters<T>(samples, pick(0, 1) * pick(0, 2200), trial == 9 ? 600 : pick(0, 100),
                            pick(1, 50), pick(1, 50));
     test_spectral<T>(pick(2, 300), pick(2, 300));
+    test_gridded<T>(3 * samples, pick(20, 400), pick(20, 400), trial % 2);
+    test_distance<T>(pick(2, 70), pick(1, 100), samples, trial % 2);
     test_interpolate<T>(samples, pick(0, 900));
     test_burg<T>(samples, pick(1, 12));
     test_median<T>(samples / 3, pick(1, 9), pick(1, 20), trial % 2);

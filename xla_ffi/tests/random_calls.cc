@@ -18,7 +18,8 @@ using Shape = std::vector<Index>;
 struct Spec {
   Type type;
   Shape shape;
-  std::vector<std::int32_t> integers = {};  // If there are any, they fill it over and over.
+  std::vector<std::int32_t> integers =
+      {};  // If there are any, they fill it over and over. Reals are 1/3000 of the first.
 };
 
 struct Request {
@@ -85,6 +86,15 @@ std::vector<Request> requests() {
   Options mel = spectra;
   mel["power"] = pick(1, 3), mel["filters"] = 1, mel["energy"] = pick(0, 1);
   const Shape features{bands + Index(mel["energy"]), frames};
+  Options sizes = spectra;
+  sizes["power"] = 1, sizes["remove_mean"] = sizes["preemphasis"] = 0;
+  Options band_sizes = sizes;
+  band_sizes["filters"] = 1;
+  const Spec least{real, {1, 1}, {1}}, sums = result(real, {3, frames});
+  const Options grid{{"up", 64},     {"down", pick(1, 300)}, {"gain", 1}, {"reach", pick(8, 20)},
+                     {"shifted", 1}, {"varied", 0}};
+  Options varied_grid = grid;
+  varied_grid["shifted"] = 0, varied_grid["varied"] = 1;
   const Options fft{{"n", window}, {"scale", 1}, {"forward", pick(0, 1)}};
   const Options direction{{"backwards", pick(0, 1)}, {"transposed", pick(0, 1)}};
   const Options rates{{"up", up},
@@ -149,6 +159,10 @@ std::vector<Request> requests() {
        {result(real, {order / 2, taps})},
        {{"hop", pick(1, 9)}, {"left", pick(0, 30)}, {"dilation", pick(1, 3)}}},
       {"correlate", {x, operand(real, {taps})}, {out}, spectra},
+      {"distance", {x, lengths, counts, w, y, least}, {sums}, sizes},
+      {"distance", {x, lengths, counts, w, y, least, filters}, {sums}, band_sizes},
+      {"distance_adjoint", {x, lengths, counts, w, y, least, sums}, {y}, sizes},
+      {"distance_adjoint", {x, lengths, counts, w, y, least, filters, sums}, {y}, band_sizes},
       {"elementwise",
        {x, operand(complex, {pick(0, 1) ? n : 1}), {real, {1}}, steps()},
        {result(pick(0, 1) ? real : complex, {n})},
@@ -176,6 +190,11 @@ std::vector<Request> requests() {
        {x, lengths, counts, lengths, {real, {order, 4, 16}}},
        {out},
        rates},
+      {"resample_gridded", {x, lengths, counts, lengths, {real, {order + 3}}}, {out}, grid},
+      {"resample_gridded",
+       {x, lengths, counts, {Type::kInt32, batch, {std::int32_t(up), 70}}, {real, {order + 3}}},
+       {out},
+       varied_grid},
       {"recurrence", {x, x, x, operand(real, {n}), x, y}, {y, y}, direction},
       {"resample_interpolated",
        {x, lengths, counts, {real, {order, 4, 16 * sections}}},
@@ -235,7 +254,10 @@ class Buffer {
   Buffer(const Spec& spec, bool is_result, bool extreme) : spec_(spec) {
     Index count = spec.type >= Type::kComplex64 ? 2 : 1;
     for (const Index extent : spec.shape) count *= extent;
-    const auto value = [=] { return is_result ? NAN : pick(-100, 100) / 3000.0; };
+    const auto value = [&] {
+      return is_result ? NAN
+                       : (spec.integers.empty() ? pick(-100, 100) : spec.integers[0]) / 3000.0;
+    };
     const std::int32_t ends[] = {INT32_MIN, -1, 0, INT32_MAX};
     std::size_t next = 0;
     const auto integer = [&]() -> std::int32_t {

@@ -28,6 +28,18 @@ class Quality:
         window = functools.reduce(lambda total, c: (total + c) * square, terms[::-1].tolist(), 0.0)
         return self.cutoff * xp.sinc(self.cutoff * times) * window
 
+    def spectrum(self) -> np.ndarray:
+        """The response up to the lower Nyquist frequency, as resample_gridded.cc reads it."""
+        return _spectrum(self)
+
+
+@functools.lru_cache(maxsize=8)
+def _spectrum(quality: Quality) -> np.ndarray:
+    # Four samples for each of the lower rate's leave no alias that float32 could hold.
+    ticks, circle = np.arange(-4 * quality.half_width, 4 * quality.half_width + 1), np.zeros(2**15)
+    circle[ticks] = quality(ticks / 4) / 4
+    return np.fft.fft(circle).real[np.arange(-1, len(circle) // 8 + 2)].astype(np.float32)
+
 
 # The shortest designs that are flat within 0.01 dB to 75%, 85% and 90% of the lower Nyquist
 # frequency, and down by 62, 92 and 123.5 dB from that frequency on.

@@ -1,0 +1,68 @@
+"""Resampling by a ratio that is traced.
+
+In the twin, a filter made for each row's ratio removes what would alias, and doubles the rate.
+That leaves so much spare bandwidth above the signal that a short, fixed interpolator can read it
+at any position. The C++ does the same in the frequency domain.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from jaxdsp._core.dtypes import Array
+from jaxdsp._core.runtime import JAX, Runtime
+from jaxdsp._core.track import Track
+from jaxdsp._kernels.correlate import correlate
+from jaxdsp._kernels.interpolate import interpolate
+from jaxdsp._kernels.kaiser import QUALITIES, Quality
+from jaxdsp._kernels.kernel import Kernel, Native, one_signal
+from jaxdsp._kernels.library import NativeCall
+from jaxdsp._kernels.pullback import jvp_of
+
+_LOWPASS = QUALITIES["medium"]
+_READER = Quality(6, 1.0, 9.6)
+
+
+def read_at_speed(
+    x: Track, steps: Array, unit: int, fastest: float, size: int, counts: Array
+) -> Array:
+    """Gives `size` real samples, `steps / unit` apart, of which each clip's `counts` are valid.
+
+    `steps` is int32 with one axis for each leading axis of `x`, and at most `fastest * unit`.
+    `unit` is a power of two. The padding of `x` is zero.
+    """
+    params: dict[str, Any] = {"unit": unit, "fastest": fastest, "size": size}
+    # The two methods differ by their stop bands, which float64 would show.
+    if x.dtype != np.float32:
+        return _filtered_and_read(x.data, steps, x.runtime, **params)
+    return _KERNEL(x.data, x.row_lengths, x.per_row(counts), steps, runtime=x.runtime, **params)[0]
+
+
+def _filtered_and_read(
+    x: Array, steps: Array, runtime: Runtime, unit: int, fastest: float, size: int
+) -> Array:
+    reach, margin = math.ceil(_LOWPASS.half_width * max(fastest, 1)), _READER.half_width // 2
+    widening = runtime.xp.maximum(steps.astype(x.dtype) / unit, 1)[..., None, None]
+    # The doubled signal starts as far before the first sample as the reader reaches.
+    times = (np.arange(-reach, reach + 1) - np.array([[-0.5], [0]])).astype(x.dtype)
+    taps, width = _LOWPASS(times / widening) / widening, x.shape[-1] + 2 * margin
+    halves = correlate(x[..., None, :], taps, reach + margin - 1, width, runtime)
+    bits = unit.bit_length() - 2
+    return interpolate(halves, steps, bits, size, _READER, _READER.half_width, runtime)
+
+
+def _portable(x: Array, lengths: Array, counts: Array, steps: Array, **params: Any) -> list[Array]:
+    return [_filtered_and_read(x, steps, JAX, **params)]
+
+
+def _native(*_: Any, unit: int, **__: Any) -> NativeCall:
+    options = {"up": unit, "down": unit, "gain": 1.0, "shifted": False, "varied": True}
+    options["reach"] = _LOWPASS.half_width
+    return NativeCall("resample_gridded", options, [_LOWPASS.spectrum()])
+
+
+_KERNEL = Kernel(
+    "varispeed", (1, 0, 0, 0), one_signal, {"portable": _portable, "cpu": Native(_native)}
+)
+_KERNEL.def_tangents(jvp_of(_portable))
