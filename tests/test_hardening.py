@@ -36,7 +36,7 @@ def every_kernel(x):
         jax.grad(loss, (0, 1))(x, 3000.0),
         [
             dsp.resample(x, rate, 16000, quality=q)
-            for rate, q in ((48000, "high"), (16001, "high"), (16001, "medium"), (8000, "low"))
+            for rate, q in ((48000, "high"), (16001, "high"), (44101, "medium"), (8000, "low"))
         ],
         dsp.pitch_shift(x, 16000, 1.0, bounds=(-1, 1), n_fft=256),
         interpolate(x.reshape(2, -1), np.int32(900), 10, 9000, Quality(4, 1, 5), 4, JAX),

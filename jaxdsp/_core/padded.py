@@ -125,6 +125,9 @@ class Padded:
     def unpad(self) -> list[np.ndarray]:
         """Returns one cropped NumPy array for each entry of `lengths`, in row-major order."""
         data, lengths = np.asarray(self.data), np.asarray(self.lengths)
+        # A stream's output comes many times a second, and this is several times quicker.
+        if not lengths.ndim and 0 <= (length := lengths.item()) <= data.shape[-1]:
+            return [data[..., :length].copy()]
         check_not_too_long(lengths, data.shape)
         rows = itertools.product(*map(range, lengths.shape))
         return [data[row][..., : max(lengths.item(row), 0)].copy() for row in rows]

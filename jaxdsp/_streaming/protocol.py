@@ -87,7 +87,8 @@ def make_stream(
     def advance(state: Any, chunk: Track) -> tuple[Any, Track]:
         layout, inner = state
         dtype = complex_dtype(layout.dtype) if chunk.dtype.kind == "c" else layout.dtype
-        inner, output = step(inner, Track(cast(chunk.data, dtype), jnp.asarray(chunk.lengths)))
+        data, lengths = cast(chunk.data, dtype), jnp.asarray(chunk.lengths)
+        inner, output = step(inner, Track(data, lengths, zeroed=not chunk.is_padded))
         return (layout, inner), output
 
     compiled_step = program(advance)

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.extension import source_positions
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.slicing import take_time
+from jaxdsp._core.slicing import take_run, take_time
 from jaxdsp._core.track import Track
 
 # The count of samples only matters near the start, so it stops here and a stream can run for ever.
@@ -34,16 +35,16 @@ class Sliding(NamedTuple):
     def push(self, framing: Framing, chunk: Track) -> tuple["Sliding", Array, Array]:
         """Returns the next state, samples from the next frame's start on, and the frames ready."""
         n, kept = chunk.lengths, self.recent.shape[-1]
-        buffer = jnp.concatenate([self.recent, chunk.data], axis=-1)
+        buffer = jnp.concatenate([self.recent, chunk.filled()], axis=-1)
         now = Sliding(buffer, self.counters + jnp.stack([n, -n]))
-        ready = jnp.maximum(
-            (min(framing.right, 0) - now.start - framing.size) // framing.hop + 1, 0
-        )
+        # Rounding down would take XLA three loops, where rounding towards zero takes one.
+        spare = jnp.maximum(min(framing.right, 0) - framing.size + framing.hop - now.start, 0)
+        ready = jax.lax.div(spare, np.int32(framing.hop))
         if framing.mode != "constant":
             ready = jnp.where(now.seen > framing.left, ready, 0)  # The mirror image is not in yet.
         capacity = (chunk.size + framing.hop - 1) // framing.hop + (framing.mode != "constant")
         samples = now._extended(framing, capacity, kept + n)
-        recent = take_time(buffer, n + jnp.arange(kept))
+        recent = jax.lax.dynamic_slice_in_dim(buffer, n, kept, buffer.ndim - 1)
         counters = jnp.stack([jnp.minimum(now.seen, _LONG_AGO), now.start + ready * framing.hop])
         return Sliding(recent, counters), samples, ready
 
@@ -55,6 +56,10 @@ class Sliding(NamedTuple):
 
     def _extended(self, framing: Framing, frames: int, end: int | Array) -> Array:
         span = max(frames - 1, 0) * framing.hop + framing.size
+        if framing.mode == "constant":
+            # The buffer starts as zeros. With no arithmetic for each sample, XLA finds a step so
+            # cheap that it runs it on the calling thread, which saves more than the step takes.
+            return take_run(self.recent, end + self.start, span)
         source = source_positions(
             self.seen + self.start + jnp.arange(span, dtype=np.int32), self.seen, framing.mode
         )

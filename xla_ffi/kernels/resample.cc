@@ -15,21 +15,24 @@ constexpr Index kTerms = 512;
 // Twelve accumulators keep both multiply-add units busy and still fit sixteen registers.
 template <class T>
 constexpr int kPeriods = std::max(1, 12 / (kPanel / kLanes<T>));
+// Four cover the latency of one unit. A stream's chunk rarely has more periods.
+template <class T>
+constexpr int kFewPeriods = std::max(1, kPeriods<T> / 3);
 
-// One panel of outputs in each of kPeriods periods: a small matrix product.
-template <class T, class Store>
+// One panel of outputs in each of some periods: a small matrix product.
+template <int Periods, class T, class Store>
 JAXDSP_INLINE void multiply_panel(const T* x, Index in_period, const T* weights, Index span,
                                   Store store) {
   using V = Vector<T>;
   constexpr int kVectors = kPanel / V::size();
-  V totals[kPeriods<T>][kVectors];
+  V totals[Periods][kVectors];
   Index t = 0;
   do {
     const bool first = t == 0;
-    V sums[kPeriods<T>][kVectors] = {};
+    V sums[Periods][kVectors] = {};
     for (const Index end = std::min(span, t + kTerms); t < end; ++t, weights += kPanel) {
       JAXDSP_UNROLL
-      for (int period = 0; period < kPeriods<T>; ++period) {
+      for (int period = 0; period < Periods; ++period) {
         const V sample = x[period * in_period + t];
         JAXDSP_UNROLL
         for (int v = 0; v < kVectors; ++v) {
@@ -38,13 +41,13 @@ JAXDSP_INLINE void multiply_panel(const T* x, Index in_period, const T* weights,
       }
     }
     JAXDSP_UNROLL
-    for (int i = 0; i < kPeriods<T> * kVectors; ++i) {
+    for (int i = 0; i < Periods * kVectors; ++i) {
       V& total = totals[i / kVectors][i % kVectors];
       const V sum = sums[i / kVectors][i % kVectors];
       total = first ? sum : total + sum;
     }
   } while (t < span);
-  for (int period = 0; period < kPeriods<T>; ++period) {
+  for (int period = 0; period < Periods; ++period) {
     for (int v = 0; v < kVectors; ++v) store(period, v * V::size(), totals[period][v]);
   }
 }
@@ -53,11 +56,9 @@ JAXDSP_INLINE void multiply_panel(const T* x, Index in_period, const T* weights,
 //   y[p out_period + kPanel j + l] = sum_t weights[j, t, l] x[p in_period + starts[j] + t].
 // Further operands: weights (panels, span, kPanel), starts (panels). Options: in_period,
 // out_period.
-template <class T>
-void periodic(Call& call) {
-  const Signals<T> signals(call);
+template <int Periods, class T>
+void multiply_panels(Call& call, const Signals<T>& signals, Index out_period) {
   const Index in_period = call.integer("in_period", 1, INT32_MAX);
-  const Index out_period = call.integer("out_period", 1, INT32_MAX);
   const Index panels = ceil_div(out_period, kPanel), span = call.operands.at(3).extent(1);
   const T* weights = signals.batch.template table<T>(3, {panels, span, kPanel});
   const auto* starts = signals.batch.template table<std::int32_t>(4, {panels});
@@ -65,25 +66,36 @@ void periodic(Call& call) {
   const Index highest = *std::max_element(starts, starts + panels);
 
   // A block is long enough to reuse a panel's weights from the cache.
-  const Index periods = kPeriods<T> * ceil_div(3072, kPeriods<T> * out_period);
+  const Index periods =
+      Periods * ceil_div(std::clamp<Index>(signals.size, 1, 3072), Periods * out_period);
   signals.for_each_block(
       call, periods * out_period, (periods - 1) * in_period + highest - lowest + span, 0,
       0.5 * span / kLanes<T>,
       [&](Index, Index first) { return first / out_period * in_period + lowest; },
       [&](const T* x, Index, Index, Index count, T* y, Vector<T>*) {
         for (Index panel = 0; panel < panels; ++panel) {
-          for (Index p = 0; p * out_period + panel * kPanel < count; p += kPeriods<T>) {
-            multiply_panel(x + (p * in_period + starts[panel] - lowest), in_period,
-                           weights + panel * span * kPanel, span,
-                           [&](int period, int lane, const Vector<T>& sum) {
-                             const Index phase = panel * kPanel + lane;
-                             const Index n = (p + period) * out_period + phase;
-                             const Index room = std::min(out_period - phase, count - n);
-                             if (room > 0) sum.store(y + n, room);
-                           });
+          for (Index p = 0; p * out_period + panel * kPanel < count; p += Periods) {
+            multiply_panel<Periods>(x + (p * in_period + starts[panel] - lowest), in_period,
+                                    weights + panel * span * kPanel, span,
+                                    [&](int period, int lane, const Vector<T>& sum) {
+                                      const Index phase = panel * kPanel + lane;
+                                      const Index n = (p + period) * out_period + phase;
+                                      const Index room = std::min(out_period - phase, count - n);
+                                      if (room > 0) sum.store(y + n, room);
+                                    });
           }
         }
       });
+}
+
+template <class T>
+void periodic(Call& call) {
+  const Signals<T> signals(call);
+  const Index out_period = call.integer("out_period", 1, INT32_MAX);
+  if (signals.size <= 2 * kFewPeriods<T> * out_period) {
+    return multiply_panels<kFewPeriods<T>>(call, signals, out_period);
+  }
+  multiply_panels<kPeriods<T>>(call, signals, out_period);
 }
 
 // resample_interpolated: with (m down + start) / up = n + (phase + u) / phases, for whole n and
