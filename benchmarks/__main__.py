@@ -1,63 +1,44 @@
-"""Prints a Markdown table, for AVX2 as well on a processor that has AVX-512."""
+"""Runs the benchmarks on one core and on all, and prints Markdown tables."""
 
 import argparse
 import os
 import subprocess
 import sys
 
-import jax
-
 import jaxdsp as dsp
-from benchmarks import (
-    analysis,
-    command_line,
-    files,
-    filters,
-    music_and_speech,
-    plain_calls,
-    report,
-    resampling,
-    scaling,
-    scipy_signal,
-    small_calls,
-    spectra,
-    training,
-    transforms,
-    workers,
-)
+from benchmarks import report, results
+from benchmarks.sections import MAIN, SECTIONS
 
-_MODULES = (
-    *(spectra, transforms, filters, resampling, training, scipy_signal),
-    *(analysis, music_and_speech, small_calls, plain_calls, scaling, workers, files, command_line),
-)
+
+def _measure(names: list[str], cores: set[int], isa: str) -> None:
+    """Every library sizes its pool by the cores that its process may use."""
+    subprocess.run(
+        [sys.executable, "-m", "benchmarks.results", *names],
+        env=os.environ | {"JAXDSP_ISA": isa, "JAX_PLATFORMS": "cpu"},
+        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+        check=True,
+    )
 
 
 def main() -> None:
-    """Runs the chosen benchmarks."""
+    """Runs the chosen benchmarks, or publishes the latest results."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run the benchmarks whose names contain these")
-    parser.add_argument("--publish", action="store_true", help="rewrite docs/benchmarks.md")
-    jax.config.update("jax_default_device", jax.devices("cpu")[0])
-    options, info = parser.parse_args(), dsp.build_info()
-    lines = [", ".join(f"{name} {value}" for name, value in info.items()), "", report.HEADER]
-    print(*lines, sep="\n")
-    rows = []
-    for benchmark in (b for module in _MODULES for b in module.BENCHMARKS):
-        name = f"{benchmark.__module__}.{benchmark.__name__}"
-        if not options.words or any(word in name for word in options.words):
-            for row in benchmark():
-                rows.append(row)
-                lines.append(report.line(row))
-                print(lines[-1], flush=True)
-    if info["isa"] == "avx512" and "JAXDSP_ISA" not in os.environ:
-        command = [sys.executable, "-m", "benchmarks", *options.words]
-        narrower = subprocess.check_output(
-            command, env=os.environ | {"JAXDSP_ISA": "avx2"}, text=True
-        )
-        lines += ["", narrower.rstrip()]
-        print("", narrower, sep="\n", end="")
+    parser.add_argument("--publish", action="store_true", help="put the last results in the docs")
+    options, cores = parser.parse_args(), os.sched_getaffinity(0)
+    isa = str(dsp.build_info()["isa"])
     if options.publish:
-        report.publish("\n".join(lines), rows)
+        return report.publish(isa, len(cores))
+    names = [name for section in SECTIONS.values() for name in section]
+    names = [name for name in names if any(word in name for word in options.words or [""])]
+    if not names:
+        parser.error(f"no benchmark's name contains any of {options.words}")
+    _measure(names, {max(cores)}, isa)
+    _measure(names, cores, isa)
+    print(results.setting(isa, len(cores)), report.table(names, isa, len(cores)), sep="\n\n")
+    if isa == "avx512" and (narrower := [name for name in names if name in MAIN]):
+        _measure(narrower, {max(cores)}, "avx2")
+        print("", report.narrower_table(narrower), sep="\n")
 
 
 if __name__ == "__main__":

@@ -71,10 +71,10 @@ def _in_cupy(sos: np.ndarray, x: np.ndarray) -> Peer | None:
 
 
 def _row(work: str, goal: float | None, x: np.ndarray, fn: Any, *peers: Peer | None) -> Row:
-    row = compare(work, x, jitted(fn, x), *peers)
+    row = compare(work, jitted(fn, x), *peers)
     if goal and row.warm:
         row.rivals.append((f"the goal on an H100, {report.duration(goal)}", goal / row.warm, 1))
-    return dataclasses.replace(row, copies=None)
+    return row
 
 
 def _filter(work: str, goal: float, sos: np.ndarray, *shape: int) -> Row:

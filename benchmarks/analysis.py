@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import librosa
 import numpy as np
+import pyebur128
 import pyloudnorm
 import scipy.signal
 import soxr
@@ -14,6 +15,7 @@ import soxr
 import jaxdsp as dsp
 from benchmarks.harness import Peer, Row, compare, jitted, noise
 from benchmarks.torch_peers import torch_peer
+from benchmarks.ways import clip_by_clip, on_batch
 
 RATE = 22050
 
@@ -31,72 +33,77 @@ def clips() -> np.ndarray:
 
 def _row(name: str, ours: Callable[..., Any], *peers: Peer | None, x: Any = None) -> Row:
     x = clips() if x is None else x
-    return compare(f"`{name}`, 8 x 10 s", x, jitted(ours, x), *peers)
+    return compare(f"`{name}`, 8 x 10 s", jitted(ours, x), *peers)
+
+
+def by_ebur128(interleaved: np.ndarray, channels: int, rate: int) -> float:
+    """The integrated loudness, by libebur128."""
+    state = pyebur128.R128State(channels, rate, pyebur128.MeasurementMode.MODE_I)
+    state.add_frames(interleaved, len(interleaved) // channels)
+    return pyebur128.get_loudness_global(state)
 
 
 def loudness() -> Iterator[Row]:
-    """pyloudnorm takes one clip at a time."""
+    """The meters take one clip at a time."""
     x, meter = clips(), pyloudnorm.Meter(RATE)
 
-    def measured() -> np.ndarray:
-        return np.array([meter.integrated_loudness(clip) for clip in x])
+    def normalised(clip: np.ndarray) -> np.ndarray:
+        return pyloudnorm.normalize.loudness(clip, meter.integrated_loudness(clip), -23)
 
-    def normalised() -> np.ndarray:
-        levels = zip(x, measured(), strict=True)
-        return np.stack([pyloudnorm.normalize.loudness(clip, level, -23) for clip, level in levels])
-
-    def peaks() -> np.ndarray:
-        return 20 * np.log10([abs(soxr.resample(clip, 1, 4)).max() for clip in x])
+    def peak(clip: np.ndarray) -> np.ndarray:
+        return 20 * np.log10(abs(soxr.resample(clip, 1, 4)).max())
 
     yield _row(
         "loudness",
         lambda x: dsp.loudness(x[:, None], RATE),
-        Peer("pyloudnorm", measured, 3, 5e-3),
+        Peer("pyloudnorm", clip_by_clip(meter.integrated_loudness, x), 3, 5e-3),
+        Peer("pyebur128", clip_by_clip(lambda clip: by_ebur128(clip, 1, RATE), x), 2, 5e-3),
         torch_peer("torchaudio", lambda _, a: a.transforms.Loudness(RATE), x[:, None], 3, 5e-3),
     )
     yield _row(
         "normalize_loudness",
         lambda x: dsp.normalize_loudness(x[:, None], RATE)[:, 0],
-        Peer("pyloudnorm", normalised, 1, 1e-2),
+        Peer("pyloudnorm", clip_by_clip(normalised, x), 1, 1e-2),
     )
-    yield _row("true_peak", lambda x: dsp.true_peak(x[:, None], RATE), Peer("soxr", peaks, 1, 1e-2))
+    peaks = Peer("soxr", clip_by_clip(peak, x), 1, 1e-2)
+    yield _row("true_peak", lambda x: dsp.true_peak(x[:, None], RATE), peaks)
 
 
 def features() -> Iterator[Row]:
-    """librosa gets the whole batch, except where it would then pool the clips."""
+    """librosa is not given the whole batch where it would then pool the clips."""
     x, feature = clips(), librosa.feature
-    theirs: dict[str, Callable[[], Any]] = {
-        "cqt": lambda: librosa.cqt(x, sr=RATE),
-        "chroma_stft": lambda: np.stack([feature.chroma_stft(y=clip, sr=RATE) for clip in x]),
-        "onset_strength": lambda: np.stack([librosa.onset.onset_strength(y=c) for c in x]),
-        "spectral_centroid": lambda: feature.spectral_centroid(y=x),
-        "spectral_bandwidth": lambda: feature.spectral_bandwidth(y=x),
-        "spectral_rolloff": lambda: feature.spectral_rolloff(y=x),
-    }
-    for name, run in theirs.items():
-        ours = functools.partial(getattr(dsp, name), sample_rate=RATE)
-        yield _row(name, ours, Peer("librosa", run, 3 if name == "cqt" else 1, 2e-3))
     theirs = {
-        "spectral_flatness": lambda: feature.spectral_flatness(y=x),
-        "rms": lambda: feature.rms(y=x),
-        "zero_crossing_rate": lambda: feature.zero_crossing_rate(x),
-        "mu_compress": lambda: librosa.mu_compress(x),
-        "mu_expand": lambda: librosa.mu_expand(x),
-        "hpss": lambda: librosa.effects.hpss(x),
+        "cqt": on_batch(librosa.cqt, x),
+        "chroma_stft": clip_by_clip(lambda y: feature.chroma_stft(y=y), x),
+        "onset_strength": clip_by_clip(lambda y: librosa.onset.onset_strength(y=y), x),
+        "spectral_centroid": on_batch(lambda y: feature.spectral_centroid(y=y), x),
+        "spectral_bandwidth": on_batch(lambda y: feature.spectral_bandwidth(y=y), x),
+        "spectral_rolloff": on_batch(lambda y: feature.spectral_rolloff(y=y), x),
     }
-    for name, run in theirs.items():
+    for name, ways in theirs.items():
+        ours = functools.partial(getattr(dsp, name), sample_rate=RATE)
+        yield _row(name, ours, Peer("librosa", ways, 3 if name == "cqt" else 1, 2e-3))
+    theirs = {
+        "spectral_flatness": on_batch(lambda y: feature.spectral_flatness(y=y), x),
+        "rms": on_batch(lambda y: feature.rms(y=y), x),
+        "zero_crossing_rate": on_batch(feature.zero_crossing_rate, x),
+        "mu_compress": on_batch(librosa.mu_compress, x),
+        "mu_expand": on_batch(librosa.mu_expand, x),
+        "hpss": clip_by_clip(librosa.effects.hpss, x),
+    }
+    for name, ways in theirs.items():
         yield _row(
-            name, getattr(dsp, name), Peer("librosa", run, 1, 2e-2 if "flat" in name else 1e-3)
+            name, getattr(dsp, name), Peer("librosa", ways, 1, 2e-2 if "flat" in name else 1e-3)
         )
     yield _row(
         "yin",
         lambda x: dsp.yin(x, RATE, fmin=65, fmax=1000),
-        Peer("librosa", lambda: librosa.yin(x, fmin=65, fmax=1000), 1, 1e-2),
+        Peer("librosa", on_batch(lambda y: librosa.yin(y, fmin=65, fmax=1000), x), 1, 1e-2),
     )
     yield _row(
         "trim",
         lambda x: dsp.trim(x, top_db=20, return_index=True)[::-1],
-        Peer("librosa", lambda: [librosa.effects.trim(clip, top_db=20) for clip in x], 1, np.inf),
+        Peer("librosa", clip_by_clip(lambda y: librosa.effects.trim(y, top_db=20), x), 1, np.inf),
     )
 
 
@@ -113,7 +120,7 @@ def time_and_pitch() -> Iterator[Row]:
     yield _row(
         "phase_vocoder",
         lambda X: dsp.phase_vocoder(X, 1.25),
-        Peer("librosa", lambda: librosa.phase_vocoder(X, rate=1.25), 1, *close),
+        Peer("librosa", on_batch(lambda X: librosa.phase_vocoder(X, rate=1.25), X), 1, *close),
         torch_peer(
             "torchaudio",
             lambda t, a: lambda X: a.functional.phase_vocoder(X, 1.25, t.tensor(advance)),
@@ -123,16 +130,28 @@ def time_and_pitch() -> Iterator[Row]:
         ),
         x=X,
     )
-    stretch = Peer("librosa", lambda: librosa.effects.time_stretch(x, rate=1.25), 1, *close)
-    yield _row("time_stretch", lambda x: dsp.time_stretch(x, 1.25), stretch)
-    shift = Peer("librosa", lambda: librosa.effects.pitch_shift(x, sr=RATE, n_steps=2), 3, *close)
+    stretch = on_batch(lambda y: librosa.effects.time_stretch(y, rate=1.25), x)
+    yield _row(
+        "time_stretch", lambda x: dsp.time_stretch(x, 1.25), Peer("librosa", stretch, 1, *close)
+    )
+    shifted = on_batch(lambda y: librosa.effects.pitch_shift(y, sr=RATE, n_steps=2), x)
+    shift = Peer("librosa", shifted, 3, *close)
     yield _row("pitch_shift", lambda x: dsp.pitch_shift(x, RATE, 2), shift)
     traced = jitted(lambda x, n: dsp.pitch_shift(x, RATE, n, bounds=(-2, 2)), x, np.full(8, 2.0))
-    yield compare("`pitch_shift` by traced steps, 8 x 10 s", x, traced, shift)
-    faster = Peer("soxr HQ", lambda: np.stack([soxr.resample(clip, 9, 8) for clip in x]), 1, 1e-3)
-    yield _row("speed", lambda x: dsp.speed(x, 1.125), faster)
-    traced = jitted(lambda x, f: dsp.speed(x, f, bounds=(1.125, 1.25)).data, x, np.full(8, 1.125))
-    yield compare("`speed` by traced factors, 8 x 10 s", x, traced, faster)
+    yield compare("`pitch_shift` by traced steps, 8 x 10 s", traced, shift)
+    yield _row("speed", lambda x: dsp.speed(x, 1.125), _faster("HQ", 1))
+
+
+def _faster(quality: str, target: float) -> Peer:
+    ways = clip_by_clip(lambda clip: soxr.resample(clip, 9, 8, quality), clips())
+    return Peer(f"soxr {quality}", ways, target, 1e-3)
+
+
+def traced_speed() -> Iterator[Row]:
+    """Our filter for traced factors is of medium quality, so soxr's is timed too."""
+    x, factors = clips(), np.full(8, 1.125)
+    traced = jitted(lambda x, f: dsp.speed(x, f, bounds=(1.125, 1.25)).data, x, factors)
+    yield compare("`speed` by traced factors, 8 x 10 s", traced, _faster("HQ", 4), _faster("MQ", 0))
 
 
 def augmentation() -> Iterator[Row]:
@@ -140,42 +159,33 @@ def augmentation() -> Iterator[Row]:
     x, rng, key, augment = clips(), np.random.default_rng(0), jax.random.key(0), dsp.augment
     S = np.asarray(dsp.melspectrogram(x, RATE))
 
-    def noisy() -> np.ndarray:
-        hiss = rng.standard_normal(x.shape, np.float32)
-        scale = np.sqrt((x * x).sum(-1) / (hiss * hiss).sum(-1) * rng.random(8, np.float32))
-        return x + scale[:, None] * hiss
+    def noisy(clip: np.ndarray) -> np.ndarray:
+        hiss = np.random.default_rng().standard_normal(clip.shape, np.float32)
+        return clip + np.sqrt(clip @ clip / (hiss @ hiss) * rng.random(dtype=np.float32)) * hiss
 
-    def reverberant() -> np.ndarray:
+    def reverberant(clip: np.ndarray) -> np.ndarray:
         times = np.arange(0.8 * RATE, dtype=np.float32) / RATE
-        decay = np.exp(-6.9 * times / (0.2 + 0.6 * rng.random((8, 1), np.float32)))
+        decay = np.exp(-6.9 * times / (0.2 + 0.6 * rng.random()))
         h = decay * rng.standard_normal(decay.shape, np.float32)
-        return scipy.signal.oaconvolve(x, h, axes=-1)[:, : x.shape[-1]]
+        return scipy.signal.oaconvolve(clip, h)[: len(clip)]
 
     sos = dsp.design.peaking(RATE, np.geomspace(100, 5000, 5), 3.0).sos[:, 0].astype(np.float32)
 
-    def masked() -> np.ndarray:
-        y = S.copy()
-        for clip in y:
-            mean = clip.mean()
-            for bin_, frame in rng.integers(0, (100, 340), (2, 2)):
-                clip[bin_ : bin_ + 14] = clip[:, frame : frame + 43] = mean
+    def masked(clip: np.ndarray) -> np.ndarray:
+        y, mean = clip.copy(), clip.mean()
+        for bin_, frame in rng.integers(0, (100, 340), (2, 2)):
+            y[bin_ : bin_ + 14] = y[:, frame : frame + 43] = mean
         return y
 
     pairs: dict[str, tuple[Any, ...]] = {
-        "gain": (x, {}, "NumPy", lambda: x * 10 ** rng.random((8, 1), np.float32)),
+        "gain": (x, {}, "NumPy", lambda clip: clip * 10 ** rng.random()),
         "add_noise": (x, {}, "NumPy", noisy),
         "reverb": (x, {"sample_rate": RATE}, "scipy", reverberant),
-        "equalize": (
-            x,
-            {"sample_rate": RATE},
-            "scipy",
-            lambda: [scipy.signal.sosfilt(sos, c) for c in x],
-        ),
+        "equalize": (x, {"sample_rate": RATE}, "scipy", lambda c: scipy.signal.sosfilt(sos, c)),
         "spec_augment": (S, {}, "NumPy", masked),
     }
     for name, (data, options, peer, theirs) in pairs.items():
         ours = jitted(functools.partial(getattr(augment, name), **options), key, data)
-        yield compare(f"`augment.{name}`, 8 x 10 s", data, ours, Peer(peer, theirs, 1, np.inf))
-
-
-BENCHMARKS = [loudness, features, time_and_pitch, augmentation]
+        yield compare(
+            f"`augment.{name}`, 8 x 10 s", ours, Peer(peer, clip_by_clip(theirs, data), 1, np.inf)
+        )

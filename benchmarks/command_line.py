@@ -58,11 +58,13 @@ def _row(folder: Path, rate: int, channels: int) -> Row:
     )
 
 
-def feature_folder() -> Iterator[Row]:
-    """Files of 1 to 30 seconds. Both are whole processes, with their start-up."""
-    for rate, channels in ((16000, 1), (44100, 2)):
-        with tempfile.TemporaryDirectory() as folder:
-            yield _row(Path(folder), rate, channels)
+def speech() -> Iterator[Row]:
+    """Files of 1 to 30 seconds. Every contender is a whole process, with its start-up."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield _row(Path(folder), 16000, 1)
 
 
-BENCHMARKS = [feature_folder]
+def music() -> Iterator[Row]:
+    """The same, with mixing and resampling to do."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield _row(Path(folder), 44100, 2)

@@ -63,7 +63,7 @@ def whole_files() -> Iterator[Row]:
     for suffix, subtype in (*kinds, *((s, None) for s in ("mp3", "ogg", "opus", "m4a"))):
         for channels, rate in _FORMS.items():
             with tempfile.TemporaryDirectory() as folder:
-                x = _write(path := Path(folder, f"clip.{suffix}"), channels, 10, subtype)
+                _write(path := Path(folder, f"clip.{suffix}"), channels, 10, subtype)
                 if subtype:
                     peer = Peer("soundfile", functools.partial(_by_soundfile, path), 1 / 1.1)
                 else:
@@ -72,7 +72,7 @@ def whole_files() -> Iterator[Row]:
                     peer = Peer("PyAV", decode, 1 / 1.2, tolerance, lambda y: y[:, :100_000])
                 work = f"`io.load`, 10 s of {suffix} {subtype or ''}".rstrip()
                 work += f", {channels} x {rate} Hz"
-                yield compare(work, x, functools.partial(_load, path), peer, compiled=False)
+                yield compare(work, functools.partial(_load, path), peer, compiled=False)
 
 
 def end_of_an_hour() -> Iterator[Row]:
@@ -86,6 +86,3 @@ def end_of_an_hour() -> Iterator[Row]:
                 )
                 work = f"`io.load`, last 5 s of an hour of {suffix}, {channels} x {rate} Hz"
                 yield Row(work, [("own decoding of it all", whole / end, 20)], end)
-
-
-BENCHMARKS = [whole_files, end_of_an_hour]

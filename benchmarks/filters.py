@@ -1,6 +1,7 @@
 """Recursive filters. scipy gets float32 coefficients, so that it too works in float32."""
 
 import functools
+import importlib.util
 import os
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,6 +9,7 @@ from unittest import mock
 
 import jax
 import numpy as np
+import pedalboard
 import scipy.signal
 from korvax.filter import lti
 
@@ -16,12 +18,14 @@ from benchmarks import plain_jax
 from benchmarks.harness import Peer, Row, compare, jitted, noise, seconds
 from benchmarks.spectra import SPEECH
 from benchmarks.torch_peers import torch_peer
+from benchmarks.ways import in_jax, on_batch
 
 BUTTERWORTH_8 = scipy.signal.butter(8, 1000, fs=16000, output="sos")
 
 
 def _filter_peers(sos: np.ndarray, x: np.ndarray, target: float) -> list[Peer | None]:
-    sos, rows = sos.astype(np.float32), np.atleast_2d(x)
+    """For `(rows, samples)`."""
+    sos = sos.astype(np.float32)
     a, b = jax.device_put((sos[:, 4:], sos[:, :3]))
 
     def in_torch(torch: Any, audio: Any) -> Callable[[Any], Any]:
@@ -30,41 +34,64 @@ def _filter_peers(sos: np.ndarray, x: np.ndarray, target: float) -> list[Peer | 
 
         return functools.partial(functools.reduce, section, torch.tensor(sos))
 
-    in_korvax = jax.vmap(lambda row: lti.sosfilt(row, a=a, b=b))
     return [
-        Peer("scipy", lambda: scipy.signal.sosfilt(sos, x), target),
-        Peer("korvax", jitted(lambda rows: in_korvax(rows).reshape(x.shape), rows)),
+        Peer("scipy", on_batch(functools.partial(scipy.signal.sosfilt, sos), x), target),
+        Peer("korvax", in_jax(jax.vmap(lambda row: lti.sosfilt(row, a=a, b=b)), x)),
+        Peer("`lax.scan`", jitted(functools.partial(plain_jax.sosfilt, sos), x)),
         torch_peer("torchaudio", in_torch, x),
     ]
 
 
+def _equalizer(x: Any) -> Any:
+    return dsp.equalizer_biquad(x, 44100, 1000, 6, 0.7)
+
+
+def _equalizer_peers(x: np.ndarray, target: float) -> list[Peer | None]:
+    sos, plugin = dsp.design.peaking(44100, 1000, 6, 0.7).sos, pedalboard.PeakFilter(1000, 6, 0.7)
+    return [
+        *_filter_peers(np.asarray(sos), x, target),
+        Peer("pedalboard", functools.partial(plugin, x, 44100)),
+        Peer("own, a copy", functools.partial(np.copyto, np.empty_like(x), x), 0, np.inf),
+    ]
+
+
+def _butterworth_row(target: float, *shape: int) -> Row:
+    x = noise(*shape)
+    ours = jitted(functools.partial(dsp.sosfilt, BUTTERWORTH_8), x)
+    work = "Butterworth 8, {} x {}".format(*shape)
+    return compare(work, ours, *_filter_peers(BUTTERWORTH_8, x, target))
+
+
+def one_long_row() -> Iterator[Row]:
+    """One section, and four."""
+    x = noise(1, 441000)
+    yield compare("biquad, 1 x 441000", jitted(_equalizer, x), *_equalizer_peers(x, 9))
+    yield _butterworth_row(6, *x.shape)
+
+
 def biquad() -> Iterator[Row]:
     """Not jitted, as a newcomer would call it."""
-    x = noise(441000)
-    on_device = jax.device_put(x)
+    x = noise(1, 441000)
+    ours = functools.partial(_equalizer, jax.device_put(x))
+    yield compare("plain biquad, 1 x 441000", ours, *_equalizer_peers(x, 7), compiled=False)
+
+
+def batch() -> Iterator[Row]:
+    """Forwards, and then backwards too."""
+    yield _butterworth_row(4, 32, 160000)
+    x, sos = noise(32, 160000), BUTTERWORTH_8.astype(np.float32)
     yield compare(
-        "un-jitted `lowpass_biquad`, 441000 samples",
-        x,
-        lambda: dsp.lowpass_biquad(on_device, 44100, 1000, 0.7),
-        *_filter_peers(np.asarray(dsp.design.lowpass(44100, 1000, 0.7).sos), x, 7),
-        compiled=False,
+        "`sosfiltfilt`, Butterworth 8, 32 x 160000",
+        jitted(lambda x: dsp.sosfiltfilt(BUTTERWORTH_8, x), x),
+        Peer("scipy", on_batch(functools.partial(scipy.signal.sosfiltfilt, sos), x), 3),
     )
-
-
-def butterworth() -> Iterator[Row]:
-    """Four sections."""
-    for shape, target in (((1, 441000), 3), ((32, 160000), 4)):
-        x = noise(*shape)
-        ours = jitted(functools.partial(dsp.sosfilt, BUTTERWORTH_8), x)
-        work = "Butterworth 8, {} x {}".format(*shape)
-        yield compare(work, x, ours, *_filter_peers(BUTTERWORTH_8, x, target))
 
 
 def follower() -> Iterator[Row]:
     """Attack and release."""
     x = noise(8, 160000)
-    scan = Peer("`lax.scan`", jitted(lambda x: plain_jax.envelope(x, 80, 800), x))
-    yield compare("`envelope`, 8 x 160000", x, jitted(lambda x: dsp.envelope(x, 16000), x), scan)
+    scan = Peer("`lax.scan`", in_jax(lambda x: plain_jax.envelope(x, 80, 800), x))
+    yield compare("`envelope`, 8 x 160000", jitted(lambda x: dsp.envelope(x, 16000), x), scan)
 
 
 def subnormal_tail() -> Iterator[Row]:
@@ -74,41 +101,50 @@ def subnormal_tail() -> Iterator[Row]:
         [scipy.signal.unit_impulse(48000, dtype=np.float32), noise(48000)]
     )
     peer = Peer("own, on noise", lambda: run(hiss), 0.95, tolerance=np.inf)
-    yield compare(
-        "resonator on an impulse, 48000 samples", noise(48000), lambda: run(impulse), peer
-    )
+    yield compare("resonator on an impulse, 48000 samples", lambda: run(impulse), peer)
 
 
-def zero_phase() -> Iterator[Row]:
-    """Forwards and backwards."""
-    x = noise(32, 160000)
-    sos = BUTTERWORTH_8.astype(np.float32)
-    yield compare(
-        "`sosfiltfilt`, Butterworth 8, 32 x 160000",
-        x,
-        jitted(lambda x: dsp.sosfiltfilt(BUTTERWORTH_8, x), x),
-        Peer("scipy", lambda: scipy.signal.sosfiltfilt(sos, x), 3),
-    )
-
-
-def _gradient_rows(
-    work: str, fns: tuple[Callable[..., Any], ...], target: float, *args: np.ndarray
-) -> Iterator[Row]:
+def _gradient_row(
+    work: str,
+    fns: tuple[Callable[..., Any], ...],
+    target: float,
+    *args: np.ndarray,
+    other: Peer | None = None,
+) -> Row:
     arrays = [arg.astype(np.float32) for arg in args]
     ours, scan = (
         jitted(jax.value_and_grad(lambda *a, f=f: (f(*a) ** 2).mean(), (0, 1)), *arrays)
         for f in fns
     )
-    peer = Peer("`lax.scan`", scan, target, 2e-3)
-    yield compare(f"value and gradient, {work}", arrays[1], ours, peer)
+    return compare(
+        f"value and gradient, {work}", ours, Peer("`lax.scan`", scan, target, 2e-3), other
+    )
+
+
+def _torchlpc(a: np.ndarray, x: np.ndarray) -> Peer | None:
+    """It is given the coefficients with time first, as it wants them."""
+    if not importlib.util.find_spec("torchlpc"):
+        return None
+    torch, torchlpc = map(importlib.import_module, ("torch", "torchlpc"))
+    if not torchlpc.EXTENSION_LOADED:
+        raise RuntimeError("torchlpc's C++ is not loaded, so it would be an unfair peer")
+    given = [torch.tensor(np.ascontiguousarray(v), requires_grad=True) for v in (a.mT, x)]
+
+    def run() -> Any:
+        loss = torchlpc.sample_wise_lpc(given[1], given[0]).square().mean()
+        by_a, by_x = torch.autograd.grad(loss, given)
+        return loss.detach(), (by_a.mT, by_x)
+
+    return Peer("torchlpc", run, 0, 2e-3)
 
 
 def gradients() -> Iterator[Row]:
     """With respect to the signal and the coefficients."""
     work, fns = "Butterworth 8, 32 x 160000", (dsp.sosfilt, plain_jax.sosfilt)
-    yield from _gradient_rows(work, fns, 4, BUTTERWORTH_8, noise(32, 160000))
+    yield _gradient_row(work, fns, 4, BUTTERWORTH_8, noise(32, 160000))
     work, a = "time-varying all-pole of order 16, 8 x 48000", 0.05 * noise(8, 16, 48000)
-    yield from _gradient_rows(work, (dsp.allpole, plain_jax.allpole), 2, a, noise(8, 48000, seed=1))
+    x = noise(8, 48000, seed=1)
+    yield _gradient_row(work, (dsp.allpole, plain_jax.allpole), 2, a, x, other=_torchlpc(a, x))
 
 
 def portable_first_call() -> Iterator[Row]:
@@ -136,21 +172,8 @@ def portable_envelope() -> Iterator[Row]:
     with mock.patch.dict(os.environ, JAXDSP_BACKEND="portable"):
         row = compare(
             "portable `envelope`, 160000 samples",
-            x,
             jitted(lambda x: dsp.envelope(x, 16000), x),
             Peer("own `linear_recurrence`", scan, 0, np.inf),
         )
     jax.clear_caches()
     yield row
-
-
-BENCHMARKS = [
-    biquad,
-    butterworth,
-    follower,
-    subnormal_tail,
-    zero_phase,
-    gradients,
-    portable_first_call,
-    portable_envelope,
-]

@@ -13,17 +13,24 @@ import numpy as np
 import jaxdsp as dsp
 
 _ROUNDS = 7
-_SECONDS_PER_TURN = 0.06
+_SECONDS_PER_TURN = 0.04
 # A contender that takes longer than this gets three turns, of one call each.
 _SLOW = 0.3
 
 
+Way = Callable[[], Any]
+
+
+class Clips(list[Any]):
+    """A result for each clip. They are stacked to be checked, but not while they are timed."""
+
+
 @dataclasses.dataclass
 class Peer:
-    """A rival way to do the work, and the speed-up over it that we aim for."""
+    """A rival, one or more ways to run it, and the speed-up over it that we aim for."""
 
     name: str
-    run: Callable[[], Any]
+    ways: Way | list[Way]
     target: float = 0
     tolerance: float = 1e-4  # On the error's norm, relative to the result's.
     same: Callable[[np.ndarray], np.ndarray] = np.asarray  # Picks what is compared, from both.
@@ -38,7 +45,6 @@ class Row:
     warm: float | None = None
     first: float | None = None
     memory: int | None = None
-    copies: float | None = None
 
 
 @functools.cache
@@ -66,11 +72,21 @@ def seconds(run: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
+def quickest(peer: Peer) -> Way:
+    """Tries the peer's ways, warm, and keeps the best."""
+    if isinstance(peer.ways, list):
+        times = medians(peer.ways, rounds=3, warm=True) if len(peer.ways) > 1 else [0.0]
+        peer.ways = peer.ways[np.argmin(times)]
+    return peer.ways
+
+
 def check_agreement(work: str, ours: Any, peer: Peer) -> None:
     """Raises unless the peer computes what we do."""
-    theirs = peer.run()
+    theirs = quickest(peer)()
     if peer.tolerance == np.inf:
         return
+    if isinstance(theirs, Clips):
+        theirs = jax.tree.map(lambda *clips: np.stack(clips), *theirs)
     for a, b in zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
         a, b = peer.same(np.asarray(a)), peer.same(np.asarray(b))
         error = np.linalg.norm(a - b) / np.linalg.norm(b) if a.shape == b.shape else np.inf
@@ -78,27 +94,26 @@ def check_agreement(work: str, ours: Any, peer: Peer) -> None:
             raise AssertionError(f"{work}: {peer.name} differs by {error:.1e} ({b.shape})")
 
 
-def compare(
-    work: str, x: np.ndarray, ours: Callable[[], Any], *peers: Peer | None, compiled: bool = True
-) -> Row:
-    """Measures `ours`, whose input is `x`, against the peers that are installed."""
+def compare(work: str, ours: Way, *peers: Peer | None, compiled: bool = True) -> Row:
+    """Measures `ours` against the peers that are installed."""
     present = [peer for peer in peers if peer]
     jax.clear_caches()
     first = seconds(ours)
     for peer in present:
         check_agreement(work, ours(), peer)
-    spare = np.empty_like(x)
-    mine, copy, *others = medians([ours, lambda: np.copyto(spare, x), *(p.run for p in present)])
+    mine, *others = medians([ours, *map(quickest, present)])
     rivals = [(p.name, theirs / mine, p.target) for p, theirs in zip(present, others, strict=True)]
-    return Row(work, rivals, mine, first, _memory(ours, compiled), mine / copy)
+    return Row(work, rivals, mine, first, _memory(ours, compiled))
 
 
-def medians(runs: list[Callable[[], Any]]) -> list[float]:
-    """Each one's warm time."""
+def medians(runs: list[Way], rounds: int = _ROUNDS, warm: bool = False) -> list[float]:
+    """Each one's warm time. With `warm`, a first call that may compile is left out."""
+    for run in runs if warm else ():
+        seconds(run)
     times: list[list[float]] = [[] for _ in runs]
-    for number in range(_ROUNDS):
+    for number in range(rounds):
         for run, taken in zip(runs, times, strict=True):
-            if number > 2 and taken[0] > _SLOW:
+            if number > (0 if warm else 2) and taken[0] > _SLOW:
                 continue
             wait_for_quiet()
             if (warming := seconds(run)) > _SLOW:

@@ -1,4 +1,4 @@
-"""Plain calls on 30 s, on every core and on one."""
+"""Plain calls on 30 s."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -7,14 +7,14 @@ from typing import Any
 
 import librosa
 import numpy as np
-import pyebur128
 import scipy.signal
-import threadpoolctl
 import transformers
 
 import jaxdsp as dsp
 from benchmarks import torch_peers
-from benchmarks.harness import Peer, Row, check_agreement, medians, noise, seconds
+from benchmarks.analysis import by_ebur128
+from benchmarks.harness import Peer, Row, compare, noise, quickest, threads
+from benchmarks.ways import with_fft_threads
 
 
 def _tune(rate: int) -> np.ndarray:
@@ -26,18 +26,9 @@ def _tune(rate: int) -> np.ndarray:
 
 
 def _row(work: str, ours: Callable[[Any], Any], module: Any, peer: Peer) -> Row:
-    """`ours` takes `module` or the host, and gives what the peer does."""
-    plain, alone = (functools.partial(ours, m) for m in (module, dsp.host))
-    first = seconds(plain)
-    check_agreement(work, plain(), peer)
-    mine, theirs = medians([plain, peer.run])
-    with threadpoolctl.threadpool_limits(1):
-        single, their_single = medians([alone, peer.run])
-    rivals = [
-        (peer.name, theirs / mine, peer.target),
-        (f"{peer.name}, thread for thread", their_single / single, peer.target),
-    ]
-    return Row(f"`{work}`, plain, 30 s", rivals, mine, first)
+    """`ours` takes `module`, and gives what the peer does."""
+    peer.ways = [way := quickest(peer), with_fft_threads(way)][: min(threads(), 2)]
+    return compare(f"plain `{work}`, 30 s", lambda: ours(module), peer, compiled=False)
 
 
 def music() -> Iterator[Row]:
@@ -100,12 +91,5 @@ def meters() -> Iterator[Row]:
     x = np.stack([tune := _tune(rate := 48000), tune[::-1]])
     interleaved = np.ascontiguousarray(x.T).reshape(-1)
 
-    def measured() -> float:
-        state = pyebur128.R128State(2, rate, pyebur128.MeasurementMode.MODE_I)
-        state.add_frames(interleaved, x.shape[-1])
-        return pyebur128.get_loudness_global(state)
-
-    yield _row("loudness", lambda m: m.loudness(x, rate), dsp, Peer("libebur128", measured, 2))
-
-
-BENCHMARKS = [music, presets, meters]
+    peer = Peer("pyebur128", lambda: by_ebur128(interleaved, 2, rate), 2)
+    yield _row("loudness", lambda m: m.loudness(x, rate), dsp, peer)

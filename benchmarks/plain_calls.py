@@ -7,6 +7,7 @@ from typing import Any
 
 import jax
 import numpy as np
+import scipy.fft
 import scipy.signal
 
 import jaxdsp as dsp
@@ -18,6 +19,7 @@ from benchmarks.harness import (
     medians,
     noise,
     seconds,
+    threads,
     wait_for_quiet,
 )
 from benchmarks.plain_table import CALLS, RATE, Call
@@ -47,13 +49,13 @@ def _row(name: str, call: Call, lengths: np.ndarray) -> Row:
         inputs = [call.given(_recording()[:n]) for n in clips]
         for i, run in enumerate([call.ours, *call.peers.values()]):
             wait_for_quiet()
-            with dsp.count_compilations() as compiled:
+            with dsp.count_compilations() as compiled, scipy.fft.set_workers(threads()):
                 total[i] = sum(seconds(functools.partial(run, x)) for x in inputs)
             compilations += compiled.count
     ratios = np.median(totals[:, 1:] / totals[:, :1], axis=0)
     rivals = [(peer, ratio, call.target) for peer, ratio in zip(call.peers, ratios, strict=True)]
     on_device = jax.device_put(given)
-    plain, compiled_time = medians([lambda: call.ours(on_device), jitted(call.ours, given)])
+    plain, compiled_time = medians([lambda: call.ours(on_device), jitted(call.ours, given)], 5)
     rivals.append(("own, jitted", compiled_time / plain, 1 / 1.5))
     work = f"plain `{name}`" + f", {compilations} compilations" * bool(compilations)
     return Row(work, rivals, plain, first)
@@ -87,6 +89,3 @@ def first_calls() -> Iterator[Row]:
     augmented, bare = np.median(times, axis=0)
     work = "first call of an augmented front end, 8 x 10 s"
     yield Row(work, [("own, not augmented", bare / augmented, 1 / 2.5)], first=augmented)
-
-
-BENCHMARKS = [unseen_lengths, first_calls]

@@ -1,17 +1,22 @@
-"""Rows as a Markdown table and as a chart."""
+"""Rows as Markdown tables and as a chart."""
 
 import re
+import textwrap
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from benchmarks import results
 from benchmarks.harness import Row
+from benchmarks.sections import MAIN, SECTIONS
 
 HEADER = (
-    "| work | first call | warm | MB | copies | each peer's cost over ours, and the target |\n"
-    "|---|--:|--:|--:|--:|---|"
+    "| work | first call | warm | MB | each peer's cost over ours, and the target |\n"
+    "|---|--:|--:|--:|---|"
 )
-_DOCS = Path(__file__).parents[1] / "docs"
+_ROOT = Path(__file__).parents[1]
 
 
 def duration(value: float | None) -> str:
@@ -22,37 +27,106 @@ def duration(value: float | None) -> str:
     return f"{value * scale:.3g} {unit}"
 
 
-def line(row: Row) -> str:
-    """One line of the table, with the closest rival first."""
-    rivals = []
-    for name, ratio, target in sorted(row.rivals, key=lambda rival: rival[1]):
-        aim = f" (**missed** {target:.3g})" if ratio < target else f" ({target:.3g})"
-        rivals.append(f"{name} {ratio:.{2 if ratio < 10 else 0}f}" + aim * bool(target))
-    memory = "" if row.memory is None else f"{row.memory / 1e6:.1f}"
-    copies = "" if row.copies is None else f"{row.copies:.{int(row.copies < 10)}f}"
-    cells = row.work, duration(row.first), duration(row.warm), memory, copies, "; ".join(rivals)
+def _ratio(value: float) -> str:
+    return f"{value:.{2 if value < 2 else 1 if value < 10 else 0}f}"
+
+
+def _cells(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def publish(table: str, rows: list[Row]) -> None:
-    """Replaces the table and the chart of docs/benchmarks.md."""
-    page = _DOCS / "benchmarks.md"
-    between = r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)"
-    page.write_text(re.sub(between, lambda _: table + "\n", page.read_text(), flags=re.DOTALL))
+def _memory(row: Row) -> str:
+    return "" if row.memory is None else f"{row.memory / 1e6:.1f}"
 
-    peers = [(row.work, [r for r in row.rivals if not r[0].startswith("own")]) for row in rows]
-    shown = [
-        (work, *min(rivals, key=lambda rival: rival[1])[:2]) for work, rivals in peers if rivals
+
+def _rivals(*rows: Row) -> str:
+    """Each peer's ratio in each of the rows, with the closest peer first. A miss is bold."""
+    found = []
+    for runs in sorted(zip(*(row.rivals for row in rows), strict=True), key=lambda r: r[0][1]):
+        name, _, target = runs[0]
+        ratios = (f"**{_ratio(r)}**" if r < target else _ratio(r) for _, r, _ in runs)
+        found.append(f"{name} {' / '.join(ratios)}" + f" ({target:.3g})" * bool(target))
+    return "; ".join(found)
+
+
+def line(row: Row) -> str:
+    """One line under `HEADER`."""
+    return _cells(row.work, duration(row.first), duration(row.warm), _memory(row), _rivals(row))
+
+
+def _pairs(names: Iterable[str], isa: str, cores: int) -> list[tuple[Row, Row]]:
+    """Each row on one core and on all."""
+    runs = ([row for name in names for row in results.rows(name, isa, n)] for n in (1, cores))
+    return list(zip(*runs, strict=True))
+
+
+def table(names: Sequence[str], isa: str, cores: int) -> str:
+    """The rows of these benchmarks, with every peer."""
+    both = f"1 / {cores} threads"
+    lines = [
+        _cells(
+            "work", "first call", f"warm, {both}", "MB", f"peer's time over ours, {both} (target)"
+        ),
+        "|---|--:|--:|--:|---|",
     ]
-    works, names, ratios = zip(*shown, strict=True)
-    figure = Figure(figsize=(11, 1 + 0.19 * len(shown)), layout="constrained")
-    ax = figure.subplots()
-    colours = ["C0" if ratio >= 1 else "C3" for ratio in ratios]
-    bars = ax.barh(range(len(shown)), [r - 1 for r in ratios], left=1, color=colours)
-    ax.bar_label(bars, [name.replace("`", "") for name in names], padding=3, fontsize=7)
-    ax.set_yticks(range(len(shown)), [work.replace("`", "") for work in works], fontsize=7)
-    ax.set(xscale="log", xlim=(min(ratios) / 4, max(ratios) * 4), ylim=(len(shown), -1))
+    for one, row in _pairs(names, isa, cores):
+        warm = f"{duration(one.warm)} / {duration(row.warm)}" if row.warm else ""
+        lines.append(_cells(row.work, duration(row.first), warm, _memory(row), _rivals(one, row)))
+    return "\n".join(lines)
+
+
+def narrower_table(names: Sequence[str]) -> str:
+    """Our times on one thread, with AVX-512 and with AVX2."""
+    lines = [_cells("work, on one thread", "AVX-512", "AVX2"), "|---|--:|--:|"]
+    for name in names:
+        for rows in zip(*(results.rows(name, isa, 1) for isa in ("avx512", "avx2")), strict=True):
+            lines.append(_cells(rows[0].work, *(duration(r.warm or r.first) for r in rows)))
+    return "\n".join(lines)
+
+
+def _closest(row: Row) -> tuple[str, float]:
+    others = (rival for rival in row.rivals if not rival[0].startswith("own"))
+    return min(others, key=lambda rival: rival[1])[:2]
+
+
+def _summary(pairs: list[tuple[Row, Row]], cores: int) -> str:
+    lines = [_cells("work", "on 1 thread", f"on {cores} threads"), "|---|---|---|"]
+    for rows in pairs:
+        ratios = (
+            f"{_ratio(ratio)}\N{MULTIPLICATION SIGN} {name}" for name, ratio in map(_closest, rows)
+        )
+        lines.append(_cells(rows[0].work, *ratios))
+    return "\n".join(lines)
+
+
+def _chart(pairs: list[tuple[Row, Row]], cores: int) -> Figure:
+    figure = Figure(figsize=(10, 1 + 0.42 * len(pairs)), layout="constrained")
+    ax, places = figure.subplots(), np.arange(len(pairs))
+    for i, label in enumerate(("1 thread", f"{cores} threads")):
+        names, ratios = zip(*(_closest(rows[i]) for rows in pairs), strict=True)
+        bars = ax.barh(places + 0.4 * i - 0.2, np.subtract(ratios, 1), 0.38, left=1, label=label)
+        ax.bar_label(bars, [name.replace("`", "") for name in names], padding=3, fontsize=8)
+    ax.set_yticks(places, [rows[0].work.replace("`", "") for rows in pairs], fontsize=9)
+    ax.set(xscale="log", xlim=(0.1, 1000), ylim=(len(pairs) - 0.4, -0.6))
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.set_title("Speed-up over the fastest peer")
+    ax.set_title("Speed-up over the closest peer")
     ax.grid(True, axis="x", alpha=0.3)
-    figure.savefig(_DOCS / "benchmarks.png", dpi=100)
+    ax.legend(loc="upper right")
+    return figure
+
+
+def _replace(page: str, *blocks: str) -> None:
+    path, between = _ROOT / page, r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)"
+    text = "\n" + "\n\n".join(blocks) + "\n\n"
+    path.write_text(re.sub(between, lambda _: text, path.read_text(), flags=re.DOTALL))
+
+
+def publish(isa: str, cores: int) -> None:
+    """Rewrites the tables and the chart in the docs and the README."""
+    tables = {title: table(names, isa, cores) for title, names in SECTIONS.items()}
+    main = [textwrap.fill(results.setting(isa, cores), 100), tables.pop("Main jobs")]
+    _replace("docs/benchmarks.md", *main, *([narrower_table(MAIN)] if isa == "avx512" else []))
+    _replace("docs/all-benchmarks.md", *(f"## {title}\n\n{rows}" for title, rows in tables.items()))
+    pairs = _pairs(MAIN, isa, cores)
+    _replace("README.md", _summary(pairs, cores))
+    _chart(pairs, cores).savefig(_ROOT / "docs" / "benchmarks.png", dpi=100)

@@ -30,7 +30,9 @@ def band_limited(rate: int, *shape: int) -> np.ndarray:
 
 def _row(rate: int, common: bool) -> Row:
     x = band_limited(rate, 10 * rate)
-    peers: list[Peer | None] = [Peer("soxr HQ", lambda: soxr.resample(x, rate, 16000), 2 * common)]
+    peers: list[Peer | None] = [
+        Peer("soxr HQ", lambda: soxr.resample(x, rate, 16000), 2 if common else 1)
+    ]
     if common:
         rates: dict[str, Any] = {"orig_sr": rate, "target_sr": 16000}
         peers += [
@@ -38,12 +40,9 @@ def _row(rate: int, common: bool) -> Row:
             torch_peer("torchaudio", lambda _, a: a.transforms.Resample(rate, 16000, **_KAISER), x),
         ]
     ours = jitted(lambda x: dsp.resample(x, rate, 16000), x)
-    return compare(f"resample 10 s, {rate} to 16000 Hz", x, ours, *peers)
+    return compare(f"resample 10 s, {rate} to 16000 Hz", ours, *peers)
 
 
 def resampling() -> Iterator[Row]:
-    """Two common ratios, and a nearly coprime one, whose table the other peers cannot hold."""
-    yield from (_row(44100, True), _row(48000, True), _row(44101, False))
-
-
-BENCHMARKS = [resampling]
+    """A common ratio, and a nearly coprime one, whose table the other peers cannot hold."""
+    yield from (_row(44100, True), _row(44101, False))

@@ -18,7 +18,7 @@ def _row(name: str, fn: Callable[..., Any]) -> Row:
     run, parts = jax.jit(fn), jax.device_put(list(x))
     # All ten results are kept, so that both sides fill the same amount of fresh memory.
     tenths = Peer("own, 10 calls of 30 s", lambda: [run(part) for part in parts], 0.5, np.inf)
-    return compare(f"{name}, 1 x 300 s", x, jitted(fn, x.ravel()), tenths)
+    return compare(f"{name}, 1 x 300 s", jitted(fn, x.ravel()), tenths)
 
 
 def ten_times_longer() -> Iterator[Row]:
@@ -29,6 +29,3 @@ def ten_times_longer() -> Iterator[Row]:
     yield _row("`convolve` with 4000 taps", lambda x: dsp.convolve(x, noise(4000)))
     yield _row("`cqt`", lambda x: dsp.cqt(x, 16000))
     yield _row("`pitch_shift`", lambda x: dsp.pitch_shift(x, 16000, 2))
-
-
-BENCHMARKS = [ten_times_longer]

@@ -8,10 +8,10 @@ from typing import Any
 
 import librosa
 import numpy as np
-import threadpoolctl
 
 import jaxdsp as dsp
-from benchmarks.harness import Peer, Row, compare, noise, seconds
+from benchmarks.harness import Peer, Row, Way, compare, noise, seconds, threads
+from benchmarks.ways import with_fft_threads
 
 
 def _spectrogram_seconds(x: np.ndarray) -> float:
@@ -33,49 +33,53 @@ def forked_worker() -> Iterator[Row]:
 
 
 def host_mel() -> Iterator[Row]:
-    """Both on one thread."""
+    """NumPy in and out."""
     x, options = noise(480000), dict[str, Any](n_fft=400, hop_length=160, n_mels=80)
 
     def ours(x: np.ndarray) -> np.ndarray:
-        return dsp.host.melspectrogram(x, 16000, **options)
+        return dsp.host.melspectrogram(x, 16000, **options, threads=threads())
 
-    peer = Peer("librosa", lambda: librosa.feature.melspectrogram(y=x, sr=16000, **options), 8)
-    with threadpoolctl.threadpool_limits(1):
-        yield compare(
-            "`host.melspectrogram` 400/160/80, 30 s, one thread", x, lambda: ours(x), peer
-        )
+    theirs = with_fft_threads(lambda: librosa.feature.melspectrogram(y=x, sr=16000, **options))
+    yield compare(
+        "`host.melspectrogram` 400/160/80, 30 s", lambda: ours(x), Peer("librosa", theirs, 8)
+    )
     lengths, repeat = (
         itertools.count(479999, -1),
         Peer("own, a repeat", lambda: len(ours(x)), 1 / 1.1),
     )
-    yield compare("the same at an unseen length", x, lambda: len(ours(x[: next(lengths)])), repeat)
+    yield compare("the same at an unseen length", lambda: len(ours(x[: next(lengths)])), repeat)
+
+
+def _chain() -> dsp.stream.Stream:
+    return dsp.stream.chain(
+        dsp.stream.resample(44100, 16000),
+        dsp.stream.sosfilt(dsp.design.highpass(16000, 60)),
+        dsp.stream.melspectrogram(16000, 400, 160, n_mels=80),
+    )
+
+
+def _stream_row(name: str, run: Way, target: float) -> Row:
+    first, taken = seconds(run), float(np.median([seconds(run) for _ in range(25)]))
+    return Row(
+        f"resample, filter and mel, 10 s: {name}", [("real time", 10 / taken, target)], taken, first
+    )
 
 
 def live_stream() -> Iterator[Row]:
-    """Through `stream.run`, and as from a microphone: one call a chunk, NumPy in and out."""
-    x = noise(441000)
-    with dsp.count_compilations() as compilations:
-        s = dsp.stream.chain(
-            dsp.stream.resample(44100, 16000),
-            dsp.stream.sosfilt(dsp.design.highpass(16000, 60)),
-            dsp.stream.melspectrogram(16000, 400, 160, n_mels=80),
-        )
-        dsp.stream.run(s, x, 441)
+    """As from a microphone: one call a chunk, NumPy in and out."""
+    x, s = noise(1000, 441), _chain()
+    at_rest = s.init()
 
     def live() -> None:
-        state = s.init()
-        for chunk in x.reshape(-1, 441):
+        state = at_rest
+        for chunk in x:
             state, output = s.step(state, chunk)
             output.unpad()
 
-    runs = {
-        f"`stream.run`, {compilations.count} compilation": lambda: dsp.stream.run(s, x, 441),
-        "one `step` a chunk": live,
-    }
-    for name, run in runs.items():
-        taken = float(np.median([seconds(run) for _ in range(15)]))
-        work = f"resample, filter and mel, 10 s in 10 ms chunks: {name}"
-        yield Row(work, [("real time", 10 / taken, 100)], taken)
+    yield _stream_row("a `step` each 10 ms", live, 200)
 
 
-BENCHMARKS = [forked_worker, host_mel, live_stream]
+def whole_stream() -> Iterator[Row]:
+    """The same chunks, several to a call."""
+    x, s = noise(441000), _chain()
+    yield _stream_row("`stream.run`", lambda: dsp.stream.run(s, x, 441), 100)
