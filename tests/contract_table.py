@@ -402,7 +402,13 @@ EACH_KERNEL = {
     *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
     *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
     *("phase_vocoder", "lpc", "augment.spec_augment", "signal.find_peaks"),
-    *("spectral_contrast", "pyin[pitch]", "beat_track", "losses.multi_resolution_stft"),
+    *(
+        "spectral_contrast",
+        "pyin[pitch]",
+        "beat_track",
+        "losses.multi_resolution_stft",
+        "presets.whisper",
+    ),
 }
 # These run the bodies of other cases, so only `make test-all` compiles them.
 ALIKE = {

@@ -16,7 +16,6 @@ from jaxdsp._core.extension import PadMode
 from jaxdsp._core.fractions import nearest_length, resampled_length, scaled
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, Padded, Signal
-from jaxdsp._core.parts import by_parts
 from jaxdsp._core.slicing import resized, take_run
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
@@ -256,14 +255,12 @@ def played(x: Track, rate: Rate) -> Track:
     """`x` at another speed."""
     x = rate.applied_to(x)
     size, lengths = rate.lengths(x, resampled_length)
-    if rate.steps is None:
-        # The zeros let a clip run to the exact fraction's length.
-        longer = x.plain(resized(x.filled(), x.size + x.size // 2**16 + 1))
-        y = apply_polyphase(longer, filter_=_filter(rate.least, rate.unit)).data
-    else:
+    if rate.steps is not None:
         steps = x.per_row(rate.steps)
-        reading = steps, rate.unit, rate.most / rate.unit, size, lengths
-        y = by_parts(lambda part: read_at_speed(x.with_data(part), *reading), x.filled())
+        return read_at_speed(x, steps, rate.unit, rate.most / rate.unit, size, lengths)
+    # The zeros let a clip run to the exact fraction's length.
+    longer = x.plain(resized(x.filled(), x.size + x.size // 2**16 + 1))
+    y = apply_polyphase(longer, filter_=_filter(rate.least, rate.unit)).data
     return x.with_data(resized(y, size), lengths)
 
 

@@ -27,7 +27,7 @@ def call_on_host(
     threads: int,
 ) -> list[Array]:
     """Makes the call, for results of these shapes and types."""
-    name, options, tables = call
+    name, options, tables, _ = call
     results = [aligned_empty(shape, dtype) for shape, dtype in wanted]
     arrays, words = [*map(np.asarray, (*operands, *tables)), *results], list[int]()
     for i, x in enumerate(arrays):

@@ -17,11 +17,15 @@ _ISAS = ("baseline", "avx2", "avx512")
 
 
 class NativeCall(NamedTuple):
-    """A C++ kernel's name, its options, and constant tables to pass after the operands."""
+    """A C++ kernel's name, its options, and constant tables to pass after the operands.
+
+    With `in_place`, its first result may take the memory of its first operand.
+    """
 
     name: str
     options: dict[str, float]
     tables: Sequence[np.ndarray] = ()
+    in_place: bool = False
 
 
 def _open(name: str) -> ctypes.CDLL:

@@ -45,7 +45,10 @@ def lower_native(call: NativeCall, batch: tuple[int, ...], ctx: Any, values: Seq
         values = _lower(spread, ctx.replace(avals_in=types, avals_out=split), values)
         types, attributes = split, row_attributes(split, ctx.avals_out, batch)
     options = {name: np.float64(value) for name, value in call.options.items()}
-    rule = jax.ffi.ffi_lowering(library.ffi_target(call.name), extra_attributes=attributes)
+    aliases = {0: 0} if call.in_place and types[0].shape == ctx.avals_out[0].shape else {}
+    rule = jax.ffi.ffi_lowering(
+        library.ffi_target(call.name), operand_output_aliases=aliases, extra_attributes=attributes
+    )
     return rule(ctx.replace(avals_in=types), *values, **options)
 
 

@@ -8,9 +8,11 @@ at any position. The C++ does the same in the frequency domain.
 import math
 from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, real_dtype
+from jaxdsp._core.parts import by_parts
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.correlate import correlate
@@ -26,17 +28,20 @@ _READER = Quality(6, 1.0, 9.6)
 
 def read_at_speed(
     x: Track, steps: Array, unit: int, fastest: float, size: int, counts: Array
-) -> Array:
-    """Gives `size` real samples, `steps / unit` apart, of which each clip's `counts` are valid.
+) -> Track:
+    """Gives `size` samples, `steps / unit` apart, of which each clip's `counts` are valid.
 
     `steps` is int32 with one axis for each leading axis of `x`, and at most `fastest * unit`.
-    `unit` is a power of two. The padding of `x` is zero.
+    `unit` is a power of two.
     """
     params: dict[str, Any] = {"unit": unit, "fastest": fastest, "size": size}
     # The two methods differ by their stop bands, which float64 would show.
-    if x.dtype != np.float32:
-        return _filtered_and_read(x.data, steps, x.runtime, **params)
-    return _KERNEL(x.data, x.row_lengths, x.per_row(counts), steps, runtime=x.runtime, **params)[0]
+    if real_dtype(x.dtype) != np.float32:
+        y = by_parts(lambda part: _filtered_and_read(part, steps, x.runtime, **params), x.filled())
+        return x.with_data(y, counts)
+    others = x.row_lengths, x.per_row(counts), steps
+    y = by_parts(lambda part: _KERNEL(part, *others, runtime=x.runtime, **params)[0], x.data)
+    return x.with_data(y, counts, zeroed=True)
 
 
 def _filtered_and_read(
@@ -53,7 +58,9 @@ def _filtered_and_read(
 
 
 def _portable(x: Array, lengths: Array, counts: Array, steps: Array, **params: Any) -> list[Array]:
-    return [_filtered_and_read(x, steps, JAX, **params)]
+    x = jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0)
+    y = _filtered_and_read(x, steps, JAX, **params)
+    return [jnp.where(jnp.arange(y.shape[-1]) < counts[..., None], y, 0)]
 
 
 def _native(*_: Any, unit: int, **__: Any) -> NativeCall:

@@ -7,16 +7,15 @@ import numpy as np
 from jax.tree_util import Partial
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, ArrayLike, namespace
+from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import larger
 from jaxdsp._core.track import IN_FLOAT64, Track
-from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import Analysis
+from jaxdsp._kernels.logarithm import logarithm
 from jaxdsp._kernels.standardise import standardised
 from jaxdsp._presets.recipe import Recipe, compute_features
-from jaxdsp._spectral.decibels import clamped_log, floor_of, offset_log
+from jaxdsp._spectral.decibels import clamped_log, offset_log
 from jaxdsp._spectral.mel import checked_mel
 
 
@@ -108,14 +107,7 @@ def whisper_recipe(n_mels: int, pad_to: int | None) -> Recipe:
 
 
 def _finish_whisper(mel: Track) -> Track:
-    floor = floor_of(mel, np.array([1e-10, 1e-8], mel.dtype), (-2, -1))
-    return mel.with_data(_whisper_log(mel.runtime, mel.data, floor))
-
-
-@Elementwise
-def _whisper_log(mel: Array, floor: Array) -> Array:
-    xp = namespace(mel)
-    return xp.log(larger(mel, floor)) * (0.25 / math.log(10)) + 1
+    return logarithm(mel, np.array([1e-10, 1e-8], mel.dtype), 0.25 / math.log(10), 1e-4)
 
 
 @checks.cached

@@ -14,6 +14,7 @@ from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.safe_math import highest, larger, skipping_nan
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._kernels.logarithm import logarithm
 
 Reference: TypeAlias = ArrayLike | Callable[..., Any]
 Axes: TypeAlias = Literal["auto"] | int | Sequence[int] | None
@@ -141,7 +142,7 @@ def _to_db(
     return runner(decibels, track, floors, statistic=ref, axes=over, factor=factor)
 
 
-def floor_of(S: Track, floors: Array, axes: tuple[int, ...]) -> Array:
+def _floor_of(S: Track, floors: Array, axes: tuple[int, ...]) -> Array:
     """What `checked_floors` raises non-negative values to; it broadcasts to them."""
     if len(floors) == 1:
         return floors[0]
@@ -167,7 +168,7 @@ def decibels(
     elif statistic is not None:
         level = statistic(S.data, axis=axes, keepdims=True)
     reference = larger(floors[0], 1 if level is None else namespace(level).abs(level))
-    floor = floor_of(S, floors, axes)
+    floor = _floor_of(S, floors, axes)
     return S.with_data(_decibels(S.runtime, S.data, floor, reference, factor=factor))
 
 
@@ -178,14 +179,8 @@ def _decibels(S: Array, floor: Array, reference: Array, *, factor: int) -> Array
 
 
 def clamped_log(S: Track, least: float) -> Track:
-    """The natural logarithm, of `least` for anything less."""
-    return S.with_data(_clamped_log(S.runtime, S.data, least))
-
-
-@Elementwise
-def _clamped_log(S: Array, least: float) -> Array:
-    xp = namespace(S)
-    return xp.log(larger(S, least))
+    """The natural logarithm of `(..., bands, frames)`, or of `least` for anything less."""
+    return logarithm(S, S.xp.asarray([least], S.dtype))
 
 
 def offset_log(S: Track, offset: float) -> Track:

@@ -24,7 +24,8 @@ struct Pair : Analysis<T> {
       : Analysis<T>(call, rows, sums, kFilters),
         y(rows.operand<T>(4, {this->samples})),
         least(rows.operand<T>(5, {})) {
-    require(this->power == 1 && !this->conditioned(), "a distance is between plain magnitudes");
+    require(this->power == 1 && this->epsilon == 0 && !this->conditioned(),
+            "a distance is between plain magnitudes");
   }
 };
 
@@ -60,13 +61,13 @@ class Comparison {
 
   // The cotangents of the frames' samples, from those of their sums.
   const V* pull_back(Index row, Index first, Index count, const T* cotangent) {
-    const V least = *p_.least[row], root = std::sqrt(p_.epsilon);
+    const V least = *p_.least[row];
     const V of_error = T(2) * V::load(cotangent, count);
     const V of_distance = V::load(cotangent + 2 * p_.frames, count);
     load_wanted(row, first, count);
     V *spectrum = spectrum_.data(), *sizes = sizes_.data(), *weights = weights_.data();
     // The cotangent of a feature, times the feature.
-    const auto slope = [&, wanted = wanted_.data()](Index m, const V& a) {
+    const auto slope = [=, wanted = wanted_.data()](Index m, const V& a) JAXDSP_INLINE_LAMBDA {
       const V gap = a - raised(wanted[m], least);
       const auto sign = gap.raw > 0 ? of_distance.raw : gap.raw < 0 ? -of_distance.raw : gap.raw;
       return of_error * gap * a + V::wrap(sign);
@@ -74,8 +75,8 @@ class Comparison {
     // As in framed_adjoint, the inverse transform is given half of each inner bin's cotangent.
     V* samples = lanes_.load(p_.x, row, first, count);
     if (p_.bands) {
-      plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
-        spectrum[2 * k] = re, spectrum[2 * k + 1] = im, sizes[k] = magnitude(re, im, root);
+      transform(samples, row, [=](Index k, const V& re, const V& im, const V& size) {
+        spectrum[2 * k] = re, spectrum[2 * k + 1] = im, sizes[k] = size;
       });
       std::fill_n(weights, p_.bins, V(0));
       for_each_feature(row, [&, bands = (*p_.bands)[row]](Index m, const V& a) {
@@ -86,11 +87,13 @@ class Comparison {
         for (const Index i : {2 * k, 2 * k + 1}) spectrum[i] = weights[k] * (factor * spectrum[i]);
       }
     } else {
-      plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
-        const V a = magnitude(re, im, root), inverse = unless_below(a, least, T(1) / a);
-        const V weight = unless_below(a, least, T(0.5) * slope(k, a) * inverse);
-        spectrum[2 * k] = weight * (inverse * re), spectrum[2 * k + 1] = weight * (inverse * im);
-      });
+      transform(samples, row,
+                [=](Index k, const V& re, const V& im, const V& a) JAXDSP_INLINE_LAMBDA {
+                  const V inverse = T(1) / raised(a, least);
+                  const V weight = unless_below(a, least, T(0.5) * slope(k, a) * inverse);
+                  spectrum[2 * k] = weight * (inverse * re),
+                               spectrum[2 * k + 1] = weight * (inverse * im);
+                });
     }
     spectrum[0] *= T(2);
     if (p_.n_fft % 2 == 0) spectrum[p_.n_fft] *= T(2);
@@ -118,10 +121,24 @@ class Comparison {
     return V::wrap(a.raw < least.raw ? V(0).raw : value.raw);
   }
 
+  // Calls put(k, real, imaginary, magnitude). A bin's square is in range if it matters: a smaller
+  // one is below the floor, and a larger one overflows the sums too. That is not so for bands.
+  template <class Put>
+  JAXDSP_INLINE void transform(V* samples, Index row, Put put) {
+    if (p_.bands || *p_.least[row] < T(1e-15)) {
+      return plan_.forward(samples, scratch_.data(),
+                           [=](Index k, const V& re, const V& im)
+                               JAXDSP_INLINE_LAMBDA { put(k, re, im, magnitude(re, im, V(0))); });
+    }
+    plan_.forward(samples, scratch_.data(),
+                  [=](Index k, const V& re, const V& im) JAXDSP_INLINE_LAMBDA {
+                    put(k, re, im, (re * re + im * im).map([](T v) { return std::sqrt(v); }));
+                  });
+  }
+
   void magnitudes(const Rows<const T>& signal, Index row, Index first, Index count, V* sizes) {
-    const V root = std::sqrt(p_.epsilon);
-    plan_.forward(lanes_.load(signal, row, first, count), scratch_.data(),
-                  [=](Index k, const V& re, const V& im) { sizes[k] = magnitude(re, im, root); });
+    transform(lanes_.load(signal, row, first, count), row,
+              [=](Index k, const V&, const V&, const V& size) { sizes[k] = size; });
   }
 
   template <class Use>

@@ -32,18 +32,26 @@ struct Elementary {
     return V::wrap(x.raw > T(kFraction) ? large.raw : (r.rest * scale + (scale - T(1))).raw);
   }
 
-  // With x = 2^k (1 + f) and s = f / (2 + f), log(1 + f) = 2 atanh(s) = f - s (f - 2 s²/3 - ...).
   JAXDSP_INLINE static V log(const V& x) {
-    const Bits size = bits(abs(x)), above = size - bits(V(T(0.70710678118654752)));
-    const Bits k = above >> kFraction, exponent = above & -(Integer(1) << kFraction);
-    const V f = from_bits(size - exponent) - T(1), s = f / (f + T(2)), square = s * s;
-    V series = T(0);
+    const V odd = V::wrap(x.raw == 0 ? V(-kInfinity).raw : V(kNan).raw);
+    return V::wrap(x.raw <= 0 ? odd.raw : log_of_positive(x).raw);
+  }
+
+  // With x = 2^k (1 + f) and s = f / (2 + f), log(1 + f) = 2 atanh(s) = f - s (f - 2 s²/3 - ...).
+  // Infinity and NaN are kept.
+  JAXDSP_INLINE static V log_of_positive(const V& x) {
+    // Unsigned, so that the bits of a negative number may wrap around.
+    const Bits above = (Bits)((Unsigned)x.raw - (Unsigned)V(T(0.70710678118654752)).raw);
+    const Bits k = above >> kFraction, fraction = above & ((Integer(1) << kFraction) - 1);
+    const V f = from_bits(fraction + bits(V(T(0.70710678118654752)))) - T(1);
+    const V s = f / (f + T(2)), square = s * s;
+    constexpr int kLast = kSingle ? 9 : 21;
+    V series = T(2) / kLast;
     JAXDSP_UNROLL
-    for (int n = kSingle ? 9 : 21; n > 1; n -= 2) series = (series + T(2) / n) * square;
+    for (int n = kLast - 2; n > 1; n -= 2) series = series * square + T(2) / n;
     const V twos = from_bits(k + bits(V(kRounder))) - kRounder;
-    const V y = twos * kLn2High + (f - (s * (f - series) - twos * kLn2Low));
-    const V odd = V::wrap(x.raw == 0 ? V(-kInfinity).raw : x.raw < 0 ? V(kNan).raw : x.raw);
-    return V::wrap((x.raw > 0) & (x.raw < kInfinity) ? y.raw : odd.raw);
+    const V y = twos * kLn2High + (f - (s * (f - series * square) - twos * kLn2Low));
+    return V::wrap(x.raw < kInfinity ? y.raw : x.raw);
   }
 
   // What rounding 1 + x lost is put back, to first order.
@@ -56,6 +64,7 @@ struct Elementary {
   static constexpr bool kSingle = sizeof(T) == 4;
   using Integer = std::conditional_t<kSingle, std::int32_t, std::int64_t>;
   using Bits = typename Vector<Integer>::Raw;
+  using Unsigned = typename Vector<std::make_unsigned_t<Integer>>::Raw;
   static constexpr int kFraction = std::numeric_limits<T>::digits - 1;
   static constexpr Integer kAllButSign = std::numeric_limits<Integer>::max();
   static constexpr int kBias = std::numeric_limits<T>::max_exponent - 1;

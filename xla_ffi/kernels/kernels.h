@@ -21,6 +21,7 @@
   X(framed_adjoint)               \
   X(interpolate)                  \
   X(locked_vocoder)               \
+  X(logarithm)                    \
   X(maxima)                       \
   X(median)                       \
   X(recurrence)                   \

@@ -90,7 +90,9 @@ class Grid {
       starts[lane] = (ticks - rest) / up_ - margin_;
       turn[lane] = std::polar(1.0, 2 * M_PI * rest / up_ / n_);
     }
-    x = zero_extended(x, length, starts[0], starts[kWidth - 1] - starts[0] + n_, spare_.data());
+    const Index next = starts[kWidth - 1] + n_;
+    const T* signal = x;
+    x = zero_extended(x, length, starts[0], next - starts[0], spare_.data());
     const T* in[kWidth];
     for (int lane = 0; lane < kWidth; ++lane) in[lane] = x + (starts[lane] - starts[0]);
     Complex<V>*fine = turns_.data(), *coarse = fine + kFine;
@@ -102,6 +104,8 @@ class Grid {
     rows_to_lanes<V>(in, n_, [=](Index i, const V& value) { block[i] = value; });
     analysis_->forward(
         block, scratch_.data(), [=, bins = bins_](Index k, const V& re, const V& im) {
+          // The hardware cannot follow so many short runs, so the next vector's are fetched here.
+          prefetch(signal, next + 2 * k * kWidth), prefetch(signal, next + (2 * k + 1) * kWidth);
           if (k >= bins) return;
           const Complex<V> z =
               V(gains[k]) * (Complex<V>{re, im} * (coarse[k / kFine] * fine[k % kFine]));
@@ -115,6 +119,7 @@ class Grid {
     T* out[kWidth];
     for (int lane = 0; lane < kWidth; ++lane) out[lane] = target + lane * hop_;
     lanes_to_rows<V>(out, hop_, [=, firsts = firsts_.data()](Index j) {
+      prefetch(y, count + j * kWidth);
       V sum = 0;
       JAXDSP_UNROLL
       for (int t = 0; t < kTaps; ++t) sum += weights[j * kTaps + t] * grid[firsts[j] + t];

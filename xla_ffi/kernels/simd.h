@@ -9,6 +9,7 @@
 #include <utility>
 
 #define JAXDSP_INLINE [[gnu::always_inline]] inline
+#define JAXDSP_INLINE_LAMBDA __attribute__((always_inline))
 #define JAXDSP_UNROLL _Pragma("GCC unroll 16")
 
 namespace jaxdsp {

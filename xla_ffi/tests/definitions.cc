@@ -122,6 +122,23 @@ void test_distance(Index n, Index hop, Index samples, bool banded) {
 }
 
 template <class T>
+void test_logarithm(Index size, Index terms) {
+  Tensor<T> x({2, 1, size}), floors({1, terms}), y({2, 1, size});
+  for (T& value : x.values) value = std::exp(30 * value);
+  floors.values = {T(1e-8), T(1e-6)}, floors.values.resize(terms);
+  const Index lost = size + pick(0, size - 1);
+  x[lost] = NAN;
+  run("logarithm", {x, floors, y}, 1, {{"scale", 2}, {"reference", 3}});
+  const double peak = *std::max_element(&x[0], &x[size]);
+  const double least = std::max(1e-8, terms == 2 ? 1e-6 * peak : 0);
+  Check<T> check("logarithm", size);
+  for (Index i = 0; i < size; ++i) {
+    check(y[i], 2 * std::log(std::max<double>(x[i], least) / 3));
+    check(100 * std::isnan(y[size + i]), 100 * (terms == 2 || size + i == lost));
+  }
+}
+
+template <class T>
 void test_cascade(Index samples, Index count, bool backwards) {
   const std::int32_t length = pick(samples / 2, samples);
   Tensor<T> x({1, samples}), state({1, count, 2}), systems({1, count, 3, 3}, 0.4),
@@ -450,6 +467,7 @@ void test_all() {
     test_finite_filters<T>(samples, pick(0, 1) * pick(0, 2200), trial == 9 ? 600 : pick(0, 100),
                            pick(1, 50), pick(1, 50));
     test_spectral<T>(pick(2, 300), pick(2, 300));
+    test_logarithm<T>(1 + 12 * samples, 1 + trial % 2);
     test_gridded<T>(3 * samples, pick(20, 400), pick(20, 400), trial % 2);
     test_distance<T>(pick(2, 70), pick(1, 100), samples, trial % 2);
     test_interpolate<T>(samples, pick(0, 900));
