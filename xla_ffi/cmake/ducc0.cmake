@@ -10,9 +10,11 @@ if(IS_DIRECTORY "${archive}")
 elseif(NOT EXISTS "${DUCC0_SOURCE}")
   if(NOT archive)
     set(archive "${CMAKE_BINARY_DIR}/ducc0-${version}.tar.gz")
+    # pip runs the build backend of what it downloads, so it must check the hash first.
+    file(WRITE "${CMAKE_BINARY_DIR}/ducc0.txt" "ducc0==${version} --hash=sha256:${sha256}\n")
     execute_process(
       COMMAND "${Python_EXECUTABLE}" -m pip download --quiet --no-deps --no-binary ducc0
-              --dest "${CMAKE_BINARY_DIR}" "ducc0==${version}")
+              --dest "${CMAKE_BINARY_DIR}" --require-hashes -r "${CMAKE_BINARY_DIR}/ducc0.txt")
   endif()
   if(NOT EXISTS "${archive}")
     message(FATAL_ERROR "${archive} is missing. To build offline, set JAXDSP_DUCC0 to the "
