@@ -2,14 +2,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BUILD := -C build-dir=build/kernels
+KERNELS ?= build/kernels
+BUILD := -C build-dir=$(KERNELS)
 # A development install builds the one instruction set that it will use. Say OFF to have them all.
 ONE_ISA ?= ON
 CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.h')
 BUILD_INPUTS := pyproject.toml CMakeLists.txt xla_ffi/CMakeLists.txt $(wildcard xla_ffi/cmake/*) $(CXX_SOURCES)
 
 .PHONY: demo test test-originals test-cross test-aarch64 test-ppc64le test-wide
-.PHONY: test-sanitizers test-address test-thread notebooks reference bench-torch
+.PHONY: test-sanitizers test-address test-thread notebooks docs stubs bench-torch
+.PHONY: test-clang test-aarch64-python test-installs
 .PHONY: bench lint format wheel test-all test-gpu bench-gpu accelerator-cost
 
 demo: $(VENV)/.plot
@@ -61,7 +63,19 @@ test-aarch64 test-ppc64le: test-%: $(BIN)/pip
 	$(call build_test,$*,-DCMAKE_CXX_COMPILER=$(COMPILER) -DCMAKE_EXE_LINKER_FLAGS=-static)
 	qemu-$*-static build/$*/kernels_test
 
-# The same test at the vector width of AVX-512, on any processor.
+# The Python package there. That needs mmdebstrap as well, and takes some minutes.
+test-aarch64-python: ARGS ?= tests/test_main_job.py tests/kernels/test_library.py
+test-aarch64-python: $(BIN)/pip
+	PIP=$(BIN)/pip tools/emulate_aarch64.sh $(ARGS)
+
+# The C++ test, and the Python tests of the native path, on kernels that Clang has built.
+CLANG ?= clang++
+test-clang: $(BIN)/pip
+	$(call build_test,clang,-DCMAKE_CXX_COMPILER=$(CLANG))
+	build/clang/kernels_test
+	CXX=$(CLANG) JAXDSP_TEST_PATHS=native $(MAKE) test VENV=.venv-clang KERNELS=build/clang-kernels
+
+# The C++ test at the vector width of AVX-512, on any processor.
 test-wide: $(BIN)/pip
 	$(call build_test,wide,-DVECTOR_BYTES=64 -DCMAKE_CXX_FLAGS_RELEASE=-O0)
 	build/wide/kernels_test
@@ -85,14 +99,24 @@ endef
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# With PyTorch and torchaudio among the peers.
-bench-torch: $(VENV)/.torch bench
+# With PyTorch, torchaudio and torchlpc among the peers. The last must be built against that PyTorch.
+bench-torch: $(VENV)/.torch
+	$(BIN)/pip install --quiet ninja setuptools wheel
+	$(BIN)/pip install --quiet --no-build-isolation torchlpc
+	$(MAKE) bench
 
 notebooks: $(VENV)/.test
 	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
-reference: $(VENV)/.lint
-	$(BIN)/python -m tools.reference
+# The site, in build/site. Any warning fails it, such as one for a broken link.
+docs: $(VENV)/.docs
+	rm -rf build/pages build/site && mkdir -p build/pages
+	cp -r DEVELOPERS.md LICENSE NOTICE docs docs/conf.py notebooks build/pages
+	cp README.md build/pages/index.md
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --doctree-dir build/pages/.doctrees \
+	  build/pages build/site
+
+stubs: $(VENV)/.lint
 	$(BIN)/python -m tools.host_stub
 
 lint: $(VENV)/.lint
@@ -107,8 +131,18 @@ format: $(VENV)/.lint
 	$(BIN)/ruff check --fix .
 	$(BIN)/clang-format -i $(CXX_SOURCES)
 
+# auditwheel gives it the oldest manylinux tag that this system's libraries allow.
 wheel: $(BIN)/pip
-	$(BIN)/pip wheel --no-deps --wheel-dir dist $(BUILD) -C cmake.define.JAXDSP_ONE_ISA=OFF .
+	rm -rf build/wheel
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir build/wheel $(BUILD) \
+	  -C cmake.define.JAXDSP_ONE_ISA=OFF .
+	$(BIN)/pip install --quiet auditwheel patchelf
+	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
+
+# From that wheel, and from the last commit by its git URL.
+test-installs: wheel
+	tools/try_install.sh $(PYTHON) "$$(ls -t $(CURDIR)/dist/*.whl | head -n 1)[plot]"
+	tools/try_install.sh $(PYTHON) "jaxdsp[plot] @ git+file://$(CURDIR)"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import jaxdsp as dsp
-from tools import public, reference
+from tools import public
 
 RECORD = Path(__file__).with_name("signatures.txt")
 
@@ -18,10 +18,6 @@ def test_the_interface_is_the_recorded_one():
 
 def test_the_package_has_no_other_public_names():
     assert {name for name in vars(dsp) if not name.startswith("_")} == set(dsp.__all__)
-
-
-def test_the_reference_is_current():
-    assert reference.render() == reference.PAGE.read_text(encoding="utf-8"), "run `make reference`"
 
 
 @pytest.mark.parametrize(

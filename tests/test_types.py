@@ -108,4 +108,4 @@ def test_the_stubs_of_host_are_current(stub):
         return [ast.dump(n) for n in ast.parse(source).body if isinstance(n, ast.FunctionDef)]
 
     wanted = host_stub.render(host_stub.STUBS[stub])
-    assert functions(stub.read_text()) == functions(wanted), "run `make reference`"
+    assert functions(stub.read_text()) == functions(wanted), "run `make stubs`"

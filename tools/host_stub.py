@@ -75,7 +75,7 @@ def render(hosted: ModuleType) -> str:
             module = ast.parse(inspect.getsource(sys.modules[fn.__module__]))
             functions.append("\n".join(_signatures(fn, module)))
             imports |= _imports(functions[-1], module, fn.__module__)
-    header = "# Written by `make reference`.", *sorted(imports), f"__all__ = {hosted.__all__}"
+    header = "# Written by `make stubs`.", *sorted(imports), f"__all__ = {hosted.__all__}"
     return "\n".join([*header, *functions])
 
 

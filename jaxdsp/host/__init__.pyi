@@ -1,4 +1,4 @@
-# Written by `make reference`.
+# Written by `make stubs`.
 import math
 from collections.abc import Callable
 from typing import Any, Literal, Unpack, overload

@@ -1,4 +1,4 @@
-# Written by `make reference`.
+# Written by `make stubs`.
 
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.padded import HostKind

@@ -1,4 +1,4 @@
-# Written by `make reference`.
+# Written by `make stubs`.
 from collections.abc import Sequence
 
 import numpy as np

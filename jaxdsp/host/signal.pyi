@@ -1,4 +1,4 @@
-# Written by `make reference`.
+# Written by `make stubs`.
 from collections.abc import Sequence
 from typing import Any, Literal, overload
 
