@@ -165,7 +165,8 @@ def _padded_by_hand(growth: float) -> Callable[[np.ndarray], np.ndarray]:
 
 def unseen_lengths() -> Iterator[Row]:
     """One NumPy clip of 1 to 40 s a call, compiling included. Plain JAX has its best buckets."""
-    ours, x = functools.partial(log_mel, **SPEECH), noise(_LONGEST)
+    ours: Callable[..., Any] = functools.partial(log_mel, **SPEECH)
+    x = noise(_LONGEST)
     lengths = np.random.default_rng(0).choice(range(16000, _LONGEST), 200, replace=False)
 
     def total(fn: Callable[[np.ndarray], Any]) -> float:
@@ -178,12 +179,10 @@ def unseen_lengths() -> Iterator[Row]:
         check_agreement(
             "unseen lengths", ours(x[:50000]), Peer("a peer", functools.partial(fn, x[:50000]))
         )
-    rounds = [
-        [total(fn) for fn in (ours, dsp.bucketed(ours), in_librosa, *map(_padded_by_hand, growths))]
-        for _ in range(3)
-    ]
+    contenders: list[Any] = [ours, dsp.bucketed(ours), in_librosa, *map(_padded_by_hand, growths)]
+    rounds = [list(map(total, contenders)) for _ in range(3)]
     plain, bucketed, by_librosa, *by_hand = np.median(rounds, axis=0)
-    for name, taken, target in (("plain calls", plain, 10), ("`bucketed`", bucketed, 0)):
+    for name, taken, target in (("plain calls", plain, 10.0), ("`bucketed`", bucketed, 0.0)):
         rivals = [
             ("bucketed plain JAX", min(by_hand) / taken, target),
             ("librosa", by_librosa / taken, 0),

@@ -43,9 +43,8 @@ def log_mel_gradient() -> Iterator[Row]:
 def stft_loss() -> Iterator[Row]:
     """The default three resolutions."""
     x, y = noise(16, 24000), noise(16, 24000, seed=1)
-    ours, plain = map(
-        _with_gradient, (dsp.losses.multi_resolution_stft, plain_jax.multi_resolution_stft)
-    )
+    ours = _with_gradient(dsp.losses.multi_resolution_stft)
+    plain = _with_gradient(plain_jax.multi_resolution_stft)
     work = "value and gradient of the STFT loss, 16 x 1 s"
     yield compare(work, jitted(ours, x, y), Peer("plain JAX", in_jax(plain, x, y), 6, 1e-2))
 

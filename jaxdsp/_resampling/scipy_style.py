@@ -142,7 +142,7 @@ def decimate(
     *,
     zero_phase: bool = True,
 ) -> Kind:
-    """Low-passes and keeps every `q`th sample, as `scipy.signal.decimate` does.
+    """Low-passes and keeps one sample in `q`, as `scipy.signal.decimate` does.
 
     Args:
         x: Shape `(..., samples)`.
@@ -192,5 +192,5 @@ def _decimate(x: Track, filter_: Realisation, *, q: int, padlen: int | None) -> 
 
 
 def thinned(x: Track, *, q: int) -> Track:
-    """Every `q`th sample."""
+    """One sample in `q`."""
     return x.with_data(x.data[..., ::q], -(-x.lengths // q))

@@ -125,7 +125,7 @@ def coherence(
     detrend: Detrend = "constant",
     axis: int = -1,
 ) -> tuple[np.ndarray, jax.Array]:
-    """The frequencies, and |Pxy|² / (Pxx Pyy) at each; zero where either has no power. See `csd`.
+    """The frequencies, and `|Pxy|² / (Pxx Pyy)` at each, or 0 where either is silent. See `csd`.
 
     Example:
         >>> x = jax.random.normal(jax.random.key(0), (4096,))

@@ -62,7 +62,7 @@ def upfirdn(
     mode: Continuation = "constant",
     cval: complex = 0,
 ) -> Kind:
-    """Puts `up - 1` zeros after each sample, convolves with `h`, and keeps every `down`th result.
+    """Puts `up - 1` zeros after each sample, convolves with `h`, and keeps one result in `down`.
 
     `mode` says what lies beyond the ends: "constant", "edge", "reflect", "symmetric", "wrap",
     "line", "smooth", "antireflect" or "antisymmetric".
@@ -96,7 +96,7 @@ def decimate(
     axis: int = -1,
     zero_phase: bool = True,
 ) -> Kind:
-    """Low-passes and keeps every `q`th sample. `ftype` is "iir", "fir" or a `dlti`.
+    """Low-passes and keeps one sample in `q`. `ftype` is "iir", "fir" or a `dlti`.
 
     Example:
         >>> dsp.signal.decimate(jnp.zeros((100, 2)), 3, axis=0).shape
