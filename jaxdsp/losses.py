@@ -9,7 +9,7 @@ import dataclasses
 import functools
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -22,11 +22,11 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.extension import extended
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Signal, with_rank
-from jaxdsp._core.safe_math import safe_power
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.distance import distance
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform
+from jaxdsp._kernels.spectral_loss import spectral_loss, weighted
 from jaxdsp._spectral.mel import checked_mel
 from jaxdsp._spectral.stft import checked_stft
 
@@ -74,8 +74,9 @@ def multi_resolution_stft(
         )
         for n_fft, hop, width in sizes
     ]
-    weights = checks.number("w_sc", w_sc), checks.number("w_log_mag", w_log_mag)
-    return run(_stft_loss, x, y, transforms, weights, checks.positive("eps", eps) ** 0.5)
+    weights = [checks.number("w_log_mag", w_log_mag), checks.number("w_sc", w_sc)]
+    least = checks.positive("eps", eps) ** 0.5
+    return run(_summed_losses, x, y, transforms, least, np.array(weights, x.dtype) / len(sizes))
 
 
 def multi_scale_mel(
@@ -111,7 +112,8 @@ def multi_scale_mel(
         checked_mel(x, {"n_fft": width, "n_mels": bands, **common})
         for width, bands in _zipped(win_lengths=win_lengths, n_mels=n_mels)
     ]
-    return run(_mel_loss, x, y, transforms, checks.positive("eps", eps))
+    weights = np.array([1 / math.log(10)], x.dtype)
+    return run(_summed_losses, x, y, transforms, checks.positive("eps", eps), weights)
 
 
 def si_sdr(
@@ -170,10 +172,10 @@ def _alike(x: Track, y: Track) -> tuple[Track, Track]:
     return Track(x.data, lengths, x.runtime), Track(y.data, lengths, x.runtime)
 
 
-def _averages(
-    x: Track, y: Track, transforms: list[FrameTransform], least: float
-) -> Iterator[Array]:
-    """For each transform, the means of the three terms of `distance`, as `(..., 3)`."""
+def _summed_losses(
+    x: Track, y: Track, transforms: list[FrameTransform], least: float, weights: Array
+) -> Array:
+    """The loss of Yamamoto and others (2020) or, with one weight, of Kumar and others (2023)."""
     xp, pair, margin = x.xp, _alike(x, y), max(t.framing.left for t in transforms)
     after = max(t.framing.right for t in transforms)
     # Long signals are extended once, for all the transforms.
@@ -187,15 +189,16 @@ def _averages(
         run = Track(ours, lengths, x.runtime)
         return distance(run, wanted, transform.reframed(bare), least).sum(-1)
 
-    for transform in transforms:
+    def loss(transform: FrameTransform) -> Array:
         framing = transform.framing
         count, counts = framing.count(x.size), x.per_row(framing.count(pair[0].lengths))
         size = block_size(x.runtime, (*x.data.shape[:-1], count), transform.analysis.n_fft)
         if size == count:
-            sums = distance(pair[0], pair[1].data, transform, least).sum(-1)
-        else:
-            sums = summed(x.runtime, functools.partial(block, transform, counts), count, size)
-        yield sums / (xp.maximum(counts, 1).astype(x.dtype)[..., None] * transform.rows)
+            return spectral_loss(pair[0], pair[1].data, transform, least, weights)
+        sums = summed(x.runtime, functools.partial(block, transform, counts), count, size)
+        return weighted(sums, counts, transform.rows, weights)
+
+    return functools.reduce(operator.add, map(loss, transforms))
 
 
 def _without_zeros(transform: FrameTransform, width: int) -> FrameTransform:
@@ -205,23 +208,6 @@ def _without_zeros(transform: FrameTransform, width: int) -> FrameTransform:
     narrow = dataclasses.replace(framing, size=width, left=left, right=right)
     analysis = dataclasses.replace(transform.analysis, framing=narrow, extra_zeros=spare)
     return FrameTransform(transform.window[spare // 2 :][:width], analysis)
-
-
-def _stft_loss(
-    x: Track, y: Track, transforms: list[FrameTransform], weights: tuple[float, float], least: float
-) -> Array:
-    """The loss of Yamamoto and others (2020)."""
-    total: Any = 0
-    for means in _averages(x, y, transforms, least):
-        error, energy, logs = (means[..., i] for i in range(3))
-        total += weights[0] * safe_power(error / (energy + (energy == 0)), 0.5) + weights[1] * logs
-    return total / len(transforms)
-
-
-def _mel_loss(x: Track, y: Track, transforms: list[FrameTransform], eps: float) -> Array:
-    """The loss of Kumar and others (2023)."""
-    logs = (means[..., 2] for means in _averages(x, y, transforms, eps))
-    return functools.reduce(operator.add, logs) / math.log(10)
 
 
 def _si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:

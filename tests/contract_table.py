@@ -64,6 +64,17 @@ def against_echo(dsp, loss):
     return Case(lambda x: loss(x, dsp.lfilter([1, 0.5], 1, x)))
 
 
+def against_chirp(loss):
+    def fn(x):
+        if not hasattr(data := values(x), "shape"):
+            return loss(x, x)  # The contract checks that this is refused.
+        xp = jnp if isinstance(data, jax.core.Tracer) else np
+        times = xp.arange(data.shape[-1], dtype=np.float32)
+        return loss(x, xp.broadcast_to(times * times % 23 / 8 - 1, data.shape))
+
+    return Case(fn)
+
+
 def pooled(y):
     """Reduces a result that is padded even for a plain clip."""
     if not isinstance(y.data, jax.core.Tracer):  # Here JAX would compile.
@@ -174,6 +185,11 @@ def keyless(dsp):
         "cmvn": features(dsp.cmvn),
         "losses.multi_resolution_stft": against_echo(
             dsp,
+            lambda x, y: dsp.losses.multi_resolution_stft(
+                x, y, fft_sizes=[32], hop_sizes=[9], win_lengths=[20]
+            ),
+        ),
+        "losses.multi_resolution_stft[fixed target]": against_chirp(
             lambda x, y: dsp.losses.multi_resolution_stft(
                 x, y, fft_sizes=[32], hop_sizes=[9], win_lengths=[20]
             ),
@@ -402,13 +418,8 @@ EACH_KERNEL = {
     *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
     *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
     *("phase_vocoder", "lpc", "augment.spec_augment", "signal.find_peaks"),
-    *(
-        "spectral_contrast",
-        "pyin[pitch]",
-        "beat_track",
-        "losses.multi_resolution_stft",
-        "presets.whisper",
-    ),
+    *("spectral_contrast", "pyin[pitch]", "beat_track", "presets.whisper"),
+    *("losses.multi_resolution_stft", "losses.multi_resolution_stft[fixed target]"),
 }
 # These run the bodies of other cases, so only `make test-all` compiles them.
 ALIKE = {

@@ -32,8 +32,9 @@ def every_kernel(x):
     def loss(x, cutoff):
         return dsp.presets.whisper(dsp.lowpass_biquad(x, 16000, cutoff)).sum()
 
+    dense = {"fft_sizes": [64], "hop_sizes": [4], "win_lengths": [64]}  # Too many frames to hold.
     return (
-        jax.grad(loss, (0, 1))(x, 3000.0),
+        jax.value_and_grad(loss, (0, 1))(x, 3000.0),
         [
             dsp.resample(x, rate, 16000, quality=q)
             for rate, q in ((48000, "high"), (16001, "high"), (44101, "medium"), (8000, "low"))
@@ -42,6 +43,7 @@ def every_kernel(x):
         interpolate(x.reshape(2, -1), np.int32(900), 10, 9000, Quality(4, 1, 5), 4, JAX),
         dsp.fft.rfft(dsp.deemphasis(dsp.envelope(x, 16000))),
         jax.value_and_grad(lambda y: dsp.losses.multi_resolution_stft(y, x).sum())(x / 2),
+        jax.value_and_grad(lambda y: dsp.losses.multi_resolution_stft(y, x, **dense).sum())(x / 2),
         dsp.lpc(x, order=4),
         dsp.time_stretch(x, 2, n_fft=64, phase_lock=True),
         dsp.pyin(x, 16000, 256, 256, fmin=200, fmax=400),

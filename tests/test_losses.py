@@ -69,8 +69,9 @@ def differentiable_formula(x, y, n_fft, hop, width):
 
 
 @pytest.mark.parametrize("argnum", [0, 1])
-@pytest.mark.parametrize("sizes", [(512, 50, 240), (127, 200, 30)])
+@pytest.mark.parametrize("sizes", [(512, 50, 240), (127, 200, 30), (256, 1, 100)])
 def test_the_stft_loss_has_the_gradient_of_its_formula(sizes, argnum, path):
+    """The last has more frames than the CPU holds at once."""
     lists = dict(
         zip(("fft_sizes", "hop_sizes", "win_lengths"), np.c_[[*sizes]].tolist(), strict=True)
     )
@@ -83,6 +84,56 @@ def test_the_stft_loss_has_the_gradient_of_its_formula(sizes, argnum, path):
     )
     assert_close(found[0], expected[0])
     assert_close(found[1], expected[1], 1e-4)
+
+
+def test_the_mel_loss_has_the_gradient_of_its_formula(path):
+    filters = librosa.filters.mel(sr=24000, n_fft=256, n_mels=20)
+    frames = np.arange(0, len(TARGETS[1]) + 1, 64)[:, None] + np.arange(256)
+
+    def formula(x):
+        window = librosa.filters.get_window("hann", 256)
+        a, b = (
+            abs(jnp.fft.rfft(jnp.pad(v, 128, "reflect")[frames] * window)) @ filters.T
+            for v in (x, TARGETS[1])
+        )
+        return abs(jnp.log10(a / b)).mean()
+
+    def loss(x):
+        return dsp.losses.multi_scale_mel(x, TARGETS[1], 24000, win_lengths=[256], n_mels=[20])
+
+    assert_close(*(jax.jit(jax.grad(f))(ESTIMATES[1]) for f in (loss, formula)), 1e-4)
+
+
+def test_each_weight_scales_its_own_term_and_gradient(path):
+    def loss(x, **weights):
+        return dsp.losses.multi_resolution_stft(x, TARGETS[1], **weights)
+
+    # Along x = s y at s = 3, the convergence is s - 1 and the log distance is log(s).
+    for w_sc, w_log_mag in ((2, 0), (0, 5), (0.5, -1)):
+        value, slope = jax.value_and_grad(
+            lambda s, w=(w_sc, w_log_mag): loss(s * TARGETS[1], w_sc=w[0], w_log_mag=w[1])
+        )(3.0)
+        assert_close(value, 2 * w_sc + np.log(3) * w_log_mag, 1e-4)
+        assert_close(slope, w_sc + w_log_mag / 3, 1e-4)
+
+
+def test_ratios_whose_product_overflows(path):
+    x, y = 1e9 * ESTIMATES[1], np.zeros_like(TARGETS[1])
+    logs = dsp.losses.multi_resolution_stft(x, y, w_sc=0, eps=1e-8)
+    shifted = dsp.losses.multi_resolution_stft(x / 1e8, y, w_sc=0, eps=1e-8)
+    assert_close(logs, shifted + np.log(1e8))
+
+
+def test_a_tangent_in_the_padding_is_ignored(path):
+    (x, lengths), (y, _) = nan_padded(ESTIMATES, 6001), nan_padded(TARGETS, 6001)
+
+    def slopes(x, y):
+        return jax.jvp(lambda x: dsp.losses.multi_resolution_stft(x, y), [x], [x])[1]
+
+    def padded(x):
+        return dsp.losses.multi_resolution_stft(dsp.Padded(x, lengths), y)
+
+    assert_close(jax.jvp(padded, [x], [x])[1], list(map(slopes, ESTIMATES, TARGETS)), 1e-4)
 
 
 def test_a_perfect_estimate_has_no_gradient(path):

@@ -21,13 +21,20 @@ def distance(x: Track, y: Array, transform: FrameTransform, least: float) -> Arr
     a and b are the transforms of `x` and of `y`, which has its shape and lengths, raised to
     `least`. The transform's power is 1. Frames in the padding give zeros.
     """
+    operands, params = arguments(x, y, transform, least)
+    return KERNEL(*operands, runtime=x.runtime, **params)[0]
+
+
+def arguments(
+    x: Track, y: Array, transform: FrameTransform, least: float
+) -> tuple[tuple[Array, ...], dict[str, Any]]:
+    """The kernel's operands and parameters."""
     lengths = x.row_lengths, x.per_row(transform.framing.count(x.lengths))
     window, *filters = (
         cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None
     )
     operands = x.data, *lengths, window, y, x.xp.asarray(least, x.dtype), *filters
-    params = {"analysis": transform.analysis, "whole": not x.is_padded}
-    return _KERNEL(*operands, runtime=x.runtime, **params)[0]
+    return operands, {"analysis": transform.analysis, "whole": not x.is_padded}
 
 
 def _results(x: Any, *_: Any, analysis: Analysis, whole: bool) -> Results:
@@ -64,5 +71,5 @@ def _native_adjoint(*arrays: Any, perturbed: tuple[int, ...], **params: Any) -> 
 
 
 _RANKS = 1, 0, 0, 1, 1, 0, 2
-_KERNEL = Kernel("distance", _RANKS, _results, {"portable": _portable, "cpu": Native(_native)})
-_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_portable), Native(_native_adjoint)))
+KERNEL = Kernel("distance", _RANKS, _results, {"portable": _portable, "cpu": Native(_native)})
+KERNEL.def_tangents(with_fused_vjp(KERNEL, jvp_of(_portable), Native(_native_adjoint)))

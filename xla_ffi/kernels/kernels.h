@@ -22,6 +22,7 @@
   X(interpolate)                  \
   X(locked_vocoder)               \
   X(logarithm)                    \
+  X(loss_gradient)                \
   X(maxima)                       \
   X(median)                       \
   X(recurrence)                   \

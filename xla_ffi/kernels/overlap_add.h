@@ -28,21 +28,43 @@ void load_spectra(const std::complex<typename V::Scalar>* first, Index stride, I
   }
 }
 
-template <class T>
-void add_frame(const Framing& framing, Index number, const T* frame, T* signal, Index length,
-               Index first, Index last) {
-  const Index start = framing.start(number), end = start + framing.size;
-  const auto fold = [&](Index from, Index to) {
-    for (Index n = from; framing.mode != PadMode::kConstant && n < to; ++n) {
-      const Index source = framing.source(n, length);
-      if (source >= first && source < last) signal[source] += frame[n - start];
+template <class V>
+class FrameAdder {
+  using T = typename V::Scalar;
+
+ public:
+  // The pitch is not a power of two, for the cache's sake.
+  explicit FrameAdder(const Framing& framing)
+      : framing_(framing), pitch_(framing.size + 64 / sizeof(T)), memory_(V::size() * pitch_) {}
+
+  // Adds `count` frames from `number` on, one to a lane, into samples [first, last) of a signal.
+  void add(const V* values, Index number, Index count, T* signal, Index length, Index first,
+           Index last) {
+    T* frames[V::size()];
+    for (int lane = 0; lane < V::size(); ++lane) frames[lane] = &memory_[lane * pitch_];
+    lanes_to_rows<V>(frames, framing_.size, [=](Index i) { return values[i]; });
+    for (Index lane = 0; lane < count; ++lane) {
+      const T* frame = frames[lane];
+      const Index start = framing_.start(number + lane), end = start + framing_.size;
+      const auto fold = [&](Index from, Index to) {
+        for (Index n = from; framing_.mode != PadMode::kConstant && n < to; ++n) {
+          const Index source = framing_.source(n, length);
+          if (source >= first && source < last) signal[source] += frame[n - start];
+        }
+      };
+      fold(start, std::min<Index>(end, 0));
+      for (Index n = std::max(start, first); n < std::min(end, last); ++n) {
+        signal[n] += frame[n - start];
+      }
+      fold(std::max(start, length), end);
     }
-  };
-  fold(start, std::min<Index>(end, 0));
-  for (Index n = std::max(start, first); n < std::min(end, last); ++n)
-    signal[n] += frame[n - start];
-  fold(std::max(start, length), end);
-}
+  }
+
+ private:
+  const Framing framing_;
+  const Index pitch_;
+  const Scratch<T> memory_;
+};
 
 // `make_source()` is called once on each thread. Its result, given (row, first frame, count),
 // returns framing.size vectors of samples with one frame to a lane.
@@ -60,10 +82,7 @@ void overlap_add(Call& call, const Batch& batch, const Framing& framing, const L
 
   share(call, batch.rows() * ranges, cycles, [&](Tasks& tasks) {
     auto source = make_source();
-    const Index pitch = size + 64 / sizeof(T);  // Not a power of two, for the cache's sake.
-    const Scratch<T> memory(kWidth * pitch);
-    T* frames[kWidth];
-    for (int lane = 0; lane < kWidth; ++lane) frames[lane] = &memory[lane * pitch];
+    FrameAdder<V> adder(framing);
 
     for (Index task; tasks.take(task);) {
       const Index row = task / ranges, length = lengths[row], count = counts[row];
@@ -80,11 +99,7 @@ void overlap_add(Call& call, const Batch& batch, const Framing& framing, const L
       }
       for (Index frame = from; frame < to; frame += kWidth) {
         const Index used = std::min<Index>(kWidth, to - frame);
-        const V* values = source(row, frame, used);
-        lanes_to_rows<V>(frames, size, [=](Index i) { return values[i]; });
-        for (Index lane = 0; lane < used; ++lane) {
-          add_frame(framing, frame + lane, frames[lane], out[row], length, first, last);
-        }
+        adder.add(source(row, frame, used), frame, used, out[row], length, first, last);
       }
     }
   });

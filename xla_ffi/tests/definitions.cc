@@ -82,7 +82,7 @@ void test_framed(Index n, Index hop, Index samples, bool reflect) {
   adjoint(synthesised * scale / n, doubled * scale / n);
 }
 
-// Against sums over what `framed` gives, and its adjoint against that of `framed`.
+// Against sums over what `framed` gives, its adjoint against that of `framed`, and then a loss.
 template <class T>
 void test_distance(Index n, Index hop, Index samples, bool banded) {
   const Index bins = n / 2 + 1, rows = banded ? 3 : bins, frames = samples / hop + 1;
@@ -97,10 +97,10 @@ void test_distance(Index n, Index hop, Index samples, bool banded) {
                         {"power", 1},  {"epsilon", 0},     {"preemphasis", 0}, {"remove_mean", 0},
                         {"energy", 0}, {"filters", banded}};
   using Arrays = std::vector<jaxdsp::Array>;
-  const auto call = [&](const char* kernel, Arrays arrays, const Arrays& last) {
+  const auto call = [&](const char* kernel, Arrays arrays, const Arrays& last, int results = 1) {
     if (banded) arrays.push_back(filters);
     arrays.insert(arrays.end(), last.begin(), last.end());
-    run(kernel, arrays, 1, options);
+    run(kernel, arrays, results, options);
   };
   call("framed", {x, lengths, counts, window}, {a});
   call("framed", {y, lengths, counts, window}, {b});
@@ -119,6 +119,18 @@ void test_distance(Index n, Index hop, Index samples, bool banded) {
   }
   call("framed_adjoint", {x, lengths, counts, window}, {a, expected});
   for (Index i = 0; i < samples; ++i) adjoint(pulled[i], expected[i]);
+
+  Tensor<T> weights({1, pick(1, 2)}), again({1, 3, frames});
+  call("loss_gradient", {x, lengths, counts, window, y, least, weights}, {pulled, again}, 2);
+  double error = 0, energy = 0;
+  for (Index f = 0; f < frames; ++f) error += sums[f], energy += sums[frames + f];
+  const bool converges = weights.values.size() == 2 && error > 0;
+  std::fill_n(&g[0], frames, converges ? weights[1] / (2 * std::sqrt(error * energy)) : 0);
+  std::fill_n(&g[2 * frames], frames, weights[0] / (count * rows));
+  call("distance_adjoint", {x, lengths, counts, window, y, least}, {g, expected});
+  Check<T> gradient("loss_gradient", n);
+  for (Index i = 0; i < 3 * frames; ++i) check(again[i], sums[i]);
+  for (Index i = 0; i < samples; ++i) gradient(count * pulled[i], count * expected[i]);
 }
 
 template <class T>

@@ -1,0 +1,200 @@
+// What the kernels that compare two magnitude spectrograms share. With a and b as the bins or bands
+// of x and y, raised to `least`, each frame has the sums of (a - b)², b² and |log(a / b)|.
+//
+// Operands: x, lengths, counts and window as in analysis.h; y (samples); least (); any filters.
+// Options: those in analysis.h, with a power of 1.
+#pragma once
+
+#include "analysis.h"
+#include "elementary.h"
+
+namespace jaxdsp {
+
+template <class T>
+struct Pair : Analysis<T> {
+  Rows<const T> y, least;
+
+  Pair(const Call& call, const Batch& rows, const Array& sums, int filters = 6)
+      : Analysis<T>(call, rows, sums, filters),
+        y(rows.operand<T>(4, {this->samples})),
+        least(rows.operand<T>(5, {})) {
+    require(this->power == 1 && this->epsilon == 0 && !this->conditioned(),
+            "a distance is between plain magnitudes");
+  }
+
+  // How many values stand for a frame: x's bins as (real, imaginary), and then b.
+  Index held() const { return 2 * this->bins + this->features; }
+};
+
+// Works on a vector of frames, which the caller holds.
+template <class V>
+class Comparison {
+  using T = typename V::Scalar;
+
+ public:
+  Comparison(const Pair<T>& pair, const RealTransform<V>& plan)
+      : p_(pair),
+        plan_(plan),
+        lanes_(p_),
+        scratch_(plan.scratch_size()),
+        spectrum_(2 * p_.bins),
+        sizes_(p_.bins),
+        weights_(p_.bins),
+        frames_(p_.framing.size) {}
+
+  // Transforms `count` frames. Given `out`, it writes their sums to its three rows.
+  void hold(Index row, Index first, Index count, V* held, T* out = nullptr) {
+    const V least = *p_.least[row];
+    V *wanted = held + 2 * p_.bins, *sizes = sizes_.data();
+    V* samples = lanes_.load(p_.y, row, first, count);
+    if (p_.bands) {
+      transform(samples, [=](Index k, const V& re, const V& im) { sizes[k] = size<true>(re, im); });
+      for_each_band(row, [=](Index m, const V& b) { wanted[m] = raised(b, least); });
+    } else if (needs_scaling(row)) {
+      transform(samples, [=](Index k, const V& re, const V& im) {
+        wanted[k] = raised(size<true>(re, im), least);
+      });
+    } else {
+      transform(samples, [=](Index k, const V& re, const V& im) {
+        wanted[k] = raised(size<false>(re, im), least);
+      });
+    }
+    samples = lanes_.load(p_.x, row, first, count);
+    const auto keep = [=](Index k, const V& re, const V& im) {
+      held[2 * k] = re, held[2 * k + 1] = im;
+    };
+    if (!out) return transform(samples, keep);
+    Sums<4> quick;
+    if (p_.bands || needs_scaling(row)) {
+      transform(samples, keep);
+      quick = sums<4>(row, held);
+    } else {
+      transform(samples, [&](Index k, const V& re, const V& im) JAXDSP_INLINE_LAMBDA {
+        keep(k, re, im), quick.add(raised(size<false>(re, im), least), wanted[k]);
+      });
+    }
+    V distance = quick.distance();
+    if (!std::isfinite(distance.sum())) distance = sums<1>(row, held).distance();
+    quick.error.store(out, count), quick.energy.store(out + p_.frames, count);
+    distance.store(out + 2 * p_.frames, count);
+  }
+
+  // The cotangents of the frames' samples, from those of their first and last sums.
+  const V* pull_back(Index row, const V* held, V of_error, V of_distance) {
+    const V least = *p_.least[row];
+    V *spectrum = spectrum_.data(), *weights = weights_.data();
+    // Half the cotangent of a feature: as in framed_adjoint, that is what an inner bin is given.
+    const auto slope = [=, wanted = held + 2 * p_.bins, half = T(0.5) * of_distance](
+                           Index m, const V& a, const V& inverse) JAXDSP_INLINE_LAMBDA {
+      const V gap = a - wanted[m];
+      const V sign = V::wrap(gap.raw > 0 ? half.raw : gap.raw < 0 ? -half.raw : gap.raw);
+      return V::wrap(a.raw < least.raw ? V(0).raw : (of_error * gap + sign * inverse).raw);
+    };
+    const auto put = [=](Index k, const V& weight, const V& inverse) JAXDSP_INLINE_LAMBDA {
+      spectrum[2 * k] = weight * (inverse * held[2 * k]);
+      spectrum[2 * k + 1] = weight * (inverse * held[2 * k + 1]);
+    };
+    if (p_.bands) {
+      std::fill_n(weights, p_.bins, V(0));
+      for_each_feature(row, held, [&, bands = (*p_.bands)[row]](Index m, const V& a) {
+        bands[m].spread(slope(m, a, T(1) / a), weights);
+      });
+      for (Index k = 0; k < p_.bins; ++k) {
+        put(k, weights[k], (T(1) / sizes_[k]).where_nonzero(sizes_[k]));
+      }
+    } else {
+      for_each_feature(row, held, [=](Index k, const V& a) JAXDSP_INLINE_LAMBDA {
+        const V inverse = T(1) / raised(a, least);
+        put(k, slope(k, a, inverse), inverse);
+      });
+    }
+    spectrum[0] *= T(2);
+    if (p_.n_fft % 2 == 0) spectrum[p_.n_fft] *= T(2);
+    const Values<V> values = plan_.backward(spectrum, scratch_.data());
+    const T* window = p_.window[row];
+    V* frames = frames_.data();
+    for (Index i = 0, size = p_.framing.size; i < size; ++i) frames[i] = window[i] * values[i];
+    return frames;
+  }
+
+ private:
+  // A group of ratios is multiplied to share a logarithm, which may overflow.
+  template <unsigned Group>
+  struct Sums {
+    V error = 0, energy = 0, logs = 0, product = 1;
+    unsigned terms = 0;
+
+    JAXDSP_INLINE void add(const V& a, const V& b) {
+      error += (a - b) * (a - b), energy += b * b;
+      product *= raised(a, b) / V::wrap(a.raw < b.raw ? a.raw : b.raw);
+      if (++terms % Group == 0) logs = distance(), product = 1;
+    }
+    JAXDSP_INLINE V distance() const { return logs + log(product); }
+  };
+
+  template <unsigned Group>
+  Sums<Group> sums(Index row, const V* held) {
+    const V least = *p_.least[row], *wanted = held + 2 * p_.bins;
+    Sums<Group> found;
+    for_each_feature(row, held, [&](Index m, const V& a) JAXDSP_INLINE_LAMBDA {
+      found.add(raised(a, least), wanted[m]);
+    });
+    return found;
+  }
+
+  JAXDSP_INLINE static V log(const V& ratio) {
+    if constexpr (V::size() == 1) {
+      return std::log(ratio.raw);
+    } else {
+      return Elementary<T>::log_of_positive(ratio);
+    }
+  }
+
+  // It keeps a NaN in `a`.
+  JAXDSP_INLINE static V raised(const V& a, const V& least) {
+    return V::wrap(a.raw < least.raw ? least.raw : a.raw);
+  }
+
+  // A bin's square is in range if it matters: a smaller one is below the floor, and a larger one
+  // overflows the sums too. That is not so for bands.
+  bool needs_scaling(Index row) const { return *p_.least[row] < T(1e-15); }
+
+  template <bool Scaled>
+  JAXDSP_INLINE static V size(const V& re, const V& im) {
+    return Scaled ? magnitude(re, im, V(0))
+                  : (re * re + im * im).map([](T v) { return std::sqrt(v); });
+  }
+
+  template <class Put>
+  JAXDSP_INLINE void transform(V* samples, Put put) {
+    plan_.forward(samples, scratch_.data(), put);
+  }
+
+  template <class Use>
+  JAXDSP_INLINE void for_each_band(Index row, Use use) {
+    const auto* bands = (*p_.bands)[row];
+    for (Index m = 0, end = p_.features; m < end; ++m) use(m, bands[m].apply(sizes_.data()));
+  }
+
+  // Calls use(m, a), before a is raised.
+  template <class Use>
+  JAXDSP_INLINE void for_each_feature(Index row, const V* held, Use use) {
+    const Index bins = p_.bins;
+    if (p_.bands) {
+      V* sizes = sizes_.data();
+      for (Index k = 0; k < bins; ++k) sizes[k] = size<true>(held[2 * k], held[2 * k + 1]);
+      for_each_band(row, use);
+    } else if (needs_scaling(row)) {
+      for (Index k = 0; k < bins; ++k) use(k, size<true>(held[2 * k], held[2 * k + 1]));
+    } else {
+      for (Index k = 0; k < bins; ++k) use(k, size<false>(held[2 * k], held[2 * k + 1]));
+    }
+  }
+
+  const Pair<T>& p_;
+  const RealTransform<V>& plan_;
+  FrameLanes<V> lanes_;
+  Scratch<V> scratch_, spectrum_, sizes_, weights_, frames_;
+};
+
+}  // namespace jaxdsp

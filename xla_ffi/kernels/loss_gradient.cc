@@ -1,0 +1,70 @@
+// loss_gradient: the sums of comparison.h, and the gradient of a loss that is made of them. With
+// E, B and D as their means over a row's frames and features, that is w0 D + w1 sqrt(E / B).
+//
+// A row's spectra are held until its means are known. So it takes three transforms for each frame,
+// where distance and its adjoint take five, and suits rows whose spectra fit the cache.
+//
+// Operands: weights (1 or 2) come after least. Results: gradient (samples), sums (3, frames).
+#include <numeric>
+
+#include "comparison.h"
+#include "kernels.h"
+#include "overlap_add.h"
+
+namespace jaxdsp {
+namespace {
+
+template <class V, class T>
+void differentiate(Call& call, const Pair<T>& p) {
+  constexpr Index kWidth = V::size();
+  const Batch& batch = p.batch;
+  const Index terms = call.operands.at(6).extent(0), vectors = ceil_div(p.frames, kWidth);
+  require(terms == 1 || terms == 2, "there are one or two weights");
+  const auto weights = batch.operand<T>(6, {terms});
+  const auto gradient = batch.result<T>(0, {p.samples}), sums = batch.result<T>(1, {3, p.frames});
+  const auto plan = RealTransform<V>::of(p.n_fft);
+
+  const double cycles = 5.0 * batch.rows() * vectors * transform_cycles(p.n_fft);
+  share(call, batch.rows(), cycles, [&](Tasks& tasks) {
+    Comparison<V> comparison(p, *plan);
+    FrameAdder<V> adder(p.framing);
+    const Scratch<V> memory(vectors * p.held());
+    const auto held = [&](Index frame) { return &memory[frame / kWidth * p.held()]; };
+
+    for (Index row; tasks.take(row);) {
+      const Index count = p.counts[row], length = p.lengths[row];
+      T* out = sums[row];
+      std::fill_n(out, 3 * p.frames, T(0));
+      for (Index frame = 0; frame < count; frame += kWidth) {
+        const Index used = std::min(kWidth, count - frame);
+        comparison.hold(row, frame, used, held(frame), out + frame);
+      }
+      const double values = count * p.features, error = std::accumulate(out, out + count, 0.0);
+      const double energy = std::accumulate(out + p.frames, out + p.frames + count, 0.0);
+      const double scale = 2 * std::sqrt(error) * std::sqrt(energy == 0 ? values : energy);
+      const T of_error = terms == 1 || error == 0 ? 0 : weights[row][1] / scale;
+
+      // From the last frames, which are still in the cache.
+      std::fill_n(gradient[row], p.samples, T(0));
+      for (Index i = length > 0 ? ceil_div(count, kWidth) : 0; i-- > 0;) {
+        const Index frame = i * kWidth, used = std::min(kWidth, count - frame);
+        const V* samples =
+            comparison.pull_back(row, held(frame), of_error, weights[row][0] / values);
+        adder.add(samples, frame, used, gradient[row], length, 0, length);
+      }
+    }
+  });
+}
+
+template <class T>
+void run(Call& call) {
+  const Pair<T> p(call, Batch(call, 1), call.results.at(1), 7);
+  p.n_fft <= kLongestAcrossLanes ? differentiate<Vector<T>>(call, p)
+                                 : differentiate<Simd<T, 1>>(call, p);
+}
+
+}  // namespace
+
+JAXDSP_DEFINE_KERNEL(loss_gradient, run)
+
+}  // namespace jaxdsp
