@@ -68,7 +68,7 @@ test-aarch64-python: ARGS ?= tests/test_main_job.py tests/kernels/test_library.p
 test-aarch64-python: $(BIN)/pip
 	PIP=$(BIN)/pip tools/emulate_aarch64.sh $(ARGS)
 
-# The C++ test, and the Python tests of the native path, on kernels that Clang has built.
+# The C++ test, and the Python tests with the native path, on kernels that Clang has built.
 CLANG ?= clang++
 test-clang: $(BIN)/pip
 	$(call build_test,clang,-DCMAKE_CXX_COMPILER=$(CLANG))

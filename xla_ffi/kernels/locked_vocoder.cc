@@ -34,7 +34,8 @@ struct Column {
     Index count = 0;
     for (Index k = 0; k < bins; ++k) {
       peaks[count] = k;
-      count += (k == 0 || size[k] > size[k - 1]) & (size[k] >= size[std::min(k + 1, bins - 1)]);
+      count +=
+          int(k == 0 || size[k] > size[k - 1]) & int(size[k] >= size[std::min(k + 1, bins - 1)]);
     }
     return std::max<Index>(count, 1);
   }
