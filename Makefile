@@ -68,12 +68,12 @@ test-aarch64-python: ARGS ?= tests/test_main_job.py tests/kernels/test_library.p
 test-aarch64-python: $(BIN)/pip
 	PIP=$(BIN)/pip tools/emulate_aarch64.sh $(ARGS)
 
-# The C++ test, and the Python tests with the native path, on kernels that Clang has built.
+# The C++ test, and the Python tests, on kernels that Clang has built.
 CLANG ?= clang++
 test-clang: $(BIN)/pip
 	$(call build_test,clang,-DCMAKE_CXX_COMPILER=$(CLANG))
 	build/clang/kernels_test
-	CXX=$(CLANG) JAXDSP_TEST_PATHS=native $(MAKE) test VENV=.venv-clang KERNELS=build/clang-kernels
+	CXX=$(CLANG) $(MAKE) test VENV=.venv-clang KERNELS=build/clang-kernels
 
 # The C++ test at the vector width of AVX-512, on any processor.
 test-wide: $(BIN)/pip
@@ -142,7 +142,7 @@ wheel: $(BIN)/pip
 # From that wheel, and from the last commit by its git URL.
 test-installs: wheel
 	tools/try_install.sh $(PYTHON) "$$(ls -t $(CURDIR)/dist/*.whl | head -n 1)[plot]"
-	tools/try_install.sh $(PYTHON) "jaxdsp[plot] @ git+file://$(CURDIR)"
+	tools/try_install.sh $(PYTHON) "git+file://$(CURDIR)" matplotlib
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -136,9 +136,18 @@ def test_a_tangent_in_the_padding_is_ignored(path):
     assert_close(jax.jvp(padded, [x], [x])[1], list(map(slopes, ESTIMATES, TARGETS)), 1e-4)
 
 
-def test_a_perfect_estimate_has_no_gradient(path):
-    x = TARGETS[1]
-    assert not jax.jit(jax.grad(dsp.losses.multi_resolution_stft))(x, x).any()
+@pytest.mark.parametrize(
+    "loss",
+    [
+        dsp.losses.multi_resolution_stft,
+        lambda x, y: dsp.losses.multi_resolution_stft(x, y, hop_sizes=[1, 2, 1]),
+        lambda x, y: dsp.losses.multi_scale_mel(x, y, 24000, win_lengths=[256], n_mels=[20]),
+    ],
+)
+def test_a_perfect_estimate_has_no_loss_and_no_gradient(loss, path):
+    value, gradient = jax.jit(jax.value_and_grad(loss))(TARGETS[1], TARGETS[1])
+    assert value == 0
+    assert not gradient.any()
 
 
 def test_bad_arguments():

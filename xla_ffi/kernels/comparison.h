@@ -22,7 +22,7 @@ struct Pair : Analysis<T> {
             "a distance is between plain magnitudes");
   }
 
-  // How many values stand for a frame: x's bins as (real, imaginary), and then b.
+  // How many values stand for a frame: x's bins as (real, imaginary), and then each a - b.
   Index held() const { return 2 * this->bins + this->features; }
 };
 
@@ -40,43 +40,23 @@ class Comparison {
         spectrum_(2 * p_.bins),
         sizes_(p_.bins),
         weights_(p_.bins),
+        ours_(p_.features),
+        wanted_(p_.features),
         frames_(p_.framing.size) {}
 
-  // Transforms `count` frames. Given `out`, it writes their sums to its three rows.
-  void hold(Index row, Index first, Index count, V* held, T* out = nullptr) {
-    const V least = *p_.least[row];
-    V *wanted = held + 2 * p_.bins, *sizes = sizes_.data();
-    V* samples = lanes_.load(p_.y, row, first, count);
-    if (p_.bands) {
-      transform(samples, [=](Index k, const V& re, const V& im) { sizes[k] = size<true>(re, im); });
-      for_each_band(row, [=](Index m, const V& b) { wanted[m] = raised(b, least); });
-    } else if (needs_scaling(row)) {
-      transform(samples, [=](Index k, const V& re, const V& im) {
-        wanted[k] = raised(size<true>(re, im), least);
-      });
-    } else {
-      transform(samples, [=](Index k, const V& re, const V& im) {
-        wanted[k] = raised(size<false>(re, im), least);
-      });
-    }
-    samples = lanes_.load(p_.x, row, first, count);
-    const auto keep = [=](Index k, const V& re, const V& im) {
-      held[2 * k] = re, held[2 * k + 1] = im;
-    };
-    if (!out) return transform(samples, keep);
-    Sums<4> quick;
-    if (p_.bands || needs_scaling(row)) {
-      transform(samples, keep);
-      quick = sums<4>(row, held);
-    } else {
-      transform(samples, [&](Index k, const V& re, const V& im) JAXDSP_INLINE_LAMBDA {
-        keep(k, re, im), quick.add(raised(size<false>(re, im), least), wanted[k]);
-      });
-    }
-    V distance = quick.distance();
-    if (!std::isfinite(distance.sum())) distance = sums<1>(row, held).distance();
-    quick.error.store(out, count), quick.energy.store(out + p_.frames, count);
-    distance.store(out + 2 * p_.frames, count);
+  void hold(Index row, Index first, Index count, V* held) {
+    V *ours = ours_.data(), *wanted = wanted_.data(), *gaps = held + 2 * p_.bins;
+    analyse(p_.y, row, first, count, held, wanted);
+    analyse(p_.x, row, first, count, held, ours);
+    for (Index m = 0, end = p_.features; m < end; ++m) gaps[m] = ours[m] - wanted[m];
+  }
+
+  // Writes the sums of the `count` frames that were last held, to three rows of `out`.
+  void store_sums(Index count, T* out) const {
+    Sums found = sums<4>();
+    if (!std::isfinite(found.distance.sum())) found = sums<1>();
+    found.error.store(out, count), found.energy.store(out + p_.frames, count);
+    found.distance.store(out + 2 * p_.frames, count);
   }
 
   // The cotangents of the frames' samples, from those of their first and last sums.
@@ -84,9 +64,9 @@ class Comparison {
     const V least = *p_.least[row];
     V *spectrum = spectrum_.data(), *weights = weights_.data();
     // Half the cotangent of a feature: as in framed_adjoint, that is what an inner bin is given.
-    const auto slope = [=, wanted = held + 2 * p_.bins, half = T(0.5) * of_distance](
+    const auto slope = [=, gaps = held + 2 * p_.bins, half = T(0.5) * of_distance](
                            Index m, const V& a, const V& inverse) JAXDSP_INLINE_LAMBDA {
-      const V gap = a - wanted[m];
+      const V gap = gaps[m];
       const V sign = V::wrap(gap.raw > 0 ? half.raw : gap.raw < 0 ? -half.raw : gap.raw);
       return V::wrap(a.raw < least.raw ? V(0).raw : (of_error * gap + sign * inverse).raw);
     };
@@ -118,28 +98,41 @@ class Comparison {
   }
 
  private:
-  // A group of ratios is multiplied to share a logarithm, which may overflow.
-  template <unsigned Group>
   struct Sums {
-    V error = 0, energy = 0, logs = 0, product = 1;
-    unsigned terms = 0;
-
-    JAXDSP_INLINE void add(const V& a, const V& b) {
-      error += (a - b) * (a - b), energy += b * b;
-      product *= raised(a, b) / V::wrap(a.raw < b.raw ? a.raw : b.raw);
-      if (++terms % Group == 0) logs = distance(), product = 1;
-    }
-    JAXDSP_INLINE V distance() const { return logs + log(product); }
+    V error, energy, distance;
   };
 
-  template <unsigned Group>
-  Sums<Group> sums(Index row, const V* held) {
-    const V least = *p_.least[row], *wanted = held + 2 * p_.bins;
-    Sums<Group> found;
-    for_each_feature(row, held, [&](Index m, const V& a) JAXDSP_INLINE_LAMBDA {
-      found.add(raised(a, least), wanted[m]);
-    });
-    return found;
+  // Gives the bins, and the raised features. It is never inlined, so that a compiler cannot round
+  // the two signals differently: equal ones must have no gap.
+  [[gnu::noinline]] void analyse(const Rows<const T>& signal, Index row, Index first, Index count,
+                                 V* bins, V* features) {
+    const V least = *p_.least[row];
+    V* samples = lanes_.load(signal, row, first, count);
+    if (p_.bands || needs_scaling(row)) {
+      plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
+        bins[2 * k] = re, bins[2 * k + 1] = im;
+      });
+      for_each_feature(row, bins, [=](Index m, const V& a) { features[m] = raised(a, least); });
+    } else {
+      plan_.forward(samples, scratch_.data(),
+                    [=](Index k, const V& re, const V& im) JAXDSP_INLINE_LAMBDA {
+                      bins[2 * k] = re, bins[2 * k + 1] = im,
+                               features[k] = raised(size<false>(re, im), least);
+                    });
+    }
+  }
+
+  // A group of ratios is multiplied to share a logarithm, which may overflow.
+  template <int Group>
+  Sums sums() const {
+    V error = 0, energy = 0, distance = 0, product = 1;
+    for (Index m = 0, end = p_.features; m < end; ++m) {
+      const V a = ours_[m], b = wanted_[m];
+      error += (a - b) * (a - b), energy += b * b;
+      product *= raised(a, b) / V::wrap(a.raw < b.raw ? a.raw : b.raw);
+      if (m % Group == Group - 1) distance += log(product), product = 1;
+    }
+    return {error, energy, distance + log(product)};
   }
 
   JAXDSP_INLINE static V log(const V& ratio) {
@@ -165,17 +158,6 @@ class Comparison {
                   : (re * re + im * im).map([](T v) { return std::sqrt(v); });
   }
 
-  template <class Put>
-  JAXDSP_INLINE void transform(V* samples, Put put) {
-    plan_.forward(samples, scratch_.data(), put);
-  }
-
-  template <class Use>
-  JAXDSP_INLINE void for_each_band(Index row, Use use) {
-    const auto* bands = (*p_.bands)[row];
-    for (Index m = 0, end = p_.features; m < end; ++m) use(m, bands[m].apply(sizes_.data()));
-  }
-
   // Calls use(m, a), before a is raised.
   template <class Use>
   JAXDSP_INLINE void for_each_feature(Index row, const V* held, Use use) {
@@ -183,7 +165,8 @@ class Comparison {
     if (p_.bands) {
       V* sizes = sizes_.data();
       for (Index k = 0; k < bins; ++k) sizes[k] = size<true>(held[2 * k], held[2 * k + 1]);
-      for_each_band(row, use);
+      const auto* bands = (*p_.bands)[row];
+      for (Index m = 0, end = p_.features; m < end; ++m) use(m, bands[m].apply(sizes));
     } else if (needs_scaling(row)) {
       for (Index k = 0; k < bins; ++k) use(k, size<true>(held[2 * k], held[2 * k + 1]));
     } else {
@@ -194,7 +177,7 @@ class Comparison {
   const Pair<T>& p_;
   const RealTransform<V>& plan_;
   FrameLanes<V> lanes_;
-  Scratch<V> scratch_, spectrum_, sizes_, weights_, frames_;
+  Scratch<V> scratch_, spectrum_, sizes_, weights_, ours_, wanted_, frames_;
 };
 
 }  // namespace jaxdsp

@@ -26,7 +26,8 @@ void compare(Call& call, const Pair<T>& p) {
       const Index valid = std::clamp(p.counts[row], first, last);
       for (Index frame = first; frame < valid; frame += kWidth) {
         const Index count = std::min(kWidth, valid - frame);
-        comparison.hold(row, frame, count, held.data(), sums[row] + frame);
+        comparison.hold(row, frame, count, held.data());
+        comparison.store_sums(count, sums[row] + frame);
       }
       for (int i = 0; i < 3; ++i) std::fill_n(sums[row] + i * p.frames + valid, last - valid, T(0));
     }

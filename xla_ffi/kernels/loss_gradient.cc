@@ -37,7 +37,8 @@ void differentiate(Call& call, const Pair<T>& p) {
       std::fill_n(out, 3 * p.frames, T(0));
       for (Index frame = 0; frame < count; frame += kWidth) {
         const Index used = std::min(kWidth, count - frame);
-        comparison.hold(row, frame, used, held(frame), out + frame);
+        comparison.hold(row, frame, used, held(frame));
+        comparison.store_sums(used, out + frame);
       }
       const double values = count * p.features, error = std::accumulate(out, out + count, 0.0);
       const double energy = std::accumulate(out + p.frames, out + p.frames + count, 0.0);
