@@ -25,17 +25,23 @@ struct Complex {
   JAXDSP_INLINE Complex turned() const { return {im, -re}; }
 };
 
-// The cosines and sines of 2 pi k / N, from their series.
+// The cosines and sines of 2 pi k / N, from their series about the nearest quarter turn. On
+// PowerPC a long double cannot be a constant expression.
 template <int N>
 struct Circle {
   double cos[N] = {}, sin[N] = {};
 
   constexpr Circle() {
     for (int k = 0; k < N; ++k) {
-      const long double angle = 2 * 3.14159265358979323846264L * (2 * k < N ? k : k - N) / N;
-      long double term = 1, even = 0, odd = 0;
-      for (int n = 0; n < 40; term *= angle / ++n) (n % 2 ? odd : even) += n % 4 < 2 ? term : -term;
-      cos[k] = static_cast<double>(even), sin[k] = static_cast<double>(odd);
+      const int quarters = (4 * k + N / 2) / N;
+      const double angle = 1.57079632679489661923 * (4 * k - quarters * N) / N;
+      double even = 1, odd = 1;
+      for (int n = 20; n > 0; n -= 2) {
+        even = 1 - even * angle * angle / (n * (n - 1));
+        odd = 1 - odd * angle * angle / (n * (n + 1));
+      }
+      const double turn[] = {even, angle * odd, -even, -angle * odd};
+      cos[k] = turn[(4 - quarters) % 4], sin[k] = turn[(5 - quarters) % 4];
     }
   }
 };
