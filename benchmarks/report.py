@@ -124,7 +124,8 @@ def _replace(page: str, *blocks: str) -> None:
 def publish(isa: str, cores: int) -> None:
     """Rewrites the tables and the chart in the docs and the README."""
     tables = {title: table(names, isa, cores) for title, names in SECTIONS.items()}
-    main = [textwrap.fill(results.setting(isa, cores), 100), tables.pop("Main jobs")]
+    setting = textwrap.fill(results.setting(isa, cores), 100, break_on_hyphens=False)
+    main = [setting, tables.pop("Main jobs")]
     _replace("docs/benchmarks.md", *main, *([narrower_table(MAIN)] if isa == "avx512" else []))
     _replace("docs/all-benchmarks.md", *(f"## {title}\n\n{rows}" for title, rows in tables.items()))
     pairs = _pairs(MAIN, isa, cores)
