@@ -17,8 +17,8 @@ _ENCODERS = {"mp3": "libmp3lame", "m4a": "aac", "opus": "libopus"}
 _FORMS = {1: 16000, 2: 48000}
 
 
-def _write(path: Path, channels: int, seconds: int, subtype: str | None = None) -> np.ndarray:
-    """Writes noise that falls with frequency as recordings do, and returns its first 30 s."""
+def _write(path: Path, channels: int, seconds: int, subtype: str | None = None) -> None:
+    """Writes noise that falls with frequency as recordings do."""
     rate, layout = _FORMS[channels], ("mono", "stereo")[channels - 1]
     x = scipy.signal.lfilter([0.005], [1, -1.3, 0.4], noise(channels, min(seconds, 30) * rate))
     x, repeats = x.astype(np.float32), range(max(seconds // 30, 1))
@@ -27,7 +27,7 @@ def _write(path: Path, channels: int, seconds: int, subtype: str | None = None) 
             for _ in repeats:
                 for first in range(0, x.shape[1], rate):
                     file.write(x[:, first : first + rate].T)
-        return x
+        return
     with av.open(path, "w") as container:
         options = {"aac_coder": "fast"} if path.suffix == ".m4a" else {}
         stream = container.add_stream(_ENCODERS[path.suffix[1:]], rate, options, layout=layout)
@@ -37,7 +37,6 @@ def _write(path: Path, channels: int, seconds: int, subtype: str | None = None) 
             frame.rate, frame.pts = rate, repeat * x.shape[1]
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
-    return x
 
 
 def _by_soundfile(path: Path) -> np.ndarray:

@@ -46,7 +46,7 @@ def use_backend(name):
         jax.clear_caches()
 
 
-def run_python(code, *args, timeout=900, **env):
+def run_python(code, *args, timeout=300, **env):
     """Runs a script in a fresh process, and returns what it printed."""
     command = [sys.executable, "-c", code, *map(str, args)]
     done = subprocess.run(

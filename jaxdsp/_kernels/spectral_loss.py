@@ -39,23 +39,22 @@ def spectral_loss(
 ) -> Array:
     """`weighted`, of each row's `distance`."""
     operands, params = distance.arguments(x, y, transform, least)
+    arrays = *operands[:6], weights, *operands[6:]
     if x.runtime.threads:
-        sums = distance.KERNEL(*operands, runtime=x.runtime, **params)[0]
-        return _of_sums(sums, operands, weights, **params)
-    return _loss(transform.analysis, params["whole"], *operands[:6], weights, *operands[6:])
+        return _with_sums(*arrays, runtime=x.runtime, **params)[0]
+    return _loss(transform.analysis, params["whole"], *arrays)
 
 
-def _of_sums(
-    sums: Array, operands: Sequence[Array], weights: Array, *, analysis: Analysis, **_: Any
-) -> Array:
-    features = operands[6].shape[-2] if operands[6:] else analysis.n_fft // 2 + 1
-    return weighted(sums.sum(-1), operands[2], features, weights)
+def _of_sums(sums: Array, arrays: Sequence[Array], analysis: Analysis) -> Array:
+    _, _, counts, _, _, _, weights, *filters = arrays
+    features = filters[0].shape[-2] if filters else analysis.n_fft // 2 + 1
+    return weighted(sums.sum(-1), counts, features, weights)
 
 
 def _with_sums(*arrays: Array, **params: Any) -> tuple[Array, Array]:
-    operands = arrays[:6] + arrays[7:]
-    (sums,) = distance.KERNEL(*operands, **params)
-    return _of_sums(sums, operands, arrays[6], **params), sums
+    """`arrays` are the operands of `distance`, with the weights before any filters."""
+    (sums,) = distance.KERNEL(*arrays[:6], *arrays[7:], **params)
+    return _of_sums(sums, arrays, params["analysis"]), sums
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0, 1))
@@ -73,7 +72,7 @@ def _push(analysis: Analysis, whole: bool, arrays: tuple[Array, ...], tangents: 
         return _with_sums(*arrays, **params)[0], jvp_of(_with_sums)(arrays, given, **params)[0]
     gradient, sums = _GRADIENT(*arrays, **params)
     dx = dx if whole else Track(dx, arrays[1]).filled()
-    return _of_sums(sums, arrays[:6] + arrays[7:], arrays[6], **params), (gradient * dx).sum(-1)
+    return _of_sums(sums, arrays, analysis), (gradient * dx).sum(-1)
 
 
 def _results(x: Any, *_: Any, analysis: Analysis, whole: bool) -> Results:

@@ -8,10 +8,10 @@ at any position. The C++ does the same in the frequency domain.
 import math
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, real_dtype
+from jaxdsp._core.padded import with_padding
 from jaxdsp._core.parts import by_parts
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.track import Track
@@ -58,9 +58,8 @@ def _filtered_and_read(
 
 
 def _portable(x: Array, lengths: Array, counts: Array, steps: Array, **params: Any) -> list[Array]:
-    x = jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0)
-    y = _filtered_and_read(x, steps, JAX, **params)
-    return [jnp.where(jnp.arange(y.shape[-1]) < counts[..., None], y, 0)]
+    y = _filtered_and_read(with_padding(x, lengths, 0), steps, JAX, **params)
+    return [with_padding(y, counts, 0)]
 
 
 def _native(*_: Any, unit: int, **__: Any) -> NativeCall:

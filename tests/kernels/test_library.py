@@ -45,7 +45,8 @@ def test_every_instruction_set_gives_the_right_numbers(isa):
     built = importlib.metadata.files("jaxdsp")
     if not os.environ.get("CI") and f"libjaxdsp_{isa}.so" not in {file.name for file in built}:
         pytest.skip(f"{isa} is not built; install with ONE_ISA=OFF")
-    assert run_python(AGAINST_SCIPY, JAXDSP_ISA=isa) == isa
+    # Under emulation this takes over five minutes.
+    assert run_python(AGAINST_SCIPY, timeout=900, JAXDSP_ISA=isa) == isa
 
 
 @pytest.mark.each_jax
