@@ -146,7 +146,7 @@ def _checked_plan(
 def _transformed(
     kind: str, x: Signal, n: int | None, axis: int, norm: Norm, cosine: int = 0
 ) -> Any:
-    track = as_track(x, complex_ok=kind != "rfft")
+    track = as_track(x, complex_ok=kind != "rfft", precise=True)
     plan = _checked_plan(kind, n, axis, norm, cosine, *track.data.shape)
     if track.is_padded:
         if plan.axis < track.clip_rank:

@@ -26,8 +26,8 @@ def pad_to_bucket(
     Args:
         clips: Arrays of shape `(..., samples)` that differ only in length.
         buckets: The lengths to choose from; by default `Buckets.geometric()`.
-        dtype: The type of the data, such as `np.int32` for labels. By default it is the type that
-            jaxdsp's functions would compute in.
+        dtype: The type of the data, such as `np.int32` for labels. By default the clips keep
+            theirs, as in `np.stack`.
 
     Returns:
         A `Padded` of NumPy arrays: data `(clips, ..., bucket)` and lengths `(clips,)`.
@@ -48,7 +48,7 @@ def pad_to_bucket(
             )
     size = checked_buckets(buckets)(max(clip.shape[-1] for clip in checked))
     if dtype is None:
-        return pack(checked, len(checked), size)
+        return pack(checked, len(checked), size, _common_dtype(checked))
     dtype = np.dtype(dtype)
     if not (jnp.issubdtype(dtype, np.number) or dtype.kind == "b"):
         raise TypeError(f"dtype must be a type of numbers, got {dtype}")
@@ -97,8 +97,9 @@ def batches(
 def _batches(
     clips: Sequence[np.ndarray], max_samples: int, buckets: Buckets
 ) -> Iterator[tuple[np.ndarray, Padded]]:
-    for indices, rows, size in grouped(clips, max_samples, buckets):
-        yield indices, pack([clips[i] for i in indices], rows, size)
+    for indices, rows, size in grouped(clips, max_samples, buckets, [c.dtype for c in clips]):
+        chosen = [clips[i] for i in indices]
+        yield indices, pack(chosen, rows, size, _common_dtype(chosen))
 
 
 class Batch(NamedTuple):
@@ -173,3 +174,7 @@ def pack(
 
 def _packed_dtype(clips: Sequence[np.ndarray]) -> np.dtype:
     return np.result_type(*{working_dtype(clip.dtype) for clip in clips})
+
+
+def _common_dtype(clips: Sequence[np.ndarray]) -> np.dtype:
+    return np.result_type(*{clip.dtype.newbyteorder("=") for clip in clips})

@@ -15,6 +15,7 @@ from jaxdsp._bucketing.batching import checked_clip, grouped, pack, without_loss
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets, sizes_for
 from jaxdsp._bucketing.compilations import compile_together
 from jaxdsp._core import checks
+from jaxdsp._core.audio import AudioFormError, may_have_channels_last
 from jaxdsp._core.compilation import Compiled
 from jaxdsp._core.dtypes import working_dtype
 from jaxdsp._core.fork import check_not_forked
@@ -41,7 +42,8 @@ class Bucketed:
     ) -> None:
         """`buckets` holds the position of each padded argument, the audio's first."""
         functools.update_wrapper(self, fn, updated=())
-        self._buckets, self._max_samples = buckets, max_samples
+        self._fn, self._buckets, self._max_samples = fn, buckets, max_samples
+        self._forms_taken: set[tuple[Any, ...]] = set()
 
         def on_batch(*args: Any, **kwargs: Any) -> Any:
             def on_row(padded: dict[int, Padded]) -> Any:
@@ -62,6 +64,8 @@ class Bucketed:
             clips[i] = _further_clips(args[i], i, several)
             if len(clips[i]) != len(audio):
                 raise ValueError(f"argument {i} must hold {len(audio)} clips, got {len(clips[i])}")
+        for index in range(len(audio)):
+            self._check_form({i: listed[index] for i, listed in clips.items()}, args, kwargs)
         results: list[Any] = [None] * len(audio)
         calls = ((c.rows, self._program(*c.args, **kwargs)) for c in self._launches(clips, args))
         for rows, result in _read_behind(calls):
@@ -106,6 +110,27 @@ class Bucketed:
         compile_together(programs, math.prod(map(len, [sizes, *examples])))
         for launch in launches():
             jax.block_until_ready(self._program(*launch.args, **kwargs))
+
+    def _check_form(self, clips: dict[int, np.ndarray], args: Sequence[Any], kwargs: Any) -> None:
+        """Lets `fn` refuse integers, or channels that come last, which padding would hide from it.
+
+        For that it is traced on the clips as they came, once for each such form.
+        """
+        audio = next(iter(clips.values()))
+        narrow = may_have_channels_last(audio.shape)
+        form = audio.dtype, audio.shape[-1] if narrow else None
+        if not (narrow or audio.dtype.kind in "iu") or form in self._forms_taken:
+            return
+        given = {
+            i: unchecked(clip, np.asarray(clip.shape[-1], np.int32)) for i, clip in clips.items()
+        }
+        try:
+            jax.eval_shape(self._fn, *(given.get(i, v) for i, v in enumerate(args)), **kwargs)
+        except AudioFormError:
+            raise
+        except Exception:  # `fn` need only work on what padding gives it.
+            pass
+        self._forms_taken.add(form)
 
     def _checked_positions(self, count: int) -> list[int]:
         if max(self._buckets) >= count:

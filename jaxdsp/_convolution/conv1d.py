@@ -39,7 +39,7 @@ def conv1d(
         >>> dsp.conv1d(jnp.arange(4.0)[None], jnp.array([[[-1.0, 1.0]]]))
         Array([[1., 1., 1.]], dtype=float32)
     """
-    track = as_track(x, rank=2, complex_ok=True)
+    track = as_track(x, rank=2, complex_ok=True, precise=True)
     weights = as_operand("kernels", kernels, track, complex_ok=True)
     channels, groups = track.data.shape[-2], checks.integer("groups", groups)
     if channels % groups:

@@ -95,7 +95,7 @@ def _checked_methods(method: Method) -> tuple[str, ...]:
 
 
 def _convolve(x: Signal, h: Signal, mode: Mode, methods: tuple[str, ...], flip: bool) -> Any:
-    signal = as_track(x, complex_ok=True)
+    signal = as_track(x, complex_ok=True, precise=True)
     taps, mode = as_track(h, "h", beside=signal, complex_ok=True), checks.choice("mode", mode, Mode)
     checks.broadcast(x=signal.data.shape[:-1], h=taps.data.shape[:-1])
     checks.integer("the full length", signal.size + taps.size, 0)

@@ -12,8 +12,9 @@ import jax
 import numpy as np
 
 from jaxdsp._core import plain
+from jaxdsp._core.audio import check_full_scale
 from jaxdsp._core.checks import MAX_SAMPLES
-from jaxdsp._core.compilation import Compiled, backend_key, fresh_jit
+from jaxdsp._core.compilation import Compiled, backend, backend_key, fresh_jit
 from jaxdsp._core.dtypes import (
     Array,
     as_array,
@@ -28,9 +29,11 @@ from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, Signal, check_if_at_hand, unchecked
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.track import Track
+from jaxdsp._core.transfers import sealed, would_breach_guard
 
 P = ParamSpec("P")
 _FLOAT32 = np.dtype(np.float32)
+_SINGLE = {"float64": _FLOAT32, "complex128": np.dtype(np.complex64), "int64": np.dtype(np.int32)}
 
 
 class Placed(NamedTuple):
@@ -48,6 +51,8 @@ def as_track(
     rank: int = 1,
     complex_ok: bool = False,
     symbolic_ok: bool = False,
+    full_scale: bool = False,
+    precise: bool = False,
     promoted: np.dtype | None = None,
 ) -> Track:
     """Checks a signal, and applies the type rule.
@@ -59,6 +64,9 @@ def as_track(
         rank: The fewest axes that it may have.
         complex_ok: Whether it may be complex.
         symbolic_ok: Whether its length may be one of `jax.export`'s symbols.
+        full_scale: Whether the function takes 1.0 for full scale, and so refuses integers.
+        precise: Whether rounding the signal could change the answer, as it can a filter's. Outside
+            any transformation it then keeps double precision, and `run` rounds only the result.
         promoted: A type to apply the rule to in place of its own.
     """
     signal, runtime = x if isinstance(x, Placed) else (x, beside.runtime if beside else JAX)
@@ -88,13 +96,26 @@ def as_track(
                 f"got lengths {clips} for data {shape}"
             )
         check_if_at_hand(lengths, shape, f"the lengths of {name}")
-    if dtype is not _FLOAT32 or promoted is not None:
+    if dtype is not _FLOAT32 or promoted is not None or runtime.rounds_results:
         if dtype.kind == "c" and not complex_ok:
             raise TypeError(f"{name} must be real, got dtype {dtype}")
-        data = plain.converted(
-            data, working_dtype(dtype if promoted is None else promoted, runtime)
-        )
+        if full_scale:
+            check_full_scale(name, dtype)
+        working = working_dtype(dtype if promoted is None else promoted, runtime)
+        if precise and beside is None and _would_lose_digits(data, working, runtime):
+            runtime = runtime._replace(rounds_results=True)
+        if runtime.rounds_results:
+            data, working = np.asarray(data), np.promote_types(working, np.float64)
+        data = plain.converted(data, working)
     return Track(data, lengths, runtime)
+
+
+def _would_lose_digits(data: Array, working: np.dtype, runtime: Runtime) -> bool:
+    """Whether single precision would round a signal that the host could use whole."""
+    if working.char not in "fF" or np.can_cast(data.dtype, np.complex64):
+        return False
+    at_hand = isinstance(data, np.ndarray) or (plain.is_local(data) and not data.committed)
+    return at_hand and (runtime.threads > 0 or plain.is_outside_transformations())
 
 
 def as_operand(
@@ -102,7 +123,10 @@ def as_operand(
 ) -> Array:
     """Checks an array that is used with `x`, and gives it that precision. Padding becomes zero."""
     operand = as_track(value, name, beside=x, rank=rank, complex_ok=complex_ok)
-    data = run(Track.filled, operand) if operand.is_padded else operand.data
+    data = operand.data
+    if operand.is_padded:
+        runtime = Runtime(1) if x.runtime.rounds_results else x.runtime
+        data = run(Track.filled, Track(data, operand.lengths, runtime))
     return plain.converted(data, (complex_dtype if is_complex(data) else real_dtype)(x.dtype))
 
 
@@ -115,20 +139,54 @@ def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> An
     tuples, and in nothing else.
     """
     x: Any = operands[0]
+    if x.runtime.rounds_results:
+        return _run_in_double(x.runtime, body, operands, options)
     if x.runtime.threads:
-        leaves, structure = jax.tree_util.tree_flatten(operands)
-        if any(type(v) is not np.ndarray and isinstance(v, jax.Array) for v in leaves):
-            leaves = [np.asarray(v) if isinstance(v, jax.Array) else v for v in leaves]
-            operands = jax.tree_util.tree_unflatten(structure, leaves)
-        return _on_host(x.runtime, body, operands, options, leaves)
+        return _on_host(x.runtime, body, options, *_as_numpy(operands))
     if found := plain.viewed(operands):
-        return found.placed(_on_host(plain.runtime(), body, found.tree, options, found.leaves))
+        return found.placed(_on_host(plain.runtime(), body, options, found.tree, found.leaves))
     return run_compiled(body, *operands, **options)
 
 
 def run_compiled(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> Any:
     """`run`, for a call that must be traced even if it is plain."""
+    operands = plain.detached(operands)
+    if would_breach_guard():
+        on_device = jax.tree.map(
+            lambda v: v if isinstance(v, jax.Array) else jax.device_put(v), operands
+        )
+        return _sealed_program(body, backend_key(), tuple(options.items()))(*on_device)
     return _shared_program(body, backend_key())(*operands, **options)
+
+
+def _run_in_double(
+    runtime: Runtime, body: Callable[..., object], operands: Any, options: Any
+) -> Any:
+    """Computes in double precision, and rounds the results to single.
+
+    The native path does that on the host whatever the device, since accelerators are slow at it.
+    """
+    if runtime.threads or backend() == "native":
+        host = Runtime(runtime.threads) if runtime.threads else plain.runtime()
+        results = _on_host(host, body, options, *_as_numpy(operands))
+    else:
+        with jax.enable_x64():
+            results = jax.device_get(run_compiled(body, *operands, **options))
+    with np.errstate(all="ignore"):
+        rounded = jax.tree.map(lambda y: plain.copied(y, _SINGLE.get(y.dtype.name)), results)
+    if runtime.threads:
+        return rounded
+    found = plain.viewed(operands)
+    return found.placed(rounded) if found else jax.device_put(rounded)
+
+
+def _as_numpy(operands: Any) -> tuple[Any, list[Any]]:
+    """The operands with NumPy arrays in place of JAX's, and their leaves."""
+    leaves, structure = jax.tree_util.tree_flatten(operands)
+    if any(type(v) is not np.ndarray and isinstance(v, jax.Array) for v in leaves):
+        leaves = [np.asarray(v) if isinstance(v, jax.Array) else v for v in leaves]
+        operands = jax.tree_util.tree_unflatten(structure, leaves)
+    return operands, leaves
 
 
 def program(body: Callable[P, object]) -> Callable[P, Any]:
@@ -140,6 +198,11 @@ def program(body: Callable[P, object]) -> Callable[P, Any]:
 def _shared_program(body: Callable[P, object], _backend: object) -> Callable[P, Any]:
     """`program` without `Compiled`, which would repeat the fork guard of `as_track`."""
     return fresh_jit(*_traced(body))
+
+
+@functools.cache
+def _sealed_program(body: Callable[..., object], backend: object, options: Any) -> Any:
+    return sealed(functools.partial(_shared_program(body, backend), **dict(options)))
 
 
 def _traced(body: Callable[P, object]) -> tuple[Callable[P, Any], list[str]]:
@@ -154,7 +217,7 @@ def _across(body: Callable[..., object], /, *operands: Any, **options: Any) -> A
 
 @np.errstate(all="ignore")
 def _on_host(
-    runtime: Runtime, body: Callable[..., object], operands: Any, options: Any, leaves: list[Any]
+    runtime: Runtime, body: Callable[..., object], options: Any, operands: Any, leaves: list[Any]
 ) -> Any:
     given = [x for x in leaves if type(x) is np.ndarray]
 

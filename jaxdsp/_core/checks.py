@@ -112,7 +112,7 @@ def choice(name: str, value: T, allowed: Any) -> T:
 
 
 def coefficients(name: str, value: Any, complex_ok: bool = False) -> Array:
-    """Returns coefficients: finite NumPy doubles if concrete, and an inexact tracer if not."""
+    """Returns coefficients: a copy as finite NumPy doubles if concrete, or an inexact tracer."""
     if type(value) is float and math.isfinite(value):
         return np.array(value)
     array = as_array(name, value)
@@ -120,7 +120,7 @@ def coefficients(name: str, value: Any, complex_ok: bool = False) -> Array:
         raise TypeError(f"{name} must be real, got dtype {array.dtype}")
     if isinstance(array, jax.core.Tracer):
         return cast(array, working_dtype(array.dtype))
-    array = np.asarray(array, np.complex128 if array.dtype.kind == "c" else np.float64)
+    array = np.array(array, np.complex128 if array.dtype.kind == "c" else np.float64)
     if not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite, got {array[~np.isfinite(array)][0]}")
     return array

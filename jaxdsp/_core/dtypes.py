@@ -23,13 +23,20 @@ _ON_HOST = frozenset({np.ndarray, np.int32, int, float})
 
 
 def as_array(name: str, value: Any) -> Array:
-    """Returns `value` as an array of numbers, on the host unless it already belongs to JAX."""
-    if type(value) not in _ON_HOST and isinstance(value, jax.Array):
-        return value
-    if isinstance(value, list | tuple) and is_traced(value):
-        return jnp.asarray(value)
+    """Returns `value` as an array of numbers, on the host unless it already belongs to JAX.
+
+    The masked values of a `numpy.ma` array become NaN.
+    """
+    masked = False
+    if type(value) not in _ON_HOST:
+        if isinstance(value, jax.Array):
+            return value
+        listed = isinstance(value, list | tuple)
+        if listed and is_traced(value):
+            return jnp.asarray(value)
+        masked = any(isinstance(v, np.ma.MaskedArray) for v in (value if listed else [value]))
     try:
-        array = np.asarray(value)
+        array = np.ma.asarray(value) if masked else np.asarray(value)
     except ValueError:
         raise ValueError(
             f"{name} must be rectangular, got a ragged {type(value).__name__}; "
@@ -37,7 +44,11 @@ def as_array(name: str, value: Any) -> Array:
         ) from None
     if array.dtype.kind not in "biufc" and not jnp.issubdtype(array.dtype, jnp.number):
         raise TypeError(f"{name} must be an array of numbers, got {value!r:.80}")
-    return array
+    if not masked:
+        return array
+    if not np.ma.is_masked(array):
+        return np.asarray(array)
+    return np.ma.filled(array.astype(np.promote_types(array.dtype, np.float32)), np.nan)
 
 
 def working_dtype(dtype: np.dtype, runtime: Runtime = JAX) -> np.dtype:

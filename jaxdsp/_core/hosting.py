@@ -1,15 +1,23 @@
-"""Makes public functions into their namesakes in `jaxdsp.host`."""
+"""Runs public functions on NumPy: as their namesakes in `jaxdsp.host`, or for NumPy arguments."""
 
 import functools
 import inspect
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
-from jaxdsp._core import checks
+import jax
+import numpy as np
+
+from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import Placed
+from jaxdsp._core.compilation import backend
 from jaxdsp._core.runtime import Runtime
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_PLAIN_TYPES = frozenset({np.ndarray, float, int, bool, str, type(None)})
 _THREADS = inspect.Parameter("threads", inspect.Parameter.KEYWORD_ONLY, default=1, annotation=int)
 # A function's runtime is that of its first argument that has one of these names and is not None.
 _SIGNALS = frozenset(
@@ -46,24 +54,63 @@ def hosted_class(cls: type, module: str) -> type:
     )
 
 
+def answers_in_kind(fn: Callable[P, T]) -> Callable[P, T]:
+    """Makes `fn` give NumPy arrays in full precision, unless one of its arguments is JAX's."""
+    signals = _signal_parameters(fn)
+
+    @functools.wraps(fn)
+    def in_kind(*args: P.args, **kwargs: P.kwargs) -> T:
+        if any(map(_chooses_a_runtime, (*args, *kwargs.values()))):
+            return fn(*args, **kwargs)
+        if backend() == "native":
+            return _call_placed(fn, signals, plain.on_all_cores(), args, kwargs)
+        with jax.core.eval_context(), jax.enable_x64():
+            return jax.tree.map(np.array, fn(*args, **kwargs))
+
+    return in_kind
+
+
+def _chooses_a_runtime(argument: Any) -> bool:
+    """Whether it holds an array of JAX's, or has been placed by `jaxdsp.host`."""
+    if type(argument) in _PLAIN_TYPES:
+        return False
+    if isinstance(argument, Placed | jax.Array):
+        return True
+    return any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(argument))
+
+
+def _signal_parameters(fn: Callable[..., Any]) -> list[tuple[int, str]]:
+    """The position and the name of each parameter that may be the signal."""
+    names = inspect.signature(fn).parameters
+    return [(i, name) for i, name in enumerate(names) if name in _SIGNALS]
+
+
+def _call_placed(
+    fn: Callable[..., T],
+    signals: list[tuple[int, str]],
+    runtime: Runtime,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+) -> T:
+    """Calls `fn` with its signal placed in a runtime."""
+    for place, name in signals:
+        if place < len(args) and args[place] is not None:
+            return fn(*args[:place], Placed(args[place], runtime), *args[place + 1 :], **kwargs)
+        if kwargs.get(name) is not None:
+            return fn(*args, **kwargs | {name: Placed(kwargs[name], runtime)})
+    return fn(*args, **kwargs)
+
+
 def _hosted(fn: Callable[..., Any], module: str) -> Callable[..., Any]:
     """`fn` with its signal placed on the host, and with an argument for the number of threads."""
-    signature = inspect.signature(fn)
-    signals = [(i, name) for i, name in enumerate(signature.parameters) if name in _SIGNALS]
+    signature, signals = inspect.signature(fn), _signal_parameters(fn)
     if not signals or fn.__name__ in _OF_DESIGN:
         return fn  # Design is in NumPy already, unless an argument is traced.
 
     @functools.wraps(fn)
     def on_host(*args: Any, threads: int = 1, **kwargs: Any) -> Any:
         runtime = Runtime(checks.integer("threads", threads, 1, 1024))
-        for place, name in signals:
-            if place < len(args) and args[place] is not None:
-                args = (*args[:place], Placed(args[place], runtime), *args[place + 1 :])
-                break
-            if kwargs.get(name) is not None:
-                kwargs[name] = Placed(kwargs[name], runtime)
-                break
-        return fn(*args, **kwargs)
+        return _call_placed(fn, signals, runtime, args, kwargs)
 
     parameters = sorted([*signature.parameters.values(), _THREADS], key=lambda p: p.kind)
     on_host.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]

@@ -101,7 +101,8 @@ class Padded:
         check_if_at_hand(self.lengths, shape := self.data.shape)
         if found := plain.viewed(self.lengths):
             return found.placed(with_padding(np.ones(shape, bool), np.asarray(found.tree), False))
-        return jnp.broadcast_to(valid_steps(jnp.asarray(self.lengths, np.int32), shape), shape)
+        lengths = jnp.asarray(plain.detached(self.lengths), np.int32)
+        return jnp.broadcast_to(valid_steps(lengths, shape), shape)
 
     def map(self, elementwise_fn: Callable[[jax.Array], jax.Array]) -> "Padded":
         """Applies a function to the valid values; the padding comes out as zero."""
@@ -120,7 +121,7 @@ class Padded:
             check_not_too_long(found.tree[1], data.shape)
             with np.errstate(all="ignore"):
                 return found.placed(with_padding(found.tree[0], np.asarray(found.tree[1]), filler))
-        return jnp.where(self.mask, data, filler)
+        return jnp.where(self.mask, plain.detached(data), filler)
 
     def unpad(self) -> list[np.ndarray]:
         """Returns one cropped NumPy array for each entry of `lengths`, in row-major order."""
@@ -159,6 +160,8 @@ class Padded:
 Signal: TypeAlias = Padded | ArrayLike
 # `f(x: Kind | ArrayLike) -> Kind` gives a `Padded` for a `Padded`, and else a `jax.Array`.
 Kind = TypeVar("Kind", bound=Padded | jax.Array, default=jax.Array)
+# The same for `jaxdsp.signal`, whose result is NumPy's only if no argument at all is JAX's.
+SignalKind = TypeVar("SignalKind", bound=Padded | Array, default=Array)
 HostKind = TypeVar("HostKind", bound=Padded | np.ndarray, default=np.ndarray)
 
 

@@ -19,7 +19,7 @@ from jax.tree_util import tree_unflatten
 
 from jaxdsp._core import checks
 from jaxdsp._core.compilation import backend_key
-from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.dtypes import Array, as_array, cast
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.threads import usable_cores
 
@@ -44,7 +44,7 @@ class Viewed(NamedTuple):
         """Puts NumPy arrays, which nothing else may hold, where a program would have left them."""
         if type(result) is not np.ndarray:
             return jax.tree_util.tree_map(lambda y: self.placed(np.asarray(y)), result)
-        if _CONFIG.jax_transfer_guard_host_to_device not in (None, "allow"):
+        if transfers_are_guarded():
             with jax.transfer_guard_host_to_device("allow"):
                 return self.placed(result)
         # Either takes half the time of `jax.device_put`, which is more than a short kernel does.
@@ -53,15 +53,31 @@ class Viewed(NamedTuple):
         return jax.make_array_from_callback(result.shape, self.sharding, lambda _: result)
 
 
+def transfers_are_guarded() -> bool:
+    """Whether `jax.transfer_guard` objects to NumPy arrays that JAX meets."""
+    return _CONFIG.jax_transfer_guard_host_to_device not in (None, "allow")
+
+
 @functools.cache
 def _default_placement() -> dict[str, Any]:
     return jax.make_jaxpr(jax.device_put)(np.zeros((), np.float32)).eqns[-1].params
 
 
+def is_outside_transformations() -> bool:
+    """Whether the caller is under no `jit`, `grad`, `vmap` or the like."""
+    return find_top_trace(()) is _NO_TRANSFORMATION
+
+
+def is_being_compiled() -> bool:
+    """Whether the caller is under `jit`, `scan` or the like, where even constants are traced."""
+    with jax.transfer_guard_host_to_device("allow"):
+        return isinstance(jax.lax.neg(np.int32(0)), jax.core.Tracer)
+
+
 def viewed(tree: Any) -> Viewed | None:
     """The arguments of a plain call, or None if JAX must make the call. Keys stay as they are."""
     if (
-        find_top_trace(()) is not _NO_TRANSFORMATION
+        not is_outside_transformations()
         or backend_key() not in (None, b"", b"native")
         or not jax.sharding.get_abstract_mesh().empty
         # These checks are made by JAX, on what its programs return.
@@ -110,11 +126,17 @@ def converted(array: Array, dtype: np.dtype) -> Array:
 
 
 @functools.cache
-def runtime() -> Runtime:
-    """The host with as many threads as XLA gives its pool. Asking XLA would compile a program."""
+def on_all_cores() -> Runtime:
+    """The host with a thread for each core, or as many as XLA is told to use. It starts no JAX."""
     asked = (os.environ.get(name, "") for name in ("PJRT_NPROC", "NPROC"))
     threads = next((int(value) for value in asked if value.isdecimal()), usable_cores())
-    return Runtime(min(max(threads, jax.local_device_count("cpu")), _MOST_THREADS))
+    return Runtime(min(max(threads, 1), _MOST_THREADS))
+
+
+@functools.cache
+def runtime() -> Runtime:
+    """The host with as many threads as XLA gives its pool. Asking XLA would compile a program."""
+    return Runtime(min(max(on_all_cores().threads, jax.local_device_count("cpu")), _MOST_THREADS))
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
@@ -127,11 +149,21 @@ def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     return np.ndarray(shape, dtype, memory, -address(memory) % _ALIGNMENT)
 
 
-def copied(array: Array) -> np.ndarray:
+def copied(array: Array, dtype: np.dtype | None = None) -> np.ndarray:
     """A contiguous copy that JAX can take in turn."""
-    copy = aligned_empty(array.shape, array.dtype)
+    copy = aligned_empty(array.shape, array.dtype if dtype is None else dtype)
     copy[...] = array
     return copy
+
+
+def detached(tree: Any) -> Any:
+    """A pytree with copies of its NumPy arrays, for JAX.
+
+    A program reads those in place after the call has returned, when the caller may refill them.
+    """
+    if isinstance(tree, np.ndarray):
+        return copied(as_array("each array", tree))
+    return jax.tree.map(lambda v: detached(v) if isinstance(v, np.ndarray) else v, tree)
 
 
 def address(array: np.ndarray) -> int:

@@ -11,9 +11,15 @@ T = TypeVar("T")
 
 
 class Runtime(NamedTuple):
-    """The host with this many threads for the kernels, or JAX for 0."""
+    """Where a call is computed.
+
+    Attributes:
+        threads: The host with this many threads for the kernels, or JAX for 0.
+        rounds_results: Whether the call is in double precision, and its results are single.
+    """
 
     threads: int
+    rounds_results: bool = False
 
     @property
     def xp(self) -> ModuleType:

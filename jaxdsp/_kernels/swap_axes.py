@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import plain
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._kernels.host_call import call_on_host
 from jaxdsp._kernels.library import NativeCall
@@ -24,7 +24,7 @@ def moved(array: Array, source: int, destination: int, runtime: Runtime) -> Any:
         view = np.moveaxis(array, source, destination)
         return view if destination < source else _contiguous(array, source, destination, runtime)
     if not (found := plain.viewed(array)):
-        return jnp.moveaxis(array, source, destination)
+        return namespace(array).moveaxis(array, source, destination)
     result = _contiguous(found.tree, source, destination, plain.runtime())
     return result if isinstance(array, np.ndarray) else found.placed(result)
 

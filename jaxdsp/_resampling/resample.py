@@ -4,6 +4,7 @@ import functools
 from fractions import Fraction
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.fractions import resampled_length
@@ -62,11 +63,8 @@ def resample(
         >>> dsp.resample(jnp.zeros((2, 44100)), 44100, 16000).shape
         (2, 16000)
     """
-    return run(
-        apply_polyphase,
-        as_track(x, complex_ok=True),
-        filter_=checked_filter(orig_sr, target_sr, quality),
-    )
+    check_time_is_last(track := as_track(x, complex_ok=True))
+    return run(apply_polyphase, track, filter_=checked_filter(orig_sr, target_sr, quality))
 
 
 def apply_polyphase(x: Track, *, filter_: Polyphase) -> Track:

@@ -158,7 +158,7 @@ def decimate(
         >>> dsp.decimate(jnp.zeros(100), 3).shape
         (34,)
     """
-    return decimate_track(as_track(x, complex_ok=True), q, n, ftype, zero_phase)
+    return decimate_track(as_track(x, complex_ok=True, precise=True), q, n, ftype, zero_phase)
 
 
 def decimate_track(track: Track, q: int, n: int | None, ftype: str, zero_phase: bool) -> Any:

@@ -46,7 +46,7 @@ def compressor(
         last = take_time(reductions, chunk.lengths[None] - 1)[..., 0]
         return jnp.where(chunk.lengths > 0, last, reduction), y
 
-    return make_stream(init, step, None)
+    return make_stream(init, step, None, full_scale=True)
 
 
 def map(elementwise_fn: Callable[[jax.Array], Any]) -> Stream:

@@ -13,6 +13,7 @@ from jaxdsp._core.framing import Framing, cut_frames
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.slicing import resized, take_time, tiled
 from jaxdsp._core.track import Track
+from jaxdsp._design.origins import origin_of
 from jaxdsp._design.sections import Sections, as_cascade, checked_rows
 from jaxdsp._design.transfer import complex_sections
 from jaxdsp._filters.realisation import realised
@@ -31,6 +32,7 @@ def sosfilt(sos: Sections | ArrayLike) -> Stream:
         >>> dsp.stream.run(dsp.stream.sosfilt([1, 0, 0, 1, -0.5, 0]), np.ones(3), 2)
         array([1.  , 1.5 , 1.75], dtype=float32)
     """
+    sos = origin_of(sos) or sos
     real = not complex_sections(sos)
     checked: Any = as_cascade(sos) if real else checked_rows("sos", sos, complex_ok=True)
     *leading, count, _ = (checked.analog if real else checked).shape

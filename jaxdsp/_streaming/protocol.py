@@ -17,9 +17,17 @@ from jaxdsp._bucketing.batching import checked_clip, pack
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, program
 from jaxdsp._core.compilation import Compiled
-from jaxdsp._core.dtypes import cast, complex_dtype, is_complex, standard_promotion, working_dtype
+from jaxdsp._core.dtypes import (
+    as_array,
+    cast,
+    complex_dtype,
+    is_complex,
+    standard_promotion,
+    working_dtype,
+)
 from jaxdsp._core.fork import check_not_forked
 from jaxdsp._core.padded import Padded, Signal, unchecked
+from jaxdsp._core.plain import detached
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._streaming.packing import Packed
@@ -71,17 +79,20 @@ def make_stream(
     ratio: Fraction = Fraction(1),
     complex_ok: bool = False,
     of_spectra: bool = False,
+    full_scale: bool = False,
 ) -> Stream:
     """Puts bodies behind the boundary. `init` must use NumPy, so that it compiles nothing.
 
-    With `complex_ok`, a complex state takes complex chunks. One `of_spectra` always does.
+    With `complex_ok`, a complex state takes complex chunks. One `of_spectra` always does. One at
+    `full_scale` refuses integers.
     """
+    takes_complex = complex_ok or of_spectra
 
     def checked_init(shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> Any:
         if not isinstance(shape, tuple | list):
             raise TypeError(f"shape must be a tuple of the axes before time, got {shape!r}")
         shape = tuple(checks.integer("each of shape", size, 0) for size in shape)
-        working = as_track(np.zeros(0, dtype), "dtype", complex_ok=complex_ok or of_spectra).dtype
+        working = as_track(np.zeros(0, dtype), "dtype", complex_ok=takes_complex).dtype
         return _Layout(shape, working), init(shape, working)
 
     def advance(state: Any, chunk: Track) -> tuple[Any, Track]:
@@ -94,7 +105,7 @@ def make_stream(
     compiled_step = program(advance)
 
     def checked_step(state: Any, chunk: Signal) -> tuple[Any, Padded]:
-        track = as_track(chunk, "chunk", complex_ok=complex_ok or of_spectra)
+        track = as_track(_own(chunk), "chunk", complex_ok=takes_complex, full_scale=full_scale)
         if is_complex(track) and not (of_spectra or is_complex(state[0])):
             raise TypeError(
                 f"chunk must be real unless init is given a complex dtype, got {track.dtype}"
@@ -114,6 +125,13 @@ def make_stream(
         return flush(inner)
 
     return Stream(checked_init, checked_step, compiled_flush, latency, ratio)
+
+
+def _own(chunk: Signal) -> Signal:
+    """A chunk that the caller's next one cannot overwrite, though it comes in the same buffer."""
+    if type(chunk) is np.ndarray:
+        return chunk.copy()
+    return detached(chunk if isinstance(chunk, Padded) else as_array("chunk", chunk))
 
 
 @standard_promotion
@@ -144,12 +162,15 @@ def chain(*streams: Stream) -> Stream:
         return Packed.of(states)
 
     @Compiled
-    def step(states: Packed, chunk: Any) -> tuple[Packed, Padded]:
+    def compiled_step(states: Packed, chunk: Any) -> tuple[Packed, Padded]:
         following = []
         for s, state in zip(streams, states.unpacked(), strict=True):
             state, chunk = s.step(state, chunk)
             following.append(state)
         return Packed.of(following), chunk
+
+    def step(states: Packed, chunk: Signal) -> tuple[Packed, Padded]:
+        return compiled_step(states, _own(chunk))
 
     @Compiled
     def flush(packed: Packed) -> Padded:
@@ -193,6 +214,9 @@ def outputs(s: Stream, blocks: Iterable[np.ndarray], chunk_size: int) -> Iterato
     blocks = iter(blocks)
     first = next(blocks)
     state = s.init(first.shape[:-1], working_dtype(first.dtype))
+    # Integers stay as they are where JAX has their type, for a stream that must refuse them.
+    kept = first.dtype.kind in "iu" and first.itemsize <= 4
+    dtype = first.dtype.newbyteorder("=") if kept else None
     # Small chunks go several to a call, because a call costs more than one of them does.
     size = chunk_size * min(math.ceil(_STEPS_PER_CALL / chunk_size), _CHUNKS_PER_CALL)
     pieces = (
@@ -202,7 +226,7 @@ def outputs(s: Stream, blocks: Iterable[np.ndarray], chunk_size: int) -> Iterato
     )
     advance = _advance(s, chunk_size)
     for piece, last in itertools.chain(pieces, [(first[..., :0], True)]):
-        state, results, rest = advance(state, pack([piece], 1, size), last)
+        state, results, rest = advance(state, pack([piece], 1, size, dtype), last)
         yield from (rest if last else results).unpad()
 
 
