@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike, namespace, standard_promotion
+from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._design.cookbook import (
     allpass,
     bandpass,
@@ -45,6 +46,7 @@ __all__ = [
 _LOG_FREQUENCY, _LOG_DAMPING = 9.0, 6.0
 
 
+@sealed_if_guarded
 @standard_promotion
 def cascade(*filters: Sections | ArrayLike) -> Sections:
     """Joins `Sections` or `sos` arrays in series. Their leading axes broadcast.
@@ -64,6 +66,7 @@ def cascade(*filters: Sections | ArrayLike) -> Sections:
     return sections_of(analog, total if isinstance(total, int) else None)
 
 
+@sealed_if_guarded
 def stable(params: ArrayLike) -> Sections:
     """Sections that are stable for every value of their parameters, for learning.
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
+from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._design.sections import Sections, stack_section
 
 # A traced frequency is held this far, as a fraction of Nyquist, inside the open range.
@@ -46,6 +47,7 @@ def checked_terms(
     return half, 1 / Q, 10 ** (gain / 40)
 
 
+@sealed_if_guarded
 @standard_promotion
 def lowpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order low-pass whose gain at `cutoff_freq` is `Q`.
@@ -61,6 +63,7 @@ def lowpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) ->
     return Sections(warped(half, (0, 0, 1), (1, k, 1)))
 
 
+@sealed_if_guarded
 @standard_promotion
 def highpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order high-pass whose gain at `cutoff_freq` is `Q`.
@@ -76,6 +79,7 @@ def highpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -
     return Sections(warped(half, (1, 0, 0), (1, k, 1)))
 
 
+@sealed_if_guarded
 @standard_promotion
 def bandpass(
     sample_rate: float,
@@ -97,6 +101,7 @@ def bandpass(
     return Sections(warped(half, (0, peak, 0), (1, k, 1)))
 
 
+@sealed_if_guarded
 @standard_promotion
 def notch(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A notch that removes `central_freq`.
@@ -117,6 +122,7 @@ def notch(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> 
     return Sections(warped(half, (1, 0, 1), (1, k, 1)))
 
 
+@sealed_if_guarded
 @standard_promotion
 def allpass(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order all-pass that inverts the phase at `central_freq`.
@@ -132,6 +138,7 @@ def allpass(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -
     return Sections(warped(half, (1, -k, 1), (1, k, 1)))
 
 
+@sealed_if_guarded
 @standard_promotion
 def peaking(
     sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
@@ -149,6 +156,7 @@ def peaking(
     return Sections(warped(half, (1, k * A, 1), (1, k / A, 1)))
 
 
+@sealed_if_guarded
 @standard_promotion
 def lowshelf(
     sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
@@ -166,6 +174,7 @@ def lowshelf(
     return Sections(warped(half, (A, k * A**1.5, A * A), (A, k * A**0.5, 1)))
 
 
+@sealed_if_guarded
 @standard_promotion
 def highshelf(
     sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707

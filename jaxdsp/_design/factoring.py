@@ -26,11 +26,14 @@ class Factors(NamedTuple):
     The response to a direct form's state Z(z) is Z / A. The sections of `decay` have the poles of A
     and delay by two samples, so states z_i in them respond with sum_i z_i / (A_i A_i+1 ... A_last).
     Repeated division of Z by the A_i therefore gives the z_i; `state_map` is that linear map.
+
+    `sensitivity` is about how many times a stable filter amplifies the rounding of that state.
     """
 
     sos: np.ndarray
     decay: np.ndarray
     state_map: np.ndarray  # (..., order, 2 * sections)
+    sensitivity: np.ndarray
 
 
 def factor(b: Array, a: Array) -> Factors | None:
@@ -67,7 +70,8 @@ def _factor_row(b: tuple[float, ...], a: tuple[float, ...]) -> tuple[Factors | N
     least = np.abs(np.polyval(a, np.exp(1j * np.angle(poles)))).min()
     if rounding > 1e-10 * least:
         zeros, poles = exact_roots(b), exact_roots(padded)
-    sensitive = bool(np.abs(poles).max() >= 1 or rounding > 1e-2 * least)
+    stable = np.abs(poles).max() < 1
+    sensitive = bool(not stable or rounding > 1e-2 * least)
 
     delay = int(np.argmax(np.not_equal(b, 0)))
     sos = scipy.signal.zpk2sos(zeros, poles, b[delay])
@@ -88,4 +92,5 @@ def _factor_row(b: tuple[float, ...], a: tuple[float, ...]) -> tuple[Factors | N
         for k in range(2 * (len(sos) - i - 1)):
             state_map[:, k + 1 : k + 3] -= state_map[:, k, None] * section[4:]
     state_map = state_map.reshape(order, -1, 2)[:, ::-1].reshape(order, -1)
-    return Factors(sos, decay, state_map), sensitive
+    sensitivity = np.abs(a).sum() / max(least, rounding) if stable else 0.0
+    return Factors(sos, decay, state_map, np.array(sensitivity)), sensitive

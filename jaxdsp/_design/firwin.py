@@ -7,12 +7,14 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
+from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._core.windows import WindowName, named_window
 from jaxdsp._design.cookbook import half_angle
 
 _PASSES_ZERO, _STOPS_ZERO = (True, "lowpass", "bandstop"), (False, "highpass", "bandpass")
 
 
+@sealed_if_guarded
 @standard_promotion
 def firwin(
     numtaps: int,

@@ -14,10 +14,11 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
+from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._design.cookbook import half_angle
 from jaxdsp._design.sections import Sections, sections_of, stack_section
 
-_MOST_ORDER = 64
+MOST_ORDER = 64
 LowPass = Literal["lowpass", "low", "lp"]
 HighPass = Literal["highpass", "high", "hp"]
 BandStop = Literal["bandstop", "stop", "bs"]
@@ -109,13 +110,14 @@ def bessel(
 
 
 def _order(N: int) -> int:
-    return checks.integer("N", N, 1, _MOST_ORDER)
+    return checks.integer("N", N, 1, MOST_ORDER)
 
 
 def _decibels(name: str, value: float) -> float:
     return checks.number(name, value, 1e-6, 300)
 
 
+@sealed_if_guarded
 @standard_promotion
 def _moved(
     prototype: tuple[Any, Any, float], Wn: ArrayLike, btype: BandType, fs: float | None

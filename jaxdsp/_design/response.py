@@ -11,6 +11,7 @@ import numpy as np
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._core.slicing import tiled
+from jaxdsp._design.origins import origin_of
 from jaxdsp._design.sections import Sections, as_cascade
 from jaxdsp._design.transfer import complex_sections, normalised
 
@@ -44,8 +45,10 @@ def freqz(
         >>> dsp.freqz([1, 1], worN=2)[1]
         array([2.+0.j, 1.-1.j])
     """
-    b, a = normalised(b, a)
+    designed, (b, a) = origin_of(b, a), normalised(b, a)
     w, angles, period = _frequencies("worN", worN, whole, fs, include_nyquist)
+    if designed is not None:
+        return w, _response(designed, angles)
     return w, _evaluate(b, angles, period) / _evaluate(a, angles, period)
 
 
@@ -68,9 +71,12 @@ def freqz_sos(
     if pairs := complex_sections(sos):
         factors = (_evaluate(b, angles, period) / _evaluate(a, angles, period) for b, a in pairs)
         return w, functools.reduce(operator.mul, factors)
-    analog = as_cascade(sos).analog
-    above, below = (_quadratic(analog[..., i : i + 3], angles)[0] for i in (0, 3))
-    return w, (above / below).prod(-2)
+    return w, _response(as_cascade(origin_of(sos) or sos), angles)
+
+
+def _response(sections: Sections, angles: Array) -> Array:
+    above, below = (_quadratic(sections.analog[..., i : i + 3], angles)[0] for i in (0, 3))
+    return (above / below).prod(-2)
 
 
 @standard_promotion
@@ -93,6 +99,8 @@ def group_delay(
         array([3., 3.])
     """
     w, angles, period = _frequencies("w", w, whole, fs)
+    if isinstance(system, tuple | list):
+        system = origin_of(*system) or system
     if isinstance(system, Sections):
         analog = as_cascade(system).analog
         halves = (_quadratic(analog[..., i : i + 3], angles) for i in (0, 3))

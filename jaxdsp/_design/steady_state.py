@@ -5,6 +5,7 @@ import operator
 
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._core.slicing import resized
+from jaxdsp._design.origins import origin_of
 from jaxdsp._design.sections import Sections, as_cascade
 from jaxdsp._design.transfer import complex_sections, normalised
 
@@ -24,10 +25,10 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Array:
         >>> dsp.lfilter_zi([0.5], [1, -0.5])
         array([0.5])
     """
-    b, a = normalised(b, a)
-    taps = max(b.shape[-1], a.shape[-1])
-    b, a = (resized(c, taps) for c in (b, a))
-    return _state(b, a, dc_gain(b, a))
+    designed, (b, a) = origin_of(b, a), normalised(b, a)
+    if designed is None:
+        return direct_form_state(b, a, dc_gain(b, a))
+    return direct_form_state(b, a, (designed.analog[..., 2] / designed.analog[..., 5]).prod(-1))
 
 
 @standard_promotion
@@ -46,12 +47,14 @@ def sosfilt_zi(sos: Sections | ArrayLike) -> Array:
         levels = itertools.accumulate((dc_gain(*pair)[..., None] for pair in pairs), operator.mul)
         states = [k * lfilter_zi(*pair) for k, pair in zip([1, *levels], pairs, strict=False)]
         return namespace(states).stack(states)
-    sections = as_cascade(sos)
+    sections = as_cascade(origin_of(sos) or sos)
     xp, analog, rows = namespace(sections), sections.analog, sections.sos
     check_no_pole_at_dc(analog[..., 5], "sos")
     gains = analog[..., 2] / analog[..., 5]
     levels = xp.concatenate([xp.ones_like(gains[..., :1]), xp.cumprod(gains[..., :-1], -1)], -1)
-    return xp.moveaxis(levels[..., None] * _state(rows[..., :3], rows[..., 3:], gains), -2, 0)
+    return xp.moveaxis(
+        levels[..., None] * direct_form_state(rows[..., :3], rows[..., 3:], gains), -2, 0
+    )
 
 
 @standard_promotion
@@ -67,5 +70,7 @@ def check_no_pole_at_dc(denominators: Array, name: str) -> None:
         raise ValueError(f"{name} must have no pole at z = 1, where there is no steady state")
 
 
-def _state(b: Array, a: Array, gain: Array) -> Array:
+def direct_form_state(b: Array, a: Array, gain: Array) -> Array:
+    """The steady state of a normalised transfer function that has this gain at 0 Hz."""
+    b, a = (resized(c, max(b.shape[-1], a.shape[-1])) for c in (b, a))
     return (b - a * gain[..., None])[..., :0:-1].cumsum(-1)[..., ::-1]

@@ -11,6 +11,7 @@ from jaxdsp._core.dtypes import (
     standard_promotion,
 )
 from jaxdsp._core.slicing import resized
+from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._design.factoring import factor
 from jaxdsp._design.sections import Sections, checked_rows
 
@@ -18,6 +19,7 @@ from jaxdsp._design.sections import Sections, checked_rows
 _MOST_EXTRA_ZEROS = 8
 
 
+@sealed_if_guarded
 @standard_promotion
 def normalised(b: ArrayLike, a: ArrayLike) -> tuple[Array, Array]:
     """Checks a transfer function, and divides it by `a[..., 0]`."""

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._core.padded import Kind, Signal
@@ -248,7 +249,8 @@ def _riaa(rate: int) -> Array:
 
 
 def _designed(x: Signal, design: Callable[..., Sections | Array], *args: Any) -> Any:
-    track = as_track(x, complex_ok=True)
+    track = as_track(x, complex_ok=True, precise=True)
+    check_time_is_last(track)
     return run(through, track, checked_cascade(_remembered(design)(*args), track))
 
 

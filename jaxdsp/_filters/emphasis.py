@@ -6,8 +6,9 @@ import jax
 import numpy as np
 
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, matched, namespace
+from jaxdsp._core.audio import check_time_is_last
+from jaxdsp._core.boundary import as_operand, as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.parts import complex_with
 from jaxdsp._core.slicing import resized
@@ -99,13 +100,17 @@ def deemphasis(
 def _emphasise(
     x: Signal, coef: ArrayLike, zi: ArrayLike | None, return_zf: bool, inverse: bool
 ) -> Any:
-    track, coef = as_track(x, complex_ok=True), checks.coefficients("coef", coef, complex_ok=True)
+    track, coef = (
+        as_track(x, complex_ok=True, precise=True),
+        checks.coefficients("coef", coef, complex_ok=True),
+    )
     batch = checks.broadcast(coef=coef.shape, x=track.data.shape[:-1])
-    if zi is not None:
+    if zi is None:
+        check_time_is_last(track)
+    else:
         zi = state_array(zi)
-        zi = matched(
-            checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1)), track.dtype
-        )
+        zi = checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1))
+        zi = as_operand("zi", zi, track, complex_ok=True)
     xp, one = namespace(coef), np.ones(1)
     taps = xp.concatenate([xp.ones_like(coef)[..., None], -coef[..., None]], -1)
     plan = planned(one, taps, track) if inverse else planned(taps, one, track)

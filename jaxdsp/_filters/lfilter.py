@@ -1,13 +1,14 @@
 """Filtering by a transfer function of any order."""
 
 import dataclasses
+import functools
 from typing import Any, overload
 
 import jax
 import numpy as np
 
 from jaxdsp._core import checks, plain
-from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import (
     Array,
     ArrayLike,
@@ -15,20 +16,35 @@ from jaxdsp._core.dtypes import (
     is_complex,
     is_traced,
     matched,
+    real_dtype,
     standard_promotion,
 )
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.parts import complex_with
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import plus_start, resized, take_time, tiled
-from jaxdsp._core.track import Track
+from jaxdsp._core.track import IN_FLOAT64, Track
+from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._design.factoring import factor
+from jaxdsp._design.origins import origin_of
+from jaxdsp._design.sections import Sections
+from jaxdsp._design.steady_state import direct_form_state
 from jaxdsp._design.transfer import as_sections, normalised
 from jaxdsp._filters.realisation import Realisation, filtered, filtered_from, realised
+from jaxdsp._filters.states import (
+    Coordinates,
+    direct_form_coordinates,
+    has_single_state,
+    is_unrounded,
+    state_rounding,
+)
 from jaxdsp._kernels.allpole import allpole
 from jaxdsp._kernels.cascade import cascade
 from jaxdsp._kernels.correlate import convolve
 from jaxdsp._kernels.rational import rational
+
+# With a direct form more sensitive than this, scipy's state in float32 costs about -100 dB.
+_MOST_SENSITIVITY = 3e4
 
 
 @overload
@@ -41,8 +57,8 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | 
     """Filters by `b / a`, as `scipy.signal.lfilter` does. Nothing is clipped.
 
     Concrete coefficients above second order are factored into sections in float64, with a warning
-    if they are unstable. Traced ones have been rounded already, which can make a sharp filter
-    unstable, and they are slower on an accelerator; for those use `sosfilt`.
+    if they are unstable. JAX rounds those that are arguments of a jitted function, which can make a
+    sharp filter unstable, and they are slower on an accelerator; for those use `sosfilt`.
 
     Args:
         b: The numerator, `(..., taps)`.
@@ -58,19 +74,26 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | 
         >>> dsp.lfilter([1], [1, -0.5], jnp.ones(4))
         Array([1.   , 1.5  , 1.75 , 1.875], dtype=float32)
     """
-    return lfilter_track(b, a, as_track(x, complex_ok=True), zi)
+    return lfilter_track(b, a, as_track(x, complex_ok=True, precise=True), zi)
 
 
 def lfilter_track(b: ArrayLike, a: ArrayLike, track: Track, zi: ArrayLike | None = None) -> Any:
     """`lfilter` for a checked signal."""
-    b, a = normalised(b, a)
+    designed, (b, a) = origin_of(b, a), normalised(b, a)
     batch = checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     order = max(b.shape[-1], a.shape[-1]) - 1
     if zi is None:
-        return run(filtered_by, complex_with(track, b, a), planned(b, a, track))
+        return run(filtered_by, complex_with(track, b, a), planned(b, a, track, designed=designed))
     state = checked_state(zi, (*batch, order))
     track = complex_with(track, b, a, state)
-    return run(apply_filter, track, planned(b, a, track, state), matched(state, track.dtype))
+    if sensitive := _plan_for_sensitive_state(b, a, track):
+        plan, from_scipy = sensitive
+        state = (from_scipy @ state[..., None])[..., 0] if is_unrounded(state, track) else state
+    else:
+        plan = planned(b, a, track, state, designed)
+        if order == 2 and plan.sections and plan.sections.stretch and is_unrounded(state, track):
+            state = plan.sections.stretched(state[..., None, :])[..., 0, :]
+    return run(apply_filter, track, plan, as_operand("zi", state, track, complex_ok=True))
 
 
 def state_array(zi: ArrayLike) -> Array:
@@ -98,6 +121,7 @@ class FilterPlan:
         free: Sections and their first state, whose output is the response to `zi`.
         poles: Otherwise, its denominator where that can be.
         remainders: What rounding took from complex coefficients, which are not factored.
+        coordinates: Those of a caller's state, where they are not scipy's.
         stride: The common factor of the denominator's lags.
     """
 
@@ -107,13 +131,24 @@ class FilterPlan:
     free: tuple[Realisation, Array] | None = None
     poles: Realisation | None = None
     remainders: tuple[Array, ...] = ()
+    coordinates: Coordinates | None = None
     stride: int = jax.tree.static(default=1)
 
 
+@sealed_if_guarded
 @standard_promotion
-def planned(b: Array, a: Array, x: Track, zi: Array | None = None) -> FilterPlan:
-    """Plans a normalised transfer function. Up to second order, the plan suits any `zi`."""
+def planned(
+    b: Array, a: Array, x: Track, zi: Array | None = None, designed: Sections | None = None
+) -> FilterPlan:
+    """Plans a normalised transfer function, which may have been `designed` as sections.
+
+    Up to second order, one made without `zi` takes any state in scipy's form.
+    """
     sos, rounded = as_sections(b, a), (matched(b, x.dtype), matched(a, x.dtype))
+    if zi is not None and sos is not None and sos.shape[-2] == 1:
+        return FilterPlan(*rounded, realised(designed or sos, x, rounding=state_rounding(x)))
+    if zi is None and designed is not None:
+        return FilterPlan(*rounded, realised(designed, x))
     if is_complex(b, a):
         lost = () if is_traced(b, a) else (b - rounded[0], a - rounded[1])
         return FilterPlan(*rounded, remainders=tuple(matched(c, x.dtype) for c in lost))
@@ -123,12 +158,39 @@ def planned(b: Array, a: Array, x: Track, zi: Array | None = None) -> FilterPlan
         return FilterPlan(
             *rounded, poles=None if poles is None else realised(poles, x), stride=stride
         )
-    if zi is None or sos.shape[-2] == 1:
+    if zi is None:
         return FilterPlan(*rounded, realised(sos, x))
-    _, decay, state_map = factor(b, a)  # type: ignore[misc]
-    states, free = (zi[..., None] * state_map).sum(-2), realised(decay, x, in_order=True)
+    _, decay, state_map, _ = factor(b, a)  # type: ignore[misc]
+    states, free = (zi[..., None] * state_map).sum(-2), realised(decay, x, rounding=0)
     start = free.from_scipy(states.reshape(*states.shape[:-1], free.sections, 2))
     return FilterPlan(*rounded, realised(sos, x), (free, start))
+
+
+def _plan_for_sensitive_state(b: Array, a: Array, x: Track) -> tuple[FilterPlan, Array] | None:
+    """If float32 cannot hold scipy's state: a plan with other coordinates, and the map to those."""
+    if not has_single_state(x) or a.shape[-1] <= 3 or is_traced(b, a) or is_complex(b, a):
+        return None
+    found = _coordinates(b.shape, a.shape, b.tobytes(), a.tobytes(), real_dtype(x.dtype))
+    if found is None:
+        return None
+    plan = planned(b, a, x)
+    return dataclasses.replace(plan, coordinates=found[0]), found[1]
+
+
+@functools.lru_cache(maxsize=64)
+def _coordinates(
+    b_shape: tuple[int, ...], a_shape: tuple[int, ...], b_raw: bytes, a_raw: bytes, dtype: np.dtype
+) -> tuple[Coordinates, Array] | None:
+    b, a = np.frombuffer(b_raw).reshape(b_shape), np.frombuffer(a_raw).reshape(a_shape)
+    factors = None if as_sections(b, a) is None else factor(b, a)
+    if factors is None or not (sensitive := factors.sensitivity > _MOST_SENSITIVITY).any():
+        return None
+    sections = realised(factors.sos, IN_FLOAT64)
+    steady = direct_form_state(b, a, b.sum(-1) / np.where(a.sum(-1) == 0, 1, a.sum(-1)))
+    (to_kernel, from_kernel), from_scipy = direct_form_coordinates(
+        sections, np.asarray(steady), sensitive
+    )
+    return Coordinates(to_kernel.astype(dtype), from_kernel.astype(dtype)), from_scipy
 
 
 def filtered_by(x: Track, plan: FilterPlan, zi: Array | None = None) -> Track:
@@ -147,6 +209,13 @@ def filtered_by(x: Track, plan: FilterPlan, zi: Array | None = None) -> Track:
 
 def apply_filter(x: Track, plan: FilterPlan, zi: Array) -> tuple[Track, Array]:
     """The output, and the state after it."""
+    if plan.sections is not None and plan.coordinates is not None:
+        start = (plan.coordinates.to_kernel * zi[..., None, :]).sum(-1)
+        start = start.reshape(*start.shape[:-1], plan.sections.sections, 2)
+        y, final = cascade(x, start, plan.sections.systems)
+        flat = final.reshape(*final.shape[:-2], 1, 2 * plan.sections.sections)
+        zf = (plan.coordinates.from_kernel * flat).sum(-1)
+        return y, x.xp.where((x.row_lengths == 0)[..., None], zi, zf)
     if plan.sections is not None and plan.free is None:
         y, zf = filtered_from(x, plan.sections, resized(zi, 2)[..., None, :])
         return y, zf[..., 0, : zi.shape[-1]]

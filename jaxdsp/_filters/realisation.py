@@ -6,26 +6,66 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from jaxdsp._core import checks
+from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import program
-from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, matched, namespace, real_dtype
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    is_traced,
+    matched,
+    namespace,
+    real_dtype,
+    standard_promotion,
+)
 from jaxdsp._core.track import Track
+from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._design.sections import Sections, as_cascade, checked_rows
+from jaxdsp._filters.ordering import order_for_states, safe_order
 from jaxdsp._kernels.cascade import Concrete, Systems, cascade
 from jaxdsp._kernels.realise import matrices, to_analog, traced_matrices
 
 # scipy puts a design's whole gain in its first section. Below this it risks underflow in float32.
 _TINY_GAIN = 1e-12
+# Poles nearer than this to z = 1, which is 15 Hz at 48 kHz, cost scipy's states -100 dB in float32.
+_NEAR = 2e-3
+
+
+class Stretch(NamedTuple):
+    """Magnifies how far a section's state is from a steady one, in which s[1] = slope * s[0].
+
+    With poles near 0 Hz, scipy's two states nearly cancel, and rounding them takes most of that
+    distance away. So the caller gets it multiplied by `factor`.
+    """
+
+    slope: Array
+    factor: Array
+
+    def applied(self, first: Array, second: Array) -> Array:
+        """The second state, for the caller."""
+        return self.slope * first + (second - self.slope * first) * self.factor
+
+    def undone(self, first: Array, second: Array) -> Array:
+        """The second state, for the kernel."""
+        return self.slope * first + (second - self.slope * first) / self.factor
 
 
 class Realisation(NamedTuple):
-    """The kernel's coefficients. Section i's state is `gains[i]` times the unscaled cascade's."""
+    """The kernel's coefficients, and how its states relate to a caller's.
+
+    Attributes:
+        gains: Section i's state is `gains[i]` times the caller's.
+        choice: If sections with a caller's state may have been moved, `choice[i, j]` says whether
+            section i is the caller's j.
+        stretch: For a caller's states, if any section may need it.
+    """
 
     # The fields of `Systems`, since a nested tuple would slow every short call.
     rounded: Array
     remainders: Array
     concrete: Concrete | None
     gains: Array | None
+    choice: Array | None
+    stretch: Stretch | None
 
     @property
     def systems(self) -> Systems:
@@ -55,16 +95,28 @@ class Realisation(NamedTuple):
         return _steady_state(self.rounded, self.remainders)
 
     def from_scipy(self, z: Array) -> Array:
-        """Converts scipy's state, arranged as `(..., sections, 2)`."""
-        pivots = self.rounded[..., 1, 1]
-        s = namespace(self, z).stack([z[..., 0], z[..., 1] + pivots * z[..., 0]], axis=-1)
+        """Converts a caller's state, arranged as `(..., sections, 2)`."""
+        z = z if self.choice is None else _chosen(self.choice, z)
+        pivots, first = self.rounded[..., 1, 1], z[..., 0]
+        second = z[..., 1] + pivots * first
+        if self.stretch is not None:
+            second = self.stretch.undone(first, second)
+        s = namespace(self, z).stack([first, second], axis=-1)
         return matched(s if self.gains is None else s * self.gains[..., None], pivots.dtype)
 
     def to_scipy(self, s: Array) -> Array:
         """The inverse of `from_scipy`."""
-        pivots = self.rounded[..., 1, 1]
-        z = namespace(self, s).stack([s[..., 0], s[..., 1] - pivots * s[..., 0]], axis=-1)
-        return z if self.gains is None else z / self.gains[..., None]
+        pivots, first, second = self.rounded[..., 1, 1], s[..., 0], s[..., 1]
+        if self.stretch is not None:
+            second = self.stretch.applied(first, second)
+        z = namespace(self, s).stack([first, second - pivots * first], axis=-1)
+        z = z if self.gains is None else z / self.gains[..., None]
+        return z if self.choice is None else _chosen(self.choice.swapaxes(-1, -2), z)
+
+    @standard_promotion
+    def stretched(self, z: Array) -> Array:
+        """A caller's state, from one that is scipy's own. That must not be rounded first."""
+        return self.to_scipy(self._replace(stretch=None).from_scipy(z))
 
 
 def filtered(x: Track, filter_: Realisation) -> Track:
@@ -98,11 +150,12 @@ def _remembered_state(rounded: bytes, remainders: bytes, dtype: np.dtype) -> Arr
 
 
 def realised(
-    sos: Sections | ArrayLike, x: Track, name: str = "sos", *, in_order: bool = False
+    sos: Sections | ArrayLike, x: Track, name: str = "sos", *, rounding: float | None = None
 ) -> Realisation:
     """Checks sections, and converts them in double precision for filtering `x`.
 
-    They are reordered, unless `in_order` says that a caller's states are tied to their order.
+    They are put in a safe order, unless a caller keeps their states, with the relative `rounding`.
+    Those are scipy's states, for every filter that can bear that rounding of them.
     """
     digital, dtype = not isinstance(sos, Sections), real_dtype(x.dtype)
     rows = sos.analog if isinstance(sos, Sections) else sos
@@ -110,17 +163,12 @@ def realised(
         rows = checked_rows("sos", rows)
         checks.broadcast(**{name: rows.shape[:-2]}, x=x.data.shape[:-1])
         if is_traced(rows):
-            return _traced(rows, digital=digital, dtype=dtype, in_order=in_order)
+            return _traced(rows, digital=digital, dtype=dtype, rounding=rounding)
     if rows.ndim > 2 or rows.size >= 1024:
-        return _concrete(as_cascade(sos).analog, dtype, in_order, False)
-    static = _is_being_compiled(x.data)
-    return _remembered(rows.tobytes(), rows.shape, rows.dtype, digital, dtype, in_order, static)
-
-
-def _is_being_compiled(x: Array) -> bool:
-    """Only under the caller's `jit` may a filter be static: a plain call must not recompile."""
-    tracer = jax.core.Tracer
-    return isinstance(x, tracer) and isinstance(jax.lax.neg(np.int32(0)), tracer)
+        return _concrete(as_cascade(sos).analog, dtype, rounding, False)
+    # Only under the caller's `jit` may a filter be static: no other call must recompile.
+    static = isinstance(x.data, jax.core.Tracer) and plain.is_being_compiled()
+    return _remembered(rows.tobytes(), rows.shape, rows.dtype, digital, dtype, rounding, static)
 
 
 @functools.lru_cache(maxsize=256)
@@ -132,46 +180,68 @@ def _remembered(
     return _concrete(as_cascade(rows if digital else Sections(rows)).analog, *options)
 
 
+@sealed_if_guarded
 @program
-def _traced(rows: Array, *, digital: bool, dtype: np.dtype, in_order: bool) -> Realisation:
-    if not in_order:
-        rows = _reordered(rows, to_analog(rows) if digital else rows)
+def _traced(rows: Array, *, digital: bool, dtype: np.dtype, rounding: float | None) -> Realisation:
+    rows, gains, choice = _arranged(rows, to_analog(rows) if digital else rows, rounding)
+    gains = None if gains is None else gains.astype(dtype)
     rounded, remainders = traced_matrices(rows, digital, dtype)
-    return Realisation(rounded, remainders, None, None)
+    stretch = _stretch(rounded, remainders, rounding) if rounding else None
+    return Realisation(rounded, remainders, None, gains, choice, stretch)
 
 
-def _concrete(analog: Array, dtype: np.dtype, in_order: bool, static: bool) -> Realisation:
-    analog, gains = analog if in_order else _reordered(analog, analog), None
+def _concrete(analog: Array, dtype: np.dtype, rounding: float | None, static: bool) -> Realisation:
+    analog, gains, choice = _arranged(analog, analog, rounding)
+    if choice is not None and (choice == np.eye(choice.shape[-1])).all():
+        gains = choice = None
     sizes = np.abs(analog[..., :3]).max(-1) / np.abs(analog[..., 3:]).max(-1)
     if analog.shape[-2] > 1 and (sizes < _TINY_GAIN).any():
-        gains = _levelling_gains(analog)
-        steps = gains / np.concatenate([np.ones_like(gains[..., :1]), gains[..., :-1]], axis=-1)
+        levels = _levelling_gains(analog)
+        steps = levels / np.concatenate([np.ones_like(levels[..., :1]), levels[..., :-1]], axis=-1)
         analog = np.concatenate([analog[..., :3] * steps[..., None], analog[..., 3:]], axis=-1)
+        gains = levels if gains is None else gains * levels
+    if gains is not None:
         # A gain past the type's range belongs to a state that scipy's form could only hold as zero.
         gains = np.minimum(gains, np.finfo(dtype).max).astype(dtype)
     exact = matrices(analog)
     rounded, concrete = exact.astype(dtype), Concrete(exact.tobytes()) if static else None
-    return Realisation(rounded, (exact - rounded).astype(dtype), concrete, gains)
+    remainders = (exact - rounded).astype(dtype)
+    stretch = _stretch(rounded, remainders, rounding) if rounding else None
+    stretch = stretch if stretch and (stretch.factor != 1).any() else None
+    return Realisation(rounded, remainders, concrete, gains, choice, stretch)
 
 
-def _reordered(rows: Array, analog: Array) -> Array:
-    """Orders sections so that the first few, however many, are like the whole at a lower order.
+def _stretch(m: Array, remainders: Array, rounding: float) -> Stretch | None:
+    """In the notation of `_kernels/realise.py`, where e0 is the squared distance of the poles."""
+    if rounding < np.finfo(np.float32).eps:
+        return None
+    xp, e1 = namespace(m), (1 - m[..., 0, 0]) - remainders[..., 0, 0]
+    e0, (b1, b2) = -m[..., 1, 0], xp.moveaxis(m[..., :2, 2], -1, 0)
+    near = (m[..., 1, 1] > 0) & (e0 > 0) & (e0 < _NEAR**2) & (b2 != 0)
+    e0, b2 = xp.where(near, e0, _NEAR**2), xp.where(near, b2, 1)
+    slope, distance = e1 - e0 * b1 / b2, xp.sqrt(e0)
+    # A steep slope, as that of a first-order section, means that the states do not cancel.
+    near = near & (abs(slope) < 100 * distance)
+    factor = xp.where(near, xp.minimum(_NEAR**2 / e0, 5 * _NEAR / distance), 1).astype(m.dtype)
+    return Stretch(xp.where(near, slope, 0).astype(m.dtype), factor)
 
-    scipy's order can put all the low poles of a wide band-stop together. The signal between the
-    halves is then larger than the result by more digits than float64 has. Here the lowest poles go
-    with the highest, and such pairs are drawn evenly from the whole range.
-    """
-    xp, count = namespace(rows), rows.shape[-2]
-    if count <= 2:
-        return rows
-    pairs = sorted(range((count + 1) // 2), key=lambda rank: f"{rank:032b}"[::-1])
-    ranks = np.array(list(dict.fromkeys(r for low in pairs for r in (low, count - 1 - low))))
-    # Ranked by counting, because a sort and a gather take long to compile.
-    frequency = abs(analog[..., 5]) / (abs(analog[..., 3]) + np.finfo(analog.dtype).tiny ** 0.5)
-    own, other = frequency[..., :, None], frequency[..., None, :]
-    rank = xp.where(np.tri(count, k=-1, dtype=bool), other <= own, other < own).sum(-1)
-    chosen = rank[..., None, :] == ranks[:, None]
-    return xp.where(chosen[..., None], rows[..., None, :, :], 0).sum(-2)
+
+def _arranged(
+    rows: Array, analog: Array, rounding: float | None
+) -> tuple[Array, Array | None, Array | None]:
+    """The rows in the order to run them in, and the `gains` and `choice` of a `Realisation`."""
+    if rows.shape[-2] <= 2 or rounding == 0:
+        return rows, None, None
+    choice = safe_order(analog)
+    if rounding is None:
+        return _chosen(choice, rows), None, None
+    choice, gains = order_for_states(analog, choice, rounding)
+    return _chosen(choice, rows), gains, choice
+
+
+def _chosen(choice: Array, rows: Array) -> Array:
+    """Permutes rows by a matrix of booleans, because a gather takes long to compile."""
+    return namespace(choice, rows).where(choice[..., None], rows[..., None, :, :], 0).sum(-2)
 
 
 def _levelling_gains(analog: Array) -> np.ndarray:

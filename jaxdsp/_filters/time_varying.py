@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.blocks import block_size, scanned, steps_from
 from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
@@ -53,7 +54,7 @@ def linear_recurrence(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = 
         >>> dsp.linear_recurrence(jnp.array([0.0, 1.0, 0.5]), jnp.ones(3))
         Array([1., 2., 2.], dtype=float32)
     """
-    track = as_track(x, complex_ok=True)
+    track = as_track(x, complex_ok=True, precise=True)
     return _recursed(_first_order, _per_sample("a", a, track), 1, track, zi)
 
 
@@ -77,7 +78,7 @@ def allpole(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> A
         >>> dsp.allpole(jnp.array([[-1.0], [-1.0]]), jnp.zeros(6).at[0].set(1))
         Array([1., 1., 2., 3., 5., 8.], dtype=float32)
     """
-    track = as_track(x, complex_ok=True)
+    track = as_track(x, complex_ok=True, precise=True)
     a = as_operand("a", a, track, rank=2, complex_ok=True)
     if not 1 <= a.shape[-2] <= 4096:
         raise ValueError(f"a must have an order from 1 to 4096, got shape {a.shape}")
@@ -110,8 +111,9 @@ def svf(
         >>> dsp.svf(jnp.ones(800), 16000, jnp.geomspace(100, 4000, 800), Q=4.0).shape
         (800,)
     """
-    track = as_track(x, complex_ok=True)
+    track = as_track(x, complex_ok=True, precise=True)
     rate = checks.positive("sample_rate", sample_rate)
+    check_time_is_last(track)
     mix = _SVF_MODES[checks.choice("mode", mode, SvfMode)]
     cutoff, Q = _per_sample("cutoff_freq", cutoff_freq, track), _per_sample("Q", Q, track)
     checks.broadcast(cutoff_freq=cutoff.shape[:-1], Q=Q.shape[:-1], x=track.data.shape[:-1])

@@ -15,6 +15,7 @@ from jaxdsp._core.padded import Kind
 from jaxdsp._core.parts import complex_with
 from jaxdsp._core.slicing import take_run, take_time
 from jaxdsp._core.track import Track
+from jaxdsp._design.origins import origin_of
 from jaxdsp._design.sections import Sections, as_cascade, orders
 from jaxdsp._design.steady_state import check_no_pole_at_dc, dc_gain
 from jaxdsp._design.transfer import complex_sections, normalised
@@ -50,13 +51,14 @@ def sosfiltfilt(
         >>> round(float(y[100]), 2)
         100.0
     """
-    return sosfiltfilt_track(sos, as_track(x, complex_ok=True), padtype, padlen)
+    return sosfiltfilt_track(sos, as_track(x, complex_ok=True, precise=True), padtype, padlen)
 
 
 def sosfiltfilt_track(
     sos: Sections | ArrayLike, track: Track, padtype: PadType = "odd", padlen: int | None = None
 ) -> Any:
     """`sosfiltfilt` for a checked signal."""
+    sos = origin_of(sos) or sos
     if pairs := complex_sections(sos):
         checks.broadcast(sos=pairs[0][0].shape[:-1], x=track.data.shape[:-1])
         absent = 0 if is_traced(pairs) else (np.array(pairs)[..., 2] == 0).sum(0).min()
@@ -92,13 +94,15 @@ def filtfilt(
         >>> dsp.filtfilt([0.5, 0.5], 1, jnp.zeros(9).at[4].set(4))[2:7]
         Array([0., 1., 2., 1., 0.], dtype=float32)
     """
-    return filtfilt_track(b, a, as_track(x, complex_ok=True), padtype, padlen)
+    return filtfilt_track(b, a, as_track(x, complex_ok=True, precise=True), padtype, padlen)
 
 
 def filtfilt_track(
     b: ArrayLike, a: ArrayLike, track: Track, padtype: PadType = "odd", padlen: int | None = None
 ) -> Any:
     """`filtfilt` for a checked signal."""
+    if sections := origin_of(b, a):
+        return sosfiltfilt_track(sections, track, padtype, padlen)
     b, a = normalised(b, a)
     checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     padlen = checked_padlen(padtype, padlen, max(b.shape[-1], a.shape[-1]), track)

@@ -2,7 +2,6 @@ import jax
 import numpy as np
 import pytest
 import scipy.signal as ss
-from jax.test_util import check_grads
 from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
@@ -77,11 +76,10 @@ def test_each_example_may_have_its_own_filter(path):
 
 @pytest.mark.parametrize("name", ["one pole", "fir", "delayed"])
 @pytest.mark.usefixtures("x64")
-def test_derivatives(name, path):
+def test_derivatives(name, path, check_derivatives):
     b, a = map(np.asarray, FILTERS[name])
     args = b, a, noise(2, 150, dtype=float), noise(2, max(len(b), len(a)) - 1, dtype=float)
-    run = jax.jit(lambda b, a, x, zi: dsp.lfilter(b, a, x, zi=zi))
-    check_grads(run, args, order=2 if path == "native" else 1, eps=1e-6)
+    check_derivatives(lambda b, a, x, zi: dsp.lfilter(b, a, x, zi=zi), args)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@ import librosa
 import numpy as np
 import pytest
 import scipy.signal as ss
-from jax.test_util import check_grads
 from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
@@ -47,17 +46,17 @@ def test_linear_recurrence_has_the_closed_form(path):
 
 
 @pytest.mark.usefixtures("x64")
-def test_derivatives_in_coefficients(path):
-    x, order = noise(2, 70, dtype=float), 2 if path == "native" else 1
+def test_derivatives_in_coefficients(path, check_derivatives):
+    x = noise(2, 70, dtype=float)
     a, zi = 0.2 * noise(3, 70, dtype=float), noise(2, 3, dtype=float)
-    check_grads(jax.jit(lambda a, x, zi: dsp.allpole(a, x, zi=zi)), (a, x, zi), order, eps=1e-6)
-    check_grads(jax.jit(lambda f, q: dsp.svf(x, 10, f, q)), (2 + a[0], 1.5), order, eps=1e-6)
+    check_derivatives(lambda a, x, zi: dsp.allpole(a, x, zi=zi), (a, x, zi))
+    check_derivatives(lambda f, q: dsp.svf(x, 10, f, q), (2 + a[0], 1.5))
     compress = jax.jit(
         lambda p: dsp.compressor(
             x, 1, threshold=-p[0], ratio=p[1], attack=p[2], release=p[3], knee=p[4]
         )
     )
-    check_grads(compress, (np.array([6.0, 3.0, 2.0, 9.0, 5.0]),), order, eps=1e-6, rtol=1e-4)
+    check_derivatives(compress, (np.array([6.0, 3.0, 2.0, 9.0, 5.0]),))
 
 
 @pytest.mark.parametrize("mode", ["lowpass", "highpass", "bandpass", "notch", "allpass"])
