@@ -9,7 +9,7 @@ ONE_ISA ?= ON
 CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.h')
 BUILD_INPUTS := pyproject.toml CMakeLists.txt xla_ffi/CMakeLists.txt $(wildcard xla_ffi/cmake/*) $(CXX_SOURCES)
 
-.PHONY: demo test test-originals test-cross test-aarch64 test-ppc64le test-wide
+.PHONY: demo test test-originals test-downstream test-cross test-aarch64 test-ppc64le test-wide
 .PHONY: test-sanitizers test-address test-thread notebooks docs stubs bench-torch
 .PHONY: test-clang test-aarch64-python test-installs
 .PHONY: bench lint format wheel test-all test-gpu bench-gpu accelerator-cost
@@ -52,6 +52,10 @@ accelerator-cost: .venv-cuda/.installed
 # Against the original programs. It downloads PyTorch, TensorFlow and two small models.
 test-originals: $(VENV)/.originals
 	$(BIN)/pytest -q tests/originals $(ARGS)
+
+# ObsPy's tests, and pipelines of NeuroKit2 and MNE, with `jaxdsp.signal` in place of scipy's.
+test-downstream: $(VENV)/.downstream
+	$(BIN)/pytest -q -rP tests/downstream/test_downstream.py $(ARGS)
 
 # The kernels' C++ test under qemu. On Debian this needs cmake, qemu-user-static,
 # g++-aarch64-linux-gnu and g++-powerpc64le-linux-gnu.
@@ -111,7 +115,7 @@ notebooks: $(VENV)/.test
 # The site, in build/site. Any warning fails it, such as one for a broken link.
 docs: $(VENV)/.docs
 	rm -rf build/pages build/site && mkdir -p build/pages
-	cp -r DEVELOPERS.md LICENSE NOTICE docs docs/conf.py notebooks build/pages
+	cp -r CHANGELOG.md DEVELOPERS.md LICENSE NOTICE docs docs/conf.py notebooks build/pages
 	cp README.md build/pages/index.md
 	$(BIN)/python -m sphinx --quiet --fail-on-warning --doctree-dir build/pages/.doctrees \
 	  build/pages build/site

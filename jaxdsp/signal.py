@@ -2,8 +2,11 @@
 
 Each function takes what [scipy's](https://docs.scipy.org/doc/scipy/reference/signal.html) does, so
 only what is added or differs is said here. All work under `jit`, `vmap` and `grad`, and take a
-`Padded` when time is last. With x64 on, and on `host.signal`, results have scipy's types; without
-it they are single precision. Frequencies and times come as NumPy arrays.
+`Padded` when time is last.
+
+Each answers in kind. Given only NumPy arrays, lists and numbers, it gives writable NumPy arrays in
+scipy's types and precision. Given a JAX array or a tracer, it gives JAX's arrays, which are single
+precision unless x64 is on. Frequencies and times always come as NumPy arrays.
 
 Names that need no signal and no gradient, such as `windows`, `remez`, `buttord` and `tf2sos`, are
 scipy's own. [Coming from scipy](scipy.md) lists those, and the ones that are missing.
@@ -32,7 +35,7 @@ from jaxdsp._signal.peaks import find_peaks
 from jaxdsp._signal.power import coherence, csd, periodogram, welch
 from jaxdsp._signal.rates import decimate, resample_poly, upfirdn
 from jaxdsp._signal.responses import freqz, freqz_sos, group_delay
-from jaxdsp._signal.smoothing import detrend, medfilt, savgol_filter
+from jaxdsp._signal.smoothing import detrend, medfilt, savgol_coeffs, savgol_filter
 from jaxdsp._signal.systems import dlsim
 from jaxdsp._signal.time_frequency import istft, spectrogram, stft
 
@@ -79,6 +82,7 @@ __all__ = [
     "periodogram",
     "resample",
     "resample_poly",
+    "savgol_coeffs",
     "savgol_filter",
     "sosfilt",
     "sosfilt_zi",

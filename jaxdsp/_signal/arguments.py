@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import Placed, as_track
-from jaxdsp._core.dtypes import Array, as_array, real_dtype
+from jaxdsp._core.dtypes import Array, as_array, is_traced, real_dtype
 from jaxdsp._core.padded import Padded, unchecked
 from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections
@@ -55,9 +55,8 @@ def along(
     dtype = common_dtype(
         own_dtype(name, x), *(own_dtype("each argument", v) for v in others if v is not None)
     )
-    track = as_track(
-        x, name, beside=beside, complex_ok=True, promoted=at_precision(own_dtype(name, x), dtype)
-    )
+    promoted = at_precision(own_dtype(name, x), dtype)
+    track = as_track(x, name, beside=beside, complex_ok=True, precise=True, promoted=promoted)
     rank = track.data.ndim
     if (axis := checked_axis("axis", axis, rank)) == rank - 1:
         return Along(track, axis)
@@ -101,9 +100,19 @@ def as_given(y: Any, dtype: np.dtype) -> Any:
         return unchecked(as_given(y.data, dtype), y.lengths)
     if dtype.kind not in "biu" or y.dtype != np.float64:
         return y
-    # By way of int64, a sum that is too large wraps as it does in scipy.
-    whole = y if dtype == np.uint64 else plain.converted(y, np.dtype(np.int64))
-    return plain.converted(whole, dtype.newbyteorder("="))
+    return plain.converted(y, dtype.newbyteorder("="))
+
+
+def type_for_sums(y: Any, dtype: np.dtype) -> np.dtype:
+    """The integer type that sums of products came in, or a wider one where they would wrap."""
+    if dtype.kind == "b":
+        return dtype
+    if is_traced(y):
+        return np.promote_types(dtype, np.uint64 if dtype.kind == "u" else np.int64)
+    values = np.asarray(bare(y))
+    least, most = int(values.min(initial=0)), int(values.max(initial=0))
+    holding = (t for t in (dtype, np.int64) if np.iinfo(t).min <= least and most <= np.iinfo(t).max)
+    return np.dtype(next(holding, np.float64))
 
 
 def check_one_filter(**coefficients: Any) -> None:

@@ -11,7 +11,7 @@ chirp closest_STFT_dual_window cont2discrete correlation_lags czt_points dbode d
 dlti dstep ellipap ellipord findfreqs firls firwin2 firwin_2d freqresp freqs freqs_zpk freqz_zpk
 gammatone gauss_spline gausspulse get_window iircomb iirdesign iirfilter impulse invres invresz
 kaiser_atten kaiser_beta kaiserord lp2bp lp2bp_zpk lp2bs lp2bs_zpk lp2hp lp2hp_zpk lp2lp lp2lp_zpk
-lti max_len_seq minimum_phase normalize place_poles remez residue residuez savgol_coeffs sawtooth
+lti max_len_seq minimum_phase normalize place_poles remez residue residuez sawtooth
 sos2tf sos2zpk square ss2tf ss2zpk step sweep_poly tf2sos tf2ss tf2zpk unique_roots unit_impulse
 windows zpk2sos zpk2ss zpk2tf
 """.split()  # noqa: SIM905

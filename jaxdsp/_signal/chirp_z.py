@@ -3,7 +3,6 @@
 import functools
 from typing import Any
 
-import jax
 import numpy as np
 import scipy
 
@@ -11,6 +10,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.blocks import block_size, steps_from, summed
 from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_traced
+from jaxdsp._core.hosting import answers_in_kind
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.slicing import resized, tiled
 from jaxdsp._core.track import Track
@@ -21,6 +21,7 @@ _LONGEST = 2**26
 _SHORTEST_PIECE = 2**15
 
 
+@answers_in_kind
 def czt(
     x: Signal,
     m: int | None = None,
@@ -28,7 +29,7 @@ def czt(
     a: complex = 1 + 0j,
     *,
     axis: int = -1,
-) -> jax.Array:
+) -> Array:
     """The z-transform at the `m` points `a * w ** -k`; by default, the DFT.
 
     `w` and `a` must be concrete. A `Padded` needs `m`, and gives an array.
@@ -41,6 +42,7 @@ def czt(
     return _transformed(it, count, None if w is None else _logarithm("w", w), _logarithm("a", a))
 
 
+@answers_in_kind
 def zoom_fft(
     x: Signal,
     fn: ArrayLike,
@@ -49,7 +51,7 @@ def zoom_fft(
     fs: float = 2,
     endpoint: bool = False,
     axis: int = -1,
-) -> jax.Array:
+) -> Array:
     """The DFT at `m` frequencies from `fn[0]`, or from 0, to `fn[-1]`. See `czt`.
 
     Example:
@@ -80,7 +82,7 @@ def _logarithm(name: str, value: Any) -> complex:
     return complex(np.log(complex(number)))
 
 
-def _transformed(it: Along, count: int, log_w: complex | None, log_a: complex) -> jax.Array:
+def _transformed(it: Along, count: int, log_w: complex | None, log_a: complex) -> Array:
     dtype, size = complex_dtype(it.track.dtype), max(_SHORTEST_PIECE, 8 * count)
     if it.track.size <= 4 * size:
         return it.back(run(_whole, it.track, *_tables(it.track.size, count, log_w, log_a, dtype)))
@@ -111,14 +113,17 @@ def _tables(
 
 
 def _by_pieces(x: Track, delays: Array, *tables: Array, size: int) -> Array:
-    pieces = tiled(x.filled(), size).swapaxes(-1, -2)
+    # The last piece is taken apart, since completing it would copy the whole signal.
+    data, whole = x.filled(), delays.shape[-1] - 1
+    pieces = tiled(data[..., : whole * size], size).swapaxes(-1, -2)
+    last = _whole(x.plain(data[..., whole * size :]), *tables) * delays[:, -1]
 
     def block(first: Any, count: int) -> Array:
         spectra = _whole(x.plain(steps_from(pieces, first, count).swapaxes(-1, -2)), *tables)
         return (spectra * steps_from(delays, first, count).T).sum(-2)
 
-    together = block_size(x.runtime, (*x.data.shape[:-1], delays.shape[-1]), 4 * size)
-    return summed(x.runtime, block, delays.shape[-1], together)
+    together = block_size(x.runtime, (*data.shape[:-1], whole), 4 * size)
+    return summed(x.runtime, block, whole, together) + last
 
 
 def _whole(x: Track, before: Array, gaps: Array, after: Array) -> Array:

@@ -11,14 +11,23 @@ from jaxdsp._convolution.convolution import BY_FFT, Mode, convolved, mode_window
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_complex
-from jaxdsp._core.padded import Kind
+from jaxdsp._core.hosting import answers_in_kind
+from jaxdsp._core.padded import SignalKind
 from jaxdsp._core.products import total
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.fft import transform
 from jaxdsp._kernels.swap_axes import relaid
-from jaxdsp._signal.arguments import as_given, at_precision, checked_axis, common_dtype, own_dtype
+from jaxdsp._signal.arguments import (
+    as_given,
+    at_precision,
+    bare,
+    checked_axis,
+    common_dtype,
+    own_dtype,
+    type_for_sums,
+)
 
 Method = Literal["auto", "direct", "fft"]
 Axes = int | Sequence[int] | None
@@ -27,12 +36,17 @@ _METHODS = {"auto": ("direct", *BY_FFT), "direct": ("direct",), "fft": BY_FFT}
 _SLICES, _SLICES_IF_SMALL, _SMALL = 3, 32, 2**20
 
 
+@answers_in_kind
 def convolve(
-    in1: Kind | ArrayLike, in2: Kind | ArrayLike, mode: Mode = "full", method: Method = "auto"
-) -> Kind:
+    in1: SignalKind | ArrayLike,
+    in2: SignalKind | ArrayLike,
+    mode: Mode = "full",
+    method: Method = "auto",
+) -> SignalKind:
     """Convolves two arrays of one rank over every axis. To convolve each row, pass `taps[None]`.
 
-    A `Padded` is convolved along time alone, and the other may then have fewer axes.
+    A `Padded` is convolved along time alone, and the other may then have fewer axes. Integers that
+    would wrap in their own type, as they do in scipy, give a wider one.
 
     Example:
         >>> dsp.signal.convolve(jnp.eye(2), jnp.ones((2, 2)), method="direct")
@@ -43,9 +57,13 @@ def convolve(
     return _convolve(in1, in2, mode, _METHODS[checks.choice("method", method, Method)], exact=True)
 
 
+@answers_in_kind
 def correlate(
-    in1: Kind | ArrayLike, in2: Kind | ArrayLike, mode: Mode = "full", method: Method = "auto"
-) -> Kind:
+    in1: SignalKind | ArrayLike,
+    in2: SignalKind | ArrayLike,
+    mode: Mode = "full",
+    method: Method = "auto",
+) -> SignalKind:
     """`convolve` with `in2` reversed along every axis, and conjugated.
 
     Example:
@@ -56,9 +74,10 @@ def correlate(
     return _convolve(in1, in2, mode, methods, exact=True, flip=True)
 
 
+@answers_in_kind
 def fftconvolve(
-    in1: Kind | ArrayLike, in2: Kind | ArrayLike, mode: Mode = "full", axes: Axes = None
-) -> Kind:
+    in1: SignalKind | ArrayLike, in2: SignalKind | ArrayLike, mode: Mode = "full", axes: Axes = None
+) -> SignalKind:
     """`convolve` by FFT, whole or in blocks, over `axes`. The other axes broadcast.
 
     Example:
@@ -68,9 +87,10 @@ def fftconvolve(
     return _convolve(in1, in2, mode, BY_FFT, axes)
 
 
+@answers_in_kind
 def oaconvolve(
-    in1: Kind | ArrayLike, in2: Kind | ArrayLike, mode: Mode = "full", axes: Axes = None
-) -> Kind:
+    in1: SignalKind | ArrayLike, in2: SignalKind | ArrayLike, mode: Mode = "full", axes: Axes = None
+) -> SignalKind:
     """The same as `fftconvolve`, which uses overlap-add wherever that is cheaper.
 
     Example:
@@ -101,10 +121,9 @@ def _convolve(
     """`exact` is for `convolve`, which keeps integers and does not broadcast in "valid" mode."""
     given = own_dtype("in1", in1), own_dtype("in2", in2)
     dtype, mode = common_dtype(*given), checks.choice("mode", mode, Mode)
-    x = as_track(in1, "in1", rank=0, complex_ok=True, promoted=at_precision(given[0], dtype))
-    h = as_track(
-        in2, "in2", beside=x, rank=0, complex_ok=True, promoted=at_precision(given[1], dtype)
-    )
+    first, second = (at_precision(own, dtype) for own in given)
+    x = as_track(in1, "in1", rank=0, complex_ok=True, precise=True, promoted=first)
+    h = as_track(in2, "in2", beside=x, rank=0, complex_ok=True, promoted=second)
     padded, rank = x.is_padded or h.is_padded, max(x.data.ndim, h.data.ndim)
     if x.data.ndim != h.data.ndim and not (padded and x.data.ndim and h.data.ndim):
         raise ValueError(
@@ -142,7 +161,10 @@ def _convolve(
     y = run(
         _convolved, x, h, plan=_Plan(active, () if padded else crops, mode, methods, flip, whole)
     )
-    return as_given(y, np.result_type(*given)) if whole else y
+    integers = np.result_type(*given)
+    if whole and integers.kind != "f" and bare(y).dtype == np.float64:
+        y = as_given(y, type_for_sums(y, integers))
+    return y[()] if isinstance(y, np.ndarray) and not y.ndim else y
 
 
 def _checked_axes(axes: Axes, rank: int, clips: int) -> list[int]:

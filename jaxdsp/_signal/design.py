@@ -16,9 +16,11 @@ from jaxdsp._core.dtypes import Array, ArrayLike, complex_dtype, is_traced, stan
 from jaxdsp._core.slicing import delayed
 from jaxdsp._core.windows import WindowName
 from jaxdsp._design import prototypes
-from jaxdsp._design.cookbook import half_angle
+from jaxdsp._design.cookbook import half_angle, warped
 from jaxdsp._design.firwin import firwin as windowed
+from jaxdsp._design.origins import remember_origin
 from jaxdsp._design.prototypes import BandStop, BandType, HighPass, LowPass
+from jaxdsp._design.sections import Sections
 
 Output = Literal["ba", "zpk", "sos"]
 # An array for "sos", and otherwise a tuple of them.
@@ -35,8 +37,9 @@ def butter(
 ) -> Design:
     """A Butterworth filter as `(b, a)`, `(zeros, poles, gain)` or sections.
 
-    For a traced `Wn`, sections are digital, and are scaled and paired as in `jaxdsp.design`, whose
-    `Sections` hold a low cutoff far better in float32.
+    For a traced `Wn`, sections are digital, and are scaled and paired as in `jaxdsp.design`. A
+    filter that is given the result runs the design itself, and not its coefficients in float32. To
+    pass a filter into or out of a transformation, or to join several, use `jaxdsp.design`.
 
     Example:
         >>> jax.jit(lambda edge: dsp.signal.butter(1, edge))(0.5)[0].round(4)
@@ -185,10 +188,14 @@ def _designed(
         raise ValueError(
             f"analog must be False with fs, or with output='sos' for a traced Wn; got {analog}"
         )
-    if output == "sos":
-        return getattr(prototypes, family)(
+    sections = None
+    if output == "sos" or (output == "ba" and not analog and 0 < terms[0] <= prototypes.MOST_ORDER):
+        sections = getattr(prototypes, family)(
             *terms, edges[0] if single else edges, btype, fs=fs, **norm
-        ).sos
+        )
+    if sections is not None and output == "sos":
+        remember_origin(sections, sos := sections.sos)
+        return sos
     edges = edges if analog else jnp.tan(half_angle(2 if fs is None else fs, edges, "Wn"))
     zeros, poles, gain = _moved(getattr(scipy.signal, prototype)(*terms, **norm), edges, btype)
     if not analog:
@@ -198,7 +205,12 @@ def _designed(
             jnp.concatenate([(1 + zeros) / (1 - zeros), at_nyquist]),
             (1 + poles) / (1 - poles),
         )
-    return (zeros, poles, gain) if output == "zpk" else (gain * _expanded(zeros), _expanded(poles))
+    if output == "zpk":
+        return zeros, poles, gain
+    b, a = gain * _expanded(zeros), _expanded(poles)
+    if sections is not None:
+        remember_origin(sections, b, a)
+    return b, a
 
 
 def _moved(prototype: Any, edges: Array, btype: BandType) -> tuple[Array, Array, Array]:
@@ -269,10 +281,11 @@ def _resonance(w0: ArrayLike, Q: ArrayLike, fs: float, peak: bool) -> tuple[Arra
         raise ValueError(
             f"w0 and Q must be numbers, got shapes {np.shape(half)} and {sharpness.shape}"
         )
-    gain = 1 / (1 + jnp.tan(half / sharpness))
-    middle = -2 * gain * jnp.cos(2 * half)
-    b = [1 - gain, 0 * gain, gain - 1] if peak else [gain, middle, gain]
-    return jnp.stack(b), jnp.stack([jnp.ones_like(gain), middle, 2 * gain - 1])
+    damping = jnp.tan(half / sharpness) / (jnp.sin(half) * jnp.cos(half))
+    sections = Sections(warped(half, (0, damping, 0) if peak else (1, 0, 1), (1, damping, 1)))
+    b, a = jnp.split(sections.sos[0], 2)
+    remember_origin(sections, b, a)
+    return b, a
 
 
 def firwin(

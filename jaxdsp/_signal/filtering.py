@@ -2,12 +2,12 @@
 
 from typing import Any, Literal, overload
 
-import jax
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, as_array, cast, is_traced, standard_promotion
-from jaxdsp._core.padded import Kind
+from jaxdsp._core.hosting import answers_in_kind
+from jaxdsp._core.padded import SignalKind
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._design import steady_state
 from jaxdsp._design.sections import Sections
@@ -21,14 +21,19 @@ from jaxdsp._signal.arguments import along, check_one_filter, common_dtype, own_
 
 @overload
 def lfilter(
-    b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, axis: int = ..., zi: None = None
-) -> Kind: ...
+    b: ArrayLike, a: ArrayLike, x: SignalKind | ArrayLike, axis: int = ..., zi: None = None
+) -> SignalKind: ...
 @overload
 def lfilter(
-    b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, axis: int = ..., zi: ArrayLike = ...
-) -> tuple[Kind, jax.Array]: ...
+    b: ArrayLike, a: ArrayLike, x: SignalKind | ArrayLike, axis: int = ..., zi: ArrayLike = ...
+) -> tuple[SignalKind, Array]: ...
+@answers_in_kind
 def lfilter(
-    b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, axis: int = -1, zi: ArrayLike | None = None
+    b: ArrayLike,
+    a: ArrayLike,
+    x: SignalKind | ArrayLike,
+    axis: int = -1,
+    zi: ArrayLike | None = None,
 ) -> Any:
     """Filters by `b / a`.
 
@@ -48,14 +53,18 @@ def lfilter(
 
 @overload
 def sosfilt(
-    sos: Sections | ArrayLike, x: Kind | ArrayLike, axis: int = ..., zi: None = None
-) -> Kind: ...
+    sos: Sections | ArrayLike, x: SignalKind | ArrayLike, axis: int = ..., zi: None = None
+) -> SignalKind: ...
 @overload
 def sosfilt(
-    sos: Sections | ArrayLike, x: Kind | ArrayLike, axis: int = ..., zi: ArrayLike = ...
-) -> tuple[Kind, jax.Array]: ...
+    sos: Sections | ArrayLike, x: SignalKind | ArrayLike, axis: int = ..., zi: ArrayLike = ...
+) -> tuple[SignalKind, Array]: ...
+@answers_in_kind
 def sosfilt(
-    sos: Sections | ArrayLike, x: Kind | ArrayLike, axis: int = -1, zi: ArrayLike | None = None
+    sos: Sections | ArrayLike,
+    x: SignalKind | ArrayLike,
+    axis: int = -1,
+    zi: ArrayLike | None = None,
 ) -> Any:
     """Filters by second-order sections, `(sections, 6)` or `Sections`.
 
@@ -73,16 +82,17 @@ def sosfilt(
     return it.back(y), it.back(final, before=1)
 
 
+@answers_in_kind
 def filtfilt(
     b: ArrayLike,
     a: ArrayLike,
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     axis: int = -1,
     padtype: PadType = "odd",
     padlen: int | None = None,
     method: Literal["pad", "gust"] = "pad",
     irlen: int | None = None,
-) -> Kind:
+) -> SignalKind:
     """Filters by `b / a` forwards and backwards. "gust" needs concrete coefficients, and an array.
 
     Example:
@@ -96,13 +106,14 @@ def filtfilt(
     return it.back(filtfilt_track(b, a, it.track, padtype=padtype, padlen=padlen))
 
 
+@answers_in_kind
 def sosfiltfilt(
     sos: Sections | ArrayLike,
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     axis: int = -1,
     padtype: PadType = "odd",
     padlen: int | None = None,
-) -> Kind:
+) -> SignalKind:
     """Filters by second-order sections forwards and backwards.
 
     Example:

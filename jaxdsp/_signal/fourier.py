@@ -2,13 +2,13 @@
 
 from typing import Any, Literal, overload
 
-import jax
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
-from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.hosting import answers_in_kind
+from jaxdsp._core.padded import Signal, SignalKind
 from jaxdsp._core.safe_math import raised_magnitude
 from jaxdsp._core.slicing import resized, stacked
 from jaxdsp._core.track import Track
@@ -25,7 +25,8 @@ _LONGEST = 2**28
 _raised = Elementwise(raised_magnitude)
 
 
-def hilbert(x: Kind | ArrayLike, N: int | None = None, axis: int = -1) -> Kind:
+@answers_in_kind
+def hilbert(x: SignalKind | ArrayLike, N: int | None = None, axis: int = -1) -> SignalKind:
     """The analytic signal of a real one, cropped or zero-padded to `N` samples first.
 
     Example:
@@ -38,24 +39,25 @@ def hilbert(x: Kind | ArrayLike, N: int | None = None, axis: int = -1) -> Kind:
 
 @overload
 def resample(
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     num: int,
     t: None = None,
     axis: int = ...,
     window: Window | None = ...,
     domain: Literal["time", "freq"] = ...,
-) -> Kind: ...
+) -> SignalKind: ...
 @overload
 def resample(
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     num: int,
     t: ArrayLike,
     axis: int = ...,
     window: Window | None = ...,
     domain: Literal["time", "freq"] = ...,
-) -> tuple[Kind, np.ndarray]: ...
+) -> tuple[SignalKind, np.ndarray]: ...
+@answers_in_kind
 def resample(
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     num: int,
     t: ArrayLike | None = None,
     axis: int = 0,
@@ -104,6 +106,7 @@ def _resample(x: Track, window: Array | None, *, num: int, transformed: bool) ->
     return series.resampled(num, weights)
 
 
+@answers_in_kind
 def envelope(
     z: Signal,
     bp_in: tuple[int | None, int | None] = (1, None),
@@ -112,7 +115,7 @@ def envelope(
     squared: bool = False,
     residual: Residual = "lowpass",
     axis: int = -1,
-) -> jax.Array | Any:
+) -> Array | Any:
     """The magnitude of the analytic signal in the bins `bp_in`, and what lies outside them.
 
     For a level with attack and release, see `jaxdsp.envelope`.

@@ -7,15 +7,27 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, run
-from jaxdsp._core.dtypes import Array, ArrayLike, complex_of, is_traced, namespace
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    as_array,
+    complex_of,
+    is_traced,
+    matched,
+    namespace,
+    standard_promotion,
+)
+from jaxdsp._core.hosting import answers_in_kind
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._signal.arguments import DOUBLE, along
+from jaxdsp._signal.arguments import DOUBLE, along, bare
 
 Normalize = Literal[False, True, "power", "normalize", "amplitude"]
 
 
+@answers_in_kind
+@standard_promotion
 def lombscargle(
     x: Signal,
     y: Signal,
@@ -25,11 +37,10 @@ def lombscargle(
     normalize: Normalize = False,
     weights: Signal | None = None,
     floating_mean: bool = False,
-) -> jax.Array:
+) -> Array:
     """The Lomb-Scargle periodogram of values `y` at times `x`, for angular frequencies `freqs`.
 
-    `x`, `y` and `weights` are `(..., samples)`, and leading axes broadcast. In float32, count time
-    from near the first sample: a date leaves no digits for the phase.
+    `x`, `y` and `weights` are `(..., samples)`, and leading axes broadcast.
 
     Returns:
         Shape `(..., len(freqs))`.
@@ -39,7 +50,7 @@ def lombscargle(
         >>> int(dsp.signal.lombscargle(t, jnp.sin(2 * t), [1.0, 2.0, 3.0]).argmax())
         1
     """
-    times = along(x, -1, DOUBLE, complex_ok=False).track
+    times, origin = _checked_times(x)
     values, shares = (
         None if v is None else along(v, -1, DOUBLE, name=name, beside=times, complex_ok=False).track
         for name, v in (("y", y), ("weights", weights))
@@ -55,16 +66,34 @@ def lombscargle(
     if (angular := as_operand("freqs", freqs, times)).ndim != 1 or not angular.size:
         raise ValueError(f"freqs must have shape (n,) with n above 0, got {angular.shape}")
     chosen = checks.choice("normalize", normalize, Normalize)
+    delays = None
+    if origin is not None and chosen == "amplitude":
+        delays = matched(origin * checks.coefficients("freqs", freqs) % (2 * np.pi), times.dtype)
     return run(
         _periodogram,
         times,
         values,
         shares,
         angular,
+        delays,
         centred=checks.flag("precenter", precenter),
         floating=checks.flag("floating_mean", floating_mean),
         form=chosen if isinstance(chosen, str) else "normalize" if chosen else "power",
     )
+
+
+def _checked_times(x: Signal) -> tuple[Track, np.ndarray | None]:
+    """The times, and the origin `(..., 1)` that they are counted from, if that is not zero.
+
+    In float32 a date would leave no digits for the phase. So concrete times that a program must
+    round are counted from the first.
+    """
+    times = along(x, -1, DOUBLE, complex_ok=False).track
+    if times.dtype == np.float64 or isinstance(bare(x), jax.Array) or not times.size:
+        return times, None
+    exact = np.asarray(as_array("x", bare(x)), np.float64)
+    origin = np.nan_to_num(exact[..., :1], posinf=0, neginf=0)
+    return times.with_data((exact - origin).astype(times.dtype)), origin
 
 
 def _periodogram(
@@ -72,6 +101,7 @@ def _periodogram(
     y: Track,
     weights: Track | None,
     angular: Array,
+    delays: Array | None,
     *,
     centred: bool,
     floating: bool,
@@ -105,7 +135,7 @@ def _periodogram(
     CC, SS, _, YC, YS = sums(tau)
     a, b = YC / xp.maximum(CC, least), YS / xp.maximum(SS, least)
     if form == "amplitude":
-        return complex_of(a, b) * xp.exp(1j * tau)
+        return complex_of(a, b) * xp.exp(1j * (tau if delays is None else tau + delays))
     if form == "power":
         return (a * YC + b * YS) * count / 2
     YY = (wv[..., 0, :] * v).sum(-1, keepdims=True)

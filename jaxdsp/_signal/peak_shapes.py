@@ -10,6 +10,7 @@ from jaxdsp._core import checks, plain
 from jaxdsp._core.boundary import as_operand, run
 from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.dtypes import Array, as_array, cast, namespace
+from jaxdsp._core.hosting import answers_in_kind
 from jaxdsp._core.padded import Padded, Signal
 from jaxdsp._core.safe_math import larger
 from jaxdsp._core.slicing import take_time
@@ -19,6 +20,7 @@ from jaxdsp._kernels.peaks import bases, crossings
 from jaxdsp._signal.arguments import DOUBLE, along, bare
 
 
+@answers_in_kind
 def peak_prominences(x: Signal, peaks: Signal, wlen: float | None = None) -> tuple[Any, Any, Any]:
     """Each peak's prominence, and the positions of its left and its right base.
 
@@ -39,6 +41,7 @@ def peak_prominences(x: Signal, peaks: Signal, wlen: float | None = None) -> tup
     return found
 
 
+@answers_in_kind
 def peak_widths(
     x: Signal,
     peaks: Signal,

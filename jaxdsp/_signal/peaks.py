@@ -14,6 +14,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_operand, run
 from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced
+from jaxdsp._core.hosting import answers_in_kind
 from jaxdsp._core.padded import Padded, Signal
 from jaxdsp._core.slicing import resized, take_time
 from jaxdsp._core.track import Track
@@ -41,6 +42,7 @@ _PROPERTIES = {
 }
 
 
+@answers_in_kind
 def find_peaks(
     x: Signal,
     height: Condition = None,

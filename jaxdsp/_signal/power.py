@@ -3,13 +3,13 @@
 import dataclasses
 from typing import Any
 
-import jax
 import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing
+from jaxdsp._core.hosting import answers_in_kind
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.parts import complex_with
 from jaxdsp._core.slicing import resized
@@ -27,6 +27,7 @@ from jaxdsp._spectral.segments import (
 )
 
 
+@answers_in_kind
 def periodogram(
     x: Signal,
     fs: float = 1.0,
@@ -36,7 +37,7 @@ def periodogram(
     return_onesided: bool = True,
     scaling: Scaling = "density",
     axis: int = -1,
-) -> tuple[np.ndarray, jax.Array]:
+) -> tuple[np.ndarray, Array]:
     """`welch` with one segment: all of `x`, or its first `nfft` samples. A `Padded` needs `nfft`.
 
     Example:
@@ -56,6 +57,7 @@ def periodogram(
     return _averaged(it, None, first, fs, scaling, "mean")
 
 
+@answers_in_kind
 def welch(
     x: Signal,
     fs: float = 1.0,
@@ -68,7 +70,7 @@ def welch(
     scaling: Scaling = "density",
     axis: int = -1,
     average: Average = "mean",
-) -> tuple[np.ndarray, jax.Array]:
+) -> tuple[np.ndarray, Array]:
     """The frequencies, and the average power of overlapping segments at each (Welch, 1967).
 
     A row of a `Padded` that is shorter than a segment keeps the frequencies of the others, and has
@@ -86,6 +88,7 @@ def welch(
     return _averaged(it, None, segments, fs, scaling, average)
 
 
+@answers_in_kind
 def csd(
     x: Signal,
     y: Signal,
@@ -99,7 +102,7 @@ def csd(
     scaling: Scaling = "density",
     axis: int = -1,
     average: Average = "mean",
-) -> tuple[np.ndarray, jax.Array]:
+) -> tuple[np.ndarray, Array]:
     """`welch` of conj(X) Y. The other axes broadcast, and the shorter signal ends in zeros.
 
     Example:
@@ -114,6 +117,7 @@ def csd(
     return _averaged(it, None if y is bare(x) else other, segments, fs, scaling, average)
 
 
+@answers_in_kind
 def coherence(
     x: Signal,
     y: Signal,
@@ -124,7 +128,7 @@ def coherence(
     nfft: int | None = None,
     detrend: Detrend = "constant",
     axis: int = -1,
-) -> tuple[np.ndarray, jax.Array]:
+) -> tuple[np.ndarray, Array]:
     """The frequencies, and `|Pxy|² / (Pxx Pyy)` at each, or 0 where either is silent. See `csd`.
 
     Example:
@@ -166,7 +170,7 @@ def _averaged(
     fs: float,
     scaling: Scaling,
     average: Average,
-) -> tuple[np.ndarray, jax.Array]:
+) -> tuple[np.ndarray, Array]:
     rate, median = checks.positive("fs", fs), checks.choice("average", average, Average) == "median"
     per_hz = rate if checks.choice("scaling", scaling, Scaling) == "density" else None
     power = run(_power, it.track, other, segments, per_hz, median=median)

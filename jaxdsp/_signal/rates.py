@@ -10,7 +10,8 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.extension import Continuation
 from jaxdsp._core.fractions import scaled
-from jaxdsp._core.padded import Kind
+from jaxdsp._core.hosting import answers_in_kind
+from jaxdsp._core.padded import SignalKind
 from jaxdsp._core.parts import complex_with
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import WindowName, is_named
@@ -32,15 +33,16 @@ from jaxdsp._resampling.scipy_style import (
 from jaxdsp._signal.arguments import along
 
 
+@answers_in_kind
 def resample_poly(
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     up: int,
     down: int,
     axis: int = 0,
     window: WindowName | ArrayLike = ("kaiser", 5.0),
     padtype: Extension = "constant",
     cval: complex | None = None,
-) -> Kind:
+) -> SignalKind:
     """Resamples by `up / down` through an FIR filter, designed from a window or given as taps.
 
     Example:
@@ -53,15 +55,16 @@ def resample_poly(
     )
 
 
+@answers_in_kind
 def upfirdn(
     h: ArrayLike,
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     up: int = 1,
     down: int = 1,
     axis: int = -1,
     mode: Continuation = "constant",
     cval: complex = 0,
-) -> Kind:
+) -> SignalKind:
     """Puts `up - 1` zeros after each sample, convolves with `h`, and keeps one result in `down`.
 
     `mode` says what lies beyond the ends: "constant", "edge", "reflect", "symmetric", "wrap",
@@ -88,14 +91,15 @@ def _upfirdn(x: Track, fir: Fir, cval: Array | None, *, mode: Continuation) -> T
     return apply_fir_continued(x, fir, size, length(x.lengths), mode, cval)
 
 
+@answers_in_kind
 def decimate(
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     q: int,
     n: int | None = None,
     ftype: Literal["iir", "fir"] | Any = "iir",
     axis: int = -1,
     zero_phase: bool = True,
-) -> Kind:
+) -> SignalKind:
     """Low-passes and keeps one sample in `q`. `ftype` is "iir", "fir" or a `dlti`.
 
     Example:

@@ -11,7 +11,8 @@ from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, is_complex, matched
 from jaxdsp._core.extension import PadMode, continued
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Kind, Signal
+from jaxdsp._core.hosting import answers_in_kind
+from jaxdsp._core.padded import Signal, SignalKind
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import weighted
 from jaxdsp._kernels.fft import bin_multiplicity
@@ -42,16 +43,17 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         ((9, 19), 20.0)
     """
 
+    @answers_in_kind
     def stft(
         self,
-        x: Kind | ArrayLike,
+        x: SignalKind | ArrayLike,
         p0: int | None = None,
         p1: int | None = None,
         *,
         k_offset: int = 0,
         padding: Padding = "zeros",
         axis: int = -1,
-    ) -> Kind:
+    ) -> SignalKind:
         """Slices `p0` to `p1` of the transform, with frequency along `axis` and slices last.
 
         Example:
@@ -61,9 +63,10 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         """
         return self._analysed(x, None, None, (p0, p1, k_offset, padding), axis, None)
 
+    @answers_in_kind
     def stft_detrend(
         self,
-        x: Kind | ArrayLike,
+        x: SignalKind | ArrayLike,
         detr: Detrend,
         p0: int | None = None,
         p1: int | None = None,
@@ -71,7 +74,7 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         k_offset: int = 0,
         padding: Padding = "zeros",
         axis: int = -1,
-    ) -> Kind:
+    ) -> SignalKind:
         """`stft`, with each slice's trend removed: "constant", "linear", or by a function.
 
         Example:
@@ -81,9 +84,10 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         """
         return self._analysed(x, None, detr, (p0, p1, k_offset, padding), axis, None)
 
+    @answers_in_kind
     def spectrogram(
         self,
-        x: Kind | ArrayLike,
+        x: SignalKind | ArrayLike,
         y: Signal | None = None,
         detr: Detrend = None,
         *,
@@ -92,7 +96,7 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         k_offset: int = 0,
         padding: Padding = "zeros",
         axis: int = -1,
-    ) -> Kind:
+    ) -> SignalKind:
         """The squared magnitude of `stft_detrend`, or its product with the conjugate of `y`'s.
 
         Example:
@@ -104,15 +108,16 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
             x, y, detr, (p0, p1, k_offset, padding), axis, 2.0 if y is None else None
         )
 
+    @answers_in_kind
     def istft(
         self,
-        S: Kind | ArrayLike,
+        S: SignalKind | ArrayLike,
         k0: int = 0,
         k1: int | None = None,
         *,
         f_axis: int = -2,
         t_axis: int = -1,
-    ) -> Kind:
+    ) -> SignalKind:
         """Samples `k0` to `k1` of the inverse, from slices that start at `p_min`.
 
         Example:

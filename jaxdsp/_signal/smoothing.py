@@ -11,9 +11,11 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
 from jaxdsp._core.extension import Continuation, continued, with_ends
-from jaxdsp._core.padded import Kind
+from jaxdsp._core.hosting import answers_in_kind
+from jaxdsp._core.padded import SignalKind
 from jaxdsp._core.slicing import take_time
 from jaxdsp._core.track import Track
+from jaxdsp._design.savgol import fitting_matrix, reading_matrix, savgol_taps
 from jaxdsp._kernels.correlate import correlate
 from jaxdsp._kernels.median import running_median
 from jaxdsp._signal.arguments import along, as_given, own_dtype
@@ -28,8 +30,9 @@ _CONTINUATIONS: dict[str, Continuation] = {
 }
 
 
+@answers_in_kind
 def savgol_filter(
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     window_length: int,
     polyorder: int,
     deriv: int = 0,
@@ -37,7 +40,7 @@ def savgol_filter(
     axis: int = -1,
     mode: SavgolMode = "interp",
     cval: float = 0.0,
-) -> Kind:
+) -> SignalKind:
     """A polynomial fitted around each sample, or its derivative (Savitzky and Golay, 1964).
 
     With "interp", a row of a `Padded` that is shorter than the window has its last sample repeated.
@@ -47,13 +50,8 @@ def savgol_filter(
         >>> [round(slope, 3) for slope in slopes.tolist()]
         [2.0, 4.0, 6.0, 8.0, 10.0]
     """
-    it, width = along(x, axis), checks.integer("window_length", window_length, 1, 2**22)
-    order, deriv = (
-        checks.integer("polyorder", polyorder, 0, width - 1),
-        checks.integer("deriv", deriv, 0),
-    )
-    if (delta := checks.number("delta", delta)) == 0 and deriv:
-        raise ValueError("delta must be other than 0, got 0")
+    it = along(x, axis)
+    width, order, deriv, delta = _checked_fit(window_length, polyorder, deriv, delta)
     track, mode = it.track, checks.choice("mode", mode, SavgolMode)
     if mode == "interp" and not track.is_padded and 0 < track.size < width:
         raise ValueError(
@@ -62,6 +60,42 @@ def savgol_filter(
         )
     fit = _fit(width, order, deriv, delta, real_dtype(track.dtype))
     return it.back(run(_savgol, track, fit, checks.number("cval", cval), mode=mode))
+
+
+def savgol_coeffs(
+    window_length: int,
+    polyorder: int,
+    deriv: int = 0,
+    delta: float = 1.0,
+    pos: float | None = None,
+    use: Literal["conv", "dot"] = "conv",
+    *,
+    xp: Any = None,
+    device: Any = None,
+) -> np.ndarray:
+    """The taps of `savgol_filter`, in float64. Unlike scipy's, they hold for long fits too.
+
+    Example:
+        >>> (35 * dsp.signal.savgol_coeffs(5, 2)).round(9)
+        array([-3., 12., 17., 12., -3.])
+    """
+    width, order, deriv, delta = _checked_fit(window_length, polyorder, deriv, delta)
+    at = (width - 1) / 2 if pos is None else checks.number("pos", pos, 0, math.nextafter(width, 0))
+    taps = savgol_taps(width, order, deriv, delta, at)
+    if checks.choice("use", use, ("conv", "dot")) == "conv":
+        taps = taps[::-1].copy()
+    return (xp or np).asarray(taps, device=device)
+
+
+def _checked_fit(width: int, order: int, deriv: int, delta: float) -> tuple[int, int, int, float]:
+    width = checks.integer("window_length", width, 1, 2**22)
+    order, deriv = (
+        checks.integer("polyorder", order, 0, width - 1),
+        checks.integer("deriv", deriv, 0),
+    )
+    if (delta := checks.number("delta", delta)) == 0 and deriv:
+        raise ValueError("delta must be other than 0, got 0")
+    return width, order, deriv, delta
 
 
 class _Fit(NamedTuple):
@@ -74,12 +108,9 @@ class _Fit(NamedTuple):
 
 @functools.lru_cache(maxsize=16)
 def _fit(width: int, order: int, deriv: int, delta: float, dtype: np.dtype) -> _Fit:
-    # Legendre's polynomials keep a high order well conditioned.
-    legendre, half, radius = np.polynomial.legendre, width // 2, max(width - 1, 1) / 2
-    times = (np.arange(width) - (width - 1) / 2) / radius
-    terms = np.linalg.pinv(legendre.legvander(times, order))
-    derived = legendre.legder(np.eye(order + 1), deriv) / (radius * delta) ** deriv
-    values = legendre.legval(np.r_[0, times[:half], times[width - half :]], derived).T
+    half, terms = width // 2, fitting_matrix(width, order)
+    middle_and_ends = np.r_[(width - 1) / 2, :half, width - half : width]
+    values = reading_matrix(width, order, deriv, delta, middle_and_ends)
     return _Fit(*(m.astype(dtype) for m in (values[0] @ terms, terms, values[1:])))
 
 
@@ -107,7 +138,10 @@ def _savgol(x: Track, fit: _Fit, cval: float, *, mode: SavgolMode) -> Track:
     return x.with_data(y[..., : x.size])
 
 
-def medfilt(volume: Kind | ArrayLike, kernel_size: int | Sequence[int] | None = None) -> Kind:
+@answers_in_kind
+def medfilt(
+    volume: SignalKind | ArrayLike, kernel_size: int | Sequence[int] | None = None
+) -> SignalKind:
     """The median of each neighbourhood, with zeros beyond the edges, or NaN if it holds one.
 
     Args:
@@ -161,13 +195,14 @@ def _medfilt(x: Track, *, sizes: tuple[int, ...]) -> Track:
     return x.with_data(y[inner])
 
 
+@answers_in_kind
 def detrend(
-    data: Kind | ArrayLike,
+    data: SignalKind | ArrayLike,
     axis: int = -1,
     type: Literal[Trend, "l", "c"] = "linear",
     bp: ArrayLike | int = 0,
     overwrite_data: bool = False,
-) -> Kind:
+) -> SignalKind:
     """Removes the mean, or a line from each piece between the break points `bp`.
 
     `data` is never overwritten.

@@ -9,6 +9,7 @@ import scipy
 from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, matched, namespace, standard_promotion
+from jaxdsp._core.hosting import answers_in_kind
 from jaxdsp._core.slicing import pad_time, take_time
 from jaxdsp._core.track import Track
 from jaxdsp._design.transfer import normalised
@@ -19,6 +20,7 @@ from jaxdsp._signal.arguments import DOUBLE, check_one_filter, common_dtype, own
 _MOST_STATES = 2048
 
 
+@answers_in_kind
 @standard_promotion
 def dlsim(
     system: Any, u: ArrayLike, t: ArrayLike | None = None, x0: ArrayLike | None = None
@@ -50,6 +52,7 @@ def dlsim(
         "u",
         rank=0,
         complex_ok=True,
+        precise=True,
         promoted=common_dtype(own_dtype("u", u), *(m.dtype for m in (DOUBLE, A, B, C, D, start))),
     )
     steps, inputs = [*track.data.shape, 1, 1][:2]

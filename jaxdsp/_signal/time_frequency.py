@@ -10,7 +10,8 @@ from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_dtype, is_traced
 from jaxdsp._core.extension import Continuation, continued
 from jaxdsp._core.framing import MAX_FFT, Framing, add_frames
-from jaxdsp._core.padded import Kind
+from jaxdsp._core.hosting import answers_in_kind
+from jaxdsp._core.padded import SignalKind
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window, window_values
@@ -35,8 +36,9 @@ _CONTINUATIONS: dict[Boundary, Continuation] = {
 _UNCOVERED = 1e-10
 
 
+@answers_in_kind
 def spectrogram(
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     fs: float = 1.0,
     window: Window = ("tukey_periodic", 0.25),
     nperseg: int | None = None,
@@ -47,7 +49,7 @@ def spectrogram(
     scaling: Scaling = "density",
     axis: int = -1,
     mode: SpectrogramMode = "psd",
-) -> tuple[np.ndarray, np.ndarray, Kind]:
+) -> tuple[np.ndarray, np.ndarray, SignalKind]:
     """The frequencies, the times, and each segment's spectrum: along `axis`, with segments last.
 
     For librosa's meaning of the name, see `jaxdsp.spectrogram`.
@@ -102,8 +104,9 @@ def _spectrogram(x: Track, segments: Segments, fs: float | None, *, mode: Spectr
     return S.with_data(xp.unwrap(angles, axis=-2) if mode == "phase" else angles)
 
 
+@answers_in_kind
 def stft(
-    x: Kind | ArrayLike,
+    x: SignalKind | ArrayLike,
     fs: float = 1.0,
     window: Window = "hann_periodic",
     nperseg: int | None = 256,
@@ -115,7 +118,7 @@ def stft(
     padded: bool = True,
     axis: int = -1,
     scaling: StftScaling = "spectrum",
-) -> tuple[np.ndarray, np.ndarray, Kind]:
+) -> tuple[np.ndarray, np.ndarray, SignalKind]:
     """The frequencies, the times, and the scaled STFT: along `axis`, with segments last.
 
     For librosa's meaning of the name, see `jaxdsp.stft`.
@@ -159,8 +162,9 @@ def _level(window: Array, fs: float | None) -> Array:
     return window.sum() if fs is None else (fs * (window * window.conj()).real.sum()) ** 0.5
 
 
+@answers_in_kind
 def istft(
-    Zxx: Kind | ArrayLike,
+    Zxx: SignalKind | ArrayLike,
     fs: float = 1.0,
     window: Window = "hann_periodic",
     nperseg: int | None = None,
@@ -171,7 +175,7 @@ def istft(
     time_axis: int = -1,
     freq_axis: int = -2,
     scaling: StftScaling = "spectrum",
-) -> tuple[np.ndarray, Kind]:
+) -> tuple[np.ndarray, SignalKind]:
     """The times and the signal whose `stft` is nearest to `Zxx`.
 
     Example:

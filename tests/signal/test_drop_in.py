@@ -1,4 +1,4 @@
-"""One script, run on scipy and on `jaxdsp.signal`: plain, on the host and compiled both ways."""
+"""One script, run on scipy and on `jaxdsp.signal`: on NumPy, on the host, and on JAX each way."""
 
 import inspect
 import pickle
@@ -109,11 +109,11 @@ def test_the_script_gives_scipys_numbers(name, imaginary):
     call, x = (LINEAR | REAL)[name], noise(100, 3, dtype=float) + imaginary * noise(100, 3, seed=1)
     expected = call(scipy.signal, x)
     if "native" in PATHS:
-        with dsp.count_compilations() as compilations:
+        with dsp.count_compilations() as compilations, jax.enable_x64(False):
             assert_alike(call(signal, x), expected)
-            with jax.enable_x64(False):
-                assert_alike(call(dsp.host.signal, x), expected)
+            assert_alike(call(dsp.host.signal, x), expected)
         assert compilations.count == 0
+        assert_alike(call(signal, jax.device_put(x)), expected)
     for route in PATHS if imaginary or name in REAL else []:
         assert_alike(compiled_for(route, lambda x: call(signal, x), x)(x), expected)
 
@@ -123,7 +123,8 @@ def test_the_script_gives_scipys_numbers(name, imaginary):
 @pytest.mark.parametrize("name", sorted({*LINEAR, *REAL} - {"gust"}))
 def test_other_types_give_scipys_types(name, dtype):
     call, x = (LINEAR | REAL)[name], (100 * noise(100, 3)).astype(dtype)
-    assert_alike(call(signal, x), call(scipy.signal, x), 2e-5)
+    with jax.enable_x64(False):
+        assert_alike(call(signal, x), call(scipy.signal, x), 2e-5)
 
 
 @pytest.mark.native

@@ -20,6 +20,8 @@ ACCEPTED = r"Failed: DID NOT RAISE "
 ROUNDING = r".*Max absolute difference among violations: [\d.]+e-(0[6-9]|1\d)\n"
 LONG = r"AssertionError: assert dtype\(.*(longdouble|float128|complex256)"
 INTEGERS = r"AssertionError: dtypes do not match.\s*Actual: float64\s*Desired: int64"
+# In 8 bits, the reference is the right value less a multiple of 256.
+WRAPPED = r".*(Actual: int64\s*Desired: u?int8|among violations: (7936|8192)\n)"
 EMPTY = r".*shapes \(1,\), \(3,\) mismatch.*DESIRED: array\(\[0, 5, 2\]\)"
 # A failure is excused only if both its name and its message are as given here.
 KNOWN = {
@@ -28,6 +30,8 @@ KNOWN = {
     "TestFFTConvolve.test_zero_rank": INTEGERS,
     "TestOAConvolve.test_zero_rank": INTEGERS,
     "TestOAConvolve.test_single_element": INTEGERS,
+    "TestCorrelateReal.test_method": WRAPPED,
+    "TestCorrelateReal.test_rank3_*": WRAPPED,
     "TestDecimate.test_float16_upcast": r"AssertionError: assert .*float32.* == .*float64",
     "TestLinearFilter*.test_invalid_params": ACCEPTED + ".*NotImplementedError",
     "test_lfilter_notimplemented_input": ACCEPTED,
@@ -46,10 +50,19 @@ KNOWN = {
     "TestSTFT.test_roundtrip_float32": ROUNDING,
     "TestSTFT.test_roundtrip_scaling": ROUNDING,
 }
+# These fail as well when the signals are traced.
+WIDENED = r".*(dtype\('u?int64'\) == <class 'numpy.u?int\d+'>|Actual: u?int64\s*Desired: u?int)"
+UNDER_JIT = {
+    "TestCorrelateReal.test_*": WIDENED,
+    "TestWelch.test_detrend_external*": r".*TracerArrayConversionError",
+    "TestCSD.test_detrend_external*": r".*TracerArrayConversionError",
+    "Test*.test_axis_rolling": ROUNDING,
+    "TestPeak*.test_warnings": "Failed: DID NOT WARN.*RuntimeWarning",
+}
 
 
-def excuse(name, message):
-    for names, messages in KNOWN.items():
+def excuse(name, message, known=KNOWN):
+    for names, messages in known.items():
         pattern = re.escape(names).replace(r"\*", r"\w*")
         if re.fullmatch(pattern, name) and re.match(messages, message, re.DOTALL):
             return names
@@ -63,13 +76,14 @@ def name_of(case):
 
 @pytest.mark.native
 @pytest.mark.parametrize(
-    "selection",
+    ("selection", "known"),
     [
-        pytest.param(QUICK, id="quick", marks=pytest.mark.each_jax),
-        pytest.param([], id="all", marks=pytest.mark.slow),
+        pytest.param(QUICK, KNOWN, id="quick", marks=pytest.mark.each_jax),
+        pytest.param([], KNOWN, id="all", marks=pytest.mark.slow),
+        pytest.param([*QUICK, "--under-jit"], KNOWN | UNDER_JIT, id="jit", marks=pytest.mark.slow),
     ],
 )
-def test_only_the_known_differences_fail(selection, tmp_path):
+def test_only_the_known_differences_fail(selection, known, tmp_path):
     command = [sys.executable, "-m", "pytest", "-p", "scipy_adapter", "-p", "no:cacheprovider"]
     command += ["-o", f"pythonpath={Path(__file__).parent}", "--junitxml=report.xml", "--tb=line"]
     command += [f"--confcutdir={scipy.__path__[0]}", *selection, "--pyargs"]
@@ -84,14 +98,14 @@ def test_only_the_known_differences_fail(selection, tmp_path):
     ]
     passed = sum(len(case) == 0 for case in cases)
     print(f"{passed} of {passed + len(failures)} pass with scipy {scipy.__version__}")
-    assert [failure for failure in failures if not excuse(*failure)] == []
-    assert {excuse(*failure) for failure in failures} == set(KNOWN)
+    assert [failure for failure in failures if not excuse(*failure, known)] == []
+    assert {excuse(*failure, known) for failure in failures} == set(known)
     assert passed >= max(2500, 0.95 * (passed + len(failures)))
 
 
 def test_the_manual_names_each_of_them():
     page = (Path(__file__).parents[2] / "docs" / "scipy.md").read_text()
-    assert set(re.findall(r"`((?:Test[\w*]+\.)?test_[\w*]+)`", page)) == set(KNOWN)
+    assert set(re.findall(r"`((?:Test[\w*]+\.)?test_[\w*]+)`", page)) == {*KNOWN, *UNDER_JIT}
 
 
 def test_a_wrong_value_is_not_excused():
