@@ -1,5 +1,6 @@
 """Loudness, analysis, effects and augmentation, on eight clips of ten seconds at 22050 Hz."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,7 +14,7 @@ import scipy.signal
 import soxr
 
 import jaxdsp as dsp
-from benchmarks.harness import Peer, Row, compare, jitted, noise
+from benchmarks.harness import Peer, Row, check_agreement, compare, jitted, noise
 from benchmarks.torch_peers import torch_peer
 from benchmarks.ways import clip_by_clip, on_batch
 
@@ -112,14 +113,26 @@ def _magnitudes(y: np.ndarray) -> np.ndarray:
     return abs(y if y.dtype.kind == "c" else librosa.stft(y))[..., :-4]
 
 
+def _locked_row(
+    name: str, ours: Callable[..., Any], arrays: tuple[Any, ...], *peers: Peer | None
+) -> Row:
+    """Times the default. The peers do not lock phases, so they are checked against ours without."""
+    unlocked = jitted(functools.partial(ours, phase_lock=False), *arrays)()
+    for peer in filter(None, peers):
+        check_agreement(name, unlocked, peer)
+    unchecked = (dataclasses.replace(peer, tolerance=np.inf) for peer in filter(None, peers))
+    return compare(f"{name}, 8 x 10 s", jitted(ours, *arrays), *unchecked)
+
+
 def time_and_pitch() -> Iterator[Row]:
     """torchaudio's `pitch_shift` is left out: for most intervals its filter takes gigabytes."""
     x, close = clips(), (0.05, _magnitudes)
     X = librosa.stft(x)
     advance = np.linspace(0, np.pi * 512, 1025, dtype=np.float32)[:, None]
-    yield _row(
-        "phase_vocoder",
-        lambda X: dsp.phase_vocoder(X, 1.25),
+    yield _locked_row(
+        "`phase_vocoder`",
+        functools.partial(dsp.phase_vocoder, rate=1.25),
+        (X,),
         Peer("librosa", on_batch(lambda X: librosa.phase_vocoder(X, rate=1.25), X), 1, *close),
         torch_peer(
             "torchaudio",
@@ -128,17 +141,21 @@ def time_and_pitch() -> Iterator[Row]:
             1,
             *close,
         ),
-        x=X,
     )
-    stretch = on_batch(lambda y: librosa.effects.time_stretch(y, rate=1.25), x)
-    yield _row(
-        "time_stretch", lambda x: dsp.time_stretch(x, 1.25), Peer("librosa", stretch, 1, *close)
-    )
+    stretched = on_batch(lambda y: librosa.effects.time_stretch(y, rate=1.25), x)
+    stretch = functools.partial(dsp.time_stretch, rate=1.25)
+    yield _locked_row("`time_stretch`", stretch, (x,), Peer("librosa", stretched, 1, *close))
     shifted = on_batch(lambda y: librosa.effects.pitch_shift(y, sr=RATE, n_steps=2), x)
-    shift = Peer("librosa", shifted, 3, *close)
-    yield _row("pitch_shift", lambda x: dsp.pitch_shift(x, RATE, 2), shift)
-    traced = jitted(lambda x, n: dsp.pitch_shift(x, RATE, n, bounds=(-2, 2)), x, np.full(8, 2.0))
-    yield compare("`pitch_shift` by traced steps, 8 x 10 s", traced, shift)
+    peer = Peer("librosa", shifted, 3, *close)
+    yield _locked_row(
+        "`pitch_shift`", lambda x, **lock: dsp.pitch_shift(x, RATE, 2, **lock), (x,), peer
+    )
+    yield _locked_row(
+        "`pitch_shift` by traced steps",
+        lambda x, n, **lock: dsp.pitch_shift(x, RATE, n, bounds=(-2, 2), **lock),
+        (x, np.full(8, 2.0)),
+        peer,
+    )
     yield _row("speed", lambda x: dsp.speed(x, 1.125), _faster("HQ", 1))
 
 

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import jax
 import numpy as np
 import scipy.signal
 
@@ -19,7 +18,7 @@ Call = Callable[[Any, np.ndarray, np.ndarray], Any]
 def _rows(
     calls: Callable[[np.dtype], dict[str, Call]], target: float, channels: int, axis: int = 0
 ) -> Iterator[Row]:
-    """x64 is on, so that the results have scipy's types. scipy may take the channels in groups."""
+    """scipy may take the channels in groups."""
     for dtype in (np.dtype("float32"), np.dtype("float64")):
         shape = (channels, 150000)[:: -1 if axis else 1]
         x, y = (noise(*shape, seed=seed).astype(dtype) for seed in (0, 1))
@@ -27,10 +26,9 @@ def _rows(
         for work, call in calls(dtype).items():
             ours, theirs = (functools.partial(call, s, x, y) for s in (dsp.signal, scipy.signal))
             by_group = clip_by_clip(lambda group, call=call: call(scipy.signal, *group), groups)  # type: ignore[misc]
-            with jax.enable_x64():
-                check_agreement(work, ours(), Peer("scipy", theirs, tolerance=1e-3))
-                best = quickest(Peer("scipy", [with_fft_threads(theirs), *by_group]))
-                mine, others = medians([ours, best], rounds=5)
+            check_agreement(work, ours(), Peer("scipy", theirs, tolerance=1e-3))
+            best = quickest(Peer("scipy", [with_fft_threads(theirs), *by_group]))
+            mine, others = medians([ours, best], rounds=5)
             yield Row(f"`signal.{work}, {dtype}", [("scipy", others / mine, target)], mine)
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from jaxdsp._core import checks, plain
 from jaxdsp._core.blocks import block_size, steps_from, summed
 from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.extension import extended
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Signal, with_rank
@@ -28,7 +28,7 @@ from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform
 from jaxdsp._kernels.spectral_loss import spectral_loss, weighted
 from jaxdsp._spectral.mel import checked_mel
-from jaxdsp._spectral.stft import checked_stft
+from jaxdsp._spectral.stft import stft_for
 
 __all__ = ["multi_resolution_stft", "multi_scale_mel", "si_sdr"]
 
@@ -69,9 +69,7 @@ def multi_resolution_stft(
     x, y = _checked_pair(estimate, target)
     sizes = _zipped(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
     transforms = [
-        _without_zeros(
-            checked_stft(x.dtype, n_fft, hop, width, "hann", True, "reflect", 1.0), width
-        )
+        _without_zeros(stft_for(x, n_fft, hop, width, "hann", True, "reflect", 1.0), width)
         for n_fft, hop, width in sizes
     ]
     weights = [checks.number("w_log_mag", w_log_mag), checks.number("w_sc", w_sc)]
@@ -125,7 +123,8 @@ def si_sdr(
         estimate: Shape `(..., samples)`.
         target: The same shape.
         zero_mean: Whether to subtract each signal's mean first.
-        eps: Keeps silence finite.
+        eps: Keeps silence and a perfect estimate finite. It is relative to each signal's level, so
+            the result is the same at any scale.
 
     Returns:
         Shape `(...)`.
@@ -211,20 +210,37 @@ def _without_zeros(transform: FrameTransform, width: int) -> FrameTransform:
 
 
 def _si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:
-    """As Le Roux and others (2019) define it."""
+    """As Le Roux and others (2019) define it, of signals brought to a mean magnitude of 1."""
     x, y = _alike(x, y)
-    pair = [v.with_data(v.data - v.mean()).filled() if zero_mean else v.filled() for v in (x, y)]
-    cross, energy = _projection.sums(x.runtime, *pair)
-    kept, lost = _split.sums(x.runtime, *pair, cross / (energy + eps))
-    ratio = (kept / (lost + eps))[..., 0]
-    return x.xp.where(x.row_lengths == 0, 0, -10 * x.xp.log10(ratio + eps))
+    xp, runtime, pair = x.xp, x.runtime, (x.filled(), y.filled())
+    count = xp.maximum(x.row_lengths[..., None], 1).astype(x.dtype)
+    averages = xp.stack(_values_and_sizes.sums(runtime, *pair)) / count
+    means, sizes = averages[:2] * zero_mean, runtime.stop_gradient(averages[2:])
+    x_gain, y_gain = 1 / xp.where(sizes < np.finfo(x.dtype).tiny, 1, sizes)
+    if x.is_padded:  # Padding that holds the mean comes to zero.
+        pair = xp.where(x.mask, pair[0], means[0]), xp.where(x.mask, pair[1], means[1])
+    cross, energy = _projection.sums(runtime, *pair, *means, y_gain)
+    scale = cross * x_gain / (energy + eps)
+    lost = _distortion.sums(runtime, *pair, *means, x_gain, y_gain * scale)
+    ratio = (scale**2 * energy / (lost + eps))[..., 0]
+    return xp.where(x.row_lengths == 0, 0, -10 * xp.log10(ratio + eps))
 
 
 @Elementwise
-def _projection(ours: Array, wanted: Array) -> tuple[Array, Array]:
-    return ours * wanted, wanted**2
+def _values_and_sizes(x: Array, y: Array) -> tuple[Array, ...]:
+    return x, y, namespace(x).abs(x), namespace(x).abs(y)
 
 
 @Elementwise
-def _split(ours: Array, wanted: Array, scale: Array) -> tuple[Array, Array]:
-    return (scale * wanted) ** 2, (ours - scale * wanted) ** 2
+def _projection(
+    x: Array, y: Array, x_mean: Array, y_mean: Array, y_gain: Array
+) -> tuple[Array, Array]:
+    wanted = (y - y_mean) * y_gain
+    return (x - x_mean) * wanted, wanted**2
+
+
+@Elementwise
+def _distortion(
+    x: Array, y: Array, x_mean: Array, y_mean: Array, x_gain: Array, y_gain: Array
+) -> Array:
+    return ((x - x_mean) * x_gain - (y - y_mean) * y_gain) ** 2

@@ -139,6 +139,14 @@ def test_masks_lie_within_valid_frames(augment, key):
     assert set((y[..., 0] == 0).sum(1)) == set(range(5))
 
 
+def test_masks_leave_all_other_values_as_they_were(augment, key):
+    S = noise(3, 20, 60)
+    y = np.asarray(augment.spec_augment(key, S, freq_width=4, fill=9.0))
+    hidden = (y == 9).all(-1, keepdims=True) | (y == 9).all(-2, keepdims=True)
+    assert 0.05 < hidden.mean() < 0.7
+    np.testing.assert_array_equal(y, np.where(hidden, 9, S))
+
+
 def test_masks_hold_the_mean_of_valid_values(augment, key):
     S = noise(20, 60)
     y = augment.spec_augment(key, dsp.Padded(*nan_padded([S], 100))).unpad()[0]

@@ -7,6 +7,7 @@ is rewritten from its function's source.
 import ast
 import builtins
 import inspect
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -24,6 +25,7 @@ _THREADS = ast.arg("threads", ast.Name("int"))
 _REWRITES = {
     "key: jax.Array": "key: int | np.random.Generator",
     "jax.Array": "np.ndarray",
+    "SignalKind": "Kind",
     "Kind": "HostKind",
 }
 _HOMES = {"HostKind": "jaxdsp._core.padded", "overload": "typing"}
@@ -36,6 +38,7 @@ def _signatures(fn: Callable[..., object], module: ast.Module) -> Iterator[str]:
         node.args.kwonlyargs.append(_THREADS)
         node.args.kw_defaults.append(ast.Constant(1))
         source = f"def {node.name}({ast.unparse(node.args)}) -> {ast.unparse(node.returns)}: ..."
+        source = re.sub(r"(-> .*)(?<!\.)\bArray\b", r"\1np.ndarray", source)
         for old, new in _REWRITES.items():
             source = source.replace(old, new)
         yield "@overload\n" * (len(found) > 1) + source

@@ -53,7 +53,3 @@ def signatures() -> list[str]:
             flags = "/".join(option.opts + option.secondary_opts)
             lines += [f"$ jaxdsp {name} {flags} {choice}".rstrip() for choice in choices]
     return lines
-
-
-if __name__ == "__main__":
-    print(*signatures(), sep="\n")

@@ -10,6 +10,7 @@ from jaxdsp._analysis.chroma import normalised
 from jaxdsp._analysis.cqt import C1, Scale, decimations, highest_frequency, octave_signals
 from jaxdsp._analysis.tuning import estimated_tuning
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.blocks import in_segments
 from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_of
@@ -99,6 +100,7 @@ def chroma_cqt(
             f"n_octaves must keep the filters below {rate / 2:g} Hz, got {n_octaves}, which from "
             f"fmin {lowest:g} reach {top:.0f} Hz"
         )
+    check_time_is_last(track, checks.integer("hop_length", hop_length))
     peaks = checked_spectrogram(track, 2048, 512, 1.0, {}) if tuning is None else None
     return run(_of_audio, track, peaks, fold, least, scale=scale, rate=rate, hop=hop, norm=norm)
 

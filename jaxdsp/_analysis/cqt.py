@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxdsp._convolution.conv1d import apply_kernels
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_of, is_complex, real_dtype
 from jaxdsp._core.extension import PadMode
@@ -93,6 +94,7 @@ def cqt(
     """
     track, rate = as_track(x, complex_ok=True), checks.positive("sample_rate", sample_rate)
     per_octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
+    check_time_is_last(track, checks.integer("hop_length", hop_length))
     lowest = C1 if fmin is None else checks.positive("fmin", fmin)
     if not isinstance(window, str | tuple):
         raise TypeError(f"window must be a name or a tuple, got {window!r:.80}")

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, is_complex
 from jaxdsp._core.extension import PadMode
@@ -47,6 +48,7 @@ def rms(
     framing = checked_framing(frame_length, hop_length, center, pad_mode)
     track = audio_or(x, S, complex_ok=True)
     if S is None:
+        check_time_is_last(track, framing.size)
         return run(_rms, track, framing=framing)
     if track.data.shape[-2] != framing.bins:
         raise ValueError(
@@ -79,7 +81,8 @@ def zero_crossing_rate(
     """
     framing = checked_framing(frame_length, hop_length, center, "constant")
     threshold = checks.number("threshold", threshold, 0)
-    return run(_crossing_rate, as_track(x), threshold, framing=framing)
+    check_time_is_last(track := as_track(x), framing.size)
+    return run(_crossing_rate, track, threshold, framing=framing)
 
 
 @Elementwise

@@ -7,13 +7,16 @@ import jax
 import numpy as np
 
 from jaxdsp._analysis.levels import frame_sums
-from jaxdsp._analysis.weighting import checked_weights, k_weighting
+from jaxdsp._analysis.weighting import Layout, checked_weights, k_weighting
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.blocks import in_segments
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.framing import Framing
+from jaxdsp._core.loops import until_settled
 from jaxdsp._core.padded import Kind, Signal, with_rank
+from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.slicing import take_time, tiled
 from jaxdsp._core.track import Track
 from jaxdsp._filters.realisation import filtered, realised
@@ -29,7 +32,11 @@ _PEAK_RUN = 1024
 
 
 def loudness(
-    x: Signal, sample_rate: float, *, channel_weights: ArrayLike | None = None
+    x: Signal,
+    sample_rate: float,
+    *,
+    channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
 ) -> jax.Array:
     """The gated, integrated loudness in LUFS.
 
@@ -40,7 +47,8 @@ def loudness(
             is each row of a `Padded` that has a length for every row.
         sample_rate: In Hz, from 1000.
         channel_weights: A factor for each channel's power. The defaults are for mono, L R, L R C,
-            L R C Ls Rs and L R C LFE Ls Rs; other counts need it.
+            L R C Ls Rs and L R C LFE Ls Rs; other counts need it, or a `layout`.
+        layout: The name of each channel, as `io.info` gives them, in place of their weights.
 
     Returns:
         Shape `(...)`. It is -inf for silence, and for a clip shorter than 400 ms.
@@ -50,26 +58,42 @@ def loudness(
         >>> round(float(dsp.loudness(sine, 48000)), 2)
         -3.01
     """
-    return run(_integrated, *_metered(x, sample_rate, channel_weights))
+    return run(_integrated, *_metered(x, sample_rate, channel_weights, layout))
 
 
 def momentary_loudness(
-    x: Kind | ArrayLike, sample_rate: float, *, channel_weights: ArrayLike | None = None
+    x: Kind | ArrayLike,
+    sample_rate: float,
+    *,
+    hop_length: int | None = None,
+    channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
 ) -> Kind:
-    """The ungated loudness of each whole 400 ms, every 100 ms. Arguments are as for `loudness`.
+    """The ungated loudness of each whole 400 ms.
+
+    Args:
+        hop_length: The samples from one block to the next; by default 100 ms. To read a burst's
+            greatest loudness within the 0.1 LU of EBU Tech 3341, take 10 ms or less. The other
+            arguments are as for `loudness`.
 
     Returns:
-        LUFS, shape `(..., blocks)`. Block `i` starts at `i / 10` seconds.
+        LUFS, shape `(..., blocks)`. Block `i` starts at sample `i * hop_length`.
 
     Example:
         >>> dsp.momentary_loudness(jnp.ones((2, 16000)), 16000).shape
         (7,)
     """
-    return run(_ungated, *_metered(x, sample_rate, channel_weights), steps=_MOMENTARY)
+    track, meter = _metered(x, sample_rate, channel_weights, layout)
+    return run(_ungated, track, meter, blocks=meter.blocks(_MOMENTARY, hop_length))
 
 
 def short_term_loudness(
-    x: Kind | ArrayLike, sample_rate: float, *, channel_weights: ArrayLike | None = None
+    x: Kind | ArrayLike,
+    sample_rate: float,
+    *,
+    hop_length: int | None = None,
+    channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
 ) -> Kind:
     """`momentary_loudness` with blocks of 3 seconds.
 
@@ -77,11 +101,16 @@ def short_term_loudness(
         >>> dsp.short_term_loudness(jnp.ones((2, 64000)), 16000).shape
         (11,)
     """
-    return run(_ungated, *_metered(x, sample_rate, channel_weights), steps=_SHORT_TERM)
+    track, meter = _metered(x, sample_rate, channel_weights, layout)
+    return run(_ungated, track, meter, blocks=meter.blocks(_SHORT_TERM, hop_length))
 
 
 def loudness_range(
-    x: Signal, sample_rate: float, *, channel_weights: ArrayLike | None = None
+    x: Signal,
+    sample_rate: float,
+    *,
+    channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
 ) -> jax.Array:
     """The spread of `short_term_loudness` in LU, by EBU Tech 3342. Arguments are as for `loudness`.
 
@@ -96,7 +125,7 @@ def loudness_range(
         >>> round(float(dsp.loudness_range(np.concatenate([sine, sine / 10**0.5]), 16000)))
         10
     """
-    return run(_range, *_metered(x, sample_rate, channel_weights))
+    return run(_range, *_metered(x, sample_rate, channel_weights, layout))
 
 
 def true_peak(x: Signal, sample_rate: float) -> jax.Array:
@@ -116,7 +145,8 @@ def true_peak(x: Signal, sample_rate: float) -> jax.Array:
         >>> round(float(dsp.true_peak(x, 48000)), 1)
         3.0
     """
-    return run(_true_peak, as_track(x), rate=checks.positive("sample_rate", sample_rate))
+    check_time_is_last(track := as_track(x, full_scale=True), _PEAK_RUN)
+    return run(_true_peak, track, rate=checks.positive("sample_rate", sample_rate))
 
 
 def normalize_loudness(
@@ -126,11 +156,13 @@ def normalize_loudness(
     *,
     max_true_peak: float | None = None,
     channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
 ) -> Kind:
     """Scales each clip to a loudness. A clip whose `loudness` is -inf gets no such gain.
 
     Args:
-        x: Shape `(..., channels, samples)`. It and `channel_weights` are as for `loudness`.
+        x: Shape `(..., channels, samples)`. It, `channel_weights` and `layout` are as for
+            `loudness`.
         sample_rate: In Hz.
         target: In LUFS. It may be traced, and may be an array that broadcasts to `(...)`.
         max_true_peak: In dB. If given, the gain is lowered to keep `true_peak` within it.
@@ -143,7 +175,7 @@ def normalize_loudness(
         >>> round(float(dsp.loudness(y, 16000)), 2)
         -16.0
     """
-    track, meter = _metered(x, sample_rate, channel_weights)
+    track, meter = _metered(x, sample_rate, channel_weights, layout)
     target = cast(checks.coefficients("target", target), track.dtype)
     checks.fits("target", target.shape, track.data.shape[: -1 if _is_mono(track) else -2])
     ceiling = None if max_true_peak is None else checks.number("max_true_peak", max_true_peak)
@@ -156,6 +188,12 @@ class _Meter:
     weights: Array
     rate: float = jax.tree.static()
 
+    def blocks(self, steps: int, hop_length: int | None = None) -> Framing:
+        """Blocks of so many steps of 100 ms, by default one step apart."""
+        step = math.floor(self.rate / 10 + 0.5)
+        hop = step if hop_length is None else checks.integer("hop_length", hop_length)
+        return Framing(steps * step, hop)
+
 
 def _is_mono(x: Track) -> bool:
     return x.data.ndim == 1 + x.clip_rank
@@ -165,17 +203,20 @@ def _with_channels(x: Track) -> Track:
     return x.with_data(x.data[..., None, :]) if _is_mono(x) else x
 
 
-def _metered(x: Signal, sample_rate: float, weights: ArrayLike | None) -> tuple[Track, _Meter]:
-    track, rate = as_track(x), checks.number("sample_rate", sample_rate, 1000, 10**7)
-    weights = checked_weights(weights, 1 if _is_mono(track) else track.data.shape[-2])
+def _metered(
+    x: Signal, sample_rate: float, weights: ArrayLike | None, layout: Layout | None
+) -> tuple[Track, _Meter]:
+    track = as_track(x, full_scale=True)
+    rate = checks.number("sample_rate", sample_rate, 1000, 10**7)
+    check_time_is_last(track, int(rate))
+    weights = checked_weights(weights, layout, 1 if _is_mono(track) else track.data.shape[-2])
     return track, _Meter(cast(weights, track.dtype), rate)
 
 
-def _block_power(x: Track, meter: _Meter, steps: int) -> Track:
-    x, step = _with_channels(x), math.floor(meter.rate / 10 + 0.5)
-    weighted = filtered(x, realised(k_weighting(meter.rate), x))
-    sums = frame_sums(weighted, Framing(steps * step, step), squared=True)
-    return sums.with_data((sums.data * meter.weights[:, None]).sum(-2) / (steps * step))
+def _block_power(x: Track, meter: _Meter, blocks: Framing) -> Track:
+    x = _with_channels(x)
+    sums = frame_sums(filtered(x, realised(k_weighting(meter.rate), x)), blocks, squared=True)
+    return sums.with_data((sums.data * meter.weights[:, None]).sum(-2) / blocks.size)
 
 
 def _decibels(power: Array) -> Array:
@@ -189,17 +230,17 @@ def _mean_above(power: Array, gate: Array | float) -> Array:
     return xp.where(kept, power, 0).sum(-1, keepdims=True) / count
 
 
-def _gate(power: Array, share: float) -> Array:
-    return namespace(power).maximum(share * _mean_above(power, _ABSOLUTE_GATE), _ABSOLUTE_GATE)
+def _gate(power: Array, share: float, floor: Array | float = _ABSOLUTE_GATE) -> Array:
+    return namespace(power).maximum(share * _mean_above(power, floor), floor)
 
 
 def _integrated(x: Track, meter: _Meter) -> Array:
-    power = _block_power(x, meter, _MOMENTARY).filled()
+    power = _block_power(x, meter, meter.blocks(_MOMENTARY)).filled()
     return _OFFSET + _decibels(_mean_above(power, _gate(power, _RELATIVE_GATE))[..., 0])
 
 
 def _range(x: Track, meter: _Meter) -> Array:
-    xp, power = x.xp, _block_power(x, meter, _SHORT_TERM).filled()
+    xp, power = x.xp, _block_power(x, meter, meter.blocks(_SHORT_TERM)).filled()
     gate = _gate(power, _RANGE_GATE)
     kept = (power > gate).sum(-1, keepdims=True, dtype=np.int32)
     ranks = power.shape[-1] - kept + ((kept - 1) * np.array([10, 95], np.int32) + 50) // 100
@@ -208,8 +249,8 @@ def _range(x: Track, meter: _Meter) -> Array:
     return xp.where(xp.isnan(gate[..., 0]), np.nan, levels[..., 1] - levels[..., 0])
 
 
-def _ungated(x: Track, meter: _Meter, *, steps: int) -> Track:
-    power = _block_power(x, meter, steps)
+def _ungated(x: Track, meter: _Meter, *, blocks: Framing) -> Track:
+    power = _block_power(x, meter, blocks)
     return power.with_data(_OFFSET + _decibels(power.data))
 
 
@@ -230,9 +271,31 @@ def _true_peak(x: Track, *, rate: float) -> Array:
 
 
 def _normalized(x: Track, meter: _Meter, target: Array, ceiling: float | None) -> Track:
-    level = _integrated(x, meter)
+    power = _block_power(x, meter, meter.blocks(_MOMENTARY)).filled()
+    gate = _gate_after_gain(x.runtime, *x.runtime.stop_gradient((power, target)))
+    level = _OFFSET + _decibels(_mean_above(power, gate)[..., 0])
     gain = x.xp.where(level == -np.inf, 0, target - level)
     if ceiling is not None:
         gain = x.xp.minimum(gain, ceiling - _true_peak(x, rate=meter.rate))
     factor = x.xp.exp(math.log(10) / 20 * with_rank(gain, x.data.ndim))
     return x.with_data(x.filled() * factor)
+
+
+def _gate_after_gain(runtime: Runtime, power: Array, target: Array) -> Array:
+    """The power, `(..., 1)`, that a block must exceed to count once the clip is at `target`.
+
+    A gain carries blocks across the absolute gate, which changes the loudness and so the gain.
+    Each round moves that gate the same way as the one before, until no block crosses it.
+    """
+    xp, share = namespace(power), (10 ** ((-70 - target) / 10))[..., None]
+
+    def moved(gates: tuple[Array, Array]) -> tuple[tuple[Array, Array], Array]:
+        absolute = gates[0]
+        both = _gate(power, _RELATIVE_GATE, absolute)
+        mean = _mean_above(power, both)
+        # A target below the gate could never be measured, and is met as the clip measures now.
+        new = xp.where((mean > 0) & (share < 1), mean * share, absolute)
+        return (new, both), ((power > absolute) != (power > new)).any()
+
+    start = xp.asarray(_ABSOLUTE_GATE, power.dtype)
+    return until_settled(runtime, moved, (start, start), power.shape[-1] + 1)[1]

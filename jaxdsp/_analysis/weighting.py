@@ -1,12 +1,14 @@
 """The frequency and channel weights of ITU-R BS.1770."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.layouts import WAV_ORDER
 from jaxdsp._design.response import freqz_sos
 from jaxdsp._design.sections import Sections
 
@@ -24,6 +26,17 @@ _LAYOUTS = {
     5: (1, 1, 1, 1.41, 1.41),
     6: (1, 1, 1, 0, 1.41, 1.41),
 }
+
+# FFmpeg's names for channels, such as ("FL", "FR", "LFE").
+Layout = Sequence[str]
+# Annex 3: a loudspeaker at ear level and 60 to 120 degrees to the side counts for more, and the LFE
+# for nothing. Those at the back are the surrounds, at 110 degrees, unless there are side ones too.
+_SURROUND = 1.41
+_LFE, _SIDES, _BACKS = (
+    {"LFE", "LFE2"},
+    {"SL", "SR", "SDL", "SDR", "SSL", "SSR", "WL", "WR"},
+    {"BL", "BR"},
+)
 
 
 @functools.lru_cache(maxsize=16)
@@ -44,8 +57,12 @@ def k_weighting(sample_rate: float) -> Sections:
     return cascade(scipy.optimize.least_squares(errors, np.zeros(4), bounds=(-2, 2)).x)
 
 
-def checked_weights(weights: ArrayLike | None, channels: int) -> Array:
+def checked_weights(weights: ArrayLike | None, layout: Layout | None, channels: int) -> Array:
     """One weight for each channel's power."""
+    if layout is not None:
+        if weights is not None:
+            raise ValueError(f"channel_weights must be None with a layout, got {weights!r:.80}")
+        weights = _weights_of(layout, channels)
     if weights is None and channels not in _LAYOUTS:
         raise ValueError(
             f"channel_weights must be given for {channels} channels; there are defaults for "
@@ -55,3 +72,13 @@ def checked_weights(weights: ArrayLike | None, channels: int) -> Array:
     if values.shape != (channels,):
         raise ValueError(f"channel_weights must have shape ({channels},), got {values.shape}")
     return values
+
+
+def _weights_of(layout: Layout, channels: int) -> list[float]:
+    if not isinstance(layout, tuple | list) or len(layout) != channels:
+        raise ValueError(
+            f"layout must be a name for each of {channels} channels, got {layout!r:.80}"
+        )
+    names = [checks.choice("each of layout", name, WAV_ORDER) for name in layout]
+    surrounds = _SIDES if _SIDES.intersection(names) else _BACKS
+    return [0 if name in _LFE else _SURROUND if name in surrounds else 1 for name in names]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.extension import PadMode
@@ -84,6 +85,7 @@ def checked_lags(
     size = checks.integer("frame_length", frame_length, 4)
     hop = size // 4 if hop_length is None else hop_length
     framing = checked_framing(size, hop, center, pad_mode)
+    check_time_is_last(x, size)
     fmin, fmax = checks.positive("fmin", fmin), checks.number("fmax", fmax, 0, rate / 2)
     if not rate / (size - 1) < fmin < fmax:
         raise ValueError(

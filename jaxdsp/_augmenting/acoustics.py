@@ -11,6 +11,7 @@ import numpy as np
 from jaxdsp._augmenting.draws import Draws, Ends, Range, amplitude, augmented
 from jaxdsp._convolution.convolution import BY_FFT, convolved
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, real_dtype
 from jaxdsp._core.padded import Kind, Signal, with_rank
@@ -98,6 +99,7 @@ def add_noise(
     """
     track, ends = as_track(x), checks.interval("snr_db", snr_db, -_MOST_DB, _MOST_DB)
     bank = _checked_bank("noise", noise, track)
+    check_time_is_last(track)
     return augmented(_add_noise, key, track, p, track.example_rank(channels), bank, ends)
 
 
@@ -179,6 +181,7 @@ def reverb(
     decays = tuple(rate * seconds for seconds in checks.interval("rt60", rt60, 0.01, 30))
     ratios = checks.interval("drr_db", drr_db, -_MOST_DB, _MOST_DB)
     bank = _checked_bank("impulse_responses", impulse_responses, track)
+    check_time_is_last(track)
     rank = track.example_rank(channels)
     taps = math.ceil(decays[1]) + 1 if bank is None else 0
     return augmented(_reverb, key, track, p, rank, bank, decays, ratios, taps=taps)
@@ -243,6 +246,7 @@ def equalize(
         (4, 100)
     """
     track, rate = as_track(x, complex_ok=True), checks.positive("sample_rate", sample_rate)
+    check_time_is_last(track)
     fmax = 0.45 * rate if fmax is None else checks.number("fmax", fmax, 0, rate / 2)
     fmin = checks.number("fmin", checks.positive("fmin", fmin), 0, fmax)
     edges = np.geomspace(fmin, fmax, checks.integer("bands", bands, 1, 64) + 1) / rate

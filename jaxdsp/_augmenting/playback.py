@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxdsp._augmenting.draws import Draws, Ends, Range, augmented
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.padded import Kind, Padded, Signal, with_rank
@@ -44,6 +45,7 @@ def speed(
         (2, 1600)
     """
     track = as_track(x, complex_ok=True)
+    check_time_is_last(track)
     if isinstance(factor, Set) or (isinstance(factor, tuple | list) and len(factor) > 2):
         checks.integer("the number of factors", len(factor), 1, _MOST_CHOICES)
         factors = sorted(checks.number("factor", value, 1 / 16, 16) for value in factor)
@@ -91,7 +93,7 @@ def pitch_shift(
     sample_rate: float,
     n_steps: Range = (-2.0, 2.0),
     *,
-    phase_lock: bool = False,
+    phase_lock: bool = True,
     n_fft: int = 2048,
     hop_length: int | None = None,
     p: float = 1.0,

@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.safe_math import larger
 from jaxdsp._core.track import Track
+from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.follow import follow
 
@@ -37,6 +39,7 @@ def envelope(
         Array([1. , 0.5], dtype=float32)
     """
     track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
+    check_time_is_last(track)
     return run(_envelope, track, rate, checked_settings(track, attack=attack, release=release))
 
 
@@ -57,7 +60,7 @@ def compressor(
     Channels are compressed separately.
 
     Args:
-        x: Shape `(..., samples)`.
+        x: Shape `(..., samples)`, at full scale 1.
         sample_rate: In Hz.
         threshold: The level, in dB of full scale, above which it compresses.
         ratio: Decibels in for each decibel out above the threshold; at least 1.
@@ -74,12 +77,14 @@ def compressor(
         >>> round(float(y[-1]), 3)
         0.1
     """
-    track, rate = as_track(x), checks.positive("sample_rate", sample_rate)
+    track, rate = as_track(x, full_scale=True), checks.positive("sample_rate", sample_rate)
+    check_time_is_last(track)
     curve = {"threshold": threshold, "ratio": ratio, "knee": knee, "makeup": makeup}
     settings = checked_settings(track, attack=attack, release=release, **curve)
     return run(_compressor, track, rate, settings)
 
 
+@sealed_if_guarded
 def checked_settings(x: Track, **settings: ArrayLike) -> list[Array]:
     """A traced setting is raised to its least value."""
     checked = {}

@@ -22,7 +22,7 @@ from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.median import running_median
 from jaxdsp._spectral.inverse import invert
-from jaxdsp._spectral.stft import checked_stft
+from jaxdsp._spectral.stft import stft_for
 
 _LARGEST_KERNEL = 127
 
@@ -54,7 +54,7 @@ def hpss(
         (0.0, 1.0)
     """
     track = as_track(x)
-    stft = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
+    stft = stft_for(track, n_fft, hop_length, win_length, window, center, pad_mode)
     return run(_split_audio, track, stft, _checked_separation(kernel_size, margin, power))
 
 

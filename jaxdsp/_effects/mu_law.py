@@ -30,7 +30,7 @@ def mu_compress(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) ->
         >>> dsp.mu_compress(jnp.array([-1.0, 0.0, 0.1, 1.0]))
         Array([-128,    0,   75,  127], dtype=int32)
     """
-    track, mu = as_track(x, rank=0), checks.integer("mu", mu, 1, _MOST_LEVELS)
+    track, mu = as_track(x, rank=0, full_scale=True), checks.integer("mu", mu, 1, _MOST_LEVELS)
     return run(_compress, track, mu, math.log1p(mu), quantize=checks.flag("quantize", quantize))
 
 

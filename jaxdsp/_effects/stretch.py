@@ -9,6 +9,7 @@ from typing import Any, overload
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.blocks import block_size
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, real_dtype
@@ -27,7 +28,7 @@ from jaxdsp._kernels.varispeed import read_at_speed
 from jaxdsp._kernels.vocoder import vocoder
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 from jaxdsp._spectral.inverse import invert, unwindowed
-from jaxdsp._spectral.stft import checked_stft
+from jaxdsp._spectral.stft import stft_for
 
 # A concrete ratio is resampled by a fraction with terms this small, which is several times quicker,
 # if that is within a part in a million.
@@ -43,9 +44,9 @@ def phase_vocoder(
     X: Signal, rate: ArrayLike, *, bounds: tuple[float, float], phase_lock: bool = ...
 ) -> Padded: ...
 def phase_vocoder(
-    X: Kind | ArrayLike, rate: ArrayLike, *, bounds: Bounds = None, phase_lock: bool = False
+    X: Kind | ArrayLike, rate: ArrayLike, *, bounds: Bounds = None, phase_lock: bool = True
 ) -> Any:
-    """Stretches an STFT in time, with librosa's values. Rounding does not build up in the phase.
+    """Stretches an STFT in time. Rounding does not build up in the phase.
 
     Args:
         X: Complex, shape `(..., bins, frames)`.
@@ -55,8 +56,9 @@ def phase_vocoder(
         Shape `(..., bins, ceil(frames / rate))`; with `bounds`, a `Padded`.
 
     Example:
-        >>> dsp.phase_vocoder(jnp.array([[1, 1j, -1, -1j]]), 2.0).round()
-        Array([[1.+0.j, 0.+1.j]], dtype=complex64)
+        >>> turning = dsp.phase_vocoder(jnp.array([[1, 1j, -1, -1j]]), 2.0)
+        >>> jnp.angle(turning, deg=True).round()
+        Array([[ 0., 90.]], dtype=float32)
     """
     track = as_track(X, "X", rank=2, complex_ok=True)
     checked = checked_rate("rate", rate, bounds, track.data.shape[:-2])
@@ -96,7 +98,7 @@ def time_stretch(
     rate: ArrayLike,
     *,
     bounds: Bounds = None,
-    phase_lock: bool = False,
+    phase_lock: bool = True,
     n_fft: int = 2048,
     hop_length: int | None = None,
     win_length: int | None = None,
@@ -104,7 +106,7 @@ def time_stretch(
     center: bool = True,
     pad_mode: PadMode = "constant",
 ) -> Any:
-    """Changes duration but not pitch, with librosa's values.
+    """Changes duration but not pitch.
 
     Args:
         x: Shape `(..., samples)`.
@@ -113,7 +115,8 @@ def time_stretch(
             array for some leading axes of `x`, as a `Padded`'s lengths are. It is then clamped to
             the bounds and rounded to a multiple of 2**-20, and has no gradient.
         phase_lock: Whether the bins around each peak keep their phases relative to it (Laroche and
-            Dolson, 1999). That keeps a note's level and sounds less distant. librosa does not.
+            Dolson, 1999). That keeps a note's level. False gives librosa's values, in which a
+            note that starts after silence can lose 15 dB.
         n_fft: This and the other arguments are as for `stft`.
 
     Returns:
@@ -124,7 +127,7 @@ def time_stretch(
         Array([9000, 6000], dtype=int32)
     """
     track = as_track(x)
-    stft = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
+    stft = stft_for(track, n_fft, hop_length, win_length, window, center, pad_mode)
     checked = checked_rate("rate", rate, bounds, track.data.shape[:-1])
     return run(_stretch, track, stft, checked, locked=checks.flag("phase_lock", phase_lock))
 
@@ -149,6 +152,7 @@ def speed(x: Kind | ArrayLike, factor: ArrayLike, *, bounds: Bounds = None) -> A
         (1000,)
     """
     track = as_track(x, complex_ok=True)
+    check_time_is_last(track)
     return run(played, track, checked_rate("factor", factor, bounds, track.data.shape[:-1]))
 
 
@@ -158,7 +162,7 @@ def pitch_shift(
     n_steps: ArrayLike,
     *,
     bounds: Bounds = None,
-    phase_lock: bool = False,
+    phase_lock: bool = True,
     bins_per_octave: int = 12,
     n_fft: int = 2048,
     hop_length: int | None = None,
@@ -167,7 +171,7 @@ def pitch_shift(
     center: bool = True,
     pad_mode: PadMode = "constant",
 ) -> Kind:
-    """Changes pitch but not duration, with librosa's values: `time_stretch`, then `speed`.
+    """Changes pitch but not duration: `time_stretch`, then `speed`.
 
     Args:
         x: Shape `(..., samples)`.
@@ -187,7 +191,7 @@ def pitch_shift(
     """
     track = as_track(x)
     checks.positive("sample_rate", sample_rate)
-    stft = checked_stft(track.dtype, n_fft, hop_length, win_length, window, center, pad_mode)
+    stft = stft_for(track, n_fft, hop_length, win_length, window, center, pad_mode)
     octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
     faster = checked_transposition(n_steps, bounds, track.data.shape[:-1], octave)
     return run(transposed, track, stft, faster, locked=checks.flag("phase_lock", phase_lock))

@@ -8,6 +8,7 @@ import numpy as np
 from jaxdsp._analysis.events import listed
 from jaxdsp._analysis.levels import frame_power
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.framing import Framing, checked_framing
@@ -70,6 +71,7 @@ def trim(
     """
     track, (ratio, level) = as_track(x), _checked_silence(top_db, ref)
     framing = checked_framing(frame_length, hop_length, True, "constant")
+    check_time_is_last(track, framing.size)
     rank, indexed = track.example_rank(channels), checks.flag("return_index", return_index)
     return run(_trim, track, ratio, level, framing=framing, rank=rank, indexed=indexed)
 
@@ -96,6 +98,7 @@ def split(
     """
     track, silence = as_track(x), _checked_silence(top_db, ref)
     framing = checked_framing(frame_length, hop_length, True, "constant")
+    check_time_is_last(track, framing.size)
     return run(_split, track, *silence, framing=framing, rank=track.example_rank(channels))
 
 

@@ -77,7 +77,7 @@ def wav2vec2(x: Kind | ArrayLike) -> Kind:
         >>> dsp.presets.wav2vec2(jnp.array([1.0, 5.0]))
         Array([-1.,  1.], dtype=float32)
     """
-    return compute_features(x, wav2vec2_recipe())
+    return compute_features(x, wav2vec2_recipe(), full_scale=False)
 
 
 def ast(

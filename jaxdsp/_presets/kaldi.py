@@ -20,6 +20,7 @@ from jaxdsp._spectral.decibels import clamped_log
 from jaxdsp._spectral.features import cepstral_matrix
 from jaxdsp._spectral.mel import projected, straight_in_mels
 
+_INT16_SCALE = 32768.0
 _FLOOR = float(np.finfo(np.float32).eps)
 _WINDOWS: dict[str, Any] = {
     "povey": lambda n: np.hanning(n) ** 0.85,
@@ -80,7 +81,8 @@ def kaldi_fbank(
         use_energy: Whether to put the frame's log energy in a first row.
         dither: The deviation of noise to add, after scaling. It needs `key`.
         key: Draws the dither.
-        input_scale: What `x` is multiplied by; Kaldi expects the range of int16.
+        input_scale: What `x` is multiplied by; Kaldi expects the range of int16. For int16
+            samples, pass 1.
         frame_length: In milliseconds.
         frame_shift: In milliseconds.
         low_freq: The filters' lower end in Hz.
@@ -99,7 +101,7 @@ def kaldi_fbank(
         (80, 8)
     """
     options = {name: value for name, value in locals().items() if name not in ("x", "key")}
-    return compute_features(x, kaldi_recipe(**options), key)
+    return compute_features(x, kaldi_recipe(**options), key, input_scale == _INT16_SCALE)
 
 
 def kaldi_mfcc(
@@ -132,7 +134,7 @@ def kaldi_mfcc(
     """
     options = {name: value for name, value in locals().items() if name not in ("x", "key")}
     options = checks.options(kaldi_fbank, options.pop("fbank_options")) | options
-    return compute_features(x, kaldi_mfcc_recipe(**options), key)
+    return compute_features(x, kaldi_mfcc_recipe(**options), key, input_scale == _INT16_SCALE)
 
 
 @checks.cached

@@ -2,12 +2,15 @@
 
 import dataclasses
 import math
+from typing import Any, Literal, overload
 
+import jax
 import numpy as np
 from jax.tree_util import Partial
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.boundary import as_track, run
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind
 from jaxdsp._core.track import IN_FLOAT64, Track
@@ -19,23 +22,57 @@ from jaxdsp._spectral.decibels import clamped_log, offset_log
 from jaxdsp._spectral.mel import checked_mel
 
 
-def whisper(x: Kind | ArrayLike, *, n_mels: int = 80, pad_to: int | None = None) -> Kind:
+@overload
+def whisper(
+    x: Kind | ArrayLike,
+    *,
+    n_mels: int = ...,
+    pad_to: int | None = ...,
+    return_attention_mask: Literal[False] = ...,
+) -> Kind: ...
+@overload
+def whisper(
+    x: Kind | ArrayLike,
+    *,
+    n_mels: int = ...,
+    pad_to: int | None = ...,
+    return_attention_mask: Literal[True],
+) -> tuple[Kind, jax.Array]: ...
+def whisper(
+    x: Kind | ArrayLike,
+    *,
+    n_mels: int = 80,
+    pad_to: int | None = None,
+    return_attention_mask: bool = False,
+) -> Any:
     """Whisper's log-mel features (Radford and others, 2022), floored 80 dB below each clip's peak.
 
     Args:
         x: Audio at 16 kHz and full scale 1.0, shape `(..., samples)`.
         n_mels: 80, or 128 for the large-v3 models.
         pad_to: A length to zero-pad or crop every clip to first; 480000 gives the model's 3000
-            frames. All those frames count as valid.
+            frames. All those frames count as valid, since the model reads them.
+        return_attention_mask: Whether to give transformers' mask as well, which marks the frames
+            that start within each clip.
 
     Returns:
-        Shape `(..., n_mels, samples // 160)`.
+        Shape `(..., n_mels, samples // 160)`, and if asked the mask, as int32 `(..., frames)`.
 
     Example:
         >>> dsp.presets.whisper(jnp.zeros(16000), pad_to=480_000).shape
         (80, 3000)
     """
-    return compute_features(x, whisper_recipe(n_mels, pad_to))
+    features = compute_features(x, recipe := whisper_recipe(n_mels, pad_to))
+    if not checks.flag("return_attention_mask", return_attention_mask):
+        return features
+    return features, run(_attention_mask, as_track(x, symbolic_ok=True), pad_to=recipe.pad_to)
+
+
+def _attention_mask(x: Track, *, pad_to: int | None) -> Array:
+    xp, frames = x.xp, (x.size if pad_to is None else pad_to) // 160
+    counts = x.row_lengths // 160 if pad_to is None else -(-x.row_lengths // 160)
+    mask = xp.arange(frames, dtype=np.int32) < counts[..., None]
+    return xp.broadcast_to(mask, (*x.data.shape[:-1], frames)).astype(np.int32)
 
 
 def nemo(

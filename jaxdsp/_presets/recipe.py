@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.padded import Signal
 from jaxdsp._core.slicing import delayed
@@ -15,6 +16,9 @@ from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import less_share
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._kernels.randomness import Key, checked_key, noise_like
+
+# Models that take samples cut them into frames of about this length themselves.
+_USUAL_FRAME = 400
 
 
 @jax.tree_util.register_dataclass
@@ -57,9 +61,12 @@ def warned_if_empty(recipe: Recipe) -> Recipe:
     return recipe
 
 
-def compute_features(x: Signal, recipe: Recipe, key: object = None) -> Any:
-    """What every preset does with its recipe."""
-    track = as_track(x, symbolic_ok=True)
+def compute_features(x: Signal, recipe: Recipe, key: object = None, full_scale: bool = True) -> Any:
+    """What every preset does with its recipe. Without `full_scale`, integers are taken too."""
+    track = as_track(x, symbolic_ok=True, full_scale=full_scale)
+    check_time_is_last(
+        track, _USUAL_FRAME if recipe.transform is None else recipe.transform.framing.size
+    )
     seed = None if recipe.dither is None else checked_key(key, track.runtime)
     return run(_features, track, _in_type(recipe, track.dtype), seed)
 

@@ -15,6 +15,7 @@ from jaxdsp._core.padded import Kind
 from jaxdsp._core.parts import by_parts
 from jaxdsp._core.slicing import take_time
 from jaxdsp._core.track import Track
+from jaxdsp._design.savgol import savgol_taps
 from jaxdsp._kernels.correlate import correlate
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.framed import FrameTransform, framed
@@ -120,7 +121,8 @@ def delta(
         raise ValueError(f"width must be odd, got {width}")
     order = checks.integer("order", order, 1, min(width - 1, 8))
     mode = checks.choice("mode", mode, DeltaMode)
-    return run(_delta, as_track(data, "data", complex_ok=True), width=width, order=order, mode=mode)
+    track = as_track(data, "data", complex_ok=True, precise=True)
+    return run(_delta, track, width=width, order=order, mode=mode)
 
 
 def _delta(x: Track, *, width: int, order: int, mode: DeltaMode) -> Track:
@@ -146,7 +148,7 @@ def _held(y: Array, early: Array, first: Array, late: Array, last: Array) -> Arr
 
 @functools.lru_cache(maxsize=16)
 def _derivative_taps(width: int, order: int) -> np.ndarray:
-    return scipy.signal.savgol_coeffs(width, order, deriv=order, use="dot")
+    return savgol_taps(width, order, order, 1.0, width // 2)
 
 
 def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: float = 1e-5) -> Kind:
@@ -165,6 +167,6 @@ def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: floa
         >>> dsp.cmvn(jnp.array([[1.0, 5.0]])).round(3)
         Array([[-1.,  1.]], dtype=float32)
     """
-    track, eps = as_track(x, symbolic_ok=True), checks.positive("eps", eps)
+    track, eps = as_track(x, symbolic_ok=True, precise=True), checks.positive("eps", eps)
     variance, ddof = checks.flag("variance", variance), checks.integer("ddof", ddof, 0, 1)
     return run(standardised, track, eps if variance else None, ddof=ddof)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from jaxdsp._core import checks, plain
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.framing import Framing, add_frames, checked_framing, cut_frames
@@ -29,6 +30,7 @@ def frame(x: Kind | ArrayLike, frame_length: int, hop_length: int) -> Kind:
     """
     track = as_track(x, complex_ok=True, symbolic_ok=True)
     framing = checked_framing(frame_length, hop_length, False, "constant")
+    check_time_is_last(track, framing.size)
     checks.result_shape((*track.data.shape[:-1], framing.size, framing.count(track.size)))
     return run(_frame, track, framing=framing)
 

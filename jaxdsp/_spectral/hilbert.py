@@ -33,7 +33,7 @@ def hilbert(x: Kind | ArrayLike, N: int | None = None) -> Kind:
         >>> abs(dsp.hilbert(jnp.cos(jnp.pi / 2 * jnp.arange(4)))).round(4)
         Array([1., 1., 1., 1.], dtype=float32)
     """
-    return hilbert_track(as_track(x), N)
+    return hilbert_track(as_track(x, precise=True), N)
 
 
 def hilbert_track(track: Track, N: int | None) -> Any:

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_complex, real_dtype
 from jaxdsp._core.framing import MAX_FFT
@@ -40,11 +41,12 @@ def mdct(x: Kind | ArrayLike, frame_length: int, *, window: LappedWindow = "sine
         (128, 9)
     """
     track, size = (
-        as_track(x, complex_ok=True),
+        as_track(x, complex_ok=True, precise=True),
         checks.integer("frame_length", frame_length, 4, MAX_FFT),
     )
     if size % 4:
         raise ValueError(f"frame_length must be a multiple of 4, got {size}")
+    check_time_is_last(track, size)
     return run(_mdct, track, _checked_window(window, size, real_dtype(track.dtype)))
 
 

@@ -18,7 +18,7 @@ from jaxdsp._core.windows import Window
 from jaxdsp._kernels.dense import product
 from jaxdsp._kernels.framed import FrameTransform, framed
 from jaxdsp._spectral.given import audio_or, n_fft_of
-from jaxdsp._spectral.stft import StftOptions, checked_stft
+from jaxdsp._spectral.stft import StftOptions, stft_for
 from jaxdsp._spectral.units import hz_to_mel, mel_frequencies
 
 _MOST_WEIGHTS = 2**27
@@ -198,7 +198,7 @@ def checked_mel(x: Track, arguments: Mapping[str, Any]) -> FrameTransform:
     """The transform for `melspectrogram`'s arguments by name. Absent ones have its defaults."""
     o = {**checks.defaults(melspectrogram), **arguments}
     framing = {name: o[name] for name in ("n_fft", "hop_length", *StftOptions.__annotations__)}
-    stft = checked_stft(x.dtype, **framing, power=checks.positive("power", o["power"]))
+    stft = stft_for(x, **framing, power=checks.positive("power", o["power"]))
     return FrameTransform(stft.window, stft.analysis, _checked_filters(x, o))
 
 

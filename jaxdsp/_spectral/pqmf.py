@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
 from jaxdsp._core.fork import imported
@@ -47,6 +48,7 @@ def pqmf(
         3
     """
     track, bands = as_track(x, complex_ok=True), checks.integer("bands", bands, 2, _MOST_BANDS)
+    check_time_is_last(track)
     return run(_analysed, track, _filters(bands, taps, cutoff, beta, real_dtype(track.dtype)))
 
 

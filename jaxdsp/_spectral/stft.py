@@ -1,10 +1,11 @@
 """The short-time Fourier transform and the spectrogram."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
 from jaxdsp._core.extension import PadMode
@@ -64,10 +65,8 @@ def stft(
         >>> dsp.stft(jnp.zeros(16000), 400, 160).shape
         (201, 101)
     """
-    track = as_track(x, complex_ok=True, symbolic_ok=True)
-    transform = checked_stft(
-        real_dtype(track.dtype), n_fft, hop_length, win_length, window, center, pad_mode
-    )
+    track = as_track(x, complex_ok=True, symbolic_ok=True, precise=True)
+    transform = stft_for(track, n_fft, hop_length, win_length, window, center, pad_mode)
     return run(any_framed, track, transform)
 
 
@@ -95,9 +94,12 @@ def spectrogram(
         >>> dsp.spectrogram(jnp.ones(4), 4, window="boxcar", center=False)[:, 0]
         Array([16.,  0.,  0.], dtype=float32)
     """
-    track, power = as_track(x, complex_ok=True, symbolic_ok=True), checks.positive("power", power)
+    track, power = (
+        as_track(x, complex_ok=True, symbolic_ok=True, precise=True),
+        checks.positive("power", power),
+    )
     options = n_fft, hop_length, win_length, window, center, pad_mode
-    return run(any_framed, track, checked_stft(real_dtype(track.dtype), *options, power))
+    return run(any_framed, track, stft_for(track, *options, power))
 
 
 def get_window(window: Window, Nx: int, *, fftbins: bool = True) -> Array:
@@ -118,7 +120,7 @@ def get_window(window: Window, Nx: int, *, fftbins: bool = True) -> Array:
     size, periodic = checks.integer("Nx", Nx, 1, 2**28), checks.flag("fftbins", fftbins)
     if is_named(window):
         return named_window(hashable(window), size, periodic)
-    return given_window(window, size, complex_ok=True).copy()
+    return given_window(window, size, complex_ok=True)
 
 
 @checks.cached
@@ -140,8 +142,15 @@ def checked_stft(
     return FrameTransform(window_values(window, width, n_fft, dtype), analysis)
 
 
+def stft_for(x: Track, *args: Any, **kwargs: Any) -> FrameTransform:
+    """`checked_stft` for a caller's signal, whose layout is checked too."""
+    transform = checked_stft(real_dtype(x.dtype), *args, **kwargs)
+    check_time_is_last(x, transform.framing.size)
+    return transform
+
+
 def checked_spectrogram(
     x: Track, n_fft: int, hop_length: int | None, power: float | None, options: StftOptions
 ) -> FrameTransform:
-    """`checked_stft`, for a feature that takes `**stft_options`."""
-    return checked_stft(x.dtype, n_fft, hop_length, **checks.options(stft, options), power=power)
+    """`stft_for`, for a feature that takes `**stft_options`."""
+    return stft_for(x, n_fft, hop_length, **checks.options(stft, options), power=power)

@@ -4,6 +4,7 @@ import jax
 import numpy as np
 
 from jaxdsp._core import checks
+from jaxdsp._core.audio import check_time_is_last
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import is_complex
 from jaxdsp._core.framing import MAX_FFT, Framing
@@ -53,10 +54,11 @@ def welch(
         >>> float(hz[power.argmax()]), round(float(power.max()), 3)
         (1000.0, 0.5)
     """
-    track, fs = as_track(x, complex_ok=True), checks.positive("fs", fs)
+    track, fs = as_track(x, complex_ok=True, precise=True), checks.positive("fs", fs)
     if nperseg is None:
         nperseg = len(window) if isinstance(window, list | np.ndarray | jax.Array) else 256
     size = checks.integer("nperseg", nperseg, 1, MAX_FFT)
+    check_time_is_last(track, size)
     overlap = size // 2 if noverlap is None else checks.integer("noverlap", noverlap, 0, size - 1)
     n = size if nfft is None else checks.integer("nfft", nfft, size, MAX_FFT)
     density = checks.choice("scaling", scaling, Scaling) == "density"

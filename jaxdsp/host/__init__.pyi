@@ -10,6 +10,7 @@ from jaxdsp import design
 from jaxdsp._analysis.events import Units
 from jaxdsp._analysis.onset import _N_FFT, OnsetOptions
 from jaxdsp._analysis.rhythm import _MAX_TEMPO, _SECONDS, _STD_BPM
+from jaxdsp._analysis.weighting import Layout
 from jaxdsp._convolution.convolution import Method, Mode
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.extension import PadMode
@@ -562,10 +563,20 @@ def linear_recurrence(
     a: Signal, x: HostKind | ArrayLike, *, zi: ArrayLike, threads: int = 1
 ) -> tuple[HostKind, np.ndarray]: ...
 def loudness(
-    x: Signal, sample_rate: float, *, channel_weights: ArrayLike | None = None, threads: int = 1
+    x: Signal,
+    sample_rate: float,
+    *,
+    channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
+    threads: int = 1,
 ) -> np.ndarray: ...
 def loudness_range(
-    x: Signal, sample_rate: float, *, channel_weights: ArrayLike | None = None, threads: int = 1
+    x: Signal,
+    sample_rate: float,
+    *,
+    channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
+    threads: int = 1,
 ) -> np.ndarray: ...
 def lowpass_biquad(
     x: HostKind | ArrayLike,
@@ -619,7 +630,9 @@ def momentary_loudness(
     x: HostKind | ArrayLike,
     sample_rate: float,
     *,
+    hop_length: int | None = None,
     channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
     threads: int = 1,
 ) -> HostKind: ...
 def mu_compress(
@@ -647,6 +660,7 @@ def normalize_loudness(
     *,
     max_true_peak: float | None = None,
     channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
     threads: int = 1,
 ) -> HostKind: ...
 def onset_detect(
@@ -719,7 +733,7 @@ def pitch_shift(
     n_steps: ArrayLike,
     *,
     bounds: Bounds = None,
-    phase_lock: bool = False,
+    phase_lock: bool = True,
     bins_per_octave: int = 12,
     n_fft: int = 2048,
     hop_length: int | None = None,
@@ -827,7 +841,9 @@ def short_term_loudness(
     x: HostKind | ArrayLike,
     sample_rate: float,
     *,
+    hop_length: int | None = None,
     channel_weights: ArrayLike | None = None,
+    layout: Layout | None = None,
     threads: int = 1,
 ) -> HostKind: ...
 @overload
@@ -1069,9 +1085,24 @@ def welch(
     average: Average = "mean",
     threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]: ...
+@overload
 def whisper(
-    x: HostKind | ArrayLike, *, n_mels: int = 80, pad_to: int | None = None, threads: int = 1
+    x: HostKind | ArrayLike,
+    *,
+    n_mels: int = ...,
+    pad_to: int | None = ...,
+    return_attention_mask: Literal[False] = ...,
+    threads: int = 1,
 ) -> HostKind: ...
+@overload
+def whisper(
+    x: HostKind | ArrayLike,
+    *,
+    n_mels: int = ...,
+    pad_to: int | None = ...,
+    return_attention_mask: Literal[True],
+    threads: int = 1,
+) -> tuple[HostKind, np.ndarray]: ...
 def yin(
     x: HostKind | ArrayLike,
     sample_rate: float,

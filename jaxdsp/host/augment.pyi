@@ -49,7 +49,7 @@ def pitch_shift(
     sample_rate: float,
     n_steps: Range = (-2.0, 2.0),
     *,
-    phase_lock: bool = False,
+    phase_lock: bool = True,
     n_fft: int = 2048,
     hop_length: int | None = None,
     p: float = 1.0,

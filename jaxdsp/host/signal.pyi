@@ -71,7 +71,6 @@ from scipy.signal import (
     remez,
     residue,
     residuez,
-    savgol_coeffs,
     sawtooth,
     sos2tf,
     sos2zpk,
@@ -107,7 +106,7 @@ from jaxdsp._signal.lomb_scargle import Normalize
 from jaxdsp._signal.peaks import Condition
 from jaxdsp._signal.responses import freqz, freqz_sos, group_delay
 from jaxdsp._signal.responses import freqz_sos as sosfreqz
-from jaxdsp._signal.smoothing import SavgolMode
+from jaxdsp._signal.smoothing import SavgolMode, savgol_coeffs
 from jaxdsp._signal.time_frequency import Boundary, SpectrogramMode, StftScaling
 from jaxdsp._spectral.segments import Average, Detrend, Scaling
 from jaxdsp._spectral.trend import Trend

@@ -14,7 +14,10 @@ TAIL = 4096
 @pytest.mark.parametrize("rate", [0.5, 2 ** (-3 / 12), 1.0, 1.25, 3.0])
 def test_phase_vocoder_matches_librosa(recordings, rate, path):
     X = librosa.stft(recordings["jfk.flac"][0][20_000:120_000])
-    ours, theirs = dsp.phase_vocoder(X, rate), librosa.phase_vocoder(X.astype(complex), rate=rate)
+    ours, theirs = (
+        dsp.phase_vocoder(X, rate, phase_lock=False),
+        librosa.phase_vocoder(X.astype(complex), rate=rate),
+    )
     assert ours.shape == theirs.shape
     assert error_db(ours[:, :-3], theirs[:, :-3]) < -100
 
@@ -23,7 +26,7 @@ def test_phase_stays_accurate_for_ten_minutes(path):
     frames = 600 * 16000 // 128
     turns = np.array([[0.013], [0.25], [0.4999], [0.777]])
     X = np.exp(2j * np.pi * turns * np.arange(frames)).astype(np.complex64)
-    y = dsp.phase_vocoder(X, 0.8)[:, :-2]
+    y = dsp.phase_vocoder(X, 0.8, phase_lock=False)[:, :-2]
     assert abs(y - np.exp(2j * np.pi * turns * np.arange(y.shape[-1]))).max() < 1e-3
 
 
@@ -32,7 +35,7 @@ def test_time_stretch_matches_librosa(recordings, rate):
     for x, _ in recordings.values():
         x = x[4000:44_000]
         ours, theirs = (
-            dsp.time_stretch(x, rate),
+            dsp.time_stretch(x, rate, phase_lock=False),
             librosa.effects.time_stretch(x.astype(float), rate=rate),
         )
         assert ours.shape == theirs.shape
@@ -46,7 +49,7 @@ def test_pitch_shift_matches_librosa_below_the_resamplers_edges(recordings, step
         theirs = librosa.effects.pitch_shift(x.astype(float), sr=rate, n_steps=steps)
         low = [
             librosa.stft(np.asarray(y))[:700, :-12]
-            for y in (dsp.pitch_shift(x, rate, steps), theirs)
+            for y in (dsp.pitch_shift(x, rate, steps, phase_lock=False), theirs)
         ]
         assert error_db(*low) < -45
 
@@ -131,14 +134,14 @@ def test_bad_arguments(call, message):
 
 @pytest.mark.parametrize("rate", [0.5, 0.8, 1.37, 2.0])
 def test_locked_phases_keep_a_tones_level(rate, path):
-    y = np.asarray(dsp.time_stretch(tone(440, 0.5, 32000), rate, phase_lock=True))
+    y = np.asarray(dsp.time_stretch(tone(440, 0.5, 32000), rate))
     levels = abs(scipy.signal.hilbert(y))[3000:-3000]
     assert abs(20 * np.log10(levels / 0.5)).max() < 0.5
 
 
 def test_locked_phases_keep_each_partial_when_shifting(path):
     x = tone(300, 0.4, 32000) + tone(1100, 0.2, 32000)
-    y = np.asarray(dsp.pitch_shift(x, 16000, 12, phase_lock=True))[8000:24000]
+    y = np.asarray(dsp.pitch_shift(x, 16000, 12))[8000:24000]
     np.testing.assert_allclose(abs(np.fft.rfft(y))[[600, 2200]] / 8000, [0.4, 0.2], rtol=0.02)
 
 
@@ -154,4 +157,4 @@ def test_locking_is_the_method_of_laroche_and_dolson(recordings, path):
         size = (1 - share) * abs(now) + share * abs(ahead)
         expected.append(size * np.exp(1j * (np.angle(now) + turn)))
         phases = np.angle(ahead) + turn
-    assert error_db(dsp.phase_vocoder(X, 0.75, phase_lock=True), np.transpose(expected)) < -90
+    assert error_db(dsp.phase_vocoder(X, 0.75), np.transpose(expected)) < -90
