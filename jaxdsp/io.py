@@ -17,10 +17,11 @@ from typing_extensions import TypeVar
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._io.atomic import replacing
+from jaxdsp._io.channels import layout_of, selected
 from jaxdsp._io.decoders import open_recording
 from jaxdsp._io.encoding import Encoding, format_of
 from jaxdsp._io.rates import resampled, resampled_blocks
-from jaxdsp._io.recording import ENDLESS, mixed_down, regrouped
+from jaxdsp._io.recording import ENDLESS, regrouped
 from jaxdsp._io.source import File, PathLike, name_of
 from jaxdsp._resampling.resample import checked_filter
 
@@ -28,12 +29,7 @@ _Rate = TypeVar("_Rate", int, float, default=int)
 __all__ = ["Info", "blocks", "info", "load", "save"]
 
 
-class Info(NamedTuple):
-    """What `info` reports. `duration` is in seconds.
-
-    `format` and `subtype` are soundfile's names, or ones like them such as "MP4" and "AAC".
-    """
-
+class _InfoFields(NamedTuple):
     sample_rate: int
     channels: int
     frames: int
@@ -42,11 +38,32 @@ class Info(NamedTuple):
     subtype: str
 
 
+class Info(_InfoFields):
+    """What `info` reports: a named tuple of the first six of these.
+
+    Attributes:
+        sample_rate: In Hz.
+        channels: How many there are.
+        frames: The samples in each.
+        duration: In seconds.
+        format: soundfile's name for the container, or one like it such as "MP4".
+        subtype: The same for the encoding, such as "PCM_16" or "AAC".
+        layout: FFmpeg's name for each channel that `load` gives, such as `("FL", "FR", "LFE")`,
+            for `jaxdsp.loudness`. It is None if a file of more than two channels does not say.
+    """
+
+    layout: tuple[str, ...] | None = None
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, layout={self.layout})"
+
+
 def load(
     path: File,
     *,
     sample_rate: _Rate | None = None,
     mono: bool = False,
+    channel: int | None = None,
     offset: float = 0.0,
     duration: float | None = None,
     dtype: DTypeLike = np.float32,
@@ -57,7 +74,8 @@ def load(
         path: A path, a file's bytes, or a binary file object, which is read from its start and
             left where it was. The format is recognised by content.
         sample_rate: A rate to `resample` to, after cutting; by default the file's own.
-        mono: Whether to average the channels into one.
+        mono: Whether to average the channels into one. If they cancel, you get a warning.
+        channel: The number of one channel to take instead, from 0.
         offset: Seconds to skip. The result is a slice of the whole.
         duration: The most seconds to read.
         dtype: float32 or float64.
@@ -80,10 +98,11 @@ def load(
     duration = None if duration is None else checks.number("duration", duration, 0, 1e9)
     if dtype is not np.float32:
         dtype = checks.choice("dtype", np.dtype(dtype).name, ("float32", "float64"))
-    with open_recording(path) as recording:
+    with open_recording(path) as opened:
+        recording = selected(opened, mono, channel)
         rate = recording.sample_rate
         limit = ENDLESS if duration is None else round(duration * rate)
-        x = recording.whole(dtype, round(offset * rate), limit, mono)
+        x = recording.whole(dtype, round(offset * rate), limit)
     for loss in recording.losses:
         checks.warn(loss)
     if target is None or target == rate:
@@ -92,7 +111,12 @@ def load(
 
 
 def blocks(
-    path: File, block_size: int, *, sample_rate: float | None = None, mono: bool = False
+    path: File,
+    block_size: int,
+    *,
+    sample_rate: float | None = None,
+    mono: bool = False,
+    channel: int | None = None,
 ) -> Iterator[np.ndarray]:
     """Decodes a file of any length in bounded memory. Joined, the blocks are what `load` gives.
 
@@ -101,6 +125,7 @@ def blocks(
         block_size: The frames in each block but the last, after resampling.
         sample_rate: A rate to `resample` to; by default the file's own, which `info` gives.
         mono: Whether to average the channels into one.
+        channel: The number of one channel to take instead, from 0.
 
     Yields:
         float32 arrays of shape `(channels, frames)`.
@@ -112,14 +137,16 @@ def blocks(
     """
     target = None if sample_rate is None else checks.rate("sample_rate", sample_rate)
     return _blocks(
-        path, checks.integer("block_size", block_size), target, checks.flag("mono", mono)
+        path, checks.integer("block_size", block_size), target, checks.flag("mono", mono), channel
     )
 
 
-def _blocks(path: File, size: int, target: float | None, mono: bool) -> Iterator[np.ndarray]:
-    with open_recording(path) as recording:
+def _blocks(
+    path: File, size: int, target: float | None, mono: bool, channel: int | None
+) -> Iterator[np.ndarray]:
+    with open_recording(path) as opened:
+        recording = selected(opened, mono, channel)
         parts = recording.blocks(np.float32)
-        parts = map(mixed_down, parts) if mono else parts
         if target not in (None, recording.sample_rate):
             parts = resampled_blocks(parts, checked_filter(recording.sample_rate, target, "high"))
         try:
@@ -139,10 +166,12 @@ def info(path: File) -> Info:
         (1, 8000, 0.5, 'FLOAT')
     """
     with open_recording(path) as recording:
-        rate, frames = recording.sample_rate, recording.count()
-    return Info(
+        layout, rate, frames = layout_of(recording), recording.sample_rate, recording.count()
+    found = Info(
         rate, recording.channels, frames, frames / rate, recording.format, recording.subtype
     )
+    found.layout = layout
+    return found
 
 
 def save(

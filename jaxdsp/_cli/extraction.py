@@ -13,8 +13,9 @@ from jaxdsp._cli.settings import Settings
 from jaxdsp._cli.stamp import Stamp
 from jaxdsp._core.compilation import backend
 from jaxdsp._core.threads import in_order
+from jaxdsp._io.channels import selected
 from jaxdsp._io.decoders import open_recording
-from jaxdsp._io.recording import ENDLESS, Recording, joined, mixed_down
+from jaxdsp._io.recording import ENDLESS, Recording, joined
 from jaxdsp._kernels import library
 
 # A recording with more samples than this, before or after resampling, is never held whole.
@@ -35,6 +36,7 @@ class Extractor:
 
     def __init__(self, settings: Settings) -> None:
         self._rate, self._pipeline = settings["sample_rate"], Pipeline(settings)
+        self._channel = settings.get("channel")
         self._native = backend() == "native"
         if self._native:
             library.load()
@@ -63,7 +65,7 @@ class Extractor:
 
         def blocks(recording: Recording, limit: int = ENDLESS) -> Iterator[np.ndarray]:
             integers = recording.subtype.startswith("PCM")
-            for block in map(mixed_down, recording.blocks(np.float32, 0, limit)):
+            for block in recording.blocks(np.float32, 0, limit):
                 stop_if_interrupted()
                 if not integers and not (finite := np.isfinite(block[0])).all():
                     first = finite.argmin()
@@ -74,7 +76,8 @@ class Extractor:
                 sizes.append(block.shape[1])
                 yield block
 
-        with open_recording(path) as recording, np.errstate(all="ignore"):
+        with open_recording(path) as opened, np.errstate(all="ignore"):
+            recording = selected(opened, True, self._channel)
             rate = recording.sample_rate
             most = int(LONGEST_HELD / max(self._rate / rate, 1))
             if not streamed and (not self._native or (recording.claimed or 0) > most):

@@ -77,6 +77,7 @@ def _setting(flag: str, kind: type, summary: str, metavar: str | None = None) ->
 @_setting("--sample-rate", int, "Resample to this. The other presets need 16000.", "HZ")
 @click.option("--highpass", metavar="HZ", type=float, help="Apply a second-order high-pass.")
 @click.option("--lowpass", metavar="HZ", type=float, help="Apply a second-order low-pass.")
+@click.option("--channel", metavar="N", type=int, help="Take this channel, from 0, and do not mix.")
 @click.option("--plot", is_flag=True, help="Draw a few results in DIR/features.png.")
 @click.option("--shard", metavar="I/N", default="0/1", help="Do part I of N, counting from 0.")
 @_setting("--n-mels", int, "Mel bands.")

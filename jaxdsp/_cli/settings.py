@@ -72,12 +72,11 @@ _TENSORFLOW = _KALDI | {
     "fmax": "upper_edge_hertz",
 }
 _AT_16_KHZ = {"sample_rate": 16000}
+_WHISPER = {name: checks.defaults(presets.whisper)[name] for name in ("n_mels", "pad_to")}
 _FBANK = checks.defaults(presets.kaldi_fbank)
 _SPEECH = {"sample_rate": 16000, "n_fft": 400, "hop_length": 160, "n_mels": 80, "scale": "db"}
 PRESETS = {
-    "whisper": Preset(
-        whisper_recipe, checks.defaults(presets.whisper), _flags("n_mels"), _AT_16_KHZ
-    ),
+    "whisper": Preset(whisper_recipe, _WHISPER, _flags("n_mels"), _AT_16_KHZ),
     "kaldi_fbank": Preset(kaldi_recipe, _FBANK, _KALDI),
     "kaldi_mfcc": Preset(
         kaldi_mfcc_recipe, {**_FBANK, **checks.defaults(presets.kaldi_mfcc)}, _KALDI
@@ -93,7 +92,13 @@ PRESETS = {
         speecht5_recipe, checks.defaults(presets.speecht5), _flags("n_mels fmin fmax"), _AT_16_KHZ
     ),
     "wav2vec2": Preset(wav2vec2_recipe, {}, {}, _AT_16_KHZ),
-    "ast": Preset(_ast, checks.defaults(presets.ast), _flags("n_mels max_length"), _AT_16_KHZ),
+    # The model takes 1024 frames, but a folder of features must not drop the rest of a recording.
+    "ast": Preset(
+        _ast,
+        {**checks.defaults(presets.ast), "max_length": 0},
+        _flags("n_mels max_length"),
+        _AT_16_KHZ,
+    ),
     "tf_logmel": Preset(tf_recipe, checks.defaults(presets.tf_logmel), _TENSORFLOW),
     "mel": Preset(
         _mel,
@@ -118,7 +123,11 @@ def described_default(option: str) -> str:
 
 
 def checked_settings(
-    preset: str, highpass: float | None, lowpass: float | None, **options: Any
+    preset: str,
+    highpass: float | None,
+    lowpass: float | None,
+    channel: int | None = None,
+    **options: Any,
 ) -> Settings:
     """Fills in defaults for options that are None, and refuses what could not be computed."""
     chosen = PRESETS[preset]
@@ -132,6 +141,8 @@ def checked_settings(
                 f"use --preset {owner} to choose it"
             )
     settings = {"preset": preset, "highpass": highpass, "lowpass": lowpass}
+    if channel is not None:  # A mix of all channels is stored with no such setting.
+        settings["channel"] = checks.integer("--channel", channel, 0)
     settings |= chosen.fixed | chosen.defaults | given
     nyquist = checks.integer("--sample-rate", settings["sample_rate"], 1, 2**22) / 2
     for name, cutoff in (("--highpass", highpass), ("--lowpass", lowpass)):

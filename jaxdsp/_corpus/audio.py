@@ -40,6 +40,7 @@ class AudioSource:
             sorted order. A sequence of your own, with `__len__` and `__getitem__`, is read only
             where it is indexed, so it cannot hold folders.
         sample_rate: The rate that every clip is resampled to.
+        channel: The number of one channel to take, from 0. By default all are averaged.
 
     Attributes:
         paths: The recordings, in the order of their indices.
@@ -57,8 +58,13 @@ class AudioSource:
     _digest: str | None = None
 
     def __init__(
-        self, paths: Item | Iterable[Item] | Sequence[Item], *, sample_rate: float
+        self,
+        paths: Item | Iterable[Item] | Sequence[Item],
+        *,
+        sample_rate: float,
+        channel: int | None = None,
     ) -> None:
+        self.channel = None if channel is None else checks.integer("channel", channel, 0)
         self.sample_rate = checks.rate("sample_rate", sample_rate)
         given: Any = [paths] if isinstance(paths, Segment) or is_file(paths) else paths
         self.paths: Sequence[Any] = given if _is_lazy(given) else tuple(_listed(given))
@@ -66,13 +72,14 @@ class AudioSource:
             raise ValueError(f"paths must hold at least one audio file, got {paths!s}")
 
     @classmethod
-    def from_manifest(cls, path: File, *, sample_rate: float) -> Self:
+    def from_manifest(cls, path: File, *, sample_rate: float, channel: int | None = None) -> Self:
         """The clips of a NeMo manifest, with each one's line in `records`. No audio is read.
 
         Args:
             path: JSON lines with `audio_filepath`, and optionally `offset` and `duration` in
                 seconds. Relative paths start at the manifest's folder, or else at the working one.
             sample_rate: The rate that every clip is resampled to.
+            channel: The number of one channel to take, from 0. By default all are averaged.
 
         Example:
             >>> dsp.io.save("talk.flac", np.zeros(48000), 16000)
@@ -82,7 +89,7 @@ class AudioSource:
             ((32000,), 'hi')
         """
         segments, records = read_manifest(path)
-        source = cls(segments, sample_rate=sample_rate)
+        source = cls(segments, sample_rate=sample_rate, channel=channel)
         source.records = records
         return source
 
@@ -105,7 +112,12 @@ class AudioSource:
         offset, duration, rate = segment.offset, segment.duration, self.sample_rate
         try:
             x, _ = io.load(
-                segment.audio, sample_rate=rate, mono=True, offset=offset, duration=duration
+                segment.audio,
+                sample_rate=rate,
+                mono=True,
+                channel=self.channel,
+                offset=offset,
+                duration=duration,
             )
         except ValueError as error:
             raise ValueError(f"clip {index}: {error}") from None
@@ -117,7 +129,8 @@ class AudioSource:
         # Grain compares this when it restores a checkpoint.
         if self._digest is None:
             self._digest = digest(tuple(self._identities()))
-        return f"AudioSource({len(self)} files, {self.sample_rate} Hz, {self._digest})"
+        channel = "" if self.channel is None else f", channel {self.channel}"
+        return f"AudioSource({len(self)} files, {self.sample_rate} Hz{channel}, {self._digest})"
 
     def _segment(self, index: int) -> Segment:
         item = _checked(self.paths[index], index)

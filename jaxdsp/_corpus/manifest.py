@@ -10,6 +10,7 @@ from jaxdsp._corpus.segment import Segment
 from jaxdsp._io.source import File, content_of, name_of
 
 _PATH_KEYS = ("audio_filepath", "audio_file", "audio_filename")
+_TIME_KEYS = ("offset", "duration")
 
 
 def read_manifest(file: File) -> tuple[list[Segment], list[dict[str, Any]]]:
@@ -39,7 +40,8 @@ def read_manifest(file: File) -> tuple[list[Segment], list[dict[str, Any]]]:
                 )
                 elsewhere = here and not there
                 base = os.getcwd() if elsewhere else home
-            offset, duration = record.get("offset"), record.get("duration")
+            record |= {key: _number(key, record[key]) for key in _TIME_KEYS if key in record}
+            offset, duration = map(record.get, _TIME_KEYS)
             path = _on_disk(os.path.join(base or "", path))
             # To NeMo, a duration of 0 is the whole file.
             segments.append(
@@ -69,6 +71,18 @@ def _path_in(record: Any) -> str:
     if not isinstance(record[key], str) or not record[key]:
         raise ValueError(f"{key} must be a path, got {record[key]!r:.80}")
     return record[key]
+
+
+def _number(key: str, value: Any) -> Any:
+    """A manifest made from a table has its numbers as text, and "" for an empty cell."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return float(value) if value.strip() else None
+    except ValueError:
+        raise ValueError(
+            f"{key} must be a number, got {value!r:.80}; write seconds as in 1.5"
+        ) from None
 
 
 def _on_disk(path: str) -> str:

@@ -1,4 +1,4 @@
-"""Gives each file to its one decoder, by its first bytes and never by its name."""
+"""Gives each file to its decoder, by its first bytes and never by its name."""
 
 import contextlib
 import re
@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from jaxdsp._core.fork import imported
 from jaxdsp._io import joins, wav
+from jaxdsp._io.channels import in_wav_order
 from jaxdsp._io.recording import Recording
-from jaxdsp._io.sndfile import SndfileRecording
+from jaxdsp._io.sndfile import SndfileRecording, UnreadableError
 from jaxdsp._io.source import File, Source, open_source
 from jaxdsp._io.tags import after_id3
 
@@ -39,11 +40,24 @@ def _open_one(source: Source, stack: contextlib.ExitStack, head: bytes = b"") ->
     head = head or source.read_at(0, 32)
     layout = wav.read_layout(source, head)
     if layout.for_sndfile if layout else _is_for_sndfile(source, head):
-        return SndfileRecording(source, layout, stack)
+        try:
+            return in_wav_order(SndfileRecording(source, layout, stack))
+        except UnreadableError as error:
+            # These containers may hold encodings that libsndfile lacks. If FFmpeg fails too, the
+            # file is damaged, and libsndfile says better how.
+            with contextlib.suppress(ValueError):
+                return _open_with_ffmpeg(source, layout, stack)
+            raise error from None
+    return _open_with_ffmpeg(source, layout, stack)
+
+
+def _open_with_ffmpeg(
+    source: Source, layout: wav.Layout | None, stack: contextlib.ExitStack
+) -> Recording:
     recording: Recording = imported("jaxdsp._io.ffmpeg.recording").open_recording(source, stack)
     if layout and layout.loss:
         recording.losses.append(f"{source.name} {layout.loss}")
-    return recording
+    return in_wav_order(recording)
 
 
 def _is_for_sndfile(source: Source, head: bytes) -> bool:

@@ -1,7 +1,7 @@
 """Reads files that were joined end to end, as stream recorders and `cat` join them, one by one.
 
-Given such an Ogg or WebM whole, FFmpeg keeps the first part's codebooks or drops later parts in
-silence. MP3 and AAC streams have no start to find, and their decoder reads on by itself.
+Given such a file whole, a decoder keeps the first part's codebooks, drops later parts or seeks into
+the wrong one. MP3 and AAC streams have no start to find, and their decoder reads on by itself.
 """
 
 import contextlib
@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import DTypeLike
 
-from jaxdsp._io.recording import ENDLESS, Recording, mixed_forms
+from jaxdsp._io import flac
+from jaxdsp._io.recording import ENDLESS, ChannelNames, Recording, mixed_forms
 from jaxdsp._io.source import Source
+from jaxdsp._io.tags import after_id3
 
 Opener = Callable[[Source, contextlib.ExitStack], Recording]
 
@@ -23,16 +25,41 @@ _SIZED_START = re.compile(rb"RIFF....WAVE|FORM....AIF[FC]", re.S)
 
 def starts(source: Source, head: bytes) -> list[int]:
     """Where each file begins."""
+    content = after_id3(source) if head.startswith(b"ID3") else 0
+    if (source.read_at(content, 4) if content else head).startswith(b"fLaC"):
+        return _flac_starts(source, content)
     found = [0]
     while (start := _next_start(source, head, found[-1])) is not None:
         found.append(start)
     return found
 
 
+def _flac_starts(source: Source, content: int) -> list[int]:
+    found, start = [0], content if flac.may_be_joined(source, content) else None
+    while start is not None and (start := source.find(flac.START, start + 1)) is not None:
+        found.append(start)
+    return found
+
+
+def _next_mp4_start(source: Source, start: int) -> int | None:
+    """An MP4 is a row of boxes, each of which begins with its size and its type."""
+    position = start
+    while len(box := source.read_at(position, 16)) >= 8:
+        if box[4:8] == b"ftyp" and position > start:
+            return position
+        size = int.from_bytes(box[8:] if box[:4] == b"\0\0\0\1" else box[:4])
+        if size < 8:
+            break
+        position += size
+    return None
+
+
 def _next_start(source: Source, head: bytes, start: int) -> int | None:
     if sized := _SIZED_START.match(source.read_at(start, 12) if start else head):
         end = start + 8 + int.from_bytes(sized[0][4:8], "little" if head[0] == ord("R") else "big")
         return end if end < source.size and _SIZED_START.match(source.read_at(end, 12)) else None
+    if head[4:8] == b"ftyp":
+        return _next_mp4_start(source, start)
     if head.startswith(b"OggS"):
         # A video's streams all start together, before any other page.
         return source.find(_OGG_START, source.find(_OGG_PAGE, start) or source.size)
@@ -54,6 +81,10 @@ class Joined(Recording):
             first = open_one(self._parts[0], stack)
         self.sample_rate, self.channels = first.sample_rate, first.channels
         self.format, self.subtype = first.format, first.subtype
+
+    def stated_layout(self) -> ChannelNames | None:
+        with contextlib.ExitStack() as stack:
+            return self._open_one(self._parts[0], stack).stated_layout()
 
     def count(self) -> int:
         return sum(map(self._count, self._parts))

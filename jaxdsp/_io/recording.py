@@ -10,6 +10,8 @@ from jaxdsp._io.source import Source
 
 BLOCK_VALUES = 2**19
 ENDLESS = 2**62
+# FFmpeg's name for each channel, such as ("FL", "FR", "LFE").
+ChannelNames = tuple[str, ...]
 
 
 class NoAudioError(ValueError):
@@ -46,12 +48,13 @@ class Recording(abc.ABC):
     def count(self) -> int:
         """How many frames `blocks` would give, found with as little decoding as can be."""
 
-    def whole(self, dtype: DTypeLike, first: int, limit: int, mono: bool) -> np.ndarray:
-        """The blocks as one C-contiguous array, with the channels averaged if `mono`."""
-        blocks = self.blocks(dtype, first, limit)
-        if mono:
-            return joined(map(mixed_down, blocks), 1, dtype)
-        return joined(blocks, self.channels, dtype)
+    @abc.abstractmethod
+    def stated_layout(self) -> ChannelNames | None:
+        """What the file says its channels are, if it does. It may take PyAV's import to find."""
+
+    def whole(self, dtype: DTypeLike, first: int, limit: int) -> np.ndarray:
+        """The blocks as one C-contiguous array."""
+        return joined(self.blocks(dtype, first, limit), self.channels, dtype)
 
     def _check_for_joined_file(self, signature: bytes, start: int) -> None:
         """For formats that end where their header says, whatever follows."""
@@ -69,15 +72,6 @@ def mixed_forms(where: str, here: tuple[int, int], elsewhere: tuple[int, int]) -
         f"{where} has {forms[0]}, and the rest {forms[1]}, as files joined end to end may; "
         "load them one by one"
     )
-
-
-def mixed_down(block: np.ndarray) -> np.ndarray:
-    """The mean of a block's channels, as `(1, frames)`."""
-    if len(block) == 1:
-        return block
-    total = sum(block[1:], block[0])
-    total /= len(block)
-    return total[None]
 
 
 def joined(blocks: Iterable[np.ndarray], channels: int, dtype: DTypeLike) -> np.ndarray:

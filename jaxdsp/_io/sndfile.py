@@ -12,8 +12,9 @@ import numpy as np
 import soundfile
 from numpy.typing import DTypeLike
 
-from jaxdsp._io import wav
-from jaxdsp._io.recording import BLOCK_VALUES, ENDLESS, Recording, sliced
+from jaxdsp._core.fork import imported
+from jaxdsp._io import flac, wav
+from jaxdsp._io.recording import BLOCK_VALUES, ENDLESS, ChannelNames, Recording, sliced
 from jaxdsp._io.source import Source, View
 from jaxdsp._io.tags import after_id3
 
@@ -26,7 +27,7 @@ _TYPES = {2: "int16", 4: "float32", 8: "float64"}
 _SIGNATURES = {
     **dict.fromkeys(("WAV", "WAVEX", "RF64"), rb"R(IF[FX]|F64)....WAVE"),
     "AIFF": rb"FORM....AIF[FC]",
-    "FLAC": rb"fLaC[\0\x80]\0\0\x22",
+    "FLAC": flac.START,
 }
 # How libsndfile's log reports a wrong size.
 _CORRECTED = re.compile(r"(?:SSND|BODY|data|Data Size|riff) *: (\d+) \(should be (\d+)\)")
@@ -38,6 +39,10 @@ def _renew_lock() -> None:
 
 # soundfile holds this lock while it opens a file, and a child has no thread that would release it.
 os.register_at_fork(after_in_child=_renew_lock)
+
+
+class UnreadableError(ValueError):
+    """libsndfile could not open a file."""
 
 
 class _Sequential(soundfile.SoundFile):
@@ -67,6 +72,10 @@ class SndfileRecording(Recording):
             self._end = min(decoder.frames, (layout and layout.frames) or ENDLESS)
         self.claimed = self._end if self._end < ENDLESS else None
 
+    def stated_layout(self) -> ChannelNames | None:
+        # soundfile does not pass on what libsndfile knows of it.
+        return imported("jaxdsp._io.ffmpeg.track").stated_layout(self.source, self.channels)
+
     def _open(self) -> Any:
         source, layout = self.source, self._layout
         self._view: View | None = None
@@ -88,7 +97,7 @@ class SndfileRecording(Recording):
                 self._decoder = _Sequential(file, "r", *raw)
             except soundfile.LibsndfileError as error:
                 message = f"{self.name} could not be read as audio: {error.error_string}"
-                raise ValueError(message) from None
+                raise UnreadableError(message) from None
             self._stack.callback(self._decoder.close)
 
     def _seek(self, frame: int) -> bool:
@@ -125,13 +134,11 @@ class SndfileRecording(Recording):
             block = np.empty((self.channels, min(left, BLOCK_VALUES // self.channels)), dtype)
             yield block[:, : self._read(block)]
 
-    def whole(self, dtype: DTypeLike, first: int, limit: int, mono: bool) -> np.ndarray:
+    def whole(self, dtype: DTypeLike, first: int, limit: int) -> np.ndarray:
         frames = min(limit, self._end - first)
-        direct = 0 < frames * self.channels <= _MOST_CLAIMED_VALUES and not (
-            mono and self.channels > 1
-        )
+        direct = 0 < frames * self.channels <= _MOST_CLAIMED_VALUES
         if not direct or (first and not self._seek(first)):
-            return super().whole(dtype, first, limit, mono)
+            return super().whole(dtype, first, limit)
         x = np.empty((self.channels, frames), dtype)
         count = self._read(x)
         return x if count == frames else x[:, :count].copy()

@@ -381,18 +381,42 @@ def test_every_preset_held_or_streamed(monkeypatch, preset, streamed):
     x, rate = dsp.io.load(
         "in/a.flac", mono=True, sample_rate=22050 if preset == "hifigan" else 16000
     )
-    expected = getattr(dsp.presets, preset)(dsp.highpass_biquad(x[0], rate, 90.0))
+    whole = {"max_length": None} if preset == "ast" else {}
+    expected = getattr(dsp.presets, preset)(dsp.highpass_biquad(x[0], rate, 90.0), **whole)
     np.testing.assert_allclose(np.load("out/a.flac.npy"), np.atleast_2d(expected), atol=2e-3)
 
 
 def test_the_options_of_a_preset_and_their_help():
     soundfile.write("in/a.flac", x := 0.1 * noise(200_000), 16000)
-    run("--preset", "ast", "--max-length", "0", "--n-mels", "40", inputs=["in/a.flac"])
+    run("--preset", "ast", "--n-mels", "40", inputs=["in/a.flac"])
     expected = dsp.presets.ast(x, n_mels=40, max_length=None)
     np.testing.assert_allclose(np.load("out/a.flac.npy"), expected, atol=2e-2)
     assert "use --preset ast" in run("--max-length", "9", status=2)
     text = " ".join(CliRunner().invoke(main, ["features", "--help"]).output.split())
     assert "128 for ast; 64 for tf_logmel" in text
+
+
+def test_ast_keeps_all_of_a_long_recording_unless_told():
+    soundfile.write("in/a.flac", 0.1 * noise(60 * 16000), 16000)
+    for options, frames in (([], 5998), (["--max-length", "1024"], 1024)):
+        run("--preset", "ast", *options, inputs=["in/a.flac"])
+        assert np.load("out/a.flac.npy").shape == (128, frames)
+        shutil.rmtree("out")
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_mix_that_cancels_is_named_and_a_channel_can_be_chosen(monkeypatch, streamed):
+    if streamed:
+        monkeypatch.setattr(extraction, "LONGEST_HELD", 0)
+    left = 0.1 * noise(8000)
+    soundfile.write("in/b.wav", np.stack([left, -left], 1), 16000, "FLOAT")
+    assert "b.wav has channels that cancel" in run(inputs=["in/b.wav"])
+    assert "channel is None there and 1 here" in run("--channel", "1", status=2)
+    shutil.rmtree("out")
+    output = run("--channel", "1", inputs=["in/a.wav", "in/b.wav"], status=1)
+    assert "a.wav, must be from 0 to 0, got 1" in output
+    assert "channels that cancel" not in output
+    np.testing.assert_allclose(np.load("out/b.wav.npy"), dsp.presets.whisper(left), atol=1e-4)
 
 
 def test_a_folder_of_waveforms_is_drawn_and_read():

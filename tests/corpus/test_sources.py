@@ -2,6 +2,7 @@ import io
 import itertools
 import json
 import pickle
+import re
 import threading
 
 import numpy as np
@@ -148,6 +149,8 @@ TEXT = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in LINES)
         TEXT.rstrip().encode("utf-8-sig"),
         TEXT.replace("\n", "\r\n").encode("utf-16"),
         TEXT.replace("\n", "\r").encode(),
+        # As one made from a CSV has its numbers.
+        re.sub(r": ([\d.]+)", r': " \1"', TEXT).replace("null", '""').encode(),
         ("\n \n" + TEXT.replace("\n", " \n\n\ufeff")).encode(),
     ],
 )
@@ -188,7 +191,7 @@ def test_a_manifests_paths_may_start_at_the_working_folder(folder, monkeypatch):
             "line 4 .*duration must be a number, got '1,5'",
         ),
         (b'{"audio_filepath": "a.wav", "offset": -1}', "line 4 .*offset must be from 0"),
-        (b'{"audio_filepath": "a.wav", "offset": ""}', "line 4 .*offset must be a number"),
+        (b'{"audio_filepath": "a.wav", "offset": "nan"}', "line 4 .*offset must be finite"),
         (b'{"audio_filepath": "caf\xe9.wav"}', "line 4 of .* is not UTF-8"),
     ],
 )

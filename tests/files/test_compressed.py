@@ -198,10 +198,17 @@ def test_joined_files_of_different_forms_are_an_error(writer):
         dsp.io.load(content)
 
 
-@pytest.mark.parametrize("container", ["RF64", "FLAC", "AU", "ipod"])
+@pytest.mark.filterwarnings("error")
+def test_joined_mp4s_are_read_to_the_end():
+    parts = [encode(chirps(seconds, 16000), 16000, "ipod", "aac") for seconds in (1, 2)]
+    x, rate = dsp.io.load(content := b"".join(parts))
+    np.testing.assert_array_equal(x, np.hstack([dsp.io.load(part)[0] for part in parts]))
+    check_slices(content, x, rate)
+
+
+@pytest.mark.parametrize("container", ["RF64", "AU"])
 def test_a_file_joined_to_one_that_cannot_go_on_brings_a_warning(container):
-    x = chirps(1, 16000)
-    one = encode(x, 16000, "ipod", "aac") if container == "ipod" else sndfile(x, 16000, container)
+    one = sndfile(x := chirps(1, 16000), 16000, container)
     with pytest.warns(UserWarning, match="has another file joined to its end"):
         assert dsp.io.load(one + one)[0].shape == x.shape
 

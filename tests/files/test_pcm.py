@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.io.wavfile
 import soundfile
-from media import chirps, encode, sndfile
+from media import chirps, encode, plainly_decoded, sndfile
 from support import assert_close, error_db, noise, tone
 
 import jaxdsp as dsp
@@ -289,3 +289,54 @@ def test_a_refused_save_leaves_the_old_file(tmp_path, name, x, options, message)
     with pytest.raises((ValueError, TypeError, OSError), match=message):
         dsp.io.save(tmp_path / name, x, 16000, **options)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(name, "old")]
+
+
+@pytest.mark.parametrize(
+    ("name", "decibels"), [("depth32.flac", -80), ("alac.caf", -80), ("yamaha.wav", -15)]
+)
+def test_encodings_that_libsndfile_lacks_in_its_own_containers(data, name, decibels):
+    x, rate = dsp.io.load(data / "file_variants" / name)
+    assert dsp.io.info(data / "file_variants" / name).frames == 8192
+    assert error_db(x[0], tone(440, 0.5, 8192, rate)) < decibels
+
+
+@pytest.mark.parametrize(
+    ("container", "codec"),
+    [("wav", "flac"), ("aiff", "adpcm_ima_ws"), ("w64", "pcm_s64le"), ("ircam", "pcm_s24le")],
+)
+def test_more_of_those(container, codec):
+    content = encode(chirps(1, 8000), 8000, container, codec)
+    x = dsp.io.load(content)[0]
+    assert_close(x, plainly_decoded(content))
+    np.testing.assert_array_equal(dsp.io.load(content, offset=0.5)[0], x[:, 4000:])
+
+
+def test_an_offset_in_joined_flac(data):
+    file = data / "file_variants" / "joined.flac"
+    assert dsp.io.info(file).duration == 12
+    for offset, hz in ((2, 440), (6, 880)):
+        x, _ = dsp.io.load(file, offset=offset, duration=0.5)
+        assert 2 * abs(np.fft.rfft(x[0])).argmax() == hz
+
+
+@pytest.mark.parametrize("seconds", [(20, 20), (20, 0.1), (0.1, 20), (9, 9, 9), (4,) * 9])
+def test_joined_flacs_of_any_lengths(seconds):
+    parts = [0.1 * noise(1, round(s * 16000), seed=i) for i, s in enumerate(seconds)]
+    content, x = b"".join(sndfile(part, 16000, "FLAC") for part in parts), np.hstack(parts)
+    assert dsp.io.info(content).frames == x.shape[1]
+    for start in range(0, x.shape[1] - 800, 48000):
+        part = dsp.io.load(content, offset=start / 16000, duration=0.05)[0]
+        assert_close(part, x[:, start : start + 800], 1e-3)
+
+
+def test_an_offset_in_one_long_flac_reads_little_of_it():
+    class Counting(io.BytesIO):
+        count = 0
+
+        def read(self, size=-1):
+            self.count += len(data := super().read(size))
+            return data
+
+    file = Counting(sndfile(0.1 * noise(1, 3_000_000), 16000, "FLAC"))
+    assert dsp.io.load(file, offset=100, duration=1)[0].shape == (1, 16000)
+    assert file.count < len(file.getvalue()) / 10

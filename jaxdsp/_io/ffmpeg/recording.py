@@ -13,7 +13,7 @@ from jaxdsp._io.ffmpeg.seeking import LostPlaceError
 from jaxdsp._io.ffmpeg.timeline import Timeline
 from jaxdsp._io.ffmpeg.track import AudioTrack
 from jaxdsp._io.rates import resampled_blocks
-from jaxdsp._io.recording import ENDLESS, Recording, sliced
+from jaxdsp._io.recording import ENDLESS, ChannelNames, Recording, sliced
 from jaxdsp._io.source import Source
 from jaxdsp._kernels.kaiser import KaiserSinc, Quality
 from jaxdsp._kernels.polyphase import Polyphase
@@ -45,6 +45,9 @@ class _Decoded(Recording):
         self.format, self.subtype, self.claimed = track.format, track.subtype, track.claimed
         if (tracks := len(track.container.streams.audio)) > 1:
             self.losses.append(f"{self.name} has {tracks} audio tracks; only the main one was read")
+
+    def stated_layout(self) -> ChannelNames | None:
+        return self.track.layout
 
     def count(self) -> int:
         with self.source.guard():
@@ -132,6 +135,8 @@ class _Decoded(Recording):
 
 def _samples(frame: Any, dtype: np.dtype) -> np.ndarray:
     """A frame as `(channels, frames)`, at full scale 1."""
+    if frame.format.bits == 64:  # PyAV has no array for such integers.
+        (frame,) = av.AudioResampler("dblp").resample(frame)
     x = frame.to_ndarray()
     x = x if frame.format.is_planar else x.reshape(frame.samples, -1).T
     if x.dtype.kind == "f":
@@ -148,6 +153,9 @@ class _Reduced(Recording):
         self.sample_rate, self.channels = rate, full.channels
         self.format, self.subtype = full.format, full.subtype
         self.claimed = full.claimed and full.claimed // self._factor
+
+    def stated_layout(self) -> ChannelNames | None:
+        return self._full.stated_layout()
 
     def count(self) -> int:
         return self._full.count() // self._factor

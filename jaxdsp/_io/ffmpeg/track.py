@@ -1,5 +1,6 @@
 """Opens a file's audio track with FFmpeg, which may read that file and nothing else."""
 
+import contextlib
 import errno
 import io
 import os
@@ -8,13 +9,17 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from jaxdsp._io.recording import NoAudioError
+from jaxdsp._core.layouts import WAV_ORDER
+from jaxdsp._io.recording import ChannelNames, NoAudioError
 from jaxdsp._io.source import Source, View
 
 # FFmpeg's demuxers, and the format that each reports. Playlists and scripts are not among them.
 _FORMATS = {
     **{name: name.upper() for name in ("aac", "ac3", "amr", "ape", "asf", "avi", "caf", "eac3")},
     **{name: name.upper() for name in ("flv", "mp3", "mpeg", "mpegts", "ogg", "wav")},
+    # libsndfile's containers, for the encodings that it lacks.
+    **{name: name.upper() for name in ("aiff", "au", "flac", "ircam", "voc", "w64")},
+    "nistsphere": "NIST",
     "matroska": "MATROSKA",
     "mov": "MP4",
     "wv": "WAVPACK",
@@ -67,11 +72,28 @@ class AudioTrack:
         duration = self.container.duration
         return duration and duration * self.sample_rate // av.time_base
 
+    @property
+    def layout(self) -> ChannelNames | None:
+        """The names of the channels, if the file gives one for each."""
+        names = tuple(channel.name for channel in self.stream.codec_context.layout.channels)
+        return names if set(names) <= set(WAV_ORDER) else None
+
     def fresh_codec(self) -> Any:
         """A decoder for the stream that has seen none of it."""
         codec: Any = av.CodecContext.create(self.stream.codec_context.codec, "r")
         codec.sample_rate, codec.extradata = self.sample_rate, self.stream.codec_context.extradata
         return codec
+
+
+def stated_layout(source: Source, channels: int) -> ChannelNames | None:
+    """`AudioTrack.layout` for a file in which another decoder has found so many channels."""
+    try:
+        # Without the descriptor, whose position belongs to that decoder.
+        track = AudioTrack(source.part(source.name, 0, source.size))
+    except ValueError:
+        return None
+    with contextlib.closing(track.container):
+        return track.layout if track.channels == channels else None
 
 
 def _open(source: Source) -> InputContainer:
