@@ -51,6 +51,11 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     dropped = {item for item in items if any(map(item.get_closest_marker, unwanted))}
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
+    # The tests of a file share traces, and those of tests/analysis share librosa's compilations.
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            group = "analysis" if item.path.parent.name == "analysis" else item.path.stem
+            item.add_marker(pytest.mark.xdist_group(group))
 
 
 def pytest_collection_finish() -> None:

@@ -5,10 +5,13 @@ import types
 from pathlib import Path
 
 import jax
+import numpy as np
 import pytest
 import soundfile
+from contract_table import loss_of
+from jax.test_util import check_grads
 from programs import PATHS
-from support import use_backend
+from support import noise, use_backend
 
 from jaxdsp._core import plain
 
@@ -55,8 +58,9 @@ def _path_of(item):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    # Changing path empties JAX's caches, so do it once.
-    items.sort(key=_path_of)
+    # Changing path empties JAX's caches, so each file does it once. The contract comes last, since
+    # its many small groups keep every worker busy to the end.
+    items.sort(key=lambda item: (item.path.name == "test_contract.py", _path_of(item)))
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -110,3 +114,37 @@ def recordings(data):
     assert len(files) == 8
     loaded = {file.name: soundfile.read(file, dtype="float32", always_2d=True) for file in files}
     return {name: (x[: 15 * rate].mean(1), rate) for name, (x, rate) in loaded.items()}
+
+
+@pytest.fixture
+def check_derivatives(request):
+    """Holds derivatives in all arguments against finite differences, in float64.
+
+    One program gives the forward, the reverse and forward over reverse. `make test-all` tries every
+    mode to second order as well, which takes several programs for each.
+    """
+
+    def check(fn, args, step=1e-7):
+        if request.config.getoption("thorough"):
+            check_grads(jax.jit(fn), args, order=2, eps=1e-6, atol=1e-4, rtol=1e-4)
+
+        def loss(args):
+            return sum(loss_of(lambda y: y)(y) for y in jax.tree.leaves(fn(*args)))
+
+        def flat(tree):
+            return np.concatenate([np.ravel(v) for v in jax.tree.leaves(tree)])
+
+        args = tuple(map(np.asarray, args))
+        direction = tuple(noise(*v.shape, seed=5, dtype=float).astype(v.dtype) for v in args)
+        run = jax.jit(lambda args: jax.jvp(jax.value_and_grad(loss), (args,), (direction,)))
+        (_, gradient), (slope, curvature) = run(args)
+        after, before = (
+            flat(run(tuple(v + h * d for v, d in zip(args, direction, strict=True)))[0])
+            for h in (step, -step)
+        )
+        rise, *bend = (after - before) / (2 * step)
+        slopes = [slope, (flat(gradient) @ flat(direction)).real]
+        np.testing.assert_allclose(slopes, rise.real, 1e-4, 1e-4)
+        np.testing.assert_allclose(flat(curvature), bend, atol=1e-4 * max(np.abs(bend).max(), 1))
+
+    return check

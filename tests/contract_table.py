@@ -1,6 +1,7 @@
 """Every public array function, as a function of one signal, for test_contract.py."""
 
 import dataclasses
+import re
 import types
 from collections.abc import Callable
 
@@ -27,6 +28,9 @@ class Case:
     gathers: bool = False  # Whether it reads from places that no slice could describe.
     smooth: bool = True  # Whether finite differences can check its derivatives.
     hides_nan: bool = False  # Whether it rests on positions, which cannot be NaN.
+    full_scale: bool = False  # Whether it refuses integers.
+    # What is lowered for accelerators instead, if `fn` takes frames where users pass samples.
+    of_samples: Callable | None = None
     shortest: int = 0  # The fewest samples at which a clip alone is treated as a row of a batch is.
 
     def input(self, *batch, size=None, dtype=np.float32, seed=0):
@@ -103,7 +107,7 @@ def in_seconds(intervals, x):
     given = values(x)
     if isinstance(intervals.data, jax.Array) and not isinstance(given, jax.core.Tracer):
         host = jax.device_get(intervals)
-        return jax.device_put(in_seconds(host, np.float32(0)))
+        return jax.device_put(in_seconds(host, np.zeros((), given.dtype)))
     dtype = np.float64 if given.dtype == np.float64 else np.float32
     steps = intervals.data[..., 1, :] - intervals.data[..., 0, :]
     return dsp.Padded(steps.astype(dtype) / 100, intervals.lengths)
@@ -121,9 +125,12 @@ def keyed(fn, *args, core=1, then=lambda y: y, **options):
     return apply
 
 
+AT_FULL_SCALE = r"presets\.(?!wav2vec2)|.*loudness|true_peak|compressor|mu_compress"
+
+
 def keyless(dsp):
     """The cases for jaxdsp or for its host. A name may be followed by a variant in brackets."""
-    return {f"signal.{name}": case for name, case in like_scipy(dsp.signal).items()} | {
+    cases = {f"signal.{name}": case for name, case in like_scipy(dsp.signal).items()} | {
         "sosfiltfilt[complex]": Case(lambda x: dsp.sosfiltfilt(TURNED_SOS, x), values="complex"),
         "stft[complex]": Case(lambda x: dsp.stft(x, 21, 8), values="complex"),
         "istft[complex]": features(lambda x: dsp.istft(x, onesided=False), values="complex"),
@@ -244,7 +251,10 @@ def keyless(dsp):
             lambda x: dsp.short_term_loudness(x, 1000), core=(1,), size=6200
         ),
         "normalize_loudness": Case(
-            lambda x: dsp.normalize_loudness(x, 1000, max_true_peak=0.0), core=(2,), size=1100
+            lambda x: dsp.normalize_loudness(x, 1000, max_true_peak=0.0),
+            core=(2,),
+            size=1100,
+            open_loops=1,
         ),
         "loudness_range": Case(
             lambda x: dsp.loudness_range(x, 1000), core=(1,), size=8200, tolerance=2e-4
@@ -285,7 +295,8 @@ def keyless(dsp):
         "beat_track": Case(
             lambda x: pooled(dsp.beat_track(**envelope(x, 12), units="time")[1]),
             values="positive",
-            loop=100_000,
+            of_samples=lambda x: pooled(dsp.beat_track(x, 16000, 512, units="time")[1]),
+            loop=196,  # Its frames.
             gathers=True,
         ),
         "split": Case(
@@ -304,8 +315,8 @@ def keyless(dsp):
         "phase_vocoder": features(
             lambda x: dsp.phase_vocoder(x, 0.75), values="complex", gathers=True
         ),
-        "phase_vocoder[locked]": features(
-            lambda x: dsp.phase_vocoder(x, 0.75, phase_lock=True), values="complex", gathers=True
+        "phase_vocoder[unlocked]": features(
+            lambda x: dsp.phase_vocoder(x, 0.75, phase_lock=False), values="complex", gathers=True
         ),
         "time_stretch": Case(
             lambda x: dsp.time_stretch(x, 1.25, n_fft=32), tolerance=2e-4, gathers=True
@@ -314,6 +325,10 @@ def keyless(dsp):
             lambda x: dsp.pitch_shift(x, 16000, -12, n_fft=32), tolerance=2e-4, gathers=True
         ),
         "speed": Case(lambda x: dsp.speed(x, 1.1)),
+    }
+    return {
+        name: dataclasses.replace(case, full_scale=bool(re.match(AT_FULL_SCALE, name)))
+        for name, case in cases.items()
     }
 
 
@@ -389,8 +404,6 @@ def fixed(augment, key):
         "augment.pitch_shift": Case(
             lambda x: augment.pitch_shift(key, x, 16000, -12, n_fft=32), tolerance=2e-4
         ),
-        # So many masks leave no bin.
-        "augment.spec_augment": features(lambda x: augment.spec_augment(key, x, freq_masks=256)),
     }
 
 
@@ -412,28 +425,67 @@ CASES = keyless(dsp) | {
 }
 ON_HOST = keyless(types.SimpleNamespace(**vars(dsp.host), presets=dsp.host))
 ON_HOST |= fixed(dsp.host.augment, 0)
+# Masks cannot be fixed, so test_augment.py checks their values against NumPy in both runtimes.
+ON_HOST["augment.spec_augment"] = features(
+    lambda x: dsp.host.augment.spec_augment(0, x, freq_width=3)
+)
 
 # Between them these reach every kernel, and so every use of JAX's extension points.
 EACH_KERNEL = {
     *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
     *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
-    *("phase_vocoder", "lpc", "augment.spec_augment", "signal.find_peaks"),
+    *("phase_vocoder[unlocked]", "lpc", "augment.spec_augment", "signal.find_peaks"),
     *("spectral_contrast", "pyin[pitch]", "beat_track", "presets.whisper"),
     *("losses.multi_resolution_stft", "losses.multi_resolution_stft[fixed target]"),
 }
-# These run the bodies of other cases, so only `make test-all` compiles them.
-ALIKE = {
-    f"signal.{name}"
-    for name in (
-        *("lfilter", "sosfilt", "filtfilt", "sosfiltfilt", "hilbert", "correlate", "fftconvolve"),
-        *("oaconvolve", "resample_poly", "decimate", "periodogram", "csd", "spectrogram", "czt"),
-        *("peak_prominences", "peak_widths"),
-    )
-} | {"istft[same]", "melspectrogram[S]", "presets.speecht5", "presets.tf_logmel"}
+# The whole contract is run once for each distinct body, under the names on the left. Those on the
+# right run such a body with other settings, or only chain bodies, and get the short contract.
+VARIANTS = {
+    "sosfiltfilt": [
+        *("sosfilt", "lfilter", "biquad", "decimate", "sosfiltfilt[complex]"),
+        *("signal.lfilter", "signal.sosfilt", "signal.filtfilt", "signal.sosfiltfilt"),
+        *(name for name in CASES if name.endswith("_biquad")),
+    ],
+    "deemphasis": ["preemphasis"],
+    "allpole": ["linear_recurrence"],
+    "compressor": ["envelope"],
+    "convolve": ["correlate", "signal.correlate", "signal.fftconvolve", "signal.oaconvolve"],
+    "conv1d[groups]": ["conv1d"],
+    "resample": ["resample[same]", "speed"],
+    "resample_poly": ["signal.resample_poly", "signal.decimate"],
+    "fft.rfft": ["fft.ifft", "fft.rfft[bins]"],
+    "fft.dct": ["fft.idct"],
+    "hilbert": ["signal.hilbert"],
+    "stft": ["spectrogram"],
+    "istft": ["istft[same]"],
+    "melspectrogram": ["melspectrogram[S]", "mfcc"],
+    "power_to_db": ["amplitude_to_db"],
+    "db_to_power": ["db_to_amplitude"],
+    "presets.whisper": [
+        *("presets.whisper[pad_to]", "presets.hifigan", "presets.speecht5", "presets.tf_logmel"),
+    ],
+    "presets.kaldi_fbank": ["presets.kaldi_mfcc", "presets.ast", "presets.seamless_m4t"],
+    "cmvn": ["presets.wav2vec2"],
+    "losses.multi_resolution_stft": ["losses.multi_scale_mel"],
+    "signal.welch": ["welch", "signal.periodogram", "signal.csd", "signal.spectrogram"],
+    "signal.zoom_fft": ["signal.czt"],
+    "signal.find_peaks": ["signal.peak_prominences", "signal.peak_widths"],
+    "normalize_loudness": ["loudness", "true_peak"],
+    "momentary_loudness": ["short_term_loudness"],
+    "spectral_bandwidth": ["spectral_centroid"],
+    "spectral_flatness": ["spectral_flatness[S]"],
+    "pyin[pitch]": ["pyin"],
+    "hpss_spectrogram": ["hpss"],
+    "time_stretch": ["phase_vocoder", "pitch_shift", "augment.pitch_shift"],
+    "augment.speed": ["augment.speed[choice]"],
+}
+IS_VARIANT = {name for names in VARIANTS.values() for name in names}
 
 
-def marks(name):
-    return [pytest.mark.each_jax] * (name in EACH_KERNEL) + [pytest.mark.slow] * (name in ALIKE)
+def marks(name, whole=True):
+    """For a case in a test of the whole contract, or of the short one."""
+    left_out = whole and name in IS_VARIANT
+    return [pytest.mark.each_jax] * (name in EACH_KERNEL) + [pytest.mark.slow] * left_out
 
 
 # Public names that do not map signals to signals. They have tests of their own.
@@ -448,6 +500,7 @@ OTHERS = {
     for name in (
         *("butter", "cheby1", "cheby2", "ellip", "bessel", "iirnotch", "iirpeak", "firwin"),
         *("freqz", "freqz_sos", "sosfreqz", "group_delay", "lfilter_zi", "sosfilt_zi", "lfiltic"),
+        "savgol_coeffs",
         *BORROWED,
         "dlsim",  # Its time comes first.
     )

@@ -6,6 +6,7 @@ import re
 from unittest import mock
 
 import jax
+from jax.extend.core import jaxpr_as_fun
 
 # `make test-gpu` has no compiled kernels.
 PATHS = os.environ.get("JAXDSP_TEST_PATHS", "native portable").split()
@@ -21,6 +22,13 @@ def lowered_for(path, fn, *args):
         lowered = jax.jit(lambda *args: fn(*args)).lower(*args)
     assert path == "native" or "custom_call @jaxdsp" not in lowered.as_text()
     return lowered
+
+
+def traced_once(fn, *args):
+    """`fn` as a replay of one trace. Tracing takes as long as lowering, and suits either path."""
+    jaxpr, shapes = jax.make_jaxpr(fn, return_shape=True)(*args)
+    structure = jax.tree.structure(shapes)
+    return lambda *args: structure.unflatten(jaxpr_as_fun(jaxpr)(*jax.tree.leaves(args)))
 
 
 def compiled_for(path, fn, *args):

@@ -1,4 +1,8 @@
-"""Puts every public array function through the rules in docs/concepts.md, in JAX's strict modes."""
+"""Puts every public array function through the rules in docs/concepts.md, in JAX's strict modes.
+
+Every function gets the short contract. The tests marked `whole_contract` trace gradients and more,
+so the quick run leaves them out for the table's `VARIANTS`.
+"""
 
 import functools
 import inspect
@@ -7,9 +11,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from contract_table import CASES, OTHER_MODULES, OTHERS, loss_of, marks, values
-from jax.test_util import check_grads
-from programs import PATHS, compiled_for, gathered, loop_bounds
+from contract_table import (
+    CASES,
+    EACH_KERNEL,
+    IS_VARIANT,
+    OTHER_MODULES,
+    OTHERS,
+    VARIANTS,
+    loss_of,
+    marks,
+    values,
+)
+from programs import PATHS, compiled_for, gathered, loop_bounds, traced_once
 from support import assert_close, nan_padded, run_python
 
 import jaxdsp as dsp
@@ -17,17 +30,26 @@ import jaxdsp as dsp
 pytestmark = pytest.mark.usefixtures("strict")
 
 
-# A case's tests share their compiled programs, so they run in one process, one after another.
-@pytest.fixture(
-    scope="module",
-    params=[
-        pytest.param(name, marks=[pytest.mark.xdist_group(name), *marks(name)]) for name in CASES
-    ],
-)
-def case(request):
-    yield CASES[request.param]
-    alone.cache_clear()
-    padded.cache_clear()
+def pytest_generate_tests(metafunc):
+    if "case" in metafunc.fixturenames:
+        whole = metafunc.definition.get_closest_marker("whole_contract") is not None
+        # A case's tests share their compiled programs, so they run in one process, in a row.
+        names = [
+            pytest.param(n, marks=[pytest.mark.xdist_group(n), *marks(n, whole)]) for n in CASES
+        ]
+        metafunc.parametrize("name", names, indirect=True, scope="module")
+
+
+@pytest.fixture(scope="module")
+def name(request):
+    yield request.param
+    traces.cache_clear()
+    program.cache_clear()
+
+
+@pytest.fixture
+def case(name):
+    return CASES[name]
 
 
 def clips_of(case):
@@ -38,23 +60,57 @@ def clips_of(case):
     return clips, *nan_padded(clips, case.size + 7)
 
 
-@functools.cache
-def alone(case, path):
-    """The program for the result and the gradient of the middle clip."""
-    return compiled_for(
-        path, lambda x: (case.fn(x), jax.grad(loss_of(case.fn))(x)), clips_of(case)[0][1]
-    )
+def with_gradient(fn):
+    """A function that gives the result, and the gradient of a loss of it in the first argument."""
+
+    def loss(*args):
+        return loss_of(lambda y: y)(result := fn(*args)), result
+
+    return lambda *args: jax.grad(loss, has_aux=True)(*args)[::-1]
 
 
 @functools.cache
-def padded(case, path):
-    """The same for the padded batch."""
+def traces(case):
+    clips, *batch = clips_of(case)
+    of_batch = with_gradient(lambda data, lengths: case.fn(dsp.Padded(data, lengths)))
+    return traced_once(with_gradient(case.fn), clips[1]), traced_once(of_batch, *batch)
 
-    def run(data, lengths):
-        loss = loss_of(lambda d: case.fn(dsp.Padded(d, lengths)))
-        return case.fn(dsp.Padded(data, lengths)), jax.grad(loss)(data)
 
-    return compiled_for(path, run, *clips_of(case)[1:])
+@functools.cache
+def program(case, form, route):
+    """The result and the gradient, of the middle clip "alone" or of the "padded" batch."""
+    clips, *batch = clips_of(case)
+    if form == "alone":
+        return compiled_for(route, traces(case)[0], clips[1])
+    return compiled_for(route, traces(case)[1], *batch)
+
+
+@pytest.fixture
+def forms(request):
+    """The programs to check. Each form and each path is among them, and in full each pair."""
+    # With no kernels to hand, an accelerator is held against the CPU.
+    first, second = PATHS if "native" in PATHS else ("portable on the CPU", "portable")
+    others = [("alone", second), ("padded", first)] if in_full(request) else []
+    return [("alone", first), ("padded", second), *others]
+
+
+def in_full(request):
+    """The cases that stand for the kernels are always checked every way."""
+    return request.config.getoption("thorough") or request.node.get_closest_marker("each_jax")
+
+
+def of_middle_clip(case, form, route, clip):
+    """The result and the gradient for a clip in that place."""
+    if form == "alone":
+        return program(case, form, route)(clip)
+    _, data, lengths = clips_of(case)
+    data[1, ..., : lengths[1]] = clip
+    result, gradient = program(case, form, route)(data, lengths)
+    return rows_of(result)[1], np.asarray(gradient)[1, ..., : lengths[1]]
+
+
+def rows_of(result):
+    return result.unpad() if isinstance(result, dsp.Padded) else np.asarray(result)
 
 
 def test_the_table_covers_every_public_name():
@@ -63,70 +119,81 @@ def test_the_table_covers_every_public_name():
         member = getattr(dsp, name)
         public |= {f"{name}.{n}" for n in member.__all__} if inspect.ismodule(member) else {name}
     assert public == {name.partition("[")[0] for name in CASES} | OTHERS
+    assert not IS_VARIANT & {*VARIANTS, *EACH_KERNEL}
+    assert IS_VARIANT | set(VARIANTS) <= set(CASES)
 
 
-def test_examples_are_independent_under_any_leading_axes(case):
+def test_examples_are_independent_under_any_leading_axes(case, name):
     x = case.input(2, 3)
     x[0, 1] *= 1e4
     x[1, 0, ..., 5] = np.nan
     y = case.fn(x)
-    assert isinstance(y, jax.Array)
+    assert isinstance(y, np.ndarray if name.startswith("signal.") else jax.Array)
     assert_close(y[1, 2], case.fn(x[1, 2]), case.tolerance)
     assert_close(y[0, 0], case.fn(x[0, 0]), case.tolerance)
     assert case.fn(x[:, :0]).shape == (2, 0, *y.shape[2:])
 
 
-@pytest.mark.parametrize("route", PATHS)
-def test_padded_rows_equal_their_clips(case, route):
-    (clips, data, lengths), run = clips_of(case), padded(case, route)
-    result, gradient = run(data, lengths)
-    middle, slopes = alone(case, route)(clips[1])
-    rows = result.unpad() if isinstance(result, dsp.Padded) else np.asarray(result)
-    for row, expected in zip(rows, (case.fn(clips[0]), middle, case.fn(clips[2])), strict=True):
-        assert_close(row, expected, case.tolerance)
+def assert_rows_equal_plain_calls(case, result):
+    for row, clip in zip(rows_of(result), clips_of(case)[0], strict=True):
+        assert_close(row, case.fn(clip), case.tolerance)
     if isinstance(result, dsp.Padded):
         assert not np.asarray(result.data)[~np.asarray(result.mask)].any()
-    gradient = np.asarray(gradient)
-    assert np.isfinite(gradient).all()
-    assert not gradient[np.isnan(data)].any()
-    assert_close(gradient[1, ..., : lengths[1]], slopes, 100 * case.tolerance)
-
-    # Traced lengths are clamped.
-    data = np.nan_to_num(data)
-    wild, _ = run(data, np.array([2**31 - 1, lengths[1], -5], np.int32))
-    tame, _ = run(data, np.array([case.size + 7, lengths[1], 0], np.int32))
-    jax.tree.map(functools.partial(assert_close, tolerance=1e-6), wild, tame)
 
 
-def test_the_two_paths_give_one_answer(case):
-    # With no kernels to hand, an accelerator is held against the CPU.
-    routes = PATHS if "native" in PATHS else ("portable on the CPU", "portable")
-    clips, *batch = clips_of(case)
-    for program, arguments in ((alone, clips[1:2]), (padded, batch)):
-        native, portable = (program(case, route)(*arguments) for route in routes)
-        jax.tree.map(lambda a, b: assert_close(a, b, case.tolerance), portable[0], native[0])
-        assert_close(portable[1], native[1], 100 * case.tolerance)
+@pytest.mark.parametrize("variant", sorted(IS_VARIANT))
+def test_a_variants_jitted_batch_equals_its_clips(variant):
+    case = CASES[variant]
+    result = jax.jit(lambda x: case.fn(x))(dsp.Padded(*clips_of(case)[1:]))
+    assert_rows_equal_plain_calls(case, result)
+
+
+@pytest.mark.whole_contract
+def test_padded_rows_equal_their_clips(case, forms):
+    _, data, lengths = clips_of(case)
+    for run in (program(case, form, route) for form, route in forms if form == "padded"):
+        result, gradient = run(data, lengths)
+        assert_rows_equal_plain_calls(case, result)
+        assert np.isfinite(gradient).all()
+        assert not np.asarray(gradient)[np.isnan(data)].any()
+
+        # Traced lengths are clamped.
+        wild, _ = run(np.nan_to_num(data), np.array([2**31 - 1, lengths[1], -5], np.int32))
+        tame, _ = run(np.nan_to_num(data), np.array([case.size + 7, lengths[1], 0], np.int32))
+        jax.tree.map(functools.partial(assert_close, tolerance=1e-6), wild, tame)
+
+
+@pytest.mark.whole_contract
+def test_each_form_and_each_path_gives_one_answer(case, forms):
+    clip = clips_of(case)[0][1]
+    answers = [of_middle_clip(case, *form, clip) for form in forms]
+    for result, gradient in answers:
+        assert_close(result, case.fn(clip), case.tolerance)
+        assert_close(gradient, answers[0][1], 100 * case.tolerance)
 
 
 @pytest.mark.native
 @pytest.mark.usefixtures("on_cpu")
-def test_a_plain_call_compiles_nothing_and_gives_what_jit_does(case):
-    if case is CASES["lfilter[traced]"]:
-        return
+def test_a_plain_call_compiles_nothing_whatever_it_is_given(case, name):
+    if name == "lfilter[traced]":
+        pytest.skip("the case itself calls jit")
     clip = clips_of(case)[0][1]
-    expected, _ = alone(case, "native")(clip)
     with_padding = dsp.Padded(nan_padded([clip], case.size + 3)[0][0], clip.shape[-1])
-    given = clip, clip.astype(np.result_type(clip, np.float64)), jax.device_put(clip), with_padding
+    given = [clip, clip.astype(np.result_type(clip, np.float64)), with_padding]
+    # With no array of JAX's, `signal` gives NumPy's; tests/signal checks that.
+    arguments = [*map(jax.device_put, given)] if name.startswith("signal.") else given
+    arguments = [*arguments, jax.device_put(clip)]
+    expected, default = jax.eval_shape(case.fn, clip), jax.device_put(0.0).sharding
     case.fn(case.input())  # A key's draws may compile, once for all of these lengths.
     with dsp.count_compilations() as compilations:
-        results = [case.fn(x) for x in given]
+        results = [case.fn(x) for x in arguments]
     assert compilations.count == 0
     for result in results:
         y = values(result)
         assert jax.typeof(y).dtype == expected.dtype
-        assert (y.sharding, y.committed, y.weak_type) == (expected.sharding, False, False)
-        assert not any(np.shares_memory(np.asarray(y), values(x)) for x in (*given[:2], given[3]))
-        assert_close(result.unpad()[0] if y is not result else y, expected, case.tolerance)
+        assert (y.sharding, y.committed, y.weak_type) == (default, False, False)
+        assert not any(np.shares_memory(np.asarray(y), values(x)) for x in given)
+        assert_close(result.unpad()[0] if y is not result else y, results[0], case.tolerance)
 
 
 @pytest.mark.native
@@ -140,16 +207,25 @@ def test_no_warning_of_numpy_gets_out(case):
             assert values(case.fn(x if value else np.zeros_like(x))).size
 
 
-@pytest.mark.parametrize("route", ["plain", *PATHS])
-def test_a_nan_shows_in_every_result_that_depends_on_its_sample(case, route):
+def test_a_nan_shows_in_every_result_of_a_plain_call_that_depends_on_it(case):
+    check_that_a_nan_shows(case, case.fn)
+
+
+@pytest.mark.whole_contract
+def test_a_nan_shows_in_every_result_of_a_program_that_depends_on_it(case, forms):
+    for form in forms:
+        check_that_a_nan_shows(case, lambda x, form=form: of_middle_clip(case, *form, x)[0])
+
+
+def check_that_a_nan_shows(case, fn):
     if case.hides_nan:
-        return
+        pytest.skip("its result rests on positions, which cannot be NaN")
     clip = clips_of(case)[0][1]
 
     def result(place, value):
         x = clip.copy()
         x.flat[place] = value
-        return np.asarray(case.fn(x) if route == "plain" else alone(case, route)(x)[0])
+        return np.asarray(fn(x))
 
     for place in np.linspace(0, clip.size - 1, 8).astype(int):
         usual, spoiled = result(place, clip.flat[place]), result(place, np.nan * clip.flat[place])
@@ -174,16 +250,20 @@ def test_a_nan_outlasts_the_callers_sum_of_a_large_batch(name):
         assert np.isnan(compiled_for(route, lambda x: values(case.fn(x)).sum(), x)(x))
 
 
-@pytest.mark.parametrize("route", PATHS)
-def test_gradients_are_finite_on_silence(case, route):
-    assert np.isfinite(alone(case, route)(0 * clips_of(case)[0][1])[1]).all()
+@pytest.mark.whole_contract
+def test_gradients_are_finite_on_silence(case, forms):
+    for form in forms:
+        assert np.isfinite(of_middle_clip(case, *form, 0 * clips_of(case)[0][1])[1]).all()
+
+
+def over_devices(fn):
+    mesh = jax.sharding.Mesh(jax.devices()[:2], ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
+    return jax.shard_map(fn, mesh=mesh, in_specs=jax.P("rows"), out_specs=jax.P("rows"))
 
 
 def transformed(case, x):
     """The function under each transformation, and three ways to its gradient."""
-    devices = jax.devices()[:2]
-    mesh = jax.sharding.Mesh(devices, ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
-    sharded = jax.shard_map(case.fn, mesh=mesh, in_specs=jax.P("rows"), out_specs=jax.P("rows"))
+    sharded = over_devices(case.fn)
     plain, whole = case.fn(x), dsp.Padded(x, jnp.full(2, case.size))
     results = [
         plain,
@@ -196,19 +276,16 @@ def transformed(case, x):
     return results, [jax.grad(loss_of(fn))(x) for fn in variants]
 
 
+@pytest.mark.whole_contract
 def test_transformations_agree(case, request):
-    # All are traced. JAX itself applies them to what is not a kernel, so the quick run compiles
-    # them all only for the cases that stand for the kernels, and otherwise just `vmap`.
-    everything = request.config.getoption("thorough") or request.node.get_closest_marker("each_jax")
-
-    @jax.jit
-    def run(x):
-        results, gradients = transformed(case, x)
-        assert len({v.shape for v in results}) == len({v.shape for v in gradients}) == 1
-        return (results, gradients) if everything else (results[1:2], [])
-
+    # JAX itself applies them to what is not a kernel. So the quick run tries them all only for the
+    # cases that stand for the kernels, and otherwise `vmap`, and `shard_map` with its gradient.
     x = case.input(2)
-    results, gradients = run(x)
+    if in_full(request):
+        results, gradients = jax.jit(functools.partial(transformed, case))(x)
+    else:
+        assert jax.eval_shape(jax.grad(loss_of(over_devices(case.fn))), x).shape == x.shape
+        results, gradients = [jax.jit(jax.vmap(case.fn, -1))(np.moveaxis(x, 0, -1))], []
     for result in results:
         assert_close(result, [case.fn(row) for row in x], case.tolerance)
     for gradient in gradients[1:]:
@@ -216,30 +293,32 @@ def test_transformations_agree(case, request):
 
 
 @pytest.mark.usefixtures("x64")
-def test_derivatives_match_finite_differences(case, request):
-    x, direction = (case.input(dtype=np.float64, seed=seed) for seed in (0, 5))
-    assert jax.eval_shape(case.fn, x).dtype in (np.float64, np.complex128)
+@pytest.mark.whole_contract
+def test_derivatives_match_finite_differences(case, check_derivatives):
     if not case.smooth:
-        return
-    if request.config.getoption("thorough"):
-        check_grads(jax.jit(case.fn), (x,), order=2, eps=1e-6, atol=1e-4, rtol=1e-4)
-    # One program gives the forward, the reverse and the second derivative.
-    run = jax.jit(lambda x: jax.jvp(jax.value_and_grad(loss_of(case.fn)), (x,), (direction,)))
-    (_, gradient), (slope, curvature) = jax.device_get(run(x))
-    after, before = (jax.device_get(run(x + step * direction)[0]) for step in (1e-7, -1e-7))
-    rise, bend = ((a - b) / 2e-7 for a, b in zip(after, before, strict=True))
-    np.testing.assert_allclose([slope, (gradient * direction).sum().real], rise, 1e-4, 1e-4)
-    np.testing.assert_allclose(curvature, bend, atol=1e-4 * max(abs(bend).max(), 1))
+        pytest.skip("it has kinks, which finite differences would straddle")
+    check_derivatives(case.fn, [case.input(dtype=np.float64)])
+
+
+@pytest.mark.usefixtures("x64")
+def test_double_precision_stays_double(case):
+    assert case.fn(case.input(dtype=np.float64)).dtype in (np.float64, np.complex128)
 
 
 @pytest.mark.parametrize("enabled", [False, True])
-def test_narrow_types_become_single_precision(case, enabled):
-    if enabled and any(case is CASES[name] for name in CASES if name.startswith("signal.")):
-        return  # They have scipy's types then, which tests/signal checks.
+def test_narrow_types_become_single_precision(case, name, enabled):
+    if enabled and name.startswith("signal."):
+        pytest.skip("it has scipy's types then, which tests/signal checks")
+
+    def result(dtype):
+        return jax.eval_shape(case.fn, jax.ShapeDtypeStruct(case.input().shape, dtype))
+
     with jax.enable_x64(enabled):
-        for dtype in (np.float32, np.int16, np.float16, jnp.bfloat16):
-            x = jax.ShapeDtypeStruct(case.input().shape, dtype)
-            assert jax.eval_shape(case.fn, x).dtype in (np.float32, np.complex64)
+        for dtype in (np.float32, np.float16, jnp.bfloat16, *[np.int16] * (not case.full_scale)):
+            assert result(dtype).dtype in (np.float32, np.complex64)
+        if case.full_scale:
+            with pytest.raises(TypeError, match=r"got dtype int16; .* x / 32768"):
+                result(np.int16)
 
 
 @pytest.mark.parametrize(
@@ -251,9 +330,10 @@ def test_narrow_types_become_single_precision(case, enabled):
         pytest.param("cuda", jax.ShapeDtypeStruct((2,), np.int32), marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.whole_contract
 def test_accelerators_get_no_custom_call_and_no_work_by_the_sample(case, platform, lengths):
     def loss(x, lengths):
-        return loss_of(case.fn)(x if lengths is None else dsp.Padded(x, lengths))
+        return loss_of(case.of_samples or case.fn)(x if lengths is None else dsp.Padded(x, lengths))
 
     x = jax.ShapeDtypeStruct((2, *case.core, 100_000), case.input().dtype)
     traced = jax.jit(jax.value_and_grad(loss)).trace(x, lengths)

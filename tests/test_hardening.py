@@ -45,7 +45,7 @@ def every_kernel(x):
         jax.value_and_grad(lambda y: dsp.losses.multi_resolution_stft(y, x).sum())(x / 2),
         jax.value_and_grad(lambda y: dsp.losses.multi_resolution_stft(y, x, **dense).sum())(x / 2),
         dsp.lpc(x, order=4),
-        dsp.time_stretch(x, 2, n_fft=64, phase_lock=True),
+        dsp.time_stretch(x, 2, n_fft=64, phase_lock=False),
         dsp.pyin(x, 16000, 256, 256, fmin=200, fmax=400),
         dsp.beat_track(x, 16000),
         dsp.spectral_contrast(x, 16000),

@@ -36,6 +36,7 @@ def test_every_array_function_is_on_the_host():
 @pytest.mark.usefixtures("on_cpu")
 @pytest.mark.parametrize("name", ON_HOST)
 def test_host_gives_the_jax_functions_numbers(name):
+    """They are called plainly here, and test_contract.py holds such calls against programs."""
     case, theirs = ON_HOST[name], (CASES | fixed(dsp.augment, jax.random.key(0)))[name]
     clips = [
         case.input(size=size, seed=size) for size in (case.size, case.size // 2 + 1, case.shortest)
@@ -46,8 +47,11 @@ def test_host_gives_the_jax_functions_numbers(name):
         results = [case.fn(x) for x in given]
     assert compilations.count == 0
     assert all(type(leaf) is np.ndarray for leaf in jax.tree.leaves(results))
+    if name == "augment.spec_augment":
+        pytest.skip("the host draws other masks")
     with jax.enable_x64(name.startswith("signal.")):
-        expected = jax.jit(lambda given: [theirs.fn(x) for x in given])(given)
+        fn = jax.jit(theirs.fn) if name.startswith("augment.") else theirs.fn
+        expected = [fn(x) for x in jax.device_put(given)]
     assert [y.dtype for y in jax.tree.leaves(results)] == [
         y.dtype for y in jax.tree.leaves(expected)
     ]
@@ -59,8 +63,8 @@ def test_host_gives_the_jax_functions_numbers(name):
 def test_float64_stays_and_integers_of_any_byte_order_become_float32(name):
     case = ON_HOST[name]
     x = np.ceil(100 * case.input(dtype=np.float64).real)
-    wide, narrow = (values(case.fn(v)) for v in (x, x.astype(">i2")))
-    assert (wide.real.dtype, narrow.real.dtype) == (np.float64, np.float32)
+    narrow = values(case.fn(x.astype(">f4" if case.full_scale else ">i2")))
+    assert (values(case.fn(x)).real.dtype, narrow.real.dtype) == (np.float64, np.float32)
     np.testing.assert_array_equal(narrow, values(case.fn(x.astype(np.float32))))
 
 

@@ -3,6 +3,9 @@
 The whole of test_contract.py runs in the strict modes too.
 """
 
+import os
+from unittest import mock
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -19,8 +22,8 @@ from contract_table import (
     pooled,
     values,
 )
-from programs import PATHS, lowered_for
-from support import assert_close, noise, use_backend
+from programs import PATHS, lowered_for, traced_once
+from support import assert_close, noise
 
 import jaxdsp as dsp
 
@@ -45,9 +48,13 @@ def streamed(s, x):
 # Functions of a batch `(rows, ...)` with what the contract's table leaves out: other arguments that
 # are traced, and draws that differ between rows.
 BATCHED = {
-    "sosfilt[butter]": Case(lambda x: dsp.sosfilt(dsp.design.butter(5, rows(x)), x)),
     "sosfiltfilt[traced]": Case(
         lambda x: dsp.sosfiltfilt(dsp.design.cheby1(3, 1.0, rows(x)).sos, x), tolerance=1e-3
+    ),
+    "sosfilt[butter, zi]": Case(
+        lambda x: dsp.sosfilt(
+            dsp.design.butter(5, rows(x)), x, zi=jnp.stack([rows(x, 0, 1, 2)] * 3)
+        )[0]
     ),
     "equalizer_biquad[traced]": Case(lambda x: dsp.equalizer_biquad(x, 2, rows(x), 6.0)),
     "band_biquad[traced]": Case(lambda x: dsp.band_biquad(x, 2, 0.3, rows(x))),
@@ -117,45 +124,71 @@ def assert_same(actual, expected, case):
 
 
 @pytest.mark.parametrize("name", each(ALL))
-def test_an_explicitly_sharded_batch_stays_sharded(name):
+def test_an_explicitly_sharded_batch_stays_sharded(name, request):
     case = ALL[name]
     plain, padded = batch(case, 4)
     explicit = (jax.sharding.AxisType.Explicit,)
     mesh = jax.make_mesh((2,), ("rows",), axis_types=explicit, devices=jax.devices("cpu"))
     with jax.set_mesh(mesh):
         both = jax.device_put((plain, padded), jax.P("rows"))
-        for route in PATHS:
-            lowered_for(route, lambda both: [gradient(case, x) for x in both], both)
+        # Shardings are types, so they are checked in tracing. Only kernels lower them themselves.
+        gradients = traced_once(lambda both: [gradient(case, x) for x in both], both)
+        for route in PATHS if in_full(name, request) else ():
+            lowered_for(route, gradients, both)
         result = jax.jit(case.fn)(both[1])
     assert values(result).sharding.spec[0] == "rows"
-    assert_same(result, jax.jit(case.fn)(padded), case)
+    # `keyed` and `rows` use JAX, which would compile step by step in a plain call.
+    assert_same(
+        result,
+        (jax.jit(case.fn) if "augment" in name or name in BATCHED else case.fn)(padded),
+        case,
+    )
 
 
-def exported(case, x, shape):
-    """The function of a symbolic shape, for every platform, after a trip through bytes."""
+def rows_of(result):
+    return str(result.shape[0])
+
+
+def symbolic(x, shape):
     symbols = jax.export.symbolic_shape(shape, like=values(x).shape)
-    specs = jax.tree.map(lambda v: jax.ShapeDtypeStruct(symbols[: v.ndim], v.dtype), x)
-    use_backend("portable")
-    program = jax.export.export(jax.jit(lambda x: case.fn(x)), platforms=("cpu", "cuda", "tpu"))
-    return jax.export.deserialize(program(specs).serialize())
+    return jax.tree.map(lambda v: jax.ShapeDtypeStruct(symbols[: v.ndim], v.dtype), x)
+
+
+def in_full(name, request):
+    return name in EACH_KERNEL or request.config.getoption("thorough")
+
+
+def exported(case, x, shape, platforms=("cpu", "cuda", "tpu")):
+    """The function of a symbolic shape, on the portable path, after a trip through bytes."""
+    specs = symbolic(x, shape)
+    with mock.patch.dict(os.environ, JAXDSP_BACKEND="portable"):
+        program = jax.export.export(jax.jit(lambda x: case.fn(x)), platforms=platforms)(specs)
+    return jax.export.deserialize(program.serialize())
 
 
 @pytest.mark.parametrize("name", each(ALL))
 def test_export_takes_a_symbolic_batch_size(name, request):
     case = ALL[name]
-    for x in batch(case, 3):
-        program = exported(case, x, "rows, ...")
-    if request.config.getoption("thorough") or name in EACH_KERNEL:
-        assert_same(program.call(x), case.fn(x), case)
+    plain, padded = batch(case, 3)
+    # Only kernels differ between platforms, and a program for three holds each kernel three times.
+    if in_full(name, request):
+        assert_same(exported(case, padded, "rows, ...").call(padded), case.fn(padded), case)
+        result = exported(case, plain, "rows, ...", ["cuda"]).out_avals[0]
+    else:
+        assert rows_of(exported(case, padded, "rows, ...", ["tpu"]).out_avals[0]) == "rows"
+        result = jax.eval_shape(case.fn, symbolic(plain, "rows, ..."))
+    assert rows_of(result) == "rows"
 
 
-@pytest.mark.parametrize("name", each(sorted(ANY_LENGTH)))
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=marks(n, False)) for n in sorted(ANY_LENGTH)]
+)
 def test_export_takes_a_symbolic_length_for_framed_transforms(name):
     case = CASES[name]
     shape = f"rows, {'_, ' * len(case.core)}time"
     long, short = batch(case, 3)[1], batch(case, 1, 11)[0]
     for x in (long, short):
-        assert_same(exported(case, x, shape).call(x), case.fn(x), case)
+        assert_same(exported(case, x, shape, ["cpu"]).call(x), case.fn(x), case)
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in ANY_LENGTH])

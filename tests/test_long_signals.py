@@ -29,8 +29,8 @@ IN_BLOCKS = {
     "chroma_cqt": dataclasses.replace(CASES["chroma_cqt"], size=90_000),
     "true_peak": Case(lambda x: dsp.true_peak(x, 16000), core=(2,), size=90_000),
     "hpss": Case(lambda x: dsp.hpss(x, 16, kernel_size=5, pad_mode="reflect")[1], size=2000),
-    "pitch_shift[locked]": Case(
-        lambda x: dsp.pitch_shift(x, 8, [5, -7], bounds=(-7, 7), n_fft=32, phase_lock=True),
+    "pitch_shift[unlocked]": Case(
+        lambda x: dsp.pitch_shift(x, 8, [5, -7], bounds=(-7, 7), n_fft=32, phase_lock=False),
         size=1000,
         tolerance=2e-4,
     ),
@@ -79,7 +79,7 @@ OF_AUDIO = {
     "yin": lambda x: dsp.yin(x, RATE, fmin=65, fmax=2000),
     "pyin": lambda x: dsp.pyin(x, RATE, fmin=65, fmax=2000),
     "resample": lambda x: dsp.resample(x, 44101, 16000),
-    "pitch_shift": lambda x: dsp.pitch_shift(x, RATE, 11, phase_lock=True),
+    "pitch_shift": lambda x: dsp.pitch_shift(x, RATE, 11, phase_lock=False),
     "pcen": lambda x: dsp.pcen(x.reshape(1000, -1)),
     "augment.pitch_shift": lambda x: dsp.augment.pitch_shift(jax.random.key(0), x, RATE),
     "time_stretch": lambda x: dsp.time_stretch(x, 1.1),

@@ -48,6 +48,10 @@ assert_type(dsp.loudness(padded, 16000), jax.Array)
 assert_type(dsp.plot.waveform(padded, 16000), Axes)
 assert_type(dsp.stream.stft().step(None, x)[1], Padded)
 
+assert_type(dsp.signal.hilbert(x), jax.Array | np.ndarray)
+assert_type(dsp.signal.hilbert(padded), Padded)
+
+assert_type(dsp.host.signal.welch(x)[1], np.ndarray)
 assert_type(dsp.host.whisper(x), np.ndarray)
 assert_type(dsp.host.whisper(padded, threads=2), Padded)
 assert_type(dsp.host.kaldi_fbank(on_device, dither=1.0, key=0), np.ndarray)

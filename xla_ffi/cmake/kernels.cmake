@@ -21,5 +21,9 @@ function(target_kernels target vector_bytes)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-psabi -ffp-contract=fast -fno-math-errno -ffunction-sections
     "-ffile-prefix-map=${DUCC0_SOURCE}/=" "-ffile-prefix-map=${CMAKE_BINARY_DIR}/=" ${ARGN})
+  # Parsing these again for each kernel would take a third of the build.
+  target_precompile_headers(${target} PRIVATE
+    "${root}/kernels/kernels.h" "${root}/kernels/simd.h" "${root}/kernels/scratch.h"
+    <array> <limits> <mutex> <numeric> <optional>)
   target_link_libraries(${target} PRIVATE Threads::Threads)
 endfunction()
