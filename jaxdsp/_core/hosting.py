@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
 import jax
 import numpy as np
@@ -14,7 +14,8 @@ from jaxdsp._core.boundary import Placed
 from jaxdsp._core.compilation import backend
 from jaxdsp._core.runtime import Runtime
 
-P = ParamSpec("P")
+# With a `ParamSpec`, checkers would forget the default of a function's `SignalKind`.
+F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
 _PLAIN_TYPES = frozenset({np.ndarray, float, int, bool, str, type(None)})
@@ -54,12 +55,12 @@ def hosted_class(cls: type, module: str) -> type:
     )
 
 
-def answers_in_kind(fn: Callable[P, T]) -> Callable[P, T]:
+def answers_in_kind(fn: F) -> F:
     """Makes `fn` give NumPy arrays in full precision, unless one of its arguments is JAX's."""
     signals = _signal_parameters(fn)
 
     @functools.wraps(fn)
-    def in_kind(*args: P.args, **kwargs: P.kwargs) -> T:
+    def in_kind(*args: Any, **kwargs: Any) -> Any:
         if any(map(_chooses_a_runtime, (*args, *kwargs.values()))):
             return fn(*args, **kwargs)
         if backend() == "native":
@@ -67,7 +68,7 @@ def answers_in_kind(fn: Callable[P, T]) -> Callable[P, T]:
         with jax.core.eval_context(), jax.enable_x64():
             return jax.tree.map(np.array, fn(*args, **kwargs))
 
-    return in_kind
+    return cast(F, in_kind)
 
 
 def _chooses_a_runtime(argument: Any) -> bool:
