@@ -482,6 +482,11 @@ VARIANTS = {
 IS_VARIANT = {name for names in VARIANTS.values() for name in names}
 
 
+def in_full(name, request):
+    """The cases that stand for the kernels are always checked every way."""
+    return name in EACH_KERNEL or request.config.getoption("thorough")
+
+
 def marks(name, whole=True):
     """For a case in a test of the whole contract, or of the short one."""
     left_out = whole and name in IS_VARIANT

@@ -18,6 +18,7 @@ from contract_table import (
     OTHER_MODULES,
     OTHERS,
     VARIANTS,
+    in_full,
     loss_of,
     marks,
     values,
@@ -86,17 +87,12 @@ def program(case, form, route):
 
 
 @pytest.fixture
-def forms(request):
+def forms(name, request):
     """The programs to check. Each form and each path is among them, and in full each pair."""
     # With no kernels to hand, an accelerator is held against the CPU.
     first, second = PATHS if "native" in PATHS else ("portable on the CPU", "portable")
-    others = [("alone", second), ("padded", first)] if in_full(request) else []
+    others = [("alone", second), ("padded", first)] if in_full(name, request) else []
     return [("alone", first), ("padded", second), *others]
-
-
-def in_full(request):
-    """The cases that stand for the kernels are always checked every way."""
-    return request.config.getoption("thorough") or request.node.get_closest_marker("each_jax")
 
 
 def of_middle_clip(case, form, route, clip):
@@ -277,11 +273,11 @@ def transformed(case, x):
 
 
 @pytest.mark.whole_contract
-def test_transformations_agree(case, request):
+def test_transformations_agree(case, name, request):
     # JAX itself applies them to what is not a kernel. So the quick run tries them all only for the
     # cases that stand for the kernels, and otherwise `vmap`, and `shard_map` with its gradient.
     x = case.input(2)
-    if in_full(request):
+    if in_full(name, request):
         results, gradients = jax.jit(functools.partial(transformed, case))(x)
     else:
         assert jax.eval_shape(jax.grad(loss_of(over_devices(case.fn))), x).shape == x.shape

@@ -13,10 +13,10 @@ import pytest
 from contract_table import (
     BA,
     CASES,
-    EACH_KERNEL,
     SOS,
     Case,
     features,
+    in_full,
     loss_of,
     marks,
     pooled,
@@ -152,10 +152,6 @@ def rows_of(result):
 def symbolic(x, shape):
     symbols = jax.export.symbolic_shape(shape, like=values(x).shape)
     return jax.tree.map(lambda v: jax.ShapeDtypeStruct(symbols[: v.ndim], v.dtype), x)
-
-
-def in_full(name, request):
-    return name in EACH_KERNEL or request.config.getoption("thorough")
 
 
 def exported(case, x, shape, platforms=("cpu", "cuda", "tpu")):

@@ -100,7 +100,7 @@ def chroma_cqt(
             f"n_octaves must keep the filters below {rate / 2:g} Hz, got {n_octaves}, which from "
             f"fmin {lowest:g} reach {top:.0f} Hz"
         )
-    check_time_is_last(track, checks.integer("hop_length", hop_length))
+    check_time_is_last(track, hop)
     peaks = checked_spectrogram(track, 2048, 512, 1.0, {}) if tuning is None else None
     return run(_of_audio, track, peaks, fold, least, scale=scale, rate=rate, hop=hop, norm=norm)
 

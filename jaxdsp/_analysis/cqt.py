@@ -94,7 +94,7 @@ def cqt(
     """
     track, rate = as_track(x, complex_ok=True), checks.positive("sample_rate", sample_rate)
     per_octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
-    check_time_is_last(track, checks.integer("hop_length", hop_length))
+    check_time_is_last(track, hop := checks.integer("hop_length", hop_length))
     lowest = C1 if fmin is None else checks.positive("fmin", fmin)
     if not isinstance(window, str | tuple):
         raise TypeError(f"window must be a name or a tuple, got {window!r:.80}")
@@ -113,7 +113,6 @@ def cqt(
             f"n_bins must keep the filters below {rate / 2:g} Hz, got {n_bins}, which from fmin "
             f"{lowest:g} reach {rate * highest_frequency(filters):.0f} Hz"
         )
-    hop = checks.integer("hop_length", hop_length)
     mode = checks.choice("pad_mode", pad_mode, PadMode)
     factors, kernels = _octaves(filters, hop, real_dtype(track.dtype))
     return run(_cqt, track, kernels, factors=factors, hop=hop, mode=mode)

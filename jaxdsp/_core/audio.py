@@ -38,7 +38,7 @@ def may_have_channels_last(shape: tuple[int, ...]) -> bool:
     return 0 < shape[-1] <= _MOST_CHANNELS and shape[-2] >= _FEWEST_SAMPLES
 
 
-def check_time_is_last(x: Track, span: int = 16, name: str = "x") -> None:
+def check_time_is_last(x: Track, span: int = 16) -> None:
     """Raises for `(samples, channels)`, in a function that looks at `span` samples at once.
 
     The default suits filters, for which only rows of one or two samples make no sense.
@@ -48,7 +48,7 @@ def check_time_is_last(x: Track, span: int = 16, name: str = "x") -> None:
         return
     if x.clip_rank < len(shape) - 1:
         raise AudioFormError(
-            f"{name} must have time as its last axis, got shape {shape}, which looks like "
-            f"(samples, channels); transpose it with {name}.mT. If its rows really are that short, "
+            f"x must have time as its last axis, got shape {shape}, which looks like "
+            "(samples, channels); transpose it with x.mT. If its rows really are that short, "
             "pass a Padded with a length for each"
         )

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
 from jaxdsp._core.layouts import WAV_ORDER
-from jaxdsp._io.recording import ENDLESS, ChannelNames, Recording
+from jaxdsp._io.recording import ENDLESS, ChannelNames, Derived, Recording
 
 # Formats that may store channels in any order. Decoders give all others in WAV's.
 _IN_ANY_ORDER = ("AIFF", "CAF", "MP4")
@@ -39,23 +39,10 @@ def layout_of(recording: Recording) -> ChannelNames | None:
     return {1: ("FC",), 2: ("FL", "FR")}.get(recording.channels) or recording.stated_layout()
 
 
-class _Derived(Recording):
-    """A recording with other channels, made from each block of the original."""
-
-    def __init__(self, original: Recording, channels: int) -> None:
-        super().__init__(original.source)
-        self._original, self.channels, self.losses = original, channels, original.losses
-        self.sample_rate, self.claimed = original.sample_rate, original.claimed
-        self.format, self.subtype = original.format, original.subtype
-
-    def count(self) -> int:
-        return self._original.count()
-
-
-class _Chosen(_Derived):
+class _Chosen(Derived):
     def __init__(self, original: Recording, indices: list[int]) -> None:
-        super().__init__(original, len(indices))
-        self._indices = indices
+        super().__init__(original)
+        self._indices, self.channels = indices, len(indices)
 
     def stated_layout(self) -> ChannelNames | None:
         names = self._original.stated_layout()
@@ -67,9 +54,10 @@ class _Chosen(_Derived):
         return (block[self._indices] for block in self._original.blocks(dtype, first, limit))
 
 
-class _Mixed(_Derived):
+class _Mixed(Derived):
     def __init__(self, original: Recording) -> None:
-        super().__init__(original, 1)
+        super().__init__(original)
+        self.channels = 1
 
     def stated_layout(self) -> None:
         return None

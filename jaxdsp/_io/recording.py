@@ -65,6 +65,24 @@ class Recording(abc.ABC):
             )
 
 
+class Derived(Recording):
+    """A recording made from the blocks of another, whose facts it has unless it sets its own."""
+
+    def __init__(self, original: Recording) -> None:
+        super().__init__(original.source)
+        self._original, self.losses, self.claimed = original, original.losses, original.claimed
+        self.sample_rate, self.channels = original.sample_rate, original.channels
+        self.format, self.subtype = original.format, original.subtype
+
+    def count(self) -> int:
+        """That of the original."""
+        return self._original.count()
+
+    def stated_layout(self) -> ChannelNames | None:
+        """That of the original."""
+        return self._original.stated_layout()
+
+
 def mixed_forms(where: str, here: tuple[int, int], elsewhere: tuple[int, int]) -> ValueError:
     """The error for a file whose channels and rate change."""
     forms = [f"{n} channel{'s' * (n > 1)} at {rate} Hz" for n, rate in (here, elsewhere)]

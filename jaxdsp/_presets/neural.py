@@ -12,7 +12,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Kind
+from jaxdsp._core.padded import Kind, valid_steps
 from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._kernels.framed import Analysis
 from jaxdsp._kernels.logarithm import logarithm
@@ -69,10 +69,9 @@ def whisper(
 
 
 def _attention_mask(x: Track, *, pad_to: int | None) -> Array:
-    xp, frames = x.xp, (x.size if pad_to is None else pad_to) // 160
-    counts = x.row_lengths // 160 if pad_to is None else -(-x.row_lengths // 160)
-    mask = xp.arange(frames, dtype=np.int32) < counts[..., None]
-    return xp.broadcast_to(mask, (*x.data.shape[:-1], frames)).astype(np.int32)
+    shape = *x.data.shape[:-1], (x.size if pad_to is None else pad_to) // 160
+    counts = x.lengths // 160 if pad_to is None else -(-x.lengths // 160)
+    return x.xp.broadcast_to(valid_steps(counts, shape), shape).astype(np.int32)
 
 
 def nemo(

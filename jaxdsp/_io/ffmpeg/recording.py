@@ -13,7 +13,7 @@ from jaxdsp._io.ffmpeg.seeking import LostPlaceError
 from jaxdsp._io.ffmpeg.timeline import Timeline
 from jaxdsp._io.ffmpeg.track import AudioTrack
 from jaxdsp._io.rates import resampled_blocks
-from jaxdsp._io.recording import ENDLESS, ChannelNames, Recording, sliced
+from jaxdsp._io.recording import ENDLESS, ChannelNames, Derived, Recording, sliced
 from jaxdsp._io.source import Source
 from jaxdsp._kernels.kaiser import KaiserSinc, Quality
 from jaxdsp._kernels.polyphase import Polyphase
@@ -144,21 +144,16 @@ def _samples(frame: Any, dtype: np.dtype) -> np.ndarray:
     return x.astype(dtype) * 2.0 ** (1 - 8 * x.itemsize) - (x.dtype.kind == "u")
 
 
-class _Reduced(Recording):
+class _Reduced(Derived):
     """Opus at the rate that it was encoded from. FFmpeg always decodes it at 48 kHz."""
 
     def __init__(self, full: Recording, rate: int) -> None:
-        super().__init__(full.source)
-        self._full, self._factor, self.losses = full, full.sample_rate // rate, full.losses
-        self.sample_rate, self.channels = rate, full.channels
-        self.format, self.subtype = full.format, full.subtype
+        super().__init__(full)
+        self._factor, self.sample_rate = full.sample_rate // rate, rate
         self.claimed = full.claimed and full.claimed // self._factor
 
-    def stated_layout(self) -> ChannelNames | None:
-        return self._full.stated_layout()
-
     def count(self) -> int:
-        return self._full.count() // self._factor
+        return self._original.count() // self._factor
 
     def blocks(
         self, dtype: DTypeLike, first: int = 0, limit: int = ENDLESS
@@ -171,7 +166,7 @@ class _Reduced(Recording):
         def counted() -> Iterator[np.ndarray]:
             nonlocal decoded
             span = min((early + limit + side) * factor, ENDLESS)
-            for block in self._full.blocks(dtype, (first - early) * factor, span):
+            for block in self._original.blocks(dtype, (first - early) * factor, span):
                 decoded += block.shape[1]
                 yield block
 
