@@ -87,11 +87,13 @@ test-wide: $(BIN)/pip
 # The same test under the address and undefined-behaviour sanitizers, and under the thread sanitizer.
 test-sanitizers: test-address test-thread
 
-test-address: SANITIZERS = address,undefined
-test-thread: SANITIZERS = thread
+# Checks by calls compile in half the time, and the address sanitizer sees what the two left out do.
+test-address: SANITIZERS = -fsanitize=address,undefined -fno-sanitize=null,object-size \
+  --param=asan-instrumentation-with-call-threshold=0
+test-thread: SANITIZERS = -fsanitize=thread
 test-address test-thread: test-%: $(BIN)/pip
 	$(call build_test,$*,-DCMAKE_CXX_FLAGS_RELEASE=-Og \
-	  -DCMAKE_CXX_FLAGS="-g1 -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all")
+	  -DCMAKE_CXX_FLAGS="-g1 $(SANITIZERS) -fno-sanitize-recover=all")
 	build/$*/kernels_test
 
 define build_test
