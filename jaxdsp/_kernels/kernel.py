@@ -78,7 +78,8 @@ class Kernel:
         primitive.def_abstract_eval(self._result_types)
         batching.primitive_batchers[primitive] = self._batch
         mlir.register_lowering(primitive, functools.partial(self._lower, "portable"))
-        for platform in ("cpu", "gpu", "tpu"):
+        # Platforms that share the portable twin share one copy of it in an exported program.
+        for platform in implementations.keys() - {"portable"}:
             mlir.register_lowering(primitive, functools.partial(self._lower, platform), platform)
 
     def __call__(self, *operands: Array, runtime: Runtime = JAX, **params: Any) -> list[Array]:
