@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 import soundfile
 from contract_table import loss_of
-from jax.test_util import check_grads
 from programs import PATHS
 from support import noise, use_backend
 
@@ -120,31 +119,47 @@ def recordings(data):
 def check_derivatives(request):
     """Holds derivatives in all arguments against finite differences, in float64.
 
-    One program gives the forward, the reverse and forward over reverse. `make test-all` tries every
-    mode to second order as well, which takes several programs for each.
+    It checks forward mode, reverse mode, and forward over reverse. With `every_mode`, and in
+    `make test-all`, it checks the other three ways to a second derivative too. All are one program,
+    in which XLA compiles what they share once.
     """
 
-    def check(fn, args, step=1e-7):
-        if request.config.getoption("thorough"):
-            check_grads(jax.jit(fn), args, order=2, eps=1e-6, atol=1e-4, rtol=1e-4)
+    def check(fn, args, every_mode=False, step=1e-7):
+        args = tuple(map(np.asarray, args))
+        direction = tuple(noise(*v.shape, seed=5, dtype=float).astype(v.dtype) for v in args)
+        every_mode = every_mode or request.config.getoption("thorough")
 
         def loss(args):
             return sum(loss_of(lambda y: y)(y) for y in jax.tree.leaves(fn(*args)))
 
+        def along(gradient):
+            return sum((g * d).sum().real for g, d in zip(gradient, direction, strict=True))
+
+        def forward(fn):
+            return lambda args: jax.jvp(fn, (args,), (direction,))[1]
+
+        @jax.jit
+        def derivatives(args):
+            point, (slope, bend) = jax.jvp(jax.value_and_grad(loss), (args,), (direction,))
+            slopes, bends, curvatures = [slope, along(point[1])], [bend], [along(bend)]
+            if every_mode:
+                bends.append(jax.grad(forward(loss))(args))
+                bends.append(jax.grad(lambda args: along(jax.grad(loss)(args)))(args))
+                curvatures.append(forward(forward(loss))(args))
+            return point, slopes, bends, curvatures
+
         def flat(tree):
             return np.concatenate([np.ravel(v) for v in jax.tree.leaves(tree)])
 
-        args = tuple(map(np.asarray, args))
-        direction = tuple(noise(*v.shape, seed=5, dtype=float).astype(v.dtype) for v in args)
-        run = jax.jit(lambda args: jax.jvp(jax.value_and_grad(loss), (args,), (direction,)))
-        (_, gradient), (slope, curvature) = run(args)
-        after, before = (
-            flat(run(tuple(v + h * d for v, d in zip(args, direction, strict=True)))[0])
-            for h in (step, -step)
-        )
-        rise, *bend = (after - before) / (2 * step)
-        slopes = [slope, (flat(gradient) @ flat(direction)).real]
-        np.testing.assert_allclose(slopes, rise.real, 1e-4, 1e-4)
-        np.testing.assert_allclose(flat(curvature), bend, atol=1e-4 * max(np.abs(bend).max(), 1))
+        def moved(by):
+            return tuple(v + by * d for v, d in zip(args, direction, strict=True))
+
+        _, slopes, bends, curvatures = derivatives(args)
+        after, before = (flat(derivatives(moved(by))[0]) for by in (step, -step))
+        rise, *change = (after - before) / (2 * step)
+        np.testing.assert_allclose(slopes, rise.real, 1e-5, 1e-5)
+        for bend in bends:
+            np.testing.assert_allclose(flat(bend), change, atol=1e-5 * max(np.abs(change).max(), 1))
+        np.testing.assert_allclose(curvatures, curvatures[0], 1e-9, 1e-9)
 
     return check

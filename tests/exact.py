@@ -1,5 +1,6 @@
 """References for filters so sharp that scipy in float64 is not one."""
 
+import functools
 from fractions import Fraction
 
 import numpy as np
@@ -31,6 +32,16 @@ def recursion(b, a, x):
     return np.array([v / 2**BITS for v in y[len(a) :]])
 
 
+@functools.lru_cache(4)
+def _circle(size, n, terms, analog):
+    """The powers of the circle's radius, and of the variable at its `n` points."""
+    growth = np.exp(np.arange(size, dtype=np.longdouble) * 36 / n)
+    turn = 8 * np.arctan(np.longdouble(1))
+    z = np.exp((36 + 1j * turn * np.arange(n // 2 + 1)) / n)
+    powers = np.arange(terms)[:, None]
+    return growth, ((z - 1) / (z + 1)) ** powers[::-1] if analog else z**-powers
+
+
 class Spectrum:
     """A product of ratios of polynomials in 1 / z, or in (z - 1) / (z + 1) if `analog`.
 
@@ -41,11 +52,7 @@ class Spectrum:
     def __init__(self, rows, size, analog=False):
         self.size, self.n = size, 8 * size
         rows = np.asarray(rows, np.longdouble).reshape(len(rows), 2, -1)
-        self.growth = np.exp(np.arange(size, dtype=np.longdouble) * 36 / self.n)
-        turn = 8 * np.arctan(np.longdouble(1))
-        z = np.exp((36 + 1j * turn * np.arange(self.n // 2 + 1)) / self.n)
-        powers = np.arange(rows.shape[-1])[:, None]
-        self.basis = ((z - 1) / (z + 1)) ** powers[::-1] if analog else z**-powers
+        self.growth, self.basis = _circle(size, self.n, rows.shape[-1], analog)
         self.factors = rows @ self.basis
         self.response = (self.factors[:, 0] / self.factors[:, 1]).prod(0)
 

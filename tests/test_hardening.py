@@ -10,7 +10,7 @@ import jax
 import numpy as np
 import pytest
 from contract_table import CASES
-from programs import compiled_for
+from programs import compiled_for, lowered_for
 from support import noise, run_python
 
 import jaxdsp as dsp
@@ -116,7 +116,7 @@ def growth(fn, *core, dtype=np.float32):
     def cost(samples):
         x = jax.ShapeDtypeStruct((*core, samples), dtype)
         memory = compiled_for("native", fn, x).memory_analysis()
-        flops = compiled_for("portable", fn, x).cost_analysis()["flops"]
+        flops = lowered_for("portable", fn, x).cost_analysis()["flops"]
         assert flops > samples
         return np.array([memory.temp_size_in_bytes + memory.output_size_in_bytes, flops])
 

@@ -1,3 +1,4 @@
+import collections
 import gzip
 
 import jax
@@ -24,15 +25,29 @@ def libebur128(x, rate):
     return pyebur128.get_loudness_global(state), pyebur128.get_loudness_range(state)
 
 
-def test_recordings_match_libebur128(data, path):
+def alike(data, **options):
+    """The recordings in groups of one rate and one count of channels, which can form a batch."""
+    groups = collections.defaultdict(list)
     for file in sorted([*(data / "speech").iterdir(), *(data / "music").iterdir()]):
-        x, rate = dsp.io.load(file, sample_rate=48000)
-        level, spread = libebur128(x, rate)
-        assert dsp.loudness(x, rate) == pytest.approx(level, abs=1e-3), file.name
+        x, rate = dsp.io.load(file, **options)
+        groups[rate, len(x)].append(x)
+    return [(clips, rate) for (rate, _), clips in groups.items()]
+
+
+def as_batch(clips):
+    return dsp.Padded(*nan_padded(clips, max(x.shape[-1] for x in clips)))
+
+
+def test_recordings_match_libebur128(data, path):
+    for clips, rate in alike(data, sample_rate=48000):
+        levels, spreads = np.transpose([libebur128(x, rate) for x in clips])
+        batch = as_batch(clips)
+        np.testing.assert_allclose(dsp.loudness(batch, rate), levels, atol=1e-3)
         # libebur128 takes a block each second, where Tech 3342 now asks for ten.
-        blocks = np.asarray(dsp.short_term_loudness(x, rate))
-        assert tech_3342(blocks[::10]) == pytest.approx(spread, abs=1e-3), file.name
-        assert dsp.loudness_range(x, rate) == pytest.approx(tech_3342(blocks), abs=1e-3), file.name
+        blocks = dsp.short_term_loudness(batch, rate).unpad()
+        np.testing.assert_allclose([tech_3342(row[::10]) for row in blocks], spreads, atol=1e-3)
+        expected = [tech_3342(row) for row in blocks]
+        np.testing.assert_allclose(dsp.loudness_range(batch, rate), expected, atol=1e-3)
 
 
 def tech_3342(blocks):
@@ -85,11 +100,11 @@ def test_the_meters_on_the_periodic_signals_of_tech_3341():
 
 
 def test_recordings_match_pyloudnorm(data, path):
-    for file in sorted([*(data / "speech").iterdir(), *(data / "music").iterdir()]):
-        x, rate = dsp.io.load(file)
-        x = x[:, : x.shape[-1] - x.shape[-1] % (rate // 10)]  # It would keep a part of a block.
-        expected = pyloudnorm.Meter(rate).integrated_loudness(x.T.astype(float))
-        assert dsp.loudness(x, rate) == pytest.approx(expected, abs=0.1), file.name
+    for clips, rate in alike(data):
+        # It would keep a part of a block.
+        clips = [x[:, : x.shape[-1] - x.shape[-1] % (rate // 10)] for x in clips]
+        expected = [pyloudnorm.Meter(rate).integrated_loudness(x.T.astype(float)) for x in clips]
+        np.testing.assert_allclose(dsp.loudness(as_batch(clips), rate), expected, atol=0.1)
 
 
 @pytest.mark.parametrize("rate", [8000, 11025, 16000, 22050, 44100, 48000, 96000, 192000])

@@ -165,6 +165,13 @@ TRANSFER_FUNCTIONS = {
 }
 
 
+@functools.cache
+def exactly_filtered(name):
+    if name in SECTIONS:
+        return Spectrum(SECTIONS[name], len(X)).filtered(X)
+    return recursion(*TRANSFER_FUNCTIONS[name], X)
+
+
 def in_chunks(step, zi):
     """The output from a loop of calls, and from `scan`."""
     outputs, state = [], zi
@@ -179,7 +186,7 @@ def in_chunks(step, zi):
 def test_sections_keep_their_state_between_chunks(name, path):
     sos = SECTIONS[name]
     for y in in_chunks(lambda x, zi: dsp.sosfilt(sos, x, zi=zi), np.zeros((len(sos), 2))):
-        assert error_db(y, Spectrum(sos, len(X)).filtered(X)) < -100
+        assert error_db(y, exactly_filtered(name)) < -100
 
 
 def test_and_so_do_traced_ones(path):
@@ -193,7 +200,7 @@ def test_and_so_do_traced_ones(path):
 def test_a_transfer_function_keeps_its_state_between_chunks(name, path):
     b, a = TRANSFER_FUNCTIONS[name]
     for y in in_chunks(lambda x, zi: dsp.lfilter(b, a, x, zi=zi), np.zeros(len(a) - 1)):
-        assert error_db(y, recursion(b, a, X)) < -100
+        assert error_db(y, exactly_filtered(name)) < -100
 
 
 @pytest.mark.parametrize("name", ["wide band-stop", "2 Hz at 48 kHz", *TRANSFER_FUNCTIONS])

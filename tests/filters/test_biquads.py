@@ -4,7 +4,6 @@ import jax
 import numpy as np
 import pytest
 import scipy.signal as ss
-from jax.test_util import check_grads
 from support import assert_close, error_db, noise
 
 import jaxdsp as dsp
@@ -87,11 +86,9 @@ def test_a_new_cutoff_does_not_recompile():
 
 
 @pytest.mark.usefixtures("x64")
-def test_derivatives_in_frequency_gain_and_q():
+def test_derivatives_in_frequency_gain_and_q(check_derivatives):
     x = noise(200, dtype=float)
-    check_grads(
-        jax.jit(lambda *p: dsp.equalizer_biquad(x, 8, *p)), (2.0, 3.0, 0.9), order=2, eps=1e-6
-    )
+    check_derivatives(lambda *p: dsp.equalizer_biquad(x, 8, *p), (2.0, 3.0, 0.9), every_mode=True)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,6 @@
-import jax
 import numpy as np
 import pytest
 import scipy.signal as ss
-from jax.test_util import check_grads
 from support import assert_close, nan_padded, noise
 
 import jaxdsp as dsp
@@ -44,9 +42,9 @@ def test_a_nan_stays_in_its_row(method, path):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.usefixtures("x64")
-def test_derivatives_in_both_arguments(method):
+def test_derivatives_in_both_arguments(method, check_derivatives):
     args = noise(2, 600, dtype=float), noise(20, seed=1, dtype=float)
-    check_grads(jax.jit(lambda x, h: dsp.convolve(x, h, "same", method)), args, order=2)
+    check_derivatives(lambda x, h: dsp.convolve(x, h, "same", method), args, every_mode=True)
 
 
 @pytest.mark.parametrize(

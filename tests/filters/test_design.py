@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import scipy.optimize
 import scipy.signal as ss
-from jax.test_util import check_grads
 from support import assert_close, error_db, noise
 
 import jaxdsp as dsp
@@ -29,17 +28,35 @@ def test_responses_and_outputs_are_scipys(family, btype):
         assert_close(dsp.sosfiltfilt(ours, x), ss.sosfiltfilt(expected, x), 1e-9)
 
 
-@pytest.mark.parametrize("family", ["butter", "ellip"])
 @pytest.mark.parametrize("btype", BANDS)
-def test_traced_designs_are_accurate_and_differentiable(family, btype):
-    def design(Wn):
-        return getattr(dsp.design, family)(3, *FAMILIES[family], Wn, btype)
+def test_traced_designs_are_accurate_and_differentiable(btype):
+    def designs(module, Wn, **options):
+        return [
+            getattr(module, family)(3, *FAMILIES[family], Wn, btype, **options)
+            for family in ("butter", "ellip")
+        ]
 
-    x, Wn = noise(48000), np.array(BANDS[btype]) / 64
-    expected = ss.sosfilt(getattr(ss, family)(3, *FAMILIES[family], Wn, btype, output="sos"), x)
-    assert error_db(jax.jit(lambda Wn: dsp.sosfilt(design(Wn), x))(Wn), expected) < -95
+    x, Wn = noise(48000), np.array(BANDS[btype])
+    outputs = jax.jit(lambda Wn: [dsp.sosfilt(d, x) for d in designs(dsp.design, Wn)])(Wn / 64)
+    for y, sos in zip(outputs, designs(ss, Wn / 64, output="sos"), strict=True):
+        assert error_db(y, ss.sosfilt(sos, x)) < -95
+
+    direction, weights = noise(*Wn.shape, dtype=float), noise(2, 18, dtype=float).view(complex)
+
+    def ours(Wn):
+        responses = [dsp.freqz_sos(d, 9)[1] for d in designs(dsp.design, Wn)]
+        return (weights * jax.numpy.stack(responses)).real.sum()
+
+    def scipys(Wn):
+        responses = [ss.freqz_sos(sos, 9)[1] for sos in designs(ss, Wn, output="sos")]
+        return (weights * responses).real.sum()
+
+    def slopes(Wn):
+        return jax.jvp(ours, (Wn,), (direction,))[1], (jax.grad(ours)(Wn) * direction).sum()
+
+    expected = (scipys(Wn + 1e-7 * direction) - scipys(Wn - 1e-7 * direction)) / 2e-7
     with jax.enable_x64():
-        check_grads(jax.jit(lambda Wn: dsp.freqz_sos(design(Wn), 9)[1]), (64 * Wn,), 1, eps=1e-7)
+        np.testing.assert_allclose(jax.jit(slopes)(Wn), expected, 1e-5)
 
 
 @pytest.mark.parametrize(

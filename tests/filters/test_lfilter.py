@@ -30,14 +30,18 @@ def test_outputs_and_states_are_scipys(name, traced, path):
     b, a = map(np.asarray, FILTERS[name])
     clips = [noise(n, seed=n, dtype=float) for n in (1500, 70, 2, 0)]
     zi = noise(len(clips), max(len(b), len(a)) - 1, dtype=float)
-    run = jax.jit(dsp.lfilter) if traced else dsp.lfilter
-    y, zf = run(b, a, dsp.Padded(*nan_padded(clips, 1501)), zi=zi)
+
+    def both(b, a, batch, zi, clip):
+        return dsp.lfilter(b, a, batch, zi=zi), dsp.lfilter(b, a, clip)
+
+    run = jax.jit(both) if traced else both
+    (y, zf), alone = run(b, a, dsp.Padded(*nan_padded(clips, 1501)), zi, clips[0])
     for i, actual in enumerate(y.unpad()[:-1]):
         expected, state = ss.lfilter(b, a, clips[i], zi=zi[i])
         assert_close(actual, expected, 1e-9)
         np.testing.assert_allclose(zf[i], state, atol=1e-9 * max(1, np.abs(expected).max()))
     np.testing.assert_array_equal(zf[-1], zi[-1])
-    assert_close(run(b, a, clips[0]), ss.lfilter(b, a, clips[0]), 1e-9)
+    assert_close(alone, ss.lfilter(b, a, clips[0]), 1e-9)
 
 
 @pytest.mark.parametrize("name", ["biquad", "fir", "odd order", "comb"])

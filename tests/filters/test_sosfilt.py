@@ -3,7 +3,6 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy.signal as ss
-from jax.test_util import check_grads
 from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
@@ -89,8 +88,7 @@ def test_marginal_repeated_and_unstable_poles(a, path):
 
 
 @pytest.mark.usefixtures("x64")
-def test_derivatives_in_coefficients_signal_and_state(path):
-    @jax.jit
+def test_derivatives_in_coefficients_signal_and_state(path, check_derivatives):
     def run(sos, x, zi):
         y, zf = dsp.sosfilt(sos, dsp.Padded(x, np.array([270, 131])), zi=zi)
         return y.data, zf
@@ -100,7 +98,7 @@ def test_derivatives_in_coefficients_signal_and_state(path):
         noise(2, 270, dtype=float),
         noise(4, 2, 2, dtype=float),
     )
-    check_grads(run, args, order=2 if path == "native" else 1, eps=1e-6)
+    check_derivatives(run, args, every_mode=path == "native")
 
 
 @pytest.mark.usefixtures("on_cpu")

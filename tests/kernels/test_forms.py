@@ -5,7 +5,6 @@ import re
 
 import jax
 import jax.numpy as jnp
-import librosa
 import numpy as np
 import pytest
 import scipy.signal as ss
@@ -84,7 +83,8 @@ def test_a_tpus_stft(n_fft, hop, mode):
         "tpu", lambda *both: [stft(x) for x in both], dsp.Padded(*nan_padded(clips, 3001)), clips[0]
     )
     for actual, clip in zip([*padded.unpad(), plain], [*clips, clips[0]], strict=True):
-        expected = librosa.stft(clip.astype(float), n_fft=n_fft, hop_length=hop, pad_mode=mode)
+        frames = np.lib.stride_tricks.sliding_window_view(np.pad(clip, n_fft // 2, mode), n_fft)
+        expected = np.fft.rfft(frames[::hop] * ss.get_window("hann", n_fft)).T
         assert error_db(actual, expected) < -120
     assert not np.asarray(padded.data)[~np.asarray(padded.mask)].any()
 

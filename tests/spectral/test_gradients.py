@@ -4,7 +4,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax.test_util import check_grads
 from support import assert_close, noise, use_backend
 
 import jaxdsp as dsp
@@ -50,8 +49,8 @@ def test_the_backward_pass_stores_no_frames():
 
 
 @pytest.mark.usefixtures("x64")
-def test_mel_matrices_may_be_learned(path):
+def test_mel_matrices_may_be_learned(path, check_derivatives):
     x, filters = noise(2, 60, dtype=float), noise(3, 9, seed=1, dtype=float)
     bands = jax.jit(lambda x, filters: dsp.melspectrogram(x, 16000, 16, filters=filters, power=1))
     assert_close(bands(x, filters), filters @ np.asarray(dsp.spectrogram(x, 16, power=1)), 1e-12)
-    check_grads(bands, (x, filters), order=2, eps=1e-6)
+    check_derivatives(bands, (x, filters), every_mode=True)

@@ -2,7 +2,6 @@ import jax
 import librosa
 import numpy as np
 import pytest
-from jax.test_util import check_grads
 from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
@@ -57,13 +56,10 @@ def test_the_gain_is_one_at_the_edges_too(path):
 
 
 @pytest.mark.usefixtures("x64")
-def test_the_window_may_be_learned():
+def test_the_window_may_be_learned(check_derivatives):
     X = noise(5, 12, dtype=float).view(complex)
-    check_grads(
-        jax.jit(lambda X, w: dsp.istft(X, 9, 3, window=w, length=14)),
-        (X, 1 + noise(9, dtype=float) ** 2),
-        2,
-    )
+    args = X, 1 + noise(9, dtype=float) ** 2
+    check_derivatives(lambda X, w: dsp.istft(X, 9, 3, window=w, length=14), args, every_mode=True)
 
 
 @pytest.mark.usefixtures("x64")

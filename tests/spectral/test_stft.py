@@ -3,7 +3,6 @@ import jax.numpy as jnp
 import librosa
 import numpy as np
 import pytest
-from jax.test_util import check_grads
 from support import assert_close, error_db, nan_padded, noise, tone
 
 import jaxdsp as dsp
@@ -78,7 +77,7 @@ def test_a_nan_reaches_only_its_own_frames(path):
 
 
 @pytest.mark.usefixtures("x64")
-def test_windows_may_be_learned_and_mapped(path):
+def test_windows_may_be_learned_and_mapped(path, check_derivatives):
     x, windows = noise(90, dtype=float), noise(3, 12, seed=1, dtype=float)
 
     @jax.jit
@@ -89,7 +88,7 @@ def test_windows_may_be_learned_and_mapped(path):
         x, n_fft=16, hop_length=5, win_length=12, window=windows[2], pad_mode="reflect"
     )
     assert_close(jax.vmap(power, (None, 0))(x, windows)[2], np.abs(expected) ** 2, 1e-12)
-    check_grads(power, (x, windows[0]), order=2)
+    check_derivatives(power, (x, windows[0]), every_mode=True)
 
 
 @pytest.mark.parametrize(
