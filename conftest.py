@@ -36,8 +36,11 @@ def pytest_configure(config: pytest.Config) -> None:
     # Processes that fill one cache at once corrupt it, and librosa then crashes on every later run.
     worker = os.environ.get("PYTEST_XDIST_WORKER", "main")
     os.environ["NUMBA_CACHE_DIR"] = str(config.rootpath / "build" / "test-numba" / worker)
-    if not config.getoption("thorough") and jax.default_backend() == "cpu":
-        os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
+    if not config.getoption("thorough"):
+        if jax.__version_info__ < (0, 11):  # Its XLA still has the older emitters, thrice as quick.
+            os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
+        if jax.default_backend() == "cpu":
+            os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
     if (results := config.getoption("results")) and not hasattr(config, "workerinput"):
         config.pluginmanager.register(_Results(results))
 
