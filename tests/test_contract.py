@@ -125,8 +125,8 @@ def test_examples_are_independent_under_any_leading_axes(case, name):
     x[1, 0, ..., 5] = np.nan
     y = case.fn(x)
     assert isinstance(y, np.ndarray if name.startswith("signal.") else jax.Array)
-    assert_close(y[1, 2], case.fn(x[1, 2]), case.tolerance)
-    assert_close(y[0, 0], case.fn(x[0, 0]), case.tolerance)
+    for row in ((1, 2), (0, 0)):
+        assert_close(np.asarray(y)[row], case.fn(x[row]), case.tolerance)
     assert case.fn(x[:, :0]).shape == (2, 0, *y.shape[2:])
 
 
