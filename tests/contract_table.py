@@ -442,7 +442,7 @@ EACH_KERNEL = {
 # right run such a body with other settings, or only chain bodies, and get the short contract.
 VARIANTS = {
     "sosfiltfilt": [
-        *("sosfilt", "lfilter", "biquad", "decimate", "sosfiltfilt[complex]"),
+        *("sosfilt", "lfilter", "biquad", "decimate"),
         *("signal.lfilter", "signal.sosfilt", "signal.filtfilt", "signal.sosfiltfilt"),
         *(name for name in CASES if name.endswith("_biquad")),
     ],

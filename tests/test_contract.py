@@ -288,12 +288,16 @@ def test_transformations_agree(case, name, request):
         assert_close(gradient, gradients[0], 100 * case.tolerance)
 
 
+# The other modes of a second derivative reach rules of these that no other test does.
+EVERY_MODE = {"svf", "losses.multi_resolution_stft[fixed target]"}
+
+
 @pytest.mark.usefixtures("x64")
 @pytest.mark.whole_contract
-def test_derivatives_match_finite_differences(case, check_derivatives):
+def test_derivatives_match_finite_differences(case, name, check_derivatives):
     if not case.smooth:
         pytest.skip("it has kinks, which finite differences would straddle")
-    check_derivatives(case.fn, [case.input(dtype=np.float64)])
+    check_derivatives(case.fn, [case.input(dtype=np.float64)], every_mode=name in EVERY_MODE)
 
 
 @pytest.mark.usefixtures("x64")
