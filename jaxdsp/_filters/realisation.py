@@ -186,7 +186,7 @@ def _traced(rows: Array, *, digital: bool, dtype: np.dtype, rounding: float | No
     rows, gains, choice = _arranged(rows, to_analog(rows) if digital else rows, rounding)
     gains = None if gains is None else gains.astype(dtype)
     rounded, remainders = traced_matrices(rows, digital, dtype)
-    stretch = _stretch(rounded, remainders, rounding) if rounding else None
+    stretch = _stretch(rounded, remainders, rounding)
     return Realisation(rounded, remainders, None, gains, choice, stretch)
 
 
@@ -206,14 +206,14 @@ def _concrete(analog: Array, dtype: np.dtype, rounding: float | None, static: bo
     exact = matrices(analog)
     rounded, concrete = exact.astype(dtype), Concrete(exact.tobytes()) if static else None
     remainders = (exact - rounded).astype(dtype)
-    stretch = _stretch(rounded, remainders, rounding) if rounding else None
+    stretch = _stretch(rounded, remainders, rounding)
     stretch = stretch if stretch and (stretch.factor != 1).any() else None
     return Realisation(rounded, remainders, concrete, gains, choice, stretch)
 
 
-def _stretch(m: Array, remainders: Array, rounding: float) -> Stretch | None:
+def _stretch(m: Array, remainders: Array, rounding: float | None) -> Stretch | None:
     """In the notation of `_kernels/realise.py`, where e0 is the squared distance of the poles."""
-    if rounding < np.finfo(np.float32).eps:
+    if rounding is None or rounding < np.finfo(np.float32).eps:
         return None
     xp, e1 = namespace(m), (1 - m[..., 0, 0]) - remainders[..., 0, 0]
     e0, (b1, b2) = -m[..., 1, 0], xp.moveaxis(m[..., :2, 2], -1, 0)
