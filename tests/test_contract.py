@@ -288,7 +288,7 @@ def test_transformations_agree(case, name, request):
         assert_close(gradient, gradients[0], 100 * case.tolerance)
 
 
-# The other modes of a second derivative reach rules of these that no other test does.
+# These have rules that only the other modes of a second derivative reach.
 EVERY_MODE = {"svf", "losses.multi_resolution_stft[fixed target]"}
 
 

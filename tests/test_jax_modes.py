@@ -166,7 +166,7 @@ def exported(case, x, shape, platforms=("cpu", "cuda", "tpu")):
 def test_export_takes_a_symbolic_batch_size(name, request):
     case = ALL[name]
     plain, padded = batch(case, 3)
-    # Only kernels differ between platforms, and a program for three holds each kernel three times.
+    # Only kernels differ between platforms, and a program for three is slow to lower.
     if in_full(name, request):
         assert_same(exported(case, padded, "rows, ...").call(padded), case.fn(padded), case)
         result = exported(case, plain, "rows, ...", ["cuda"]).out_avals[0]

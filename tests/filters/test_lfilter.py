@@ -83,7 +83,9 @@ def test_each_example_may_have_its_own_filter(path):
 def test_derivatives(name, path, check_derivatives):
     b, a = map(np.asarray, FILTERS[name])
     args = b, a, noise(2, 150, dtype=float), noise(2, max(len(b), len(a)) - 1, dtype=float)
-    check_derivatives(lambda b, a, x, zi: dsp.lfilter(b, a, x, zi=zi), args)
+    check_derivatives(
+        lambda b, a, x, zi: dsp.lfilter(b, a, x, zi=zi), args, every_mode=path == "native"
+    )
 
 
 @pytest.mark.parametrize(

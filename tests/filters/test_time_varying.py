@@ -1,4 +1,3 @@
-import jax
 import librosa
 import numpy as np
 import pytest
@@ -49,14 +48,18 @@ def test_linear_recurrence_has_the_closed_form(path):
 def test_derivatives_in_coefficients(path, check_derivatives):
     x = noise(2, 70, dtype=float)
     a, zi = 0.2 * noise(3, 70, dtype=float), noise(2, 3, dtype=float)
-    check_derivatives(lambda a, x, zi: dsp.allpole(a, x, zi=zi), (a, x, zi))
-    check_derivatives(lambda f, q: dsp.svf(x, 10, f, q), (2 + a[0], 1.5))
-    compress = jax.jit(
-        lambda p: dsp.compressor(
+
+    def compress(p):
+        return dsp.compressor(
             x, 1, threshold=-p[0], ratio=p[1], attack=p[2], release=p[3], knee=p[4]
         )
-    )
-    check_derivatives(compress, (np.array([6.0, 3.0, 2.0, 9.0, 5.0]),))
+
+    for fn, args in (
+        (lambda a, x, zi: dsp.allpole(a, x, zi=zi), (a, x, zi)),
+        (lambda f, q: dsp.svf(x, 10, f, q), (2 + a[0], 1.5)),
+        (compress, (np.array([6.0, 3.0, 2.0, 9.0, 5.0]),)),
+    ):
+        check_derivatives(fn, args, every_mode=path == "native")
 
 
 @pytest.mark.parametrize("mode", ["lowpass", "highpass", "bandpass", "notch", "allpass"])
