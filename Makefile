@@ -6,8 +6,9 @@ KERNELS ?= build/kernels
 BUILD := -C build-dir=$(KERNELS)
 # A development install builds the one instruction set that it will use. Say OFF to have them all.
 ONE_ISA ?= ON
-CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.h')
-BUILD_INPUTS := pyproject.toml CMakeLists.txt xla_ffi/CMakeLists.txt $(wildcard xla_ffi/cmake/*) $(CXX_SOURCES)
+CORES := $(shell getconf _NPROCESSORS_ONLN)
+CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.cu' -o -name '*.h')
+BUILD_INPUTS := pyproject.toml CMakeLists.txt $(shell find xla_ffi -type f -not -path '*/tests/*')
 
 .PHONY: demo test test-originals test-downstream test-cross test-aarch64 test-ppc64le test-wide
 .PHONY: test-sanitizers test-address test-thread notebooks docs stubs bench-torch
@@ -24,8 +25,17 @@ test: $(VENV)/.test
 test-all: $(VENV)/.test
 	$(BIN)/pytest -q -n auto --maxprocesses 8 --slow --thorough $(ARGS)
 
-# These two run the checkout with $(PYTHON) as it is: they install nothing and build nothing.
-ON_DEVICE = JAXDSP_BACKEND=portable XLA_PYTHON_CLIENT_PREALLOCATE=false $(PYTHON)
+# The CUDA kernels alone, for $(PYTHON)'s JAX. With nvcc 13 on the PATH, this needs no network.
+CUDA_BUILD ?= build/cuda
+cuda-kernels:
+	JAXDSP_CUDA=ON cmake -S xla_ffi/cuda -B $(CUDA_BUILD) -DCMAKE_BUILD_TYPE=Release \
+	  --log-level=WARNING -DPython_EXECUTABLE=$$(command -v $(PYTHON))
+	JAXDSP_CUDA=ON cmake --build $(CUDA_BUILD) --parallel $(CORES)
+	cmake --install $(CUDA_BUILD) --prefix $(CUDA_BUILD)/installed
+
+# These run the checkout with $(PYTHON) as it is, and build only the CUDA kernels.
+ON_DEVICE = PYTHONPATH=$(CUDA_BUILD)/installed XLA_PYTHON_CLIENT_PREALLOCATE=false \
+  JAXDSP_BACKEND=portable $(PYTHON)
 RESULTS ?= build/results
 DEVICE_TESTS := $(addprefix tests/,kernels filters test_contract.py spectral resampling analysis \
   effects test_augment.py test_losses.py test_main_job.py test_presets.py test_stream.py \
@@ -41,7 +51,8 @@ bench-gpu:
 
 # The compiler's plans for an H100, with no device. It needs Python 3.12 and several GB.
 accelerator-cost: .venv-cuda/.installed
-	.venv-cuda/bin/python -m benchmarks.accelerator_cost $(ARGS)
+	$(MAKE) cuda-kernels PYTHON=$(abspath .venv-cuda/bin/python)
+	PYTHONPATH=$(CUDA_BUILD)/installed .venv-cuda/bin/python -m benchmarks.accelerator_cost $(ARGS)
 
 .venv-cuda/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-cuda
@@ -99,7 +110,7 @@ test-address test-thread: test-%: $(BIN)/pip
 define build_test
 	cmake -S xla_ffi/tests -B build/$(1) -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
 	  -DPython_EXECUTABLE=$(abspath $(BIN)/python) $(2)
-	cmake --build build/$(1) --parallel $(shell getconf _NPROCESSORS_ONLN)
+	cmake --build build/$(1) --parallel $(CORES)
 endef
 
 bench: $(VENV)/.bench

@@ -49,7 +49,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Leaves out slow tests unless they are asked for, and native ones where nothing is built."""
     unwanted = [] if config.getoption("slow") else ["slow"]
-    if os.environ.get("JAXDSP_TEST_PATHS") == "portable":
+    if "native" not in os.environ.get("JAXDSP_TEST_PATHS", "native"):
         unwanted.append("native")
     dropped = {item for item in items if any(map(item.get_closest_marker, unwanted))}
     config.hook.pytest_deselected(items=list(dropped))

@@ -5,13 +5,15 @@ import functools
 import math
 import os
 import re
-import time
 from collections.abc import Callable, Sequence
 from typing import Any
+from unittest import mock
 
 import jax
 import numpy as np
 from jax.experimental import topologies
+
+from tools import stand_in
 
 # NVIDIA's figures for the H100 SXM, under the names in XLA's GpuTargetConfigProto.
 _H100 = {
@@ -51,7 +53,6 @@ class Plan:
     launches: int | None
     traffic: float
     temporaries: float
-    seconds: float
 
 
 def prepare() -> None:
@@ -60,19 +61,32 @@ def prepare() -> None:
     os.environ.update({f"TPU_{name}": value for name, value in _TPU_FACTS.items()})
 
 
-def plan(device: str, fn: Callable[..., Any], shapes: Sequence[tuple[int, ...]]) -> Plan:
+def plan(
+    device: str, fn: Callable[..., Any], shapes: Sequence[tuple[int, ...]], backend: str
+) -> Plan:
     """What `fn` of float32 arrays would cost on an "H100" or a "TPU v5e"."""
     placed = jax.NamedSharding(jax.sharding.Mesh([_device(device)], ("only",)), jax.P())
-    began = time.process_time()
     arguments = (jax.ShapeDtypeStruct(shape, np.float32, sharding=placed) for shape in shapes)
-    program: Any = jax.jit(fn).lower(*arguments).compile()
-    seconds, memory = time.process_time() - began, program.memory_analysis()
+    with mock.patch.dict(os.environ, JAXDSP_BACKEND=backend):
+        program: Any = jax.jit(lambda *x: fn(*x)).lower(*arguments).compile()
+    memory = program.memory_analysis()
     if device == "H100":
         launches, moved = launches_and_bytes(program.as_text())
+        if backend == "cuda":
+            launches, moved = np.add((launches, moved), inside_cuda_kernels(fn, shapes)).tolist()
     else:
         launches, moved = None, program.cost_analysis()["bytes accessed"]
     unit = memory.argument_size_in_bytes + memory.output_size_in_bytes
-    return Plan(launches, moved / unit, memory.temp_size_in_bytes / unit, seconds)
+    return Plan(launches, moved / unit, memory.temp_size_in_bytes / unit)
+
+
+def inside_cuda_kernels(
+    fn: Callable[..., Any], shapes: Sequence[tuple[int, ...]]
+) -> tuple[int, int]:
+    """The launches that jaxdsp's handlers make, and the bytes of the buffers that each is given."""
+    with stand_in.cuda_kernels(only_count=True):
+        jax.block_until_ready(jax.jit(lambda *x: fn(*x))(*(np.zeros(s, np.float32) for s in shapes)))
+    return stand_in.take_counts()
 
 
 @functools.cache
@@ -94,7 +108,7 @@ def launches_and_bytes(module: str) -> tuple[int, int]:
     """Totals an optimised HLO module. An operand counts whole, even if only a slice is read.
 
     A loop counts for each of its rounds, or once if that number is open. Of a conditional's
-    branches, the dearest counts.
+    branches, the dearest counts. jaxdsp's own calls are left out.
     """
     computations: dict[str, list[tuple[str, ...]]] = {}
     for line in module.splitlines():
@@ -113,6 +127,8 @@ def launches_and_bytes(module: str) -> tuple[int, int]:
                 known = re.search(r'"known_trip_count":\{"n":"(\d+)"', attributes)
                 rounds = int(known[1]) if known else 1
                 launches, moved = launches + rounds * inner[0], moved + rounds * inner[1]
+            elif 'custom_call_target="jaxdsp_' in attributes:
+                continue
             elif operation not in _BOOKKEEPING and not operation.endswith("-done"):
                 launches += 1
                 moved += sum(sizes[v] for v in [name, *re.findall(r"%([\w.-]+)", operands)])

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 from contract_table import loss_of
-from programs import PATHS
+from programs import PATHS, WITH_CUDA
 from support import noise, use_backend
 
 from jaxdsp._core import plain
@@ -40,10 +40,12 @@ if "native" not in PATHS:
             sys.modules[reference] = _Absent(reference)
 
 
-@pytest.fixture(params=PATHS)
-def path(request):
-    """Runs a test on both paths."""
-    return request.param
+def pytest_generate_tests(metafunc):
+    """Runs a test that takes `path` on both paths, and if it is so marked on the CUDA kernels."""
+    if "path" in metafunc.fixturenames:
+        metafunc.parametrize(
+            "path", WITH_CUDA if metafunc.definition.get_closest_marker("cuda") else PATHS
+        )
 
 
 @pytest.fixture(autouse=True)

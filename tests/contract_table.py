@@ -438,6 +438,10 @@ EACH_KERNEL = {
     *("spectral_contrast", "pyin[pitch]", "beat_track", "presets.whisper"),
     *("losses.multi_resolution_stft", "losses.multi_resolution_stft[fixed target]"),
 }
+EACH_CUDA_KERNEL = {
+    *("sosfiltfilt", "augment.equalize", "stft", "melspectrogram", "presets.whisper"),
+    *("presets.kaldi_fbank", "allpole", "svf", "compressor", "resample"),
+}
 # The whole contract is run once for each distinct body, under the names on the left. Those on the
 # right run such a body with other settings, or only chain bodies, and get the short contract.
 VARIANTS = {

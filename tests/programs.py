@@ -3,24 +3,31 @@
 import math
 import os
 import re
-from unittest import mock
+import shutil
 
 import jax
+import numpy as np
 from jax.extend.core import jaxpr_as_fun
+from jax.extend.mlir import ir
+from support import on_path
 
-# `make test-gpu` has no compiled kernels.
+# `make test-gpu` names "portable" and "cuda" in turn. It has none of the CPU's kernels.
 PATHS = os.environ.get("JAXDSP_TEST_PATHS", "native portable").split()
+# Tests marked `cuda` also take the CUDA kernels' source, which CMake builds for the stand-in.
+_CAN_BUILD = shutil.which("cmake") or os.environ.get("CI")
+WITH_CUDA = [*PATHS, "cuda"] if "native" in PATHS and _CAN_BUILD else PATHS
 
 
 def lowered_for(path, fn, *args):
     """Lowers a new function, so that nothing cached for the other path can stand in for it.
 
-    "portable" runs on the default device, and "native" and "portable on the CPU" on the CPU.
+    "native" and "portable on the CPU" run on the CPU, and the others on the default device.
     """
-    device = jax.config.jax_default_device if path == "portable" else jax.devices("cpu")[0]
-    with mock.patch.dict(os.environ, JAXDSP_BACKEND=path.split()[0]), jax.default_device(device):
+    on_cpu = path in ("native", "portable on the CPU")
+    device = jax.devices("cpu")[0] if on_cpu else jax.config.jax_default_device
+    with on_path(path.split()[0]), jax.default_device(device):
         lowered = jax.jit(lambda *args: fn(*args)).lower(*args)
-    assert path == "native" or "custom_call @jaxdsp" not in lowered.as_text()
+    assert "portable" not in path or "custom_call @jaxdsp" not in lowered.as_text()
     return lowered
 
 
@@ -55,3 +62,21 @@ def gathered(text):
         sizes = [int(n) for n in found[1].split("x")[:-1]]
         counts.append(math.prod(sizes) // sizes[int(axis[1]) if axis else 0])
     return max(counts)
+
+
+def beyond_a_tpu(lowered):
+    """What a TPU cannot hold: complex128, and doubles outside the range of two float32s."""
+    found, single = set(), np.finfo(np.float32)
+
+    def visit(operation):
+        types = [str(result.type) for result in operation.results]
+        found.update(["complex128"] * any("complex<f64>" in type_ for type_ in types))
+        if operation.name == "stablehlo.constant" and types[0].endswith("f64>"):
+            value = ir.DenseElementsAttr(operation.attributes["value"])
+            sizes = abs(np.array([value.get_splat_value().value] if value.is_splat else value))
+            sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+            found.update(sizes[(sizes > single.max) | (sizes < single.tiny)][:1].tolist())
+        return ir.WalkResult.ADVANCE
+
+    lowered.compiler_ir().operation.walk(visit)
+    return found

@@ -1,11 +1,20 @@
 """Signals and comparisons that tests share."""
 
+import contextlib
 import os
 import subprocess
 import sys
 
 import jax
 import numpy as np
+import pytest
+
+from jaxdsp._kernels.kernel import Kernel
+from tools.stand_in import cuda_kernels
+
+_CHOICE = Kernel.native
+_present = contextlib.ExitStack()
+_present.path = None
 
 
 def noise(*shape, seed=0, dtype=np.float32):
@@ -39,10 +48,25 @@ def nan_padded(clips, size):
     return data, np.array([clip.shape[-1] for clip in clips], np.int32)
 
 
-def use_backend(name):
+@contextlib.contextmanager
+def on_path(path):
+    """Lowers for "native", "portable" or "cuda". With no card, the last runs on the stand-in."""
+    with pytest.MonkeyPatch.context() as patch, contextlib.ExitStack() as stack:
+        # Without the CPU's kernels, a call on concrete arrays is compiled too, as on a card.
+        patch.setenv("JAXDSP_BACKEND", "portable" if path == "cuda" else path)
+        patch.setattr(Kernel, "native", _CHOICE)
+        if path == "cuda":
+            stack.enter_context(cuda_kernels())
+        yield
+
+
+def use_backend(path):
+    """Stays on a path until it is called again."""
     # jaxdsp's own programs are kept apart by backend, but a test's `jax.jit(dsp.stft)` is not.
-    if os.environ.get("JAXDSP_BACKEND") != name:
-        os.environ["JAXDSP_BACKEND"] = name
+    if _present.path != path:
+        _present.close()
+        _present.enter_context(on_path(path))
+        _present.path = path
         jax.clear_caches()
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from contract_table import (
     CASES,
+    EACH_CUDA_KERNEL,
     EACH_KERNEL,
     IS_VARIANT,
     OTHER_MODULES,
@@ -23,8 +24,8 @@ from contract_table import (
     marks,
     values,
 )
-from programs import PATHS, compiled_for, gathered, loop_bounds, traced_once
-from support import assert_close, nan_padded, run_python
+from programs import PATHS, WITH_CUDA, compiled_for, gathered, loop_bounds, traced_once
+from support import assert_close, nan_padded, on_path, run_python
 
 import jaxdsp as dsp
 
@@ -90,8 +91,10 @@ def program(case, form, route):
 def forms(name, request):
     """The programs to check. Each form and each path is among them, and in full each pair."""
     # With no kernels to hand, an accelerator is held against the CPU.
-    first, second = PATHS if "native" in PATHS else ("portable on the CPU", "portable")
+    first, second = PATHS if "native" in PATHS else ("portable on the CPU", *PATHS)
     others = [("alone", second), ("padded", first)] if in_full(name, request) else []
+    if name in EACH_CUDA_KERNEL and WITH_CUDA != PATHS:
+        others.append(("padded", "cuda"))
     return [("alone", first), ("padded", second), *others]
 
 
@@ -337,7 +340,8 @@ def test_accelerators_get_no_custom_call_and_no_work_by_the_sample(case, platfor
 
     x = jax.ShapeDtypeStruct((2, *case.core, 100_000), case.input().dtype)
     traced = jax.jit(jax.value_and_grad(loss)).trace(x, lengths)
-    text = traced.lower(lowering_platforms=(platform,)).as_text()
+    with on_path("portable"):
+        text = traced.lower(lowering_platforms=(platform,)).as_text()
     assert "custom_call" not in text
     bounds = loop_bounds(text)
     assert bounds.count(None) == case.open_loops

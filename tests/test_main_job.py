@@ -7,6 +7,8 @@ from support import assert_close, noise
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.cuda
+
 
 def frontend(x):
     x = dsp.resample(x, 44100, 16000)

@@ -9,6 +9,8 @@ from support import nan_padded, noise
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.cuda
+
 
 def whisper_formula(x, filters):
     padded = np.pad(x.astype(float), 200, "reflect")

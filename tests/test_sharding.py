@@ -10,7 +10,7 @@ from support import assert_close, noise, run_python, use_backend
 
 import jaxdsp as dsp
 
-pytestmark = [pytest.mark.each_jax, pytest.mark.usefixtures("on_cpu")]
+pytestmark = [pytest.mark.cuda, pytest.mark.each_jax, pytest.mark.usefixtures("on_cpu")]
 
 
 def two_devices(kind):

@@ -1,15 +1,5 @@
 include(cmake/kernels.cmake)
 
-# The headers are copied because an isolated build has them at a new path each time, which would
-# recompile everything.
-execute_process(
-  COMMAND "${Python_EXECUTABLE}" -c "import jaxlib; print(jaxlib.__path__[0], end='')"
-  OUTPUT_VARIABLE jaxlib)
-foreach(header api.h c_api.h ffi.h)
-  configure_file("${jaxlib}/include/xla/ffi/api/${header}"
-                 "${CMAKE_BINARY_DIR}/include/xla/ffi/api/${header}" COPYONLY)
-endforeach()
-
 function(add_installed_library name)
   add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "lib" SUFFIX ".so")
@@ -22,15 +12,11 @@ function(add_kernels isa vector_bytes)
   set(name jaxdsp_${isa})
   add_installed_library(${name} handlers.cc)
   target_kernels(${name} ${vector_bytes} ${ARGN})
-  target_include_directories(${name} SYSTEM PRIVATE "${CMAKE_BINARY_DIR}/include")
-  if(NOT APPLE)
-    target_link_options(${name} PRIVATE
-      "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-      "LINKER:--gc-sections" "LINKER:--no-undefined")
-  endif()
+  target_xla_handlers(${name})
 endfunction()
 
 add_installed_library(jaxdsp_cpu cpu.cc)
+add_subdirectory(cuda)
 
 # Levels are those of cpu.cc.
 option(JAXDSP_ONE_ISA "Build only the instruction set that this processor will use" OFF)

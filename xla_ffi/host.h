@@ -1,7 +1,7 @@
 // The C entry through which `jaxdsp.host` and the test program call the kernels.
 #pragma once
 
-#include "kernels/call.h"
+#include "kernels/arguments.h"
 
 // Runs a kernel on `operands` arrays followed by `results` arrays, on at most `threads` threads.
 // Each array is given as its type, its address, its rank and its extents.

@@ -37,7 +37,7 @@ class Extractor:
     def __init__(self, settings: Settings) -> None:
         self._rate, self._pipeline = settings["sample_rate"], Pipeline(settings)
         self._channel = settings.get("channel")
-        self._native = backend() == "native"
+        self._native = backend() != "portable"
         if self._native:
             library.load()
 

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 import click
 
+from jaxdsp._cli.check import check_kernels
 from jaxdsp._cli.demo import synthesise
 from jaxdsp._cli.features import extract
 from jaxdsp._cli.interruption import stop_if_interrupted
@@ -149,8 +150,20 @@ def show(
 
 
 @main.command()
+def check() -> None:
+    """Hold the kernels against float64, and time them beside the portable path and plain JAX.
+
+    It tries the CUDA kernels on an NVIDIA card, and the CPU's where JAX has no accelerator. The exit
+    status is 1 if a value is wrong.
+    """
+    with _reported():
+        passed = check_kernels()
+    sys.exit(0 if passed else 1)
+
+
+@main.command()
 def info() -> None:
-    """Print versions, the instruction set and the number of threads."""
+    """Print versions, the instruction set, the number of threads and any CUDA kernels."""
     with _reported():
         for name, value in build_info().items():
             click.echo(f"{name:<10} {'-' if value is None else value}")

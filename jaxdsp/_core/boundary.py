@@ -166,7 +166,7 @@ def _run_in_double(
 
     The native path does that on the host whatever the device, since accelerators are slow at it.
     """
-    if runtime.threads or backend() == "native":
+    if runtime.threads or backend() != "portable":
         host = Runtime(runtime.threads) if runtime.threads else plain.runtime()
         results = _on_host(host, body, options, *_as_numpy(operands))
     else:

@@ -21,9 +21,18 @@ backend_key: Callable[[], bytes | None] = functools.partial(_getenv, b"JAXDSP_BA
 
 
 def backend() -> str:
-    """The path that CPU programs are lowered to: "native" or "portable"."""
+    """The kernels that programs may call: the CPU's, those and the CUDA ones, or none."""
     value = os.fsdecode(backend_key() or "native")
-    return checks.choice("JAXDSP_BACKEND", value, ("native", "portable"))
+    return checks.choice("JAXDSP_BACKEND", value, ("native", "cuda", "portable"))
+
+
+def check_cuda_is_usable() -> None:
+    """Keeps JAXDSP_BACKEND=cuda from running on the CPU unnoticed, where JAX has found no card."""
+    if backend() == "cuda" and jax.default_backend() != "gpu":
+        raise RuntimeError(
+            "JAXDSP_BACKEND is 'cuda', but JAX has found no GPU. Install jax[cuda13] beside "
+            "NVIDIA's driver, or unset JAXDSP_BACKEND."
+        )
 
 
 def fresh_jit(fn: Callable[P, T], static: Sequence[str]) -> Callable[P, T]:

@@ -63,7 +63,7 @@ def answers_in_kind(fn: F) -> F:
     def in_kind(*args: Any, **kwargs: Any) -> Any:
         if any(map(_chooses_a_runtime, (*args, *kwargs.values()))):
             return fn(*args, **kwargs)
-        if backend() == "native":
+        if backend() != "portable":
             return _call_placed(fn, signals, plain.on_all_cores(), args, kwargs)
         with jax.core.eval_context(), jax.enable_x64():
             return jax.tree.map(np.array, fn(*args, **kwargs))

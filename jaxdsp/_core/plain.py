@@ -18,7 +18,7 @@ from jax.extend.core.primitives import device_put_p
 from jax.tree_util import tree_unflatten
 
 from jaxdsp._core import checks
-from jaxdsp._core.compilation import backend_key
+from jaxdsp._core.compilation import backend_key, check_cuda_is_usable
 from jaxdsp._core.dtypes import Array, as_array, cast
 from jaxdsp._core.runtime import Runtime
 from jaxdsp._core.threads import usable_cores
@@ -78,13 +78,15 @@ def viewed(tree: Any) -> Viewed | None:
     """The arguments of a plain call, or None if JAX must make the call. Keys stay as they are."""
     if (
         not is_outside_transformations()
-        or backend_key() not in (None, b"", b"native")
+        or (backend := backend_key()) not in (None, b"", b"native", b"cuda")
         or not jax.sharding.get_abstract_mesh().empty
         # These checks are made by JAX, on what its programs return.
         or _CONFIG.jax_debug_nans
         or _CONFIG.jax_debug_infs
     ):
         return None
+    if backend == b"cuda":
+        check_cuda_is_usable()
     leaves, structure = jax.tree_util.tree_flatten(tree)
     places = [
         i for i, v in enumerate(leaves) if type(v) not in _NOT_JAX and isinstance(v, jax.Array)

@@ -27,7 +27,7 @@ def resampled(x: np.ndarray, filter_: Polyphase, start: int = 0) -> np.ndarray:
     size = checks.integer(
         "the resampled length", resampled_length(x.shape[-1], filter_.up, filter_.down), 0
     )
-    if backend() == "native":
+    if backend() != "portable":
         ticks = np.asarray(start, np.int32) if start else None
         out = resample(Track(x, None, Runtime(1)), filter_, size, np.asarray(size, np.int32), ticks)
         return np.asarray(out.data)

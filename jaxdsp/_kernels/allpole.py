@@ -16,7 +16,9 @@ from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import delayed, resized
 from jaxdsp._kernels.allpole_blocks import solve
 from jaxdsp._kernels.correlate import convolve, correlate
+from jaxdsp._kernels.cuda import Cuda, recurrence_call
 from jaxdsp._kernels.kernel import Kernel, Native, like_first
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.scan import Stepping, by_platform
 
 
@@ -78,7 +80,13 @@ def _transpose(
     return [allpole(cotangents[0], a, not transposed, needed)]
 
 
-_TABLE = {"cpu": Native.named("allpole", "transposed"), **by_platform(_portable)}
+def _cuda(rows: int, x: Any, a: Any, *, transposed: bool, **_: Any) -> NativeCall | None:
+    if (states := a.shape[-2] * (2 if is_complex(a) else 1)) > 2:
+        return None
+    return recurrence_call("allpole", rows, x.shape[-1], states, transposed=transposed)
+
+
+_TABLE = {"cpu": Native.named("allpole", "transposed"), "cuda": Cuda(_cuda), **by_platform(_portable)}
 _KERNEL = Kernel("allpole", (1, 2), like_first, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

@@ -7,6 +7,7 @@ the rounded matrix and the remainder that rounding left.
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -19,9 +20,15 @@ from jaxdsp._core.parts import by_parts
 from jaxdsp._core.products import total
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.cascade_blocks import cascade_blocks
+from jaxdsp._kernels.cuda import Cuda, span_count
 from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents, jvp_of, with_fused_vjp
 from jaxdsp._kernels.sharding import varying_alike
+
+# As in cascade.cu and cascade_gradient.cu: the samples in a tile, and the most sections.
+_CUDA_TILE, _CUDA_SECTIONS = 2048, 32
+_CUDA_GRADIENT_TILE, _CUDA_GRADIENT_SECTIONS = 1024, 16
 
 
 @jax.tree_util.register_static
@@ -179,10 +186,33 @@ def _rule_of_twin(twin: Callable[..., Any]) -> Callable[..., Sequence[Array]]:
     return rule
 
 
-_on_gpu = functools.partial(_portable, few_launches=True)
-_TABLE: Table = {"portable": _portable, "cpu": Native.named("cascade", "backwards"), "gpu": _on_gpu}
+def _cuda(rows: int, x: Any, state: Any, *_: Any, backwards: bool, **__: Any) -> NativeCall | None:
+    if (sections := state.shape[-2]) > _CUDA_SECTIONS:
+        return None
+    spans, states = span_count(rows, x.shape[-1], _CUDA_TILE), 2 * sections
+    ends, columns = (spans - 1, states), (states * (spans > 1), states)
+    scratch = [(ends, np.float64), (columns, np.float64)]
+    return NativeCall("cascade", {"backwards": backwards, "spans": spans}, scratch=scratch)
+
+
+def _cuda_gradient(rows: int, x: Any, state: Any, *_: Any, **params: Any) -> NativeCall | None:
+    call, sections = _cuda(rows, x, state, **params), state.shape[-2]
+    if call is None or sections > _CUDA_GRADIENT_SECTIONS:
+        return None
+    checkpoints = math.ceil(x.shape[-1] / _CUDA_GRADIENT_TILE), 2 * sections
+    sums = int(call.options["spans"]), sections, 3, 3
+    scratch = [*call.scratch, call.scratch[0], (checkpoints, np.float64), (sums, np.float64)]
+    return call._replace(name="cascade_gradient", scratch=scratch)
+
+
+_TABLE: Table = {
+    "portable": _portable,
+    "cpu": Native.named("cascade", "backwards"),
+    "gpu": functools.partial(_portable, few_launches=True),
+    "cuda": Cuda(_cuda),
+}
 _KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _TABLE, wide=True)
-_GRADIENT = Native.named("cascade_gradient", "backwards")
-_fused_tangents = with_fused_vjp(_KERNEL, _system_tangents, _GRADIENT, _rule_of_twin)
+_GRADIENTS = {"cpu": Native.named("cascade_gradient", "backwards"), "cuda": Cuda(_cuda_gradient)}
+_fused_tangents = with_fused_vjp(_KERNEL, _system_tangents, _GRADIENTS, _rule_of_twin)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

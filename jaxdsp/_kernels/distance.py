@@ -72,4 +72,4 @@ def _native_adjoint(*arrays: Any, perturbed: tuple[int, ...], **params: Any) -> 
 
 _RANKS = 1, 0, 0, 1, 1, 0, 2
 KERNEL = Kernel("distance", _RANKS, _results, {"portable": _portable, "cpu": Native(_native)})
-KERNEL.def_tangents(with_fused_vjp(KERNEL, jvp_of(_portable), Native(_native_adjoint)))
+KERNEL.def_tangents(with_fused_vjp(KERNEL, jvp_of(_portable), {"cpu": Native(_native_adjoint)}))

@@ -16,6 +16,7 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import delayed
 from jaxdsp._kernels.allpole import allpole
+from jaxdsp._kernels.cuda import Cuda
 from jaxdsp._kernels.kernel import Kernel, Native, one_signal
 from jaxdsp._kernels.pullback import Tangents, jvp_of
 from jaxdsp._kernels.scan import Stepping, by_platform, scan
@@ -98,6 +99,6 @@ def _tangents(operands: Sequence[Array], tangents: Tangents, results: Sequence[A
     return jvp_of(lambda x, *rest: [_follow_decided(x, rising, *rest)])(operands, tangents)
 
 
-_TABLE = {"cpu": Native.named("follow"), **by_platform(_portable)}
+_TABLE = {"cpu": Native.named("follow"), "cuda": Cuda.named("follow"), **by_platform(_portable)}
 _KERNEL = Kernel("follow", (1, 0, 0, 0), one_signal, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -17,6 +18,8 @@ from jaxdsp._core.safe_math import raised_magnitude
 from jaxdsp._core.slicing import resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import fft
+from jaxdsp._kernels.cuda import Cuda
+from jaxdsp._kernels.cuda_fft import plan_fft
 from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import jvp_of, with_fused_vjp
@@ -92,13 +95,17 @@ class FrameTransform:
 
 def framed(x: Track, transform: FrameTransform) -> Track:
     """Transforms each frame of `(..., samples)`, which gives `(..., bins or bands, frames)`."""
-    counts = transform.framing.count(lengths := x.lengths)
-    arrays = [cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None]
-    params = {"analysis": transform.analysis, "whole": not x.is_padded}
-    (y,) = KERNEL(
-        x.data, x.per_row(lengths), x.per_row(counts), *arrays, runtime=x.runtime, **params
-    )
+    counts = transform.framing.count(x.lengths)
+    operands, params = kernel_arguments(x, counts, transform)
+    (y,) = KERNEL(*operands, runtime=x.runtime, **params)
     return x.with_data(y, counts, zeroed=True)
+
+
+def kernel_arguments(x: Track, counts: Any, transform: FrameTransform) -> tuple[list[Array], dict[str, Any]]:
+    """The kernel's operands and parameters, for clips of `counts` frames."""
+    arrays = [cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None]
+    operands = [x.data, x.per_row(x.lengths), x.per_row(counts), *arrays]
+    return operands, {"analysis": transform.analysis, "whole": not x.is_padded}
 
 
 def framing_options(framing: Framing) -> dict[str, float]:
@@ -185,7 +192,44 @@ def _native_adjoint(*arrays: Any, perturbed: tuple[int, ...], **params: Any) -> 
     return call if perturbed == (0,) else None
 
 
-_portable, _on_tpu = (functools.partial(_twin, form) for form in (_by_fft, _by_convolution))
-_TABLE: Table = {"portable": _portable, "cpu": Native(_native), "tpu": _on_tpu}
+def cuda_call(
+    _rows: int, x: Any, *others: Any, analysis: Analysis, floors: int = 0, **_: Any
+) -> NativeCall | None:
+    """The call of framed.cu, whose logarithm has this many `floors` or is left out."""
+    if (fft_plan := plan_fft(analysis.n_fft, x.dtype)) is None:
+        return None
+    call, frames = _native(x, *others, analysis=analysis), analysis.framing.count(x.shape[-1])
+    options = {"lanes": fft_plan.lanes, "radices": fft_plan.radices, "floors": floors}
+    extents = others[3].shape[-2] if call.options["filters"] else 0, 2
+    peaks = (math.ceil(frames / fft_plan.lanes) if floors == 2 else 0,)
+    scratch = [(extents, np.int32), (peaks, x.dtype)]
+    return NativeCall("framed", call.options | options, fft_plan.tables, scratch=scratch)
+
+
+def _cuda_adjoint(
+    rows: int, *arrays: Any, perturbed: tuple[int, ...], analysis: Analysis, **_: Any
+) -> NativeCall | None:
+    *operands, cotangent = arrays
+    if perturbed != (0,) or (call := cuda_call(rows, *operands, analysis=analysis)) is None:
+        return None
+    size, lanes = analysis.framing.size, int(call.options["lanes"])
+    step = min(analysis.framing.hop, size)
+    # Runs at least a frame apart take at most twice the signal's memory.
+    run_frames = lanes * math.ceil(size / step / lanes)
+    runs = math.ceil(cotangent.shape[-1] / run_frames), (run_frames - 1) * step + size
+    extents = analysis.n_fft // 2 + 1 if call.options["filters"] else 0, 2
+    scratch = [(extents, np.int32), (runs, operands[0].dtype)]
+    options = call.options | {"run_frames": run_frames}
+    return NativeCall("framed_adjoint", options, call.tables, scratch=scratch)
+
+
+_portable = functools.partial(_twin, _by_fft)
+_TABLE: Table = {
+    "portable": _portable,
+    "cpu": Native(_native),
+    "cuda": Cuda(cuda_call),
+    "tpu": functools.partial(_twin, _by_convolution),
+}
 KERNEL = Kernel("framed", (1, 0, 0, 1, 2), _results, _TABLE)
-KERNEL.def_tangents(with_fused_vjp(KERNEL, jvp_of(_portable), Native(_native_adjoint)))
+_ADJOINTS = {"cpu": Native(_native_adjoint), "cuda": Cuda(_cuda_adjoint)}
+KERNEL.def_tangents(with_fused_vjp(KERNEL, jvp_of(_portable), _ADJOINTS))

@@ -13,7 +13,7 @@ from jaxdsp._core.plain import address, aligned_empty
 from jaxdsp._kernels import library
 from jaxdsp._kernels.library import NativeCall
 
-# In the order of `Type` in call.h.
+# In the order of `Type` in arguments.h.
 _TYPES = {
     np.dtype(t): i for i, t in enumerate(("int32", "float32", "float64", "complex64", "complex128"))
 }
@@ -27,7 +27,7 @@ def call_on_host(
     threads: int,
 ) -> list[Array]:
     """Makes the call, for results of these shapes and types."""
-    name, options, tables, _ = call
+    name, options, tables, _, _ = call
     results = [aligned_empty(shape, dtype) for shape, dtype in wanted]
     arrays, words = [*map(np.asarray, (*operands, *tables)), *results], list[int]()
     for i, x in enumerate(arrays):

@@ -11,20 +11,21 @@ from jaxdsp._kernels import library
 
 
 def build_info() -> dict[str, str | int | None]:
-    """Reports versions, the path in use on the CPU, its instruction set and its threads.
+    """Reports versions, the backend, the CPU's instruction set and threads, and the CUDA kernels.
 
     This starts JAX's CPU backend.
 
     Returns:
         A dict with the keys "jaxdsp", "jax", "jaxlib", "numpy", "scipy", "soundfile", "python",
-        "machine", "backend", "isa" and "threads". The last two are None on the portable path.
+        "machine", "backend", "isa", "threads" and "cuda". "isa" and "threads" are None on the
+        portable path. "cuda" is the toolkit that built the CUDA kernels, or None without them.
 
     Example:
-        >>> dsp.build_info()["backend"] in ("native", "portable")
+        >>> dsp.build_info()["backend"] in ("native", "cuda", "portable")
         True
     """
     packages = ("jaxdsp", "jax", "jaxlib", "numpy", "scipy", "soundfile")
-    native = backend() == "native"
+    native = backend() != "portable"
     return {
         **{package: importlib.metadata.version(package) for package in packages},
         "python": platform.python_version(),
@@ -32,6 +33,7 @@ def build_info() -> dict[str, str | int | None]:
         "backend": backend(),
         "isa": library.isa() if native else None,
         "threads": _pool_size() if native else None,
+        "cuda": library.cuda_version(),
     }
 
 

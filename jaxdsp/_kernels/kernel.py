@@ -5,9 +5,10 @@ its full size or size 1, so that `vmap` and filter banks never copy a shared ope
 the full batch shape.
 """
 
+import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -16,9 +17,10 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from jaxdsp._core import checks
-from jaxdsp._core.compilation import Compiled, backend
+from jaxdsp._core.compilation import Compiled, backend, check_cuda_is_usable
 from jaxdsp._core.dtypes import Array, real_dtype, standard_promotion
 from jaxdsp._core.runtime import JAX, Runtime
+from jaxdsp._kernels import library
 from jaxdsp._kernels.host_call import call_on_host
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.lowering import lower_native, lower_twin
@@ -30,11 +32,12 @@ Results = Sequence[tuple[tuple[int, ...], np.dtype]]
 Twin = Callable[..., Sequence[Array]]
 
 
-class Native(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Native:
     """An implementation in C++.
 
     `describe` takes the operands' shapes and types, and the static parameters. Where it returns
-    None, the portable twin is used.
+    None, the platform's twin is used.
     """
 
     describe: Callable[..., NativeCall | None]
@@ -44,8 +47,18 @@ class Native(NamedTuple):
         """One that needs no tables, and whose options are these static parameters."""
         return cls(lambda *_, **params: NativeCall(name, {key: params[key] for key in options}))
 
+    def plan(self, batch: tuple[int, ...], *operands: Any, **params: Any) -> NativeCall | None:
+        """The call for a program, whose results have these batch axes."""
+        return self.describe(*operands, **params)
+
+    def target(self, call: NativeCall) -> str:
+        """The name by which XLA finds the handler."""
+        return library.ffi_target(call.name)
+
 
 Table = Mapping[str, Twin | Native]
+# The platforms on which each value of JAXDSP_BACKEND uses C++. No card has run the CUDA kernels yet.
+_NATIVE_PLATFORMS = {"native": ("cpu",), "cuda": ("cpu", "cuda"), "portable": ()}
 
 
 class Kernel:
@@ -56,6 +69,7 @@ class Kernel:
         ranks: The number of core axes of each operand.
         results: Gives the results' core shapes and types, from what `Native.describe` takes.
         implementations: A twin under "portable", and any that replace it on "cpu", "gpu" or "tpu".
+            One under "cuda" comes before "gpu" on NVIDIA's cards.
         wide: Whether the twins may use float64, even where JAX's setting forbids it to users.
     """
 
@@ -79,7 +93,8 @@ class Kernel:
         batching.primitive_batchers[primitive] = self._batch
         mlir.register_lowering(primitive, functools.partial(self._lower, "portable"))
         # Platforms that share the portable twin share one copy of it in an exported program.
-        for platform in implementations.keys() - {"portable"}:
+        # JAX takes "gpu" to include "cuda", so that must be registered after it.
+        for platform in filter(implementations.__contains__, ("cpu", "gpu", "cuda", "tpu")):
             mlir.register_lowering(primitive, functools.partial(self._lower, platform), platform)
 
     def __call__(self, *operands: Array, runtime: Runtime = JAX, **params: Any) -> list[Array]:
@@ -109,18 +124,33 @@ class Kernel:
 
     def twin(self, platform: str) -> Twin:
         """The computation in JAX that a platform is given."""
-        return self.twins.get(platform, self.twins["portable"])
+        return self.twins.get("gpu" if platform == "cuda" else platform, self.twins["portable"])
 
-    def def_tangents(self, rule: Callable[..., Sequence[Array]]) -> None:
-        """Sets the JVP: `rule(operands, tangents, results, **params)`, with None for zero."""
+    def native(self, platform: str) -> Native | None:
+        """The C++ that comes before that, if JAXDSP_BACKEND allows it."""
+        return self.natives.get(platform) if platform in _NATIVE_PLATFORMS[backend()] else None
+
+    def def_jvp(self, rule: Callable[..., tuple[Sequence[Array], Sequence[Array]]]) -> None:
+        """Sets `rule(operands, tangents, **params)`, which gives the results and their tangents.
+
+        A tangent that is zero arrives as None.
+        """
 
         @standard_promotion
         def jvp(operands: Sequence[Array], tangents: Sequence[Any], **params: Any) -> Any:
-            results = self.bind(*operands, **params)
             given = [None if isinstance(t, ad.Zero) else t for t in tangents]
-            return results, list(rule(operands, given, results, **params))
+            return tuple(map(list, rule(operands, given, **params)))
 
         ad.primitive_jvps[self.primitive] = jvp
+
+    def def_tangents(self, rule: Callable[..., Sequence[Array]]) -> None:
+        """The same, for a `rule(operands, tangents, results, **params)` that gives only those."""
+
+        def jvp(operands: Sequence[Array], tangents: Sequence[Any], **params: Any) -> Any:
+            results = self.bind(*operands, **params)
+            return results, rule(operands, tangents, results, **params)
+
+        self.def_jvp(jvp)
 
     def def_transpose(self, rule: Callable[..., Sequence[Array | None]]) -> None:
         """Sets the transpose: `rule(cotangents, *operands, **params)`.
@@ -167,9 +197,11 @@ class Kernel:
         return results, [0] * len(results)
 
     def _lower(self, platform: str, ctx: Any, *values: Any, **params: Any) -> Any:
-        native = self.natives.get(platform)
-        if native and backend() == "native" and (call := native.describe(*ctx.avals_in, **params)):
-            return lower_native(call, self.batch_shape(ctx.avals_in), ctx, values)
+        if platform == "cpu":
+            check_cuda_is_usable()
+        native, batch = self.native(platform), self.batch_shape(ctx.avals_in)
+        if native and (call := native.plan(batch, *ctx.avals_in, **params)):
+            return lower_native(native.target(call), call, batch, ctx, values)
         return lower_twin(functools.partial(self.twin(platform), **params), self.wide, ctx, values)
 
 

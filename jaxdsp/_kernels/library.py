@@ -1,4 +1,4 @@
-"""Finds and loads the build of the native kernels that suits this processor."""
+"""Finds and loads the native kernels: the build that suits this processor, and the CUDA ones."""
 
 import ctypes
 import functools
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
+from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
 
@@ -19,21 +20,27 @@ _ISAS = ("baseline", "avx2", "avx512")
 class NativeCall(NamedTuple):
     """A C++ kernel's name, its options, and constant tables to pass after the operands.
 
-    With `in_place`, its first result may take the memory of its first operand.
+    With `in_place`, its first result may take the memory of its first operand. `scratch` has the
+    core shapes and types of working memory, which XLA provides as further results.
     """
 
     name: str
     options: dict[str, float]
     tables: Sequence[np.ndarray] = ()
     in_place: bool = False
+    scratch: Sequence[tuple[tuple[int, ...], DTypeLike]] = ()
 
 
-def _open(name: str) -> ctypes.CDLL:
+def _path(name: str) -> Path:
     # An editable install keeps the libraries in site-packages, apart from the sources.
     folders = [Path(__file__).parent, *(Path(root, "jaxdsp", "_kernels") for root in sys.path)]
     paths = [folder / f"libjaxdsp_{name}.so" for folder in folders]
+    return next((path for path in paths if path.exists()), paths[0])
+
+
+def _open(name: str) -> ctypes.CDLL:
     try:
-        return ctypes.CDLL(str(next((path for path in paths if path.exists()), paths[0])))
+        return ctypes.CDLL(str(_path(name)))
     except OSError as error:
         raise RuntimeError(
             f"jaxdsp's native library could not be loaded ({error}). Reinstall jaxdsp, or set "
@@ -54,10 +61,39 @@ def load() -> ctypes.CDLL:
     return _open(isa())
 
 
+def cuda_version() -> str | None:
+    """The toolkit that built the CUDA kernels, or None if this installation has none."""
+    if not _path("cuda").exists():
+        return None
+    major, rest = divmod(_load_cuda().jaxdsp_cuda_version(), 1000)
+    return f"{major}.{rest // 10}"
+
+
+@functools.cache
+def _load_cuda() -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(_path("cuda")))
+    except OSError as error:
+        raise RuntimeError(
+            f"jaxdsp's CUDA kernels could not be loaded ({error}). Reinstall jaxdsp from source "
+            "with JAXDSP_CUDA=ON, or unset JAXDSP_BACKEND to run plain JAX on the GPU."
+        ) from error
+
+
 @functools.cache
 def ffi_target(kernel: str) -> str:
-    """Registers a kernel with XLA, and returns its name there."""
-    name = f"jaxdsp_{kernel}"
-    jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(getattr(load(), name)), platform="cpu")
+    """Registers one of the CPU's kernels with XLA, and returns its name there."""
+    return register(load(), f"jaxdsp_{kernel}", "cpu")
+
+
+@functools.cache
+def cuda_target(kernel: str) -> str:
+    """The same for a CUDA kernel."""
+    return register(_load_cuda(), f"jaxdsp_cuda_{kernel}", "CUDA")
+
+
+def register(handlers: ctypes.CDLL, name: str, platform: str) -> str:
+    """Gives XLA a library's handler under its own name, and returns that."""
+    jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(getattr(handlers, name)), platform)
     jax.ffi.register_ffi_target_as_batch_partitionable(name)
     return name

@@ -1,11 +1,13 @@
 """The floored logarithm that ends a front end. XLA's CPU backend takes three times as long."""
 
+import dataclasses
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, cast
 from jaxdsp._core.safe_math import highest, larger
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.kernel import Kernel, Native, Results
@@ -13,15 +15,23 @@ from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import jvp_of
 
 
-def logarithm(S: Track, floors: Array, scale: float = 1.0, reference: float = 1.0) -> Track:
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True, eq=False)
+class Logarithm:
     """`scale * log(S / reference)`, for `(..., bands, frames)` that are not negative.
 
     `floors` are the least value and, if there are two, the least share of each example's peak.
     """
-    values = S.filled() if len(floors) > 1 else S.data
-    return S.with_data(
-        _KERNEL(values, floors, runtime=S.runtime, scale=scale, reference=reference)[0]
-    )
+
+    floors: Array
+    scale: float = jax.tree.static(default=1.0)
+    reference: float = jax.tree.static(default=1.0)
+
+    def __call__(self, S: Track) -> Track:
+        """Leaves the logarithm of a floor in the padding."""
+        values, floors = S.filled() if len(self.floors) > 1 else S.data, cast(self.floors, S.dtype)
+        (y,) = KERNEL(values, floors, runtime=S.runtime, scale=self.scale, reference=self.reference)
+        return S.with_data(y)
 
 
 def _results(S: Any, floors: Any, **_: float) -> Results:
@@ -39,5 +49,5 @@ def _native(*_: Any, **options: float) -> NativeCall:
     return NativeCall("logarithm", options, in_place=True)
 
 
-_KERNEL = Kernel("logarithm", (2, 1), _results, {"portable": _portable, "cpu": Native(_native)})
-_KERNEL.def_tangents(jvp_of(_portable))
+KERNEL = Kernel("logarithm", (2, 1), _results, {"portable": _portable, "cpu": Native(_native)})
+KERNEL.def_tangents(jvp_of(_portable))

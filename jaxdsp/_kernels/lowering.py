@@ -10,7 +10,6 @@ from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import mlir
 
 from jaxdsp._core.dtypes import Array, standard_promotion
-from jaxdsp._kernels import library
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.sharding import row_attributes, split_operands
 
@@ -33,23 +32,26 @@ def lower_twin(
         return _lower(compute, _widened(ctx), values)
 
 
-def lower_native(call: NativeCall, batch: tuple[int, ...], ctx: Any, values: Sequence[Any]) -> Any:
+def lower_native(
+    target: str, call: NativeCall, batch: tuple[int, ...], ctx: Any, values: Sequence[Any]
+) -> Any:
     """Emits a custom call, which the compiler may split along its batch axes."""
     values = [*values, *map(mlir.ir_constant, call.tables)]
     types, attributes = [*ctx.avals_in, *_bare(call.tables)], {}
+    scratch = (jax.core.ShapedArray(batch + core, np.dtype(dtype)) for core, dtype in call.scratch)
+    results = [*ctx.avals_out, *scratch]
     if split := split_operands(ctx, call.tables, batch):
 
         def spread(*arrays: Array) -> list[Array]:
             return [jnp.broadcast_to(x, t.shape) for x, t in zip(arrays, split, strict=True)]
 
         values = _lower(spread, ctx.replace(avals_in=types, avals_out=split), values)
-        types, attributes = split, row_attributes(split, ctx.avals_out, batch)
+        types, attributes = split, row_attributes(split, results, batch)
     options = {name: np.float64(value) for name, value in call.options.items()}
-    aliases = {0: 0} if call.in_place and types[0].shape == ctx.avals_out[0].shape else {}
-    rule = jax.ffi.ffi_lowering(
-        library.ffi_target(call.name), operand_output_aliases=aliases, extra_attributes=attributes
-    )
-    return rule(ctx.replace(avals_in=types), *values, **options)
+    aliases = {0: 0} if call.in_place and types[0].shape == results[0].shape else {}
+    rule = jax.ffi.ffi_lowering(target, operand_output_aliases=aliases, extra_attributes=attributes)
+    found = rule(ctx.replace(avals_in=types, avals_out=results), *values, **options)
+    return list(found)[: len(ctx.avals_out)]
 
 
 def _lower(fn: Callable[..., Sequence[Array]], ctx: Any, values: Sequence[Any]) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 
 from jaxdsp._core.fork import imported
 
-PANEL = 16  # As in resample.cc.
+PANEL = 16  # As in resample.cc and resample.cu.
 
 # Past this many weights, the response is interpolated instead of tabulated for every phase.
 _LARGEST_TABLE = 2**21

@@ -6,7 +6,7 @@ Differentiating either again expands it into its definition, so every order work
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -18,10 +18,10 @@ from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
 Tangents = Sequence[Array | None]
 
 
-def jvp_of(fn: Callable[..., Sequence[Array]]) -> Callable[..., Sequence[Array]]:
-    """The JVP rule of `fn(*operands, **params)`, for the tangents that are not None."""
+def results_and_tangents_of(fn: Callable[..., Sequence[Array]]) -> Callable[..., Any]:
+    """The JVP of `fn(*operands, **params)`, for the tangents that are not None."""
 
-    def rule(operands: Sequence[Array], tangents: Tangents, *_: Any, **params: Any) -> Any:
+    def rule(operands: Sequence[Array], tangents: Tangents, **params: Any) -> Any:
         perturbed = [i for i, tangent in enumerate(tangents) if tangent is not None]
 
         def of_perturbed(*values: Array) -> Sequence[Array]:
@@ -30,15 +30,21 @@ def jvp_of(fn: Callable[..., Sequence[Array]]) -> Callable[..., Sequence[Array]]
 
         return jax.jvp(
             of_perturbed, [operands[i] for i in perturbed], [tangents[i] for i in perturbed]
-        )[1]
+        )
 
     return rule
+
+
+def jvp_of(fn: Callable[..., Sequence[Array]]) -> Callable[..., Sequence[Array]]:
+    """The rule for `Kernel.def_tangents` that gives the tangents of `fn`."""
+    both = results_and_tangents_of(fn)
+    return lambda operands, tangents, *_, **params: both(operands, tangents, **params)[1]
 
 
 def with_fused_vjp(
     kernel: Kernel,
     rule: Callable[..., Sequence[Array]],
-    native: Native | None = None,
+    natives: Mapping[str, Native],
     rule_of_twin: Callable[..., Callable[..., Sequence[Array]]] = jvp_of,
 ) -> Callable[..., Sequence[Array]]:
     """Wraps a JVP rule.
@@ -46,8 +52,9 @@ def with_fused_vjp(
     Args:
         kernel: The kernel that the rule belongs to.
         rule: `rule(operands, tangents, **params)`, made of differentiable steps.
-        native: A call that takes the operands and the cotangents, and gives each row's cotangent
-            for some operands. Its parameters `count` and `perturbed` say how many, and which.
+        natives: For some platforms, a call that takes the operands and the cotangents, and gives
+            each row's cotangent for some operands. Its parameters `count` and `perturbed` say how
+            many operands there are, and which are wanted.
         rule_of_twin: Where there is no such call, this gives the rule that is transposed, from the
             platform's twin. It runs at lowering, so it has the twin's precision.
     """
@@ -82,7 +89,7 @@ def with_fused_vjp(
 
     forward, backward = functools.partial(push, rule), functools.partial(pull, rule)
     twins = {on: functools.partial(pull, rule_of_twin(fn)) for on, fn in kernel.twins.items()}
-    table: Table = {**twins, "cpu": native} if native else twins
+    table: Table = {**twins, **natives}
     tangent = Kernel(f"{kernel.name}_jvp", kernel.ranks, pushed, {"portable": forward})
     pullback = Kernel(f"{kernel.name}_vjp", kernel.ranks, pulled, table, wide=kernel.wide)
     tangent.def_tangents(jvp_of(forward))

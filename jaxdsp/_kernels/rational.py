@@ -74,5 +74,5 @@ def _transpose(cotangents: Sequence[Array], *operands: Any) -> list[Array | None
 
 # On the CPU, too, this is its two kernels.
 _KERNEL = Kernel("rational", (1,) * 6, like_first, {"portable": _portable}, wide=True)
-_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_definition)))
+_KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_definition), {}))
 _KERNEL.def_transpose(_transpose)

@@ -12,7 +12,9 @@ import numpy as np
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import delayed
+from jaxdsp._kernels.cuda import Cuda, recurrence_call
 from jaxdsp._kernels.kernel import Kernel, Native, Results
+from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents
 from jaxdsp._kernels.scan import Stepping, by_platform, scan, times
 
@@ -76,7 +78,11 @@ def _transpose(cotangents: Sequence[Array], *operands: Any, backwards: bool) -> 
     return recurrence(cotangents, (a, c, b, d), not backwards)
 
 
-_TABLE = {"cpu": Native.named("recurrence", "backwards"), **by_platform(_portable)}
+def _cuda(rows: int, v: Any, *_: Any, backwards: bool) -> NativeCall:
+    return recurrence_call("recurrence", rows, v.shape[-1], 2, backwards=backwards)
+
+
+_TABLE = {"cpu": Native.named("recurrence", "backwards"), "cuda": Cuda(_cuda), **by_platform(_portable)}
 _KERNEL = Kernel("recurrence", (1,) * 6, _results, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

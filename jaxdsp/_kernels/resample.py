@@ -17,8 +17,9 @@ from jaxdsp._core.products import convolution
 from jaxdsp._core.runtime import JAX
 from jaxdsp._core.slicing import pad_time, resized, take_time
 from jaxdsp._core.track import Track
+from jaxdsp._kernels.cuda import Cuda
 from jaxdsp._kernels.kaiser import KaiserSinc
-from jaxdsp._kernels.kernel import Kernel, Native, one_signal
+from jaxdsp._kernels.kernel import Kernel, Native, Table, one_signal
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.polyphase import PANEL, Polyphase, block_gains, cubic_table, panels
 
@@ -31,6 +32,8 @@ _CHANNELS = 192
 _FEWEST_BLOCKS = 6
 # A grid repays its set-up from this many products on. Steeper ratios would take it out of cache.
 _LEAST_GRIDDED, _STEEPEST_GRIDDED = 2**19, 32
+# The CUDA kernel adds up an output in one sum, whose rounding would then rise above the stop band.
+_MOST_CUDA_TAPS = 2048
 
 
 def resample(
@@ -150,8 +153,19 @@ def _native(x: Any, *others: Any, filter_: Polyphase, size: int) -> NativeCall:
     if shifted or filter_.interpolated:
         options = {"up": filter_.up, "down": filter_.down, "left": filter_.left}
         return NativeCall("resample_interpolated", options, [cubic_table(filter_, x.dtype)])
+    return _periodic_call(filter_, x.dtype)
+
+
+def _cuda(_rows: int, x: Any, *others: Any, filter_: Polyphase, size: int) -> NativeCall | None:
+    shifted = len(others) > 2
+    if shifted or filter_.interpolated or filter_.taps > _MOST_CUDA_TAPS:
+        return None
+    return _periodic_call(filter_, x.dtype)
+
+
+def _periodic_call(filter_: Polyphase, dtype: np.dtype) -> NativeCall:
     options = dict(zip(("in_period", "out_period"), filter_.periods, strict=True))
-    return NativeCall("resample_periodic", options, panels(filter_, PANEL, x.dtype))
+    return NativeCall("resample_periodic", options, panels(filter_, PANEL, dtype))
 
 
 def _tangents(
@@ -179,8 +193,7 @@ def _transpose(
     )
 
 
-_KERNEL = Kernel(
-    "resample", (1, 0, 0, 0), one_signal, {"portable": _portable, "cpu": Native(_native)}
-)
+_TABLE: Table = {"portable": _portable, "cpu": Native(_native), "cuda": Cuda(_cuda)}
+_KERNEL = Kernel("resample", (1, 0, 0, 0), one_signal, _TABLE)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

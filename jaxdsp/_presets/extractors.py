@@ -15,7 +15,7 @@ from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._kernels.elementwise import Elementwise
 from jaxdsp._kernels.standardise import standardised
 from jaxdsp._presets.kaldi import fbank_recipe, kaldi_fbank, kaldi_recipe
-from jaxdsp._presets.recipe import Recipe, compute_features
+from jaxdsp._presets.recipe import Finish, Recipe, compute_features
 from jaxdsp._spectral.mel import checked_mel
 
 _LEAST_VARIANCE = 1e-7
@@ -124,7 +124,7 @@ def seamless_recipe(n_mels: int, stride: int, normalize: bool) -> Recipe:
     return dataclasses.replace(fbank, finish=finish, stacked=stride)
 
 
-def _finish_seamless(bands: Track, logs: Partial, eps: float | None, stride: int) -> Track:
+def _finish_seamless(bands: Track, logs: Finish, eps: float | None, stride: int) -> Track:
     y = logs(bands) if eps is None else standardised(logs(bands), eps, ddof=1, within=True)
     *batch, rows, frames = y.data.shape
     runs = y.data[..., : frames // stride * stride].reshape(*batch, rows, frames // stride, stride)
@@ -178,7 +178,7 @@ def ast_recipe(
 
 
 def _finish_ast(
-    bands: Track, logs: Partial, moments: tuple[float, float], count: int | None
+    bands: Track, logs: Finish, moments: tuple[float, float], count: int | None
 ) -> Track:
     y = logs(bands) if count is None else logs(bands).resized(count)
     return y.with_data(_rescaled(y.runtime, y.data, *moments))

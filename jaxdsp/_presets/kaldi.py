@@ -15,13 +15,14 @@ from jaxdsp._core.padded import Kind
 from jaxdsp._core.safe_math import larger
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.framed import Analysis, FrameTransform
-from jaxdsp._presets.recipe import Recipe, compute_features, warned_if_empty
-from jaxdsp._spectral.decibels import clamped_log
+from jaxdsp._kernels.logarithm import Logarithm
+from jaxdsp._presets.recipe import Finish, Recipe, compute_features, warned_if_empty
 from jaxdsp._spectral.features import cepstral_matrix
 from jaxdsp._spectral.mel import projected, straight_in_mels
 
 _INT16_SCALE = 32768.0
 _FLOOR = float(np.finfo(np.float32).eps)
+_LOGS = Logarithm(np.array([_FLOOR]))
 _WINDOWS: dict[str, Any] = {
     "povey": lambda n: np.hanning(n) ** 0.85,
     "hanning": np.hanning,
@@ -170,17 +171,15 @@ def fbank_recipe(o: Mapping[str, Any]) -> Recipe:
     window = scale * _WINDOWS[checks.choice("window_type", o["window_type"], _WINDOWS)](size)
     floor = max(checks.number("energy_floor", o["energy_floor"], 0), _FLOOR)
     filters = _filters(rate, n_fft, o["num_mel_bins"], o["low_freq"], o["high_freq"])
-    finish = Partial(_log_energies, energy=(scale**2, floor) if analysis.energy else None)
+    finish = Partial(_logs_with_energy, scale=scale**2, floor=floor) if analysis.energy else _LOGS
     dither = checks.number("dither", o["dither"], 0) / scale
     return Recipe(FrameTransform(window, analysis, filters), finish, dither=dither or None)
 
 
-def _log_energies(bands: Track, energy: tuple[float, float] | None) -> Track:
-    """`energy` is the scale and the floor of the frame's own, which moves to the first row."""
-    if energy is not None:
-        first = larger(bands.data[..., -1:, :] * energy[0], energy[1])
-        bands = bands.with_data(bands.xp.concatenate([first, bands.data[..., :-1, :]], axis=-2))
-    return clamped_log(bands, _FLOOR)
+def _logs_with_energy(bands: Track, scale: float, floor: float) -> Track:
+    """The frame's own energy has a scale and a floor, and moves to the first row."""
+    first = larger(bands.data[..., -1:, :] * scale, floor)
+    return _LOGS(bands.with_data(bands.xp.concatenate([first, bands.data[..., :-1, :]], axis=-2)))
 
 
 def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np.ndarray:
@@ -210,5 +209,5 @@ def kaldi_mfcc_recipe(num_ceps: int, cepstral_lifter: float, **options: Any) -> 
     return dataclasses.replace(fbank, finish=Partial(_cepstra, logs=fbank.finish, matrix=matrix))
 
 
-def _cepstra(bands: Track, logs: Partial, matrix: Array) -> Track:
+def _cepstra(bands: Track, logs: Finish, matrix: Array) -> Track:
     return projected(logs(bands), matrix)

@@ -15,10 +15,10 @@ from jaxdsp._core.framing import Framing
 from jaxdsp._core.padded import Kind, valid_steps
 from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._kernels.framed import Analysis
-from jaxdsp._kernels.logarithm import logarithm
+from jaxdsp._kernels.logarithm import Logarithm
 from jaxdsp._kernels.standardise import standardised
 from jaxdsp._presets.recipe import Recipe, compute_features
-from jaxdsp._spectral.decibels import clamped_log, offset_log
+from jaxdsp._spectral.decibels import offset_log
 from jaxdsp._spectral.mel import checked_mel
 
 
@@ -139,11 +139,7 @@ def whisper_recipe(n_mels: int, pad_to: int | None) -> Recipe:
     # Centred frames without the last one: one hop less of padding on the right.
     transform = mel.reframed(Framing(400, 160, left=200, right=40, mode="reflect"))
     pad_to = None if pad_to is None else checks.integer("pad_to", pad_to)
-    return Recipe(transform, Partial(_finish_whisper), pad_to)
-
-
-def _finish_whisper(mel: Track) -> Track:
-    return logarithm(mel, np.array([1e-10, 1e-8], mel.dtype), 0.25 / math.log(10), 1e-4)
+    return Recipe(transform, Logarithm(np.array([1e-10, 1e-8]), 0.25 / math.log(10), 1e-4), pad_to)
 
 
 @checks.cached
@@ -184,4 +180,4 @@ def hifigan_recipe(
     size, hop = mel.framing.size, checks.integer("hop_length", mel.framing.hop, 1, mel.framing.size)
     margin = (size - hop) // 2
     analysis = Analysis(Framing(size, hop, margin, margin, "reflect"), 1.0, epsilon=1e-9)
-    return Recipe(dataclasses.replace(mel, analysis=analysis), Partial(clamped_log, least=1e-5))
+    return Recipe(dataclasses.replace(mel, analysis=analysis), Logarithm(np.array([1e-5])))

@@ -15,10 +15,14 @@ from jaxdsp._core.slicing import delayed
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import less_share
 from jaxdsp._kernels.framed import FrameTransform, framed
+from jaxdsp._kernels.log_framed import log_framed
+from jaxdsp._kernels.logarithm import Logarithm
 from jaxdsp._kernels.randomness import Key, checked_key, noise_like
 
 # Models that take samples cut them into frames of about this length themselves.
 _USUAL_FRAME = 400
+
+Finish = Logarithm | jax.tree_util.Partial
 
 
 @jax.tree_util.register_dataclass
@@ -37,7 +41,7 @@ class Recipe:
     """
 
     transform: FrameTransform | None
-    finish: jax.tree_util.Partial
+    finish: Finish
     pad_to: int | None = jax.tree.static(default=None)
     dither: float | None = None
     preemphasis: float | None = None
@@ -86,6 +90,8 @@ def _features(x: Track, recipe: Recipe, key: Key | None) -> Track:
         x = x.with_data(x.data + recipe.dither * noise_like(key, x.data, x.runtime))
     if recipe.preemphasis is not None:
         x = emphasised(x, recipe.preemphasis)
+    if recipe.transform and isinstance(recipe.finish, Logarithm):
+        return log_framed(x, recipe.transform, recipe.finish)
     return recipe.finish(framed(x, recipe.transform) if recipe.transform else x)
 
 

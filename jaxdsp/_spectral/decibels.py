@@ -14,7 +14,7 @@ from jaxdsp._core.padded import Kind, Signal
 from jaxdsp._core.safe_math import highest, larger, skipping_nan
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.logarithm import logarithm
+from jaxdsp._kernels.logarithm import Logarithm
 
 Reference: TypeAlias = ArrayLike | Callable[..., Any]
 Axes: TypeAlias = Literal["auto"] | int | Sequence[int] | None
@@ -180,7 +180,7 @@ def _decibels(S: Array, floor: Array, reference: Array, *, factor: int) -> Array
 
 def clamped_log(S: Track, least: float) -> Track:
     """The natural logarithm of `(..., bands, frames)`, or of `least` for anything less."""
-    return logarithm(S, S.xp.asarray([least], S.dtype))
+    return Logarithm(S.xp.asarray([least], S.dtype))(S)
 
 
 def offset_log(S: Track, offset: float) -> Track:

@@ -11,6 +11,8 @@ from support import assert_close, error_db, noise
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.cuda
+
 
 def test_a_traced_butterworth_filter_with_a_low_cutoff(path):
     (b, a), x = np.float32(ss.butter(4, 200, fs=16000)), noise(16000)

@@ -9,17 +9,19 @@ import numpy as np
 import pytest
 import scipy.signal as ss
 from exact import Spectrum, is_stable, recursion
-from programs import PATHS, compiled_for
+from programs import WITH_CUDA, compiled_for
 from support import error_db, noise, use_backend
 
 import jaxdsp as dsp
 
-RATE, SIZE, LIMIT = 48000, 4500, -90
+RATE, SIZE = 48000, 4500
+# In dB. The gradients in the coefficients go through a chain rule in float32.
+LIMIT, COEFFICIENTS_LIMIT = -120, -90
 X, WEIGHTS = noise(SIZE), noise(SIZE, seed=1)
 RIPPLES = {"butter": (), "cheby1": (1,), "cheby2": (60,), "ellip": (1, 60), "bessel": ()}
 BANDS = ("lowpass", "highpass", "bandpass", "bandstop")
 
-pytestmark = pytest.mark.optimised
+pytestmark = [pytest.mark.optimised, pytest.mark.cuda]
 # Each order is several programs to compile.
 orders = pytest.mark.parametrize(
     "order", [pytest.param(n, marks=() if n in (1, 12) else pytest.mark.slow) for n in range(1, 13)]
@@ -63,7 +65,7 @@ def pulled_back(fn):
 def on_each_path(fn, arguments):
     """For each tuple of arguments, the results on every path."""
     results = []
-    for path in PATHS:
+    for path in WITH_CUDA:
         use_backend(path)
         results.append([jax.device_get(fn(*args)) for args in arguments])
     return zip(*results, strict=True)
@@ -73,7 +75,8 @@ def check(design, exact, results):
     """Each result is an output, and its gradients in the coefficients and in the signal."""
     expected = exact.filtered(X), exact.gradient(X, WEIGHTS), exact.filtered(WEIGHTS[::-1])[::-1]
     for result in results:
-        assert all(error < LIMIT for error in map(error_db, result, expected)), design
+        errors = list(map(error_db, result, expected))
+        assert np.less(errors, [LIMIT, COEFFICIENTS_LIMIT, LIMIT]).all(), (design, errors)
     return expected[1]
 
 
@@ -92,7 +95,7 @@ def test_concrete_sections_under_jit(order):
     for design in list(designs(order))[order::17]:
         sos = by_scipy(design, "sos")
         exact, fn = Spectrum(sos, SIZE), pulled_back(functools.partial(dsp.sosfilt, sos))
-        for path in PATHS:
+        for path in WITH_CUDA:
             y, dx = compiled_for(path, fn, X)(X)
             assert error_db(y, exact.filtered(X)) < LIMIT, design
             assert error_db(dx, exact.filtered(WEIGHTS[::-1])[::-1]) < LIMIT, design

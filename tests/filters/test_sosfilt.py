@@ -7,6 +7,8 @@ from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.cuda
+
 SOS = ss.butter(4, 0.2, output="sos")
 
 

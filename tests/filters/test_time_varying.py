@@ -6,6 +6,8 @@ from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.cuda
+
 
 def loop_allpole(a, x, recent):
     y = []

@@ -8,6 +8,8 @@ from support import error_db, noise, tone
 import jaxdsp as dsp
 from jaxdsp._core.fractions import resampled_length
 
+pytestmark = pytest.mark.cuda
+
 RATES = [
     (44100, 16000),
     (48000, 16000),

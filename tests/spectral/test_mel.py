@@ -5,6 +5,8 @@ from support import assert_close, error_db, noise
 
 import jaxdsp as dsp
 
+pytestmark = pytest.mark.cuda
+
 
 @pytest.mark.parametrize("htk", [False, True])
 @pytest.mark.parametrize("norm", ["slaney", None, 1, 2, np.inf])

@@ -7,7 +7,7 @@ from support import assert_close, error_db, nan_padded, noise, tone
 
 import jaxdsp as dsp
 
-pytestmark = pytest.mark.filterwarnings("ignore:n_fft=.* is too large")
+pytestmark = [pytest.mark.cuda, pytest.mark.filterwarnings("ignore:n_fft=.* is too large")]
 
 
 def test_recordings_match_librosa(recordings, path):

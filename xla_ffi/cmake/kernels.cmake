@@ -1,15 +1,8 @@
 # Compiles the kernels and their C entry into `target`, for vectors of `vector_bytes`. Further
 # arguments are compiler flags.
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-
-find_package(Python REQUIRED COMPONENTS Interpreter)
-find_package(Threads REQUIRED)
+include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ducc0.cmake")
 
-get_filename_component(root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 file(GLOB kernel_sources CONFIGURE_DEPENDS "${root}/kernels/*.cc")
 
 function(target_kernels target vector_bytes)

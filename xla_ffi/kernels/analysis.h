@@ -13,6 +13,7 @@
 #include "bands.h"
 #include "framing.h"
 #include "plans.h"
+#include "scratch.h"
 #include "transpose.h"
 
 namespace jaxdsp {
@@ -89,6 +90,21 @@ V mean_of(const V* values, Index count) {
   return sum_of<V>(count, [=](Index i) { return values[i]; }) / V(count);
 }
 
+// Returns `count` samples in place. Only a run that crosses an end is built, in `spare`.
+template <class T>
+const T* extended(const Framing& framing, const T* signal, Index length, Index first, Index count,
+                  T* spare) {
+  const T* samples = zero_extended(signal, length, first, count, spare);
+  if (samples != spare || framing.mode == PadMode::kConstant || length == 0) return samples;
+  for (Index i = 0; i < std::min(count, -first); ++i) {
+    spare[i] = signal[framing.source(first + i, length)];
+  }
+  for (Index i = std::max<Index>(0, length - first); i < count; ++i) {
+    spare[i] = signal[framing.source(first + i, length)];
+  }
+  return spare;
+}
+
 // Up to V::size() consecutive frames, one to a lane.
 template <class V>
 class FrameLanes {
@@ -136,12 +152,12 @@ class FrameLanes {
     const Index length = p_.lengths[row], size = p_.framing.size, hop = p_.framing.hop;
     const Index start = p_.framing.start(first), next = start + (kWidth - 1) * hop + size;
     if (kWidth > 1 && hop >= kWidth && hop <= size) {
-      const T* run = p_.framing.run(signal, length, start, next - start, edges_.data());
+      const T* run = extended(p_.framing, signal, length, start, next - start, edges_.data());
       return frames_to_lanes<V>(run, hop, size, put);
     }
     const T* frames[kWidth] = {};
     for (int lane = 0; lane < kWidth; ++lane) {
-      frames[lane] = lane < count ? p_.framing.run(signal, length, start + lane * hop, size,
+      frames[lane] = lane < count ? extended(p_.framing, signal, length, start + lane * hop, size,
                                                    &edges_[lane * size])
                                   : frames[0];
     }

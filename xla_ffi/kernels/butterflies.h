@@ -1,7 +1,7 @@
 // Forward DFTs of a few complex vectors, in registers.
 #pragma once
 
-#include "simd.h"
+#include "basics.h"
 
 namespace jaxdsp {
 

@@ -1,8 +1,7 @@
-// Cuts a signal into frames, extending it at both ends as it goes.
+// Where frames lie in a signal that is extended at both ends.
 #pragma once
 
-#include "call.h"
-#include "scratch.h"
+#include "arguments.h"
 
 namespace jaxdsp {
 
@@ -14,7 +13,7 @@ struct Framing {
   Index size, hop, left;
   PadMode mode;
 
-  Framing(const Call& call, Index frame_size)
+  Framing(const Arguments& call, Index frame_size)
       : size(frame_size),
         hop(call.integer("hop", 1, INT32_MAX)),
         left(call.integer("left", INT32_MIN, INT32_MAX)),
@@ -22,29 +21,16 @@ struct Framing {
     require(size >= 1, "a frame needs at least one sample");
   }
 
-  Index start(Index frame) const { return frame * hop - left; }
+  JAXDSP_INLINE Index start(Index frame) const { return frame * hop - left; }
 
   // The sample that stands at a position outside a signal that is not empty.
-  Index source(Index position, Index length) const {
-    if (mode == PadMode::kEdge || length == 1) return std::clamp<Index>(position, 0, length - 1);
+  JAXDSP_INLINE Index source(Index position, Index length) const {
+    if (mode == PadMode::kEdge || length == 1) return position < 0 ? 0 : length - 1;
     const Index repeat = mode == PadMode::kSymmetric;
     const Index period = 2 * (length - 1 + repeat);
     Index folded = position < 0 ? -position - repeat : position;
     if (folded >= period) folded %= period;
     return folded < length ? folded : period - repeat - folded;
-  }
-
-  // Returns `count` samples in place. Only a run that crosses an end is built, in `spare`.
-  template <class T>
-  const T* run(const T* signal, Index length, Index first, Index count, T* spare) const {
-    const T* samples = zero_extended(signal, length, first, count, spare);
-    if (samples != spare || mode == PadMode::kConstant || length == 0) return samples;
-    for (Index i = 0; i < std::min(count, -first); ++i)
-      spare[i] = signal[source(first + i, length)];
-    for (Index i = std::max<Index>(0, length - first); i < count; ++i) {
-      spare[i] = signal[source(first + i, length)];
-    }
-    return spare;
   }
 };
 

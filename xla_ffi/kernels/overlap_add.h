@@ -7,7 +7,9 @@
 
 #include <tuple>
 
+#include "call.h"
 #include "framing.h"
+#include "scratch.h"
 #include "plans.h"
 #include "transpose.h"
 

@@ -8,15 +8,11 @@
 #include <cstring>
 #include <utility>
 
-#define JAXDSP_INLINE [[gnu::always_inline]] inline
+#include "basics.h"
+
 #define JAXDSP_INLINE_LAMBDA __attribute__((always_inline))
-#define JAXDSP_UNROLL _Pragma("GCC unroll 16")
 
 namespace jaxdsp {
-
-using Index = std::int64_t;
-
-constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
 // Asks for the cache line `offset` elements on. It need not exist, so no pointer to it is formed.
 template <class T>

@@ -1,0 +1,121 @@
+// cascade: second-order sections in series. See cascade.h for the method.
+//
+// Scratch, in double precision: ends (spans - 1, states), and columns (states, states), which is
+// (0, states) for one span. There are two states for each section. Options: also spans.
+#include "cascade.h"
+
+namespace jaxdsp::gpu {
+namespace {
+
+constexpr int kSteps = 16;
+
+// One block for each e. One more for each column of P runs a span of silence from a unit state.
+template <class T>
+__global__ void __launch_bounds__(kCascadeThreads)
+    run_to_span_ends(const __grid_constant__ Cascade<T> p, Drive<T> drive, bool adjoint,
+                     DeviceRows<double> ends, DeviceRows<double> columns) {
+  __shared__ Section<kSteps> sections[kMostSections];
+  __shared__ double state[2 * kMostSections];
+  const int own = threadIdx.x, states = p.states(), units = adjoint ? 0 : states;
+  const unsigned tasks = units + p.spans.count - 1, row = blockIdx.x / tasks;
+  const int task = blockIdx.x % tasks, turn = task - units;
+  const bool is_column = task < units;
+  const Index length = p.lengths[row], last_span = (length - 1) / p.spans.size;
+  if (is_column ? p.owner(row) != row : turn >= last_span) return;
+
+  const Index first = (adjoint ? last_span - turn : turn) * p.spans.size;
+  const Index steps = is_column ? p.spans.size : min(p.spans.size, length - first);
+  if (own < p.sections) {
+    sections[own].prepare(p.systems[row] + 9 * own, p.remainders[row] + 9 * own, adjoint);
+  }
+  if (own < states) state[own] = turn == 0 ? drive.state[row][own] : is_column && own == task;
+
+  const T* x = drive.signal[row];
+  for (Index done = 0; done < steps; done += CascadeTile<T>::size()) {
+    const int valid = min(steps - done, Index(CascadeTile<T>::size()));
+    double u[kSteps];
+    CascadeTile<T>::load(u, [&](int i) {
+      const Index step = first + (adjoint ? steps - 1 - done - i : done + i);
+      return !is_column && i < valid ? x[p.sample(step, length)] : 0;
+    });
+    for (int k = 0; k < p.sections; ++k) {
+      const int i = adjoint ? p.sections - 1 - k : k;
+      filter_tile(sections[i], state + 2 * i, u, Share<kSteps>(valid));
+    }
+  }
+  __syncthreads();
+  double* out = is_column ? columns[row] + task * states : ends[row] + turn * states;
+  if (own < states) out[own] = state[own];
+}
+
+template <class T>
+__global__ void __launch_bounds__(kCascadeThreads)
+    filter_spans(const __grid_constant__ Cascade<T> p, Drive<T> drive, DeviceRows<double> ends,
+                 DeviceRows<double> columns, DeviceRows<T> out, DeviceRows<T> out_state) {
+  __shared__ Section<kSteps> sections[kMostSections];
+  __shared__ double state[2 * kMostSections];
+  const unsigned row = blockIdx.x / p.spans.count;
+  const int own = threadIdx.x, span = blockIdx.x % p.spans.count;
+  const Index length = p.lengths[row], last_span = (length - 1) / p.spans.size;
+  const T* x = drive.signal[row];
+  T* y = out[row];
+
+  Index first = span * p.spans.size;
+  const Index end = min(first + p.spans.size, p.samples);
+  if (span <= last_span) {
+    if (own < p.sections) {
+      sections[own].prepare(p.systems[row] + 9 * own, p.remainders[row] + 9 * own, false);
+    }
+    join_spans(state, p.states(), drive.state[row], ends[row], span, columns[p.owner(row)], false);
+  }
+  for (; first < min(end, length); first += CascadeTile<T>::size()) {
+    const int valid = min(length - first, Index(CascadeTile<T>::size()));
+    double u[kSteps];
+    CascadeTile<T>::load(u, [&](int i) { return i < valid ? x[p.sample(first + i, length)] : 0; });
+    for (int i = 0; i < p.sections; ++i) {
+      filter_tile(sections[i], state + 2 * i, u, Share<kSteps>(valid));
+    }
+    CascadeTile<T>::store(u, [&](int i, T value) {
+      if (first + i < end) y[p.sample(first + i, length)] = value;
+    });
+  }
+  for (Index n = first + own; n < end; n += blockDim.x) y[n] = 0;
+  if (span == last_span && own < p.states()) out_state[row][own] = static_cast<T>(state[own]);
+}
+
+template <class T>
+void run(const Call& call) {
+  const DeviceBatch batch(call, 1);
+  const Cascade<T> p(call, batch, kMostSections);
+  const Drive<T> drive = {batch.operand<T>(0, {p.samples}), batch.operand<T>(1, {p.sections, 2})};
+  const auto out = batch.result<T>(0, {p.samples}), out_state = batch.result<T>(1, {p.sections, 2});
+  const auto ends = batch.result<double>(2, {p.spans.count - 1, p.states()});
+  const auto columns = batch.result<double>(3, {p.spans.count > 1 ? p.states() : 0, p.states()});
+
+  find_span_ends(call, batch.rows(), p, drive, false, ends, columns);
+  const int threads = CascadeTile<T>::threads(std::max<Index>(p.samples, kSteps * p.states()));
+  launch(call, {batch.rows() * p.spans.count, threads}, filter_spans<T>, p, drive, ends, columns,
+         out, out_state);
+}
+
+}  // namespace
+
+template <class T>
+void find_span_ends(const Call& call, Index rows, const Cascade<T>& cascade, const Drive<T>& drive,
+                    bool adjoint, const DeviceRows<double>& ends,
+                    const DeviceRows<double>& columns) {
+  if (cascade.spans.count == 1) return;
+  const Index tasks = cascade.spans.count - 1 + (adjoint ? 0 : cascade.states());
+  launch(call, {rows * tasks, kCascadeThreads}, run_to_span_ends<T>, cascade, drive, adjoint, ends,
+         columns);
+}
+
+#define JAXDSP_INSTANTIATE(T)                                                                 \
+  template void find_span_ends(const Call&, Index, const Cascade<T>&, const Drive<T>&, bool, \
+                               const DeviceRows<double>&, const DeviceRows<double>&);
+JAXDSP_INSTANTIATE(float)
+JAXDSP_INSTANTIATE(double)
+
+JAXDSP_DEFINE_CUDA_KERNEL(cascade, run)
+
+}  // namespace jaxdsp::gpu

@@ -1,0 +1,20 @@
+// What the CPU's and the GPU's kernels both build on.
+#pragma once
+
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define JAXDSP_INLINE __host__ __device__ __forceinline__
+#define JAXDSP_UNROLL _Pragma("unroll")
+#else
+#define JAXDSP_INLINE [[gnu::always_inline]] inline
+#define JAXDSP_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+namespace jaxdsp {
+
+using Index = std::int64_t;
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+
+}  // namespace jaxdsp

@@ -1,0 +1,30 @@
+// Cases that hold the CUDA kernels against their definitions, computed plainly in double precision.
+#pragma once
+
+#include <functional>
+
+#include "../../cuda/kernels.h"
+#include "../tensor.h"
+
+using Arrays = std::vector<jaxdsp::Array>;
+
+// All but the tables have one batch axis.
+struct Request {
+  void (*kernel)(const jaxdsp::gpu::Call&);
+  Arrays operands, tables, results;
+  Options options;
+};
+
+// Runs a kernel, in the way that main.cc is testing at the time.
+void send(const Request& request);
+
+// A case takes its number of rows. The first row is whole, and the others have random lengths.
+using Case = std::function<void(Index rows)>;
+std::vector<Case> recurrence_cases();
+std::vector<Case> transform_cases();
+
+inline Tensor<std::int32_t> random_lengths(Index rows, Index most) {
+  Tensor<std::int32_t> lengths({rows});
+  for (Index row = 0; row < rows; ++row) lengths[row] = row == 0 ? most : pick(0, most);
+  return lengths;
+}
