@@ -13,6 +13,7 @@ BUILD_INPUTS := pyproject.toml CMakeLists.txt $(shell find xla_ffi -type f -not 
 .PHONY: demo test test-originals test-downstream test-cross test-aarch64 test-ppc64le test-wide
 .PHONY: test-sanitizers test-address test-thread notebooks docs stubs bench-torch
 .PHONY: test-clang test-aarch64-python test-installs
+.PHONY: cuda-kernels test-stand-in test-gpu-cuda test-gpu-portable test-gpu-memcheck test-gpu-racecheck
 .PHONY: bench lint format wheel test-all test-gpu bench-gpu accelerator-cost
 
 demo: $(VENV)/.plot
@@ -34,19 +35,35 @@ cuda-kernels:
 	cmake --install $(CUDA_BUILD) --prefix $(CUDA_BUILD)/installed
 
 # These run the checkout with $(PYTHON) as it is, and build only the CUDA kernels.
-ON_DEVICE = PYTHONPATH=$(CUDA_BUILD)/installed XLA_PYTHON_CLIENT_PREALLOCATE=false \
-  JAXDSP_BACKEND=portable $(PYTHON)
+DEVICE_SETTINGS = PYTHONPATH=$(CUDA_BUILD)/installed XLA_PYTHON_CLIENT_PREALLOCATE=false \
+  JAXDSP_BACKEND=portable
+ON_DEVICE = $(DEVICE_SETTINGS) $(PYTHON)
 RESULTS ?= build/results
 DEVICE_TESTS := $(addprefix tests/,kernels filters test_contract.py spectral resampling analysis \
   effects test_augment.py test_losses.py test_main_job.py test_presets.py test_stream.py \
   signal test_extractors.py test_long_signals.py test_complex.py test_scale.py)
 
 # Autotuning would take most of the time, and only chooses between equivalent kernels.
-test-gpu:
-	JAXDSP_TEST_PATHS=portable XLA_FLAGS="--xla_gpu_autotune_level=0 $(XLA_FLAGS)" $(ON_DEVICE) \
-	  -m pytest -q -n auto --maxprocesses 16 --results=$(RESULTS)/tests.txt $(DEVICE_TESTS) $(ARGS)
+define test_on_device
+	JAXDSP_TEST_PATHS=$(1) XLA_FLAGS="--xla_gpu_autotune_level=0 $(XLA_FLAGS)" $(ON_DEVICE) \
+	  -m pytest -q -n auto --maxprocesses 16 --results=$(RESULTS)/$(1).txt $(2) $(ARGS)
+endef
 
-bench-gpu:
+test-gpu:
+	$(MAKE) --keep-going test-gpu-cuda test-gpu-portable
+
+test-gpu-cuda: cuda-kernels
+	$(call test_on_device,cuda,-m cuda $(DEVICE_TESTS) tests/cuda)
+
+test-gpu-portable:
+	$(call test_on_device,portable,$(DEVICE_TESTS))
+
+# NVIDIA's own checks of memory and of races, on jaxdsp's kernels alone. They need a card.
+test-gpu-memcheck test-gpu-racecheck: test-gpu-%: cuda-kernels
+	JAXDSP_TEST_PATHS=cuda $(DEVICE_SETTINGS) compute-sanitizer --tool $* --error-exitcode 1 \
+	  --kernel-name kns=jaxdsp $(PYTHON) -m pytest -q tests/cuda/test_kernels.py $(ARGS)
+
+bench-gpu: cuda-kernels
 	$(ON_DEVICE) -m benchmarks.accelerator $(RESULTS)/benchmarks.md
 
 # The compiler's plans for an H100, with no device. It needs Python 3.12 and several GB.
@@ -107,6 +124,12 @@ test-address test-thread: test-%: $(BIN)/pip
 	  -DCMAKE_CXX_FLAGS="-g1 $(SANITIZERS) -fno-sanitize-recover=all")
 	build/$*/kernels_test
 
+# The CUDA kernels' source on the CPU, under the sanitizers and with each barrier taken out in turn.
+test-stand-in:
+	cmake -S xla_ffi/tests/stand_in -B build/stand-in-test -DSANITIZED_TEST=ON --log-level=WARNING
+	cmake --build build/stand-in-test --parallel $(CORES)
+	build/stand-in-test/cuda_test
+
 define build_test
 	cmake -S xla_ffi/tests -B build/$(1) -DCMAKE_BUILD_TYPE=Release --log-level=WARNING \
 	  -DPython_EXECUTABLE=$(abspath $(BIN)/python) $(2)
@@ -151,7 +174,7 @@ format: $(VENV)/.lint
 # auditwheel gives it the oldest manylinux tag that this system's libraries allow.
 wheel: $(BIN)/pip
 	rm -rf build/wheel
-	$(BIN)/pip wheel --quiet --no-deps --wheel-dir build/wheel $(BUILD) \
+	JAXDSP_CUDA=$${JAXDSP_CUDA:-ON} $(BIN)/pip wheel --quiet --no-deps --wheel-dir build/wheel $(BUILD) \
 	  -C cmake.define.JAXDSP_ONE_ISA=OFF .
 	$(BIN)/pip install --quiet auditwheel patchelf
 	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl

@@ -1,10 +1,11 @@
-"""Times the portable path on JAX's default device, and writes each row to a file as it comes."""
+"""Times the CUDA kernels, or with no card the portable path, and writes each row as it comes."""
 
 import argparse
 import dataclasses
 import functools
 import importlib
 import importlib.util
+import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -70,8 +71,21 @@ def _in_cupy(sos: np.ndarray, x: np.ndarray) -> Peer | None:
     return Peer("CuPy", run, 0, _TOLERANCE)
 
 
+def _with_backend(backend: str, fn: Callable[..., Any], x: np.ndarray) -> Callable[[], Any]:
+    run = jitted(lambda x: fn(x), x)
+
+    def call() -> Any:
+        os.environ["JAXDSP_BACKEND"] = backend
+        return run()
+
+    return call
+
+
 def _row(work: str, goal: float | None, x: np.ndarray, fn: Any, *peers: Peer | None) -> Row:
-    row = compare(work, jitted(fn, x), *peers)
+    ours = _with_backend("portable", fn, x)
+    if jax.default_backend() == "gpu":
+        peers, ours = (Peer("portable", ours, 1, _TOLERANCE), *peers), _with_backend("cuda", fn, x)
+    row = compare(work, ours, *peers, Peer("a copy", jitted(lambda x: -x, x), 0, np.inf))
     if goal and row.warm:
         row.rivals.append((f"the goal on an H100, {report.duration(goal)}", goal / row.warm, 1))
     return row
@@ -96,13 +110,24 @@ def _gradient() -> Row:
 
     x = noise(32, 160000)
     scan = _in_jax("`lax.scan`", slope(plain_jax.sosfilt), x)
-    return _row("Butterworth 8 and its gradient, 32 x 160000", 5e-4, x, slope(dsp.sosfilt), scan)
+    return _row("Butterworth 8 and its gradient, 32 x 160000", 2.5e-4, x, slope(dsp.sosfilt), scan)
 
 
 def _whisper() -> Row:
+    def build(audio: Any, place: Any) -> Callable[..., Any]:
+        settings = {"hop_length": 160, "n_mels": 80, "norm": "slaney", "mel_scale": "slaney"}
+        mel = audio.transforms.MelSpectrogram(16000, 400, **settings).to(place(0).device)
+
+        def features(x: Any) -> Any:
+            levels = mel(x)[..., :-1].clamp(min=1e-10).log10()
+            return (levels.maximum(levels.amax((-2, -1), keepdim=True) - 8) + 4) / 4
+
+        return features
+
     x = noise(32, 480000)
+    in_torch = _in_torch(build, x, _TOLERANCE)
     plain = _in_jax("plain JAX", plain_jax.whisper, x)
-    return _row("`presets.whisper`, 32 x 30 s", 3e-4, x, dsp.presets.whisper, plain)
+    return _row("`presets.whisper`, 32 x 30 s", 2e-4, x, dsp.presets.whisper, plain, in_torch)
 
 
 def _resample() -> Row:
@@ -112,16 +137,14 @@ def _resample() -> Row:
     x = noise(32, 1440000)
     # torchaudio's default filter is far shorter, so its result is another one.
     ours, peer = (lambda x: dsp.resample(x, 48000, 16000)), _in_torch(in_torch, x, np.inf)
-    return _row("`resample` 48 to 16 kHz, 32 x 30 s", 5e-4, x, ours, peer)
+    return _row("`resample` 48 to 16 kHz, 32 x 30 s", 3e-4, x, ours, peer)
 
 
 def _benchmarks() -> Iterator[Callable[[], Row]]:
-    yield functools.partial(_filter, "biquad, 441000 samples", 1e-4, _BIQUAD, 1, 441000)
+    yield functools.partial(_filter, "biquad, 441000 samples", 5e-5, _BIQUAD, 1, 441000)
     yield _whisper
     yield _resample
-    yield functools.partial(
-        _filter, "Butterworth 8, 32 x 160000", 1.5e-4, _BUTTERWORTH_8, 32, 160000
-    )
+    yield functools.partial(_filter, "Butterworth 8, 32 x 160000", 8e-5, _BUTTERWORTH_8, 32, 160000)
     yield _gradient
     rate = 22050
     others: dict[str, Callable[..., Any]] = {

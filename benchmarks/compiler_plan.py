@@ -85,7 +85,9 @@ def inside_cuda_kernels(
 ) -> tuple[int, int]:
     """The launches that jaxdsp's handlers make, and the bytes of the buffers that each is given."""
     with stand_in.cuda_kernels(only_count=True):
-        jax.block_until_ready(jax.jit(lambda *x: fn(*x))(*(np.zeros(s, np.float32) for s in shapes)))
+        jax.block_until_ready(
+            jax.jit(lambda *x: fn(*x))(*(np.zeros(s, np.float32) for s in shapes))
+        )
     return stand_in.take_counts()
 
 

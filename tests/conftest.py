@@ -72,8 +72,10 @@ def _bounded_caches():
 
 
 @pytest.fixture
-def on_cpu(monkeypatch):
+def on_cpu(monkeypatch, request):
     """Keeps a test of the native path or of several devices, and its processes, off a GPU."""
+    if _path_of(request.node) == "cuda" and jax.default_backend() == "gpu":
+        pytest.skip("it is for the stand-in")
     monkeypatch.setenv("JAX_PLATFORMS", "cpu")
     before = jax.config.jax_default_device
     jax.config.update("jax_default_device", jax.devices("cpu")[0])

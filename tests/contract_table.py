@@ -131,7 +131,9 @@ AT_FULL_SCALE = r"presets\.(?!wav2vec2)|.*loudness|true_peak|compressor|mu_compr
 def keyless(dsp):
     """The cases for jaxdsp or for its host. A name may be followed by a variant in brackets."""
     cases = {f"signal.{name}": case for name, case in like_scipy(dsp.signal).items()} | {
-        "sosfiltfilt[complex]": Case(lambda x: dsp.sosfiltfilt(TURNED_SOS, x), values="complex"),
+        "sosfiltfilt[complex]": Case(
+            lambda x: dsp.sosfiltfilt(TURNED_SOS, x), values="complex", loop=782
+        ),
         "stft[complex]": Case(lambda x: dsp.stft(x, 21, 8), values="complex"),
         "istft[complex]": features(lambda x: dsp.istft(x, onesided=False), values="complex"),
         "fft.fft": Case(lambda x: dsp.fft.fft(x, 310), values="complex"),
@@ -494,7 +496,8 @@ def in_full(name, request):
 def marks(name, whole=True):
     """For a case in a test of the whole contract, or of the short one."""
     left_out = whole and name in IS_VARIANT
-    return [pytest.mark.each_jax] * (name in EACH_KERNEL) + [pytest.mark.slow] * left_out
+    applies = {"each_jax": name in EACH_KERNEL, "cuda": name in EACH_CUDA_KERNEL, "slow": left_out}
+    return [getattr(pytest.mark, mark) for mark in applies if applies[mark]]
 
 
 # Public names that do not map signals to signals. They have tests of their own.

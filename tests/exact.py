@@ -7,6 +7,8 @@ import numpy as np
 import scipy.fft
 
 BITS = 400
+# In nepers. What wraps around must lie far below a filter that has hardly begun to respond.
+_DAMPING = 44
 
 
 def whole(values):
@@ -35,9 +37,9 @@ def recursion(b, a, x):
 @functools.lru_cache(4)
 def _circle(size, n, terms, analog):
     """The powers of the circle's radius, and of the variable at its `n` points."""
-    growth = np.exp(np.arange(size, dtype=np.longdouble) * 36 / n)
+    growth = np.exp(np.arange(size, dtype=np.longdouble) * _DAMPING / n)
     turn = 8 * np.arctan(np.longdouble(1))
-    z = np.exp((36 + 1j * turn * np.arange(n // 2 + 1)) / n)
+    z = np.exp((_DAMPING + 1j * turn * np.arange(n // 2 + 1)) / n)
     powers = np.arange(terms)[:, None]
     return growth, ((z - 1) / (z + 1)) ** powers[::-1] if analog else z**-powers
 

@@ -24,7 +24,15 @@ from contract_table import (
     marks,
     values,
 )
-from programs import PATHS, WITH_CUDA, compiled_for, gathered, loop_bounds, traced_once
+from programs import (
+    PATHS,
+    WITH_CUDA,
+    beyond_a_tpu,
+    compiled_for,
+    gathered,
+    loop_bounds,
+    traced_once,
+)
 from support import assert_close, nan_padded, on_path, run_python
 
 import jaxdsp as dsp
@@ -341,7 +349,8 @@ def test_accelerators_get_no_custom_call_and_no_work_by_the_sample(case, platfor
     x = jax.ShapeDtypeStruct((2, *case.core, 100_000), case.input().dtype)
     traced = jax.jit(jax.value_and_grad(loss)).trace(x, lengths)
     with on_path("portable"):
-        text = traced.lower(lowering_platforms=(platform,)).as_text()
+        text = (lowered := traced.lower(lowering_platforms=(platform,))).as_text()
+    assert platform != "tpu" or not beyond_a_tpu(lowered)
     assert "custom_call" not in text
     bounds = loop_bounds(text)
     assert bounds.count(None) == case.open_loops
@@ -349,6 +358,25 @@ def test_accelerators_get_no_custom_call_and_no_work_by_the_sample(case, platfor
     assert case.gathers or gathered(text) < 50_000
     products = [line for line in text.splitlines() if "hlo.dot_g" in line or "hlo.convol" in line]
     assert all("HIGHEST" in line for line in products)
+
+
+@pytest.mark.parametrize("variant", sorted(IS_VARIANT))
+def test_a_variant_keeps_to_a_tpus_numbers(variant):
+    x = (case := CASES[variant]).input()
+    with on_path("portable"):
+        lowered = jax.jit(lambda x: case.fn(x)).trace(x).lower(lowering_platforms=("tpu",))
+    assert not beyond_a_tpu(lowered)
+
+
+@pytest.mark.usefixtures("x64")
+def test_the_check_sees_what_is_beyond_a_tpu():
+    def beyond(value):
+        return beyond_a_tpu(jax.jit(lambda x: x.astype(np.result_type(value)) * value).lower(1.0))
+
+    assert not beyond(1e-30)
+    assert beyond(1e300) == {1e300}
+    assert beyond(np.array([1, 1e-154])) == {1e-154}
+    assert beyond(1j) == {"complex128"}
 
 
 def test_the_checks_see_work_by_the_sample():

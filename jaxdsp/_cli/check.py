@@ -12,10 +12,9 @@ import numpy as np
 
 from jaxdsp._cli.check_work import Work, all_work
 from jaxdsp._cli.interruption import stop_if_interrupted
-from jaxdsp._kernels.info import build_info
+from jaxdsp._kernels import library
 
-# The rows in a batch, and the samples in a second.
-_ON_CPU, _ON_ACCELERATOR = (4, 16000), (32, 16000)
+_ROWS_ON_CPU, _ROWS_ON_ACCELERATOR = 4, 32
 _SECONDS_PER_TIMING = 0.2
 _COLUMNS = (
     *("work", "shape", "limit, dB", "kernel, dB", "portable, dB"),
@@ -27,13 +26,11 @@ def check_kernels() -> bool:
     """Prints a table in Markdown, row by row, and returns whether every value was right."""
     device = jax.devices()[0]
     backend = _kernels_for(device)
-    with _using("portable"):
-        info = build_info()
-    versions = ", ".join(f"{name} {info[name]}" for name in ("jaxdsp", "jax", "cuda") if info[name])
-    click.echo(f"{device.device_kind}, {info['machine']}; {versions}; kernels: {backend or 'none'}\n")
+    kernels = f"CUDA {library.cuda_version()}" if backend == "cuda" else backend
+    click.echo(f"{device.device_kind}; JAX {jax.__version__}; kernels: {kernels or 'none'}\n")
     click.echo(f"| {' | '.join(_COLUMNS)} |\n|---|---|{'--:|' * 6}---|")
     verdicts = []
-    for work in all_work(*(_ON_CPU if device.platform == "cpu" else _ON_ACCELERATOR)):
+    for work in all_work(_ROWS_ON_CPU if device.platform == "cpu" else _ROWS_ON_ACCELERATOR):
         cells, verdict = _measure(work, backend)
         shape = " x ".join(map(str, work.arrays[-1].shape))
         click.echo(f"| {' | '.join([work.name, shape, *cells, verdict])} |")
@@ -73,7 +70,9 @@ def _measure(work: Work, backend: str | None) -> tuple[list[str], str]:
             program = jax.jit(lambda *x: work.ours(*x)).lower(*arrays).compile()
         result = np.asarray(program(*arrays))
         with np.errstate(all="ignore"):
-            error = 20 * np.log10(np.linalg.norm(result[ends] - expected) / np.linalg.norm(expected))
+            error = 20 * np.log10(
+                np.linalg.norm(result[ends] - expected) / np.linalg.norm(expected)
+            )
         errors[column], times[column] = f"{error:.0f}", _milliseconds(program, arrays)
         if not (error <= work.limit and np.isfinite(result).all()):
             verdict = "WRONG"

@@ -34,12 +34,12 @@ class Work(NamedTuple):
     limit: float = -120
 
 
-def all_work(rows: int, second: int) -> Iterator[Work]:
-    """Batches of `rows` clips of 10 or 30 seconds, at `second` samples for each."""
+def all_work(rows: int, rate: int = 16000) -> Iterator[Work]:
+    """Batches of `rows` clips of noise, each of 10 seconds or more at `rate`."""
     rng = np.random.default_rng(0)
 
     def noise(seconds: int, rows: int = rows) -> np.ndarray:
-        return rng.standard_normal((rows, seconds * second), np.float32)
+        return rng.standard_normal((rows, seconds * rate), np.float32)
 
     x, speech = noise(10), noise(30)
     biquad, steep = (scipy.signal.butter(order, 0.1, output="sos") for order in (2, 8))
@@ -48,7 +48,7 @@ def all_work(rows: int, second: int) -> Iterator[Work]:
     yield Work("its gradient in x", *_gradients(*_with(steep)), (x,))
     learned = np.tile(np.float32(steep), (rows, 1, 1))
     by_row = _gradients(sosfilt, lambda sos, x: plain_jax.sosfilt(jnp.moveaxis(sos, 0, -1), x))
-    yield Work("its gradient in sos", *by_row, (learned, x), -100)
+    yield Work("its gradient in sos", *by_row, (learned, x))
 
     hann = scipy.signal.get_window("hann", 1024)
     transforms = (
@@ -59,7 +59,7 @@ def all_work(rows: int, second: int) -> Iterator[Work]:
     yield Work("its gradient", *_gradients(*transforms), (x,))
     front_ends = presets.whisper, plain_jax.whisper
     yield Work("presets.whisper", *front_ends, (speech,))
-    yield Work("its gradient", *_gradients(*front_ends), (speech,), -80)
+    yield Work("its gradient", *_gradients(*front_ends), (speech,), -100)
 
     poles, cutoffs = 0.99 + np.tanh(noise(10)) / 100, 0.1 + np.tanh(noise(10)) / 20
     yield Work("linear_recurrence", linear_recurrence, plain_jax.linear_recurrence, (poles, x))
@@ -67,12 +67,13 @@ def all_work(rows: int, second: int) -> Iterator[Work]:
     yield Work("svf", *filters, (x, cutoffs))
     times: dict[str, Any] = {"attack": 80, "release": 800}
     followers = (lambda x: envelope(x, 1, **times)), functools.partial(plain_jax.envelope, **times)
+    # Its poles are rounded to float32, which changes the time constants a little.
     yield Work("envelope", *followers, (x,), -90)
 
     response = KaiserSinc(1, 3, QUALITIES["high"])
     taps = response(np.arange(-response.reach, response.reach + 1))
     resamplers = (lambda x: resample(x, 48000, 16000)), lambda x: plain_jax.decimate(x, taps, 3)
-    yield Work("resample 48 to 16 kHz", *resamplers, (noise(90),), -115)
+    yield Work("resample 48 to 16 kHz", *resamplers, (noise(90),))
 
 
 def _with(sos: np.ndarray) -> tuple[Callable[..., Any], Callable[..., Any]]:

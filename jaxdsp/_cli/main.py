@@ -153,8 +153,8 @@ def show(
 def check() -> None:
     """Hold the kernels against float64, and time them beside the portable path and plain JAX.
 
-    It tries the CUDA kernels on an NVIDIA card, and the CPU's where JAX has no accelerator. The exit
-    status is 1 if a value is wrong.
+    It tries the CUDA kernels on an NVIDIA card, and the CPU's where JAX has no accelerator. The
+    exit status is 1 if a value is wrong.
     """
     with _reported():
         passed = check_kernels()

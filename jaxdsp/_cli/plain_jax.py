@@ -54,7 +54,9 @@ def envelope(x: jax.Array, attack: float, release: float) -> jax.Array:
     """A follower over `(batch, samples)`, with time constants in samples."""
 
     def step(y: jax.Array, level: jax.Array) -> tuple[jax.Array, jax.Array]:
-        y = level + jnp.where(level > y, math.exp(-1 / attack), math.exp(-1 / release)) * (y - level)
+        y = level + jnp.where(level > y, math.exp(-1 / attack), math.exp(-1 / release)) * (
+            y - level
+        )
         return y, y
 
     return jax.lax.scan(step, jnp.zeros(len(x), x.dtype), abs(x).T)[1].T

@@ -1,5 +1,6 @@
 """Linear prediction by Burg's method (1975)."""
 
+import functools
 from typing import Any
 
 import jax
@@ -12,7 +13,7 @@ from jaxdsp._core.runtime import JAX
 from jaxdsp._core.slicing import delayed, pad_time, resized
 from jaxdsp._core.track import Track
 from jaxdsp._kernels.correlate import convolve
-from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
+from jaxdsp._kernels.kernel import TPU_RANGE, Kernel, Native, Results, Table
 from jaxdsp._kernels.pullback import jvp_of
 
 # A pure tone would draw several poles to one place, which rounding the coefficients then scatters,
@@ -35,18 +36,21 @@ def _results(x: Any, _: Any, *, order: int, floor: float) -> Results:
     return [((order + 1,), x.dtype)]
 
 
-def _portable(x: Array, lengths: Array, **params: Any) -> list[Array]:
+def _twin(range_of: type, x: Array, lengths: Array, **params: Any) -> list[Array]:
+    """In double precision, with no number outside the range of the type `range_of`."""
     if (size := block_size(JAX, x.shape, 4)) != x.shape[-1]:
-        return [_recomputed(x, lengths, size, **params).astype(x.dtype)]
-    return [_lattice(doubled(x), lengths, **params)[0].astype(x.dtype)]
+        return [_recomputed(x, lengths, size, range_of, **params).astype(x.dtype)]
+    return [_lattice(doubled(x), lengths, range_of, **params)[0].astype(x.dtype)]
 
 
-def _reflection(noise: Array, energy: Array, cross: Array) -> Array:
-    audible = ~(energy < np.finfo(energy.dtype).tiny ** 0.5)
+def _reflection(noise: Array, energy: Array, cross: Array, range_of: Any) -> Array:
+    audible = ~(energy < float(np.finfo(range_of).tiny) ** 0.5)
     return jnp.where(audible, -2 * cross / jnp.where(audible, energy + noise, 1), 0)
 
 
-def _recomputed(x: Array, lengths: Array, size: int, *, order: int, floor: float) -> Array:
+def _recomputed(
+    x: Array, lengths: Array, size: int, range_of: type, *, order: int, floor: float
+) -> Array:
     """For a long row: each stage filters it anew, a block at a time, and keeps no errors."""
     data = pad_time(jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0), order, 0)
     scale = doubled(Track(data).rescaling())
@@ -65,7 +69,8 @@ def _recomputed(x: Array, lengths: Array, size: int, *, order: int, floor: float
 
     def stage(carry: tuple[Array, ...], m: Array) -> tuple[tuple[Array, ...], None]:
         a, mirrored = carry[0], delayed(carry[1], 1)
-        k = _reflection(noise, *products(m, a, mirrored))
+        energy, cross = products(m, a, mirrored)
+        k = _reflection(noise, energy, cross, range_of)
         return (a + k * mirrored, mirrored + k * a), None
 
     one = resized(jnp.ones_like(scale), order + 1)
@@ -74,11 +79,14 @@ def _recomputed(x: Array, lengths: Array, size: int, *, order: int, floor: float
     return jax.lax.scan(stage, start, jnp.arange(order))[0][0]
 
 
-def _lattice(x: Array, lengths: Array, *, order: int, floor: float) -> list[Array]:
+def _lattice(
+    x: Array, lengths: Array, range_of: Any = None, *, order: int, floor: float
+) -> list[Array]:
+    range_of = range_of or x.dtype
     steps = jnp.arange(x.shape[-1], dtype=np.int32)
     within = steps < lengths[..., None]
     data = jnp.where(within, x, 0)
-    data *= Track(data).rescaling()
+    data *= Track(data.astype(range_of)).rescaling().astype(x.dtype)
     noise = 2 * floor * (data**2).sum(-1, keepdims=True)
 
     def stage(carry: tuple[Array, ...], m: Array) -> tuple[tuple[Array, ...], None]:
@@ -87,7 +95,7 @@ def _lattice(x: Array, lengths: Array, *, order: int, floor: float) -> list[Arra
         f, b, a, mirrored = carry
         f, b = (jnp.where(within & (steps > m), errors, 0) for errors in (f, delayed(b, 1)))
         energy, cross = (terms.sum(-1, keepdims=True) for terms in (f**2 + b**2, f * b))
-        k, mirrored = _reflection(noise, energy, cross), delayed(mirrored, 1)
+        k, mirrored = _reflection(noise, energy, cross, range_of), delayed(mirrored, 1)
         return (f + k * b, b + k * f, a + k * mirrored, mirrored + k * a), None
 
     one = resized(jnp.ones_like(resized(data, 1)), order + 1)
@@ -95,6 +103,10 @@ def _lattice(x: Array, lengths: Array, *, order: int, floor: float) -> list[Arra
     return [jax.lax.scan(stage, start, jnp.arange(order))[0][2]]
 
 
-_TABLE: Table = {"portable": _portable, "cpu": Native.named("burg", "floor")}
+_TABLE: Table = {
+    "portable": functools.partial(_twin, np.float64),
+    "cpu": Native.named("burg", "floor"),
+    "tpu": functools.partial(_twin, TPU_RANGE),
+}
 _KERNEL = Kernel("burg", (1, 0), _results, _TABLE, wide=True)
 _KERNEL.def_tangents(jvp_of(_lattice))

@@ -19,9 +19,9 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.parts import by_parts
 from jaxdsp._core.products import total
 from jaxdsp._core.track import Track
-from jaxdsp._kernels.cascade_blocks import cascade_blocks
+from jaxdsp._kernels.cascade_blocks import Form, cascade_blocks
 from jaxdsp._kernels.cuda import Cuda, span_count
-from jaxdsp._kernels.kernel import Kernel, Native, Results, Table
+from jaxdsp._kernels.kernel import TPU_RANGE, Kernel, Native, Results, Table
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents, jvp_of, with_fused_vjp
 from jaxdsp._kernels.sharding import varying_alike
@@ -87,7 +87,8 @@ def _results(x: Any, state: Any, rounded: Any, remainders: Any, *_: Any, **__: A
     return [(x.shape[-1:], x.dtype), (state.shape[-2:], x.dtype)]
 
 
-def _portable(
+def _twin(
+    form: Form,
     x: Array,
     state: Array,
     rounded: Array,
@@ -97,13 +98,12 @@ def _portable(
     backwards: bool,
     whole: bool,
     concrete: Concrete | None,
-    few_launches: bool = False,
 ) -> list[Array]:
     if concrete is None:
         sections = rounded.astype(np.float64) + remainders
     else:
         sections = concrete.matrices[(None,) * (x.ndim - 1)]
-    return cascade_blocks(_rows(x, lengths, whole), state, sections, backwards, few_launches)
+    return cascade_blocks(_rows(x, lengths, whole), state, sections, backwards, form)
 
 
 def _transpose(
@@ -206,10 +206,11 @@ def _cuda_gradient(rows: int, x: Any, state: Any, *_: Any, **params: Any) -> Nat
 
 
 _TABLE: Table = {
-    "portable": _portable,
+    "portable": functools.partial(_twin, Form()),
     "cpu": Native.named("cascade", "backwards"),
-    "gpu": functools.partial(_portable, few_launches=True),
+    "gpu": functools.partial(_twin, Form(fused=True)),
     "cuda": Cuda(_cuda),
+    "tpu": functools.partial(_twin, Form(range_of=TPU_RANGE)),
 }
 _KERNEL = Kernel("cascade", (1, 2, 3, 3, 0), _results, _TABLE, wide=True)
 _GRADIENTS = {"cpu": Native.named("cascade_gradient", "backwards"), "cuda": Cuda(_cuda_gradient)}

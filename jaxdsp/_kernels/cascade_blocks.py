@@ -7,7 +7,7 @@ This is the block realisation of Burrus (1972).
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -19,60 +19,69 @@ from jaxdsp._core.runtime import JAX
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import pad_time, take_run, tiled
 from jaxdsp._core.track import Track
-from jaxdsp._kernels.state_space import Blocking, Level, Tables, finite, tables
+from jaxdsp._kernels.state_space import Blocking, Level, Tables, saturated, tables
 
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 16, 128
 _LARGEST_LEVEL = 320  # The side of a level's matrix.
 _MOST_SECTIONS = 16  # In one system, whose tables grow with the square of that.
-_OVERFLOW = 1e300
+# A state above this share of the largest number has met an entry that saturated.
+_OVERFLOW = 1e-8
+
+
+class Form(NamedTuple):
+    """What a platform asks of the tables; see `Blocking`."""
+
+    fused: bool = False
+    range_of: type = np.float64
 
 
 def cascade_blocks(
-    x: Track, state: Array, sections: Array, backwards: bool, few_launches: bool
+    x: Track, state: Array, sections: Array, backwards: bool, form: Form
 ) -> list[Array]:
     """Computes what the native cascade does, for float64 `sections`; `cascade` has the shapes."""
     if x.size == 0:
         return [x.data, state]
     u = x.reversed().filled() if backwards else x.filled()
     count, finals = sections.shape[-3], []
-    fused = few_launches and (count == 1 or isinstance(sections, np.ndarray))
+    if count > 1 and not isinstance(sections, np.ndarray):
+        form = form._replace(fused=False)
     if count > _MOST_SECTIONS:
         u = u.astype(np.float64)
     for first in range(0, count, _MOST_SECTIONS):
         part = slice(first, first + _MOST_SECTIONS)
         group = state[..., part, :], sections[..., part, :, :]
-        u, final = _filter_in_parts(x.with_data(u), *group, fused)
+        u, final = _filter_in_parts(x.with_data(u), *group, form)
         finals.append(final)
     y = x.with_data(u.astype(x.dtype))
     y = y.reversed() if backwards else y
     return [y.filled(), jnp.concatenate(finals, axis=-2).astype(x.dtype)]
 
 
-def _blocking(samples: int, rows: int, states: int, fused: bool) -> Blocking:
+def _blocking(samples: int, rows: int, states: int, form: Form) -> Blocking:
     """As coarse as it can be while each table is no larger than the `rows` that share it."""
     side = math.isqrt(samples * rows)
     chunk = min(max(2 ** (min(side, samples).bit_length() - 1), _SHORTEST_CHUNK), _LONGEST_CHUNK)
     chunks, most = math.ceil(samples / chunk), max(min(side, _LARGEST_LEVEL) // states, 4)
     levels = next(levels for levels in range(1, 32) if most**levels >= chunks)
     group = next(group for group in range(1, most + 1) if group**levels >= chunks)
-    return Blocking(chunk, group, levels, fused)
+    return Blocking(chunk, group, levels, *form)
 
 
-def _filter_in_parts(x: Track, state: Array, sections: Array, fused: bool) -> tuple[Array, Array]:
+def _filter_in_parts(x: Track, state: Array, sections: Array, form: Form) -> tuple[Array, Array]:
     def part(first: Any, count: int, state: Array) -> tuple[Array, Array]:
         lengths = jnp.clip(x.lengths - first, 0, count) if x.is_padded else None
         return _filter(
-            x.with_data(steps_from(x.data, first, count), lengths), state, sections, fused
+            x.with_data(steps_from(x.data, first, count), lengths), state, sections, form
         )
 
     return scanned(JAX, part, state, x.size, block_size(JAX, x.data.shape, 2))
 
 
-def _filter(x: Track, state: Array, sections: Array, fused: bool) -> tuple[Array, Array]:
+def _filter(x: Track, state: Array, sections: Array, form: Form) -> tuple[Array, Array]:
     """The output, with anything in its padding, and the state after each row's last sample."""
     batch = jnp.broadcast_shapes(x.data.shape[:-1], state.shape[:-2], sections.shape[:-3])
     n, rows = 2 * sections.shape[-3], nominal_size(batch) // nominal_size(sections.shape[:-3])
-    blocking = _blocking(x.size, rows, n, fused)
+    blocking, fused = _blocking(x.size, rows, n, form), form.fused
     system, chunks = tables(sections, blocking, x.dtype), math.ceil(x.size / blocking.chunk)
 
     u = tiled(x.data, blocking.chunk)
@@ -81,11 +90,12 @@ def _filter(x: Track, state: Array, sections: Array, fused: bool) -> tuple[Array
         driven = (system.reach.swapaxes(-1, -2)[..., None, :, :] * _wide(u)[..., None, :]).sum(-1)
     else:
         driven = matmul(_wide(u), system.reach)
-    starts = _states(driven, _wide(state).reshape(*state.shape[:-2], 1, n), system.levels, fused)
+    starts = _states(driven, _wide(state).reshape(*state.shape[:-2], 1, n), system.levels, form)
 
     # The levels saturate where a state is not finite. From there on, no output is a number.
     steps = jnp.arange(chunks, dtype=np.int32)[:, None]
-    lost = jnp.where(jnp.abs(starts) < _OVERFLOW, chunks, steps).min((-2, -1), keepdims=True)
+    most = _OVERFLOW * float(np.finfo(form.range_of).max)
+    lost = jnp.where(jnp.abs(starts) < most, chunks, steps).min((-2, -1), keepdims=True)
     starts = jnp.where(steps < lost, starts, np.nan)
 
     y = matmul(u, system.response) + _spread(starts, system.observe, fused).astype(x.dtype)
@@ -104,15 +114,16 @@ def _spread(states: Array, table: Array, fused: bool) -> Array:
     return total(states[..., k, None] * table[..., None, k, :] for k in range(states.shape[-1]))
 
 
-def _states(driven: Array, initial: Array, levels: list[Level], fused: bool) -> Array:
+def _states(driven: Array, initial: Array, levels: list[Level], form: Form) -> Array:
     """s[0] = initial and s[c+1] = P s[c] + driven[c], shaped like `driven`, `(..., count, n)`."""
     if not levels:
         return initial
     (within, leaps), (*batch, count, n) = levels[0], driven.shape
     width = leaps.shape[-1]
-    sums = matmul(tiled(finite(driven).reshape(*batch, count * n), width), within)
-    before = _states(sums[..., width:], initial, levels[1:], fused)
-    states = sums[..., :width] + _spread(before, leaps, fused)
+    driven = saturated(driven, form.range_of)
+    sums = matmul(tiled(driven.reshape(*batch, count * n), width), within)
+    before = _states(sums[..., width:], initial, levels[1:], form)
+    states = sums[..., :width] + _spread(before, leaps, form.fused)
     return states.reshape(*states.shape[:-2], -1, n)[..., :count, :]
 
 

@@ -101,7 +101,9 @@ def framed(x: Track, transform: FrameTransform) -> Track:
     return x.with_data(y, counts, zeroed=True)
 
 
-def kernel_arguments(x: Track, counts: Any, transform: FrameTransform) -> tuple[list[Array], dict[str, Any]]:
+def kernel_arguments(
+    x: Track, counts: Any, transform: FrameTransform
+) -> tuple[list[Array], dict[str, Any]]:
     """The kernel's operands and parameters, for clips of `counts` frames."""
     arrays = [cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None]
     operands = [x.data, x.per_row(x.lengths), x.per_row(counts), *arrays]

@@ -57,7 +57,10 @@ class Native:
 
 
 Table = Mapping[str, Twin | Native]
-# The platforms on which each value of JAXDSP_BACKEND uses C++. No card has run the CUDA kernels yet.
+# A TPU makes a double of two float32s, so it has only their range. It has no complex128 at all.
+TPU_RANGE = np.float32
+# The platforms on which each value of JAXDSP_BACKEND uses C++. The CUDA kernels are unproven on a
+# card, so they are not the default.
 _NATIVE_PLATFORMS = {"native": ("cpu",), "cuda": ("cpu", "cuda"), "portable": ()}
 
 

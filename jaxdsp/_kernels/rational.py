@@ -10,11 +10,19 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from jaxdsp._core.dtypes import Array, cast, complex_dtype, doubled, is_complex
+from jaxdsp._core.dtypes import (
+    Array,
+    cast,
+    complex_dtype,
+    complex_of,
+    doubled,
+    is_complex,
+    real_dtype,
+)
 from jaxdsp._core.parts import by_parts
 from jaxdsp._core.runtime import JAX, Runtime
 from jaxdsp._core.slicing import resized
-from jaxdsp._kernels.allpole import allpole
+from jaxdsp._kernels.allpole import allpole, allpole_of_parts
 from jaxdsp._kernels.correlate import convolve
 from jaxdsp._kernels.kernel import Kernel, is_linear, like_first
 from jaxdsp._kernels.pullback import jvp_of, with_fused_vjp
@@ -60,6 +68,20 @@ def _portable(*operands: Array, runtime: Runtime = JAX) -> list[Array]:
     return [_definition(*map(doubled, operands), needed=dtype, runtime=runtime)[0].astype(dtype)]
 
 
+def _on_tpu(*operands: Array) -> list[Array]:
+    """A complex filter as real and imaginary parts, since a TPU has no complex128."""
+    if not is_complex(*operands):
+        return _portable(*operands)
+    dtype, size = real_dtype(operands[0].dtype), operands[0].shape[-1]
+    x, b, a, head, *remainders = ([doubled(v.real), doubled(v.imag)] for v in operands)
+    for parts, remainder in zip((b, a), remainders, strict=False):
+        parts[:] = parts[0] + remainder[0], parts[1] + remainder[1]
+    (rr, ri), (ir, ii) = ([convolve(u, v, 0, size) for v in b] for u in x)
+    drive = rr - ii + resized(head[0], size), ri + ir + resized(head[1], size)
+    y = allpole_of_parts(drive, [part[..., 1:, None] for part in a], dtype)
+    return [complex_of(*(part.astype(dtype) for part in y))]
+
+
 def _transpose(cotangents: Sequence[Array], *operands: Any) -> list[Array | None]:
     (g,), linear = cotangents, [i for i, v in enumerate(operands) if is_linear(v)]
 
@@ -73,6 +95,8 @@ def _transpose(cotangents: Sequence[Array], *operands: Any) -> list[Array | None
 
 
 # On the CPU, too, this is its two kernels.
-_KERNEL = Kernel("rational", (1,) * 6, like_first, {"portable": _portable}, wide=True)
+_KERNEL = Kernel(
+    "rational", (1,) * 6, like_first, {"portable": _portable, "tpu": _on_tpu}, wide=True
+)
 _KERNEL.def_tangents(with_fused_vjp(_KERNEL, jvp_of(_definition), {}))
 _KERNEL.def_transpose(_transpose)

@@ -82,7 +82,11 @@ def _cuda(rows: int, v: Any, *_: Any, backwards: bool) -> NativeCall:
     return recurrence_call("recurrence", rows, v.shape[-1], 2, backwards=backwards)
 
 
-_TABLE = {"cpu": Native.named("recurrence", "backwards"), "cuda": Cuda(_cuda), **by_platform(_portable)}
+_TABLE = {
+    "cpu": Native.named("recurrence", "backwards"),
+    "cuda": Cuda(_cuda),
+    **by_platform(_portable),
+}
 _KERNEL = Kernel("recurrence", (1,) * 6, _results, _TABLE, wide=True)
 _KERNEL.def_tangents(_tangents)
 _KERNEL.def_transpose(_transpose)

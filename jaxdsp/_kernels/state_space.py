@@ -5,6 +5,7 @@ arrays, so that a concrete filter's tables are made on the host and a traced one
 """
 
 import dataclasses
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -22,13 +23,15 @@ from jaxdsp._core.slicing import pad_time, resized
 class Blocking:
     """Chunks of `chunk` samples, gathered into groups of `group`, `levels` times over.
 
-    With `fused`, small products are written out: that saves launches and costs compile time.
+    With `fused`, small products are written out: that saves launches and costs compile time. No
+    entry of a table lies outside the range of the type `range_of`.
     """
 
     chunk: int
     group: int
     levels: int
     fused: bool
+    range_of: type
 
 
 class Level(NamedTuple):
@@ -50,14 +53,14 @@ class Tables(NamedTuple):
 
 def tables(sections: Array, blocking: Blocking, dtype: np.dtype) -> Tables:
     """The tables of `(..., sections, 3, 3)` in series. Only `response` is rounded to `dtype`."""
-    xp = namespace(sections)
+    xp, finite = namespace(sections), functools.partial(saturated, range_of=blocking.range_of)
     with np.errstate(all="ignore"):
         A, B, C, D = _in_series(sections)
         near, *far = _powers(A, blocking)
         reach = finite((near[..., :-1, :, :] * B[..., None, None, :]).sum(-1))  # A^k B
         observe = finite((near[..., :-1, :, :] * C[..., None, :, None]).sum(-2))  # C A^k
         impulse = xp.concatenate([D[..., None], (reach[..., :-1, :] * C[..., None, :]).sum(-1)], -1)
-        response = toeplitz(finite(impulse.astype(dtype)), blocking.chunk)
+        response = toeplitz(saturated(impulse.astype(dtype), dtype), blocking.chunk)
     reach, observe = reach[..., ::-1, :], observe.swapaxes(-1, -2)
     return Tables(response, reach, observe, near, [_level(table) for table in far])
 
@@ -72,10 +75,12 @@ def toeplitz(taps: Array, rows: int) -> Array:
     return skewed.reshape(*batch, rows, width)[..., :columns]
 
 
-def finite(table: Array) -> Array:
-    """Saturates, so that a product with zero is zero even where an unstable system overflows."""
-    most = np.finfo(table.dtype).max
-    return namespace(table).where(abs(table) <= most, table, most)
+def saturated(table: Array, range_of: Any) -> Array:
+    """Stays finite, so that a product with zero is zero even where an unstable system overflows."""
+    xp, limits = namespace(table), np.finfo(range_of)
+    if xp is np:
+        table = np.where(abs(table) < limits.tiny, 0, table)
+    return xp.where(abs(table) <= float(limits.max), table, float(limits.max))
 
 
 def _in_series(m: Array) -> tuple[Array, Array, Array, Array]:
@@ -104,7 +109,7 @@ def _powers(A: Array, blocking: Blocking) -> Sequence[Array]:
             while table.shape[-3] <= count:
                 leap = table[..., -1:, :, :] @ A[..., None, :, :]
                 table = np.concatenate([table, table @ leap], axis=-3)
-            found.append(finite(table[..., : count + 1, :, :]))
+            found.append(saturated(table[..., : count + 1, :, :], blocking.range_of))
             A = table[..., count, :, :]
         return found
     strides = np.cumprod([1, *counts])
@@ -113,7 +118,8 @@ def _powers(A: Array, blocking: Blocking) -> Sequence[Array]:
     )
     bits = exponents >> np.arange(int(exponents.max()).bit_length())[:, None] & 1 == 1
     powers = _two_state_powers(A, bits) if blocking.fused else _squared_and_multiplied(A, bits)
-    return jnp.split(finite(powers), np.cumsum(np.add(counts, 1))[:-1], axis=-3)
+    powers = saturated(powers, blocking.range_of)
+    return jnp.split(powers, np.cumsum(np.add(counts, 1))[:-1], axis=-3)
 
 
 def _squared_and_multiplied(A: Array, bits: np.ndarray) -> Array:

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy.signal as ss
-from contract_table import CASES
+from contract_table import CASES, TURNED_SOS
 from exact import Spectrum
-from programs import compiled_for
+from programs import beyond_a_tpu, compiled_for
 from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
@@ -114,6 +114,49 @@ def test_that_padding_reaches_as_far_as_its_users_read(name, monkeypatch):
     jax.clear_caches()
     rows = as_on("gpu", case.fn, dsp.Padded(*nan_padded(clips, case.size + 7))).unpad()
     jax.tree.map(functools.partial(assert_close, tolerance=case.tolerance), rows, expected)
+
+
+def test_a_tpus_complex_filters_and_their_gradients():
+    x, weights = noise(2, 2, 700) + 1j * noise(2, 2, 700, seed=1)
+    b, a = (np.complex64(c * np.exp(0.7j * np.arange(5))) for c in ss.butter(4, 0.1))
+    poles = np.exp(1j * x.real - 1e-3)
+
+    def run(x, b, a, poles):
+        y, vjp = jax.vjp(dsp.lfilter, b, a, x)
+        recursed, pull = jax.vjp(dsp.linear_recurrence, poles, x)
+        sections = dsp.sosfilt(TURNED_SOS, x)
+        return y, *vjp(weights)[::2], sections, recursed, pull(weights)[1]
+
+    args = x, b, a, poles
+    assert not beyond_a_tpu(jax.jit(run).trace(*args).lower(lowering_platforms=("tpu",)))
+    x, b, a, poles, g = (v.astype(complex) for v in (*args, weights))
+    poles_alone, turns = ss.lfilter([1], a, x), np.cumprod(poles, -1)
+    expected = [
+        ss.lfilter(b, a, x),
+        np.array([(g[:, k:] * poles_alone[:, : 700 - k]).sum() for k in range(5)]),
+        ss.lfilter(b, a, g[:, ::-1])[:, ::-1],
+        ss.sosfilt(TURNED_SOS, x),
+        turns * np.cumsum(x / turns, -1),
+        np.cumsum((g * turns)[:, ::-1], -1)[:, ::-1] / turns,
+    ]
+    for actual, wanted in zip(as_on("tpu", run, *args), expected, strict=True):
+        assert error_db(actual, wanted) < -110
+
+
+def test_a_tpus_narrower_doubles():
+    def run(x, struck):
+        unstable = dsp.sosfilt([1, 0, 0, 1, -1.05, 0], struck)
+        return dsp.sosfilt(sos, x), unstable, dsp.lpc(1e-25 * x, order=2)
+
+    sos, struck = ss.butter(4, 0.3, output="sos"), np.zeros(9000, np.float32)
+    x, struck[5000] = np.float32(ss.lfilter([1], [1, -1, 0.5], noise(9000))), 1
+    assert not beyond_a_tpu(jax.jit(run).trace(x, struck).lower(lowering_platforms=("tpu",)))
+    y, unstable, predictor = map(np.asarray, as_on("tpu", run, x, struck))
+    assert error_db(y, ss.sosfilt(sos, x)) < -120
+    assert not unstable[:5000].any()
+    assert_close(unstable[5000:5300], 1.05 ** np.arange(300))
+    assert not np.isfinite(unstable[7000:]).any()
+    np.testing.assert_allclose(predictor, [1, -1, 0.5], atol=0.02)
 
 
 def test_a_tpus_features_and_gradients_are_the_ffts():

@@ -90,7 +90,8 @@ class Frames {
                    [&](int lane, T sum) { mean(lane) = sum / size; });
       __syncthreads();
     }
-    for (unsigned task = threadIdx.x; task < unsigned(p_.fft.lanes * p_.fft.n); task += blockDim.x) {
+    for (unsigned task = threadIdx.x; task < unsigned(p_.fft.lanes * p_.fft.n);
+         task += blockDim.x) {
       const int lane = task / p_.by_n, i = task - lane * p_.fft.n;
       T value = 0;
       if (lane < count_ && i < size) {

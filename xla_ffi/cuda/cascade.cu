@@ -110,7 +110,7 @@ void find_span_ends(const Call& call, Index rows, const Cascade<T>& cascade, con
          columns);
 }
 
-#define JAXDSP_INSTANTIATE(T)                                                                 \
+#define JAXDSP_INSTANTIATE(T)                                                                \
   template void find_span_ends(const Call&, Index, const Cascade<T>&, const Drive<T>&, bool, \
                                const DeviceRows<double>&, const DeviceRows<double>&);
 JAXDSP_INSTANTIATE(float)

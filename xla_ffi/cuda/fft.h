@@ -111,7 +111,8 @@ class Spectra {
   __device__ void transform(Finish finish) const {
     for (int i = 0; i < plan_.stage_count; ++i) run_stage<false>(plan_.stages[i]);
     if (plan_.n % 2) {
-      for_each(plan_.bins(), [&](int lane, int k) { bin(lane, k) = finish(lane, k, bin(lane, k)); });
+      for_each(plan_.bins(),
+               [&](int lane, int k) { bin(lane, k) = finish(lane, k, bin(lane, k)); });
     } else {
       for_each(plan_.points / 2 + 1, [&](int lane, int k) {
         Point<T>&low = bin(lane, k), &high = bin(lane, plan_.points - k);
@@ -165,12 +166,23 @@ class Spectra {
   template <bool kTransposed>
   __device__ void run_stage(const Stage& stage) const {
     switch (stage.radix) {
-      case 2: run_butterflies<2, kTransposed>(stage); break;
-      case 3: run_butterflies<3, kTransposed>(stage); break;
-      case 4: run_butterflies<4, kTransposed>(stage); break;
-      case 5: run_butterflies<5, kTransposed>(stage); break;
-      case 7: run_butterflies<7, kTransposed>(stage); break;
-      default: run_butterflies<8, kTransposed>(stage);
+      case 2:
+        run_butterflies<2, kTransposed>(stage);
+        break;
+      case 3:
+        run_butterflies<3, kTransposed>(stage);
+        break;
+      case 4:
+        run_butterflies<4, kTransposed>(stage);
+        break;
+      case 5:
+        run_butterflies<5, kTransposed>(stage);
+        break;
+      case 7:
+        run_butterflies<7, kTransposed>(stage);
+        break;
+      default:
+        run_butterflies<8, kTransposed>(stage);
     }
     __syncthreads();
   }

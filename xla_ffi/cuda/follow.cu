@@ -14,9 +14,7 @@
 namespace jaxdsp::gpu {
 namespace {
 
-constexpr int kThreads = 512;
-template <class T>
-constexpr int kSteps = 48 / sizeof(T);  // As many as stay in registers.
+constexpr int kSteps = 8, kThreads = 512;
 
 // The map y -> max(floor, slope y + offset), for a slope that is not negative.
 struct Ramp {
@@ -41,11 +39,11 @@ struct Poles {
   __device__ double step(double y, double x) const { return x + (x > y ? fast : slow) * (y - x); }
 
   // With `all_slow`, the line is that of the slow pole alone, which f has for very high levels.
-  template <class T, int N>
-  __device__ Trial trial(double y, const T (&x)[N], bool all_slow) const {
+  template <class T>
+  __device__ Trial trial(double y, const T (&x)[kSteps], bool all_slow) const {
     Trial found = {Ramp::identity(), 0};
     JAXDSP_UNROLL
-    for (int n = 0; n < N; ++n) {
+    for (int n = 0; n < kSteps; ++n) {
       const bool rises = x[n] > y && !all_slow;
       const double pole = rises ? fast : slow;
       found.rises |= unsigned(rises) << n;
@@ -59,13 +57,13 @@ struct Poles {
 };
 
 // The level that this thread starts from. `level` moves past the tile.
-template <class T, int N>
-__device__ double settled_start(const Poles& poles, const T (&x)[N], double& level) {
+template <class T>
+__device__ double settled_start(const Poles& poles, const T (&x)[kSteps], double& level) {
   constexpr double kTolerance = sizeof(T) == 4 ? 1e-10 : 1e-14;
   // No level lies below the tile's first one and all the samples before it.
   double least = x[0];
   JAXDSP_UNROLL
-  for (int n = 1; n < N; ++n) least = -larger<double>(-least, -x[n]);
+  for (int n = 1; n < kSteps; ++n) least = -larger<double>(-least, -x[n]);
   double guess = -scan(Ramp{-least, 1, 0}).before(-level);
 
   // The slow line carries a peak across any number of threads, and is exact if the fast pole is 0.
@@ -92,7 +90,7 @@ struct Follower {
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     follow_rows(Follower<T> in, Index samples, DeviceRows<T> out) {
-  using FollowerTile = Tile<T, kSteps<T>, kThreads>;
+  using FollowerTile = Tile<T, kSteps, kThreads>;
   const unsigned row = blockIdx.x;
   const double attack = *in.attack[row], release = *in.release[row];
   const T sign = attack <= release ? 1 : -1;
@@ -102,7 +100,7 @@ __global__ void __launch_bounds__(kThreads)
   // A pole that is not a number shows even where it is never taken.
   double level = sign * *in.start[row] + 0 * (attack + release);
   for (Index first = 0; first < samples; first += FollowerTile::size()) {
-    T own[kSteps<T>];
+    T own[kSteps];
     FollowerTile::load(own, [&](int i) { return first + i < samples ? sign * x[first + i] : 0; });
     double value = settled_start(poles, own, level);
     JAXDSP_UNROLL
@@ -119,7 +117,7 @@ void run(const Call& call) {
   const Index samples = call.results[0].extent(0);
   const Follower<T> in = {batch.operand<T>(0, {samples}), batch.operand<T>(1, {}),
                           batch.operand<T>(2, {}), batch.operand<T>(3, {})};
-  launch(call, {batch.rows(), Tile<T, kSteps<T>, kThreads>::threads(samples)}, follow_rows<T>, in,
+  launch(call, {batch.rows(), Tile<T, kSteps, kThreads>::threads(samples)}, follow_rows<T>, in,
          samples, batch.result<T>(0, {samples}));
 }
 

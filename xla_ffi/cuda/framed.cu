@@ -1,6 +1,6 @@
 // framed: padding, window, FFT, power, filters and logarithm in one kernel. A block takes a few
-// consecutive frames, and only its result goes to memory. Frames from a row's count on are zero, and
-// cost no transform.
+// consecutive frames, and only its result goes to memory. Frames from a row's count on are zero,
+// and cost no transform.
 //
 // Two short launches may surround it. One finds the extent of each filter. The other applies a
 // floor that depends on the example's peak.
@@ -142,9 +142,9 @@ void run(const Call& call) {
   const Analysis<T> p(call, batch, call.results[0]);
   const Logarithm<T> logarithm = logarithm_of(call, batch, p);
   const Index rows = batch.rows(), groups = ceil_div(p.frames, p.fft.lanes);
-  const auto out = p.power == 0
-                       ? batch.result<std::complex<T>>(0, {p.outputs(), p.frames}).template parts<T>()
-                       : batch.result<T>(0, {p.outputs(), p.frames});
+  const auto out =
+      p.power == 0 ? batch.result<std::complex<T>>(0, {p.outputs(), p.frames}).template parts<T>()
+                   : batch.result<T>(0, {p.outputs(), p.frames});
   const auto extents = batch.result<std::int32_t>(1, {p.has_filters ? p.features : 0, 2});
   const auto peaks = batch.result<T>(2, {logarithm.terms == 2 ? groups : 0});
   if (rows == 0) return;

@@ -1,8 +1,8 @@
 // framed_adjoint: pulls a cotangent back through `framed` to the signal, recomputing the spectra.
 //
 // A block takes a run of consecutive frames, a few at a time, and overlap-adds their cotangents in
-// scratch memory of its own. A second launch gives each sample the sum of the runs that cover it, at
-// its own place and wherever the padding repeats it.
+// scratch memory of its own. A second launch gives each sample the sum of the runs that cover it,
+// at its own place and wherever the padding repeats it.
 //
 // Options: also run_frames.
 // Scratch: extents (bins or 0, 2), and runs (runs, samples in a run).

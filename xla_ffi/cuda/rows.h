@@ -75,9 +75,7 @@ struct DeviceLengths {
   DeviceRows<const std::int32_t> values;
   Index most;
 
-  __device__ Index operator[](unsigned row) const {
-    return min(Index(max(*values[row], 0)), most);
-  }
+  __device__ Index operator[](unsigned row) const { return min(Index(max(*values[row], 0)), most); }
 };
 
 class DeviceBatch {

@@ -158,7 +158,7 @@ class FrameLanes {
     const T* frames[kWidth] = {};
     for (int lane = 0; lane < kWidth; ++lane) {
       frames[lane] = lane < count ? extended(p_.framing, signal, length, start + lane * hop, size,
-                                                   &edges_[lane * size])
+                                             &edges_[lane * size])
                                   : frames[0];
     }
     rows_to_lanes<V>(frames, size, put);

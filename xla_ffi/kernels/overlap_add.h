@@ -9,8 +9,8 @@
 
 #include "call.h"
 #include "framing.h"
-#include "scratch.h"
 #include "plans.h"
+#include "scratch.h"
 #include "transpose.h"
 
 namespace jaxdsp {

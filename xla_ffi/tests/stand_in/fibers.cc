@@ -102,7 +102,8 @@ bool run_block() {
 
 bool wait_for_block(const char* site, bool vote) {
   const std::string_view name = site, skipped = settings.skipped_barrier;
-  if (!skipped.empty() && name.substr(name.size() - std::min(name.size(), skipped.size())) == skipped) {
+  if (!skipped.empty() &&
+      name.substr(name.size() - std::min(name.size(), skipped.size())) == skipped) {
     return vote;
   }
   votes |= vote;

@@ -124,7 +124,8 @@ void run_after_damaged_calls(const Request& request) {
     ++damaged, refused += !attempt(wrong).empty();
   }
   stand_in::settings.on_launch = [](unsigned, auto&) { return cudaErrorInvalidConfiguration; };
-  expect(attempt(request).find("launch failed") != std::string::npos, "a failed launch is an error");
+  expect(attempt(request).find("launch failed") != std::string::npos,
+         "a failed launch is an error");
   stand_in::settings = {};
   run_once(request);
 }

@@ -149,7 +149,8 @@ void test_resample(Index rows, Index samples, Index in_period, Index out_period,
       double sum = 0;
       for (Index t = 0; t < span && m < counts[row]; ++t) {
         if (first + t < 0 || first + t >= lengths[row]) continue;
-        sum += weights[(panel * span + t) * 16 + m % out_period % 16] * x[row * samples + first + t];
+        sum +=
+            weights[(panel * span + t) * 16 + m % out_period % 16] * x[row * samples + first + t];
       }
       check(y[row * size + m], sum);
     }
