@@ -28,7 +28,7 @@ def test_a_list_gives_each_clip_as_if_alone(clips, path):
         assert_close(features, frontend(clip), 1e-4)
 
 
-def test_it_agrees_with_soxr_and_scipy(clips):
+def test_it_agrees_with_soxr_and_scipy(clips, path):
     x = soxr.resample(clips[0].astype(float), 44100, 16000, "VHQ")
     x = scipy.signal.sosfilt(scipy.signal.butter(2, 60, "high", fs=16000, output="sos"), x)
     # The top bands lie in the resamplers' different transitions.

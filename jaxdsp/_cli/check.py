@@ -12,6 +12,7 @@ import numpy as np
 
 from jaxdsp._cli.check_work import Work, all_work
 from jaxdsp._cli.interruption import stop_if_interrupted
+from jaxdsp._core.compilation import has_nvidia_gpu
 from jaxdsp._kernels import library
 
 _ROWS_ON_CPU, _ROWS_ON_ACCELERATOR = 4, 32
@@ -43,7 +44,7 @@ def _kernels_for(device: Any) -> str | None:
     """The value of JAXDSP_BACKEND that gives a device its kernels, if it has any."""
     if device.platform == "cpu":
         return "native"
-    return "cuda" if "cuda" in device.client.platform_version.lower() else None
+    return "cuda" if has_nvidia_gpu() else None
 
 
 @contextlib.contextmanager

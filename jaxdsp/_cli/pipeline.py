@@ -66,14 +66,14 @@ class Pipeline:
         x = Track(samples, None, Runtime(1))
         for stage in self._stages(rate):
             x = stage.body(x)
-        return self._recipe.finish(x).data
+        return np.asarray(self._recipe.finish(x).data)
 
     def streamed(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
         """The features of one that is not."""
         blocks = itertools.chain([np.zeros((1, 0), np.float32)], blocks)
         chunk = max(min(_CHUNK, 16 * _CHUNK * rate // self._rate), 1)
         bands = _collected(outputs(self._stream(rate), blocks, chunk))
-        return self._recipe.finish(Track(bands, None, Runtime(1))).data
+        return np.asarray(self._recipe.finish(Track(bands, None, Runtime(1))).data)
 
 
 def _collected(parts: Iterator[np.ndarray]) -> np.ndarray:

@@ -86,6 +86,6 @@ def svf(x: jax.Array, cutoff: jax.Array, Q: float) -> jax.Array:
 
 def decimate(x: jax.Array, taps: np.ndarray, factor: int) -> jax.Array:
     """Every `factor`-th output of a centred, symmetric filter over `(batch, samples)`."""
-    weights, margins = taps.astype(x.dtype)[None, None], [(len(taps) // 2,) * 2]
+    weights, margins = jnp.asarray(taps, x.dtype)[None, None], [(len(taps) // 2,) * 2]
     y = jax.lax.conv_general_dilated(x[:, None], weights, (factor,), margins)
     return y[:, 0]

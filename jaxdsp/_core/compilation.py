@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import jax
+from jax.extend.backend import backends
 
 from jaxdsp._core import checks
 from jaxdsp._core.fork import check_not_forked
@@ -26,12 +27,17 @@ def backend() -> str:
     return checks.choice("JAXDSP_BACKEND", value, ("native", "cuda", "portable"))
 
 
+def has_nvidia_gpu() -> bool:
+    """Whether JAX has found one. This starts its backends."""
+    return "cuda" in backends()
+
+
 def check_cuda_is_usable() -> None:
     """Keeps JAXDSP_BACKEND=cuda from running on the CPU unnoticed, where JAX has found no card."""
-    if backend() == "cuda" and jax.default_backend() != "gpu":
+    if backend() == "cuda" and not has_nvidia_gpu():
         raise RuntimeError(
-            "JAXDSP_BACKEND is 'cuda', but JAX has found no GPU. Install jax[cuda13] beside "
-            "NVIDIA's driver, or unset JAXDSP_BACKEND."
+            "JAXDSP_BACKEND is 'cuda', but JAX has found no NVIDIA GPU. Install jax[cuda13] "
+            "beside NVIDIA's driver, or unset JAXDSP_BACKEND."
         )
 
 

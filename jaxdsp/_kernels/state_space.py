@@ -79,8 +79,8 @@ def saturated(table: Array, range_of: Any) -> Array:
     """Stays finite, so that a product with zero is zero even where an unstable system overflows."""
     xp, limits = namespace(table), np.finfo(range_of)
     if xp is np:
-        table = np.where(abs(table) < limits.tiny, 0, table)
-    return xp.where(abs(table) <= float(limits.max), table, float(limits.max))
+        table = np.where(np.abs(table) < limits.tiny, 0, table)
+    return xp.where(xp.abs(table) <= float(limits.max), table, float(limits.max))
 
 
 def _in_series(m: Array) -> tuple[Array, Array, Array, Array]:

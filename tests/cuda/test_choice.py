@@ -122,7 +122,7 @@ def test_asking_for_them_with_no_card_is_an_error_except_on_the_host(monkeypatch
     monkeypatch.setenv("JAXDSP_BACKEND", "cuda")
     for call in (dsp.fft.rfft, jax.jit(lambda x: dsp.fft.rfft(x))):
         with pytest.raises(
-            RuntimeError, match="JAXDSP_BACKEND is 'cuda', but JAX has found no GPU"
+            RuntimeError, match="JAXDSP_BACKEND is 'cuda', but JAX has found no NVIDIA"
         ):
             call(np.ones(4, np.float32))
     assert dsp.host.fft.rfft(np.ones(4))[0] == 4

@@ -11,8 +11,6 @@ from support import assert_close, error_db, noise
 
 import jaxdsp as dsp
 
-pytestmark = pytest.mark.cuda
-
 
 def test_a_traced_butterworth_filter_with_a_low_cutoff(path):
     (b, a), x = np.float32(ss.butter(4, 200, fs=16000)), noise(16000)
@@ -41,6 +39,7 @@ def test_a_row_that_is_far_longer_than_the_filter_remembers(design, kind):
 
 
 @pytest.mark.parametrize("order", [8, 20])
+@pytest.mark.cuda
 def test_a_wide_band_stop_in_scipys_order(order, path):
     sos, x = ss.butter(order, [20, 4000], "bandstop", fs=16000, output="sos"), noise(16000)
     expected = Spectrum(sos, len(x)).filtered(x)
@@ -100,6 +99,7 @@ UNSTABLE = {
 
 
 @pytest.mark.parametrize("name", UNSTABLE)
+@pytest.mark.cuda
 def test_an_unstable_filter_is_silent_until_it_is_struck(name, path):
     (a, fn), x = UNSTABLE[name], np.zeros(100_000, np.float32)
     x[60_000] = 1
@@ -119,6 +119,7 @@ def test_an_unstable_filter_is_silent_until_it_is_struck(name, path):
         lambda x: dsp.envelope(x, 16000),
     ],
 )
+@pytest.mark.cuda
 def test_a_nan_spoils_what_follows_it_and_at_most_a_chunk_before(fn, path):
     x = noise(40_000)
     clean = np.asarray(fn(x))

@@ -6,8 +6,6 @@ from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
 
-pytestmark = pytest.mark.cuda
-
 
 def loop_allpole(a, x, recent):
     y = []
@@ -27,6 +25,7 @@ def loop_envelope(level, attack, release):
 
 @pytest.mark.parametrize("order", [1, 5, 16, 70])
 @pytest.mark.usefixtures("x64")
+@pytest.mark.cuda
 def test_allpole_matches_a_loop(order, path):
     sizes = (2100, 3, 0)
     x = [noise(n, seed=n, dtype=float) for n in sizes]
@@ -39,6 +38,7 @@ def test_allpole_matches_a_loop(order, path):
         assert_close(zf[i], state, 1e-10)
 
 
+@pytest.mark.cuda
 def test_linear_recurrence_has_the_closed_form(path):
     a = np.random.default_rng(0).uniform(0.9, 1.1, 300)
     y, zf = dsp.linear_recurrence(a, np.ones(300), zi=[2.0])
@@ -47,6 +47,7 @@ def test_linear_recurrence_has_the_closed_form(path):
 
 
 @pytest.mark.usefixtures("x64")
+@pytest.mark.cuda
 def test_derivatives_in_coefficients(path, check_derivatives):
     x = noise(2, 70, dtype=float)
     a, zi = 0.2 * noise(3, 70, dtype=float), noise(2, 3, dtype=float)
@@ -65,6 +66,7 @@ def test_derivatives_in_coefficients(path, check_derivatives):
 
 
 @pytest.mark.parametrize("mode", ["lowpass", "highpass", "bandpass", "notch", "allpass"])
+@pytest.mark.cuda
 def test_a_still_svf_is_the_biquad(mode, path):
     x = noise(20000)
     for hz in (30.0, 1000.0, 23000.0):
@@ -72,6 +74,7 @@ def test_a_still_svf_is_the_biquad(mode, path):
         assert error_db(dsp.svf(x, 48000, hz, 2.0, mode=mode), expected) < -90
 
 
+@pytest.mark.cuda
 def test_a_wildly_modulated_svf_matches_a_loop_and_stays_bounded(path):
     rng = np.random.default_rng(0)
     x, hz, Q = noise(5000), rng.choice([20.0, 500.0, 23000.0], 5000), rng.choice([0.5, 50.0], 5000)
@@ -86,12 +89,14 @@ def test_a_wildly_modulated_svf_matches_a_loop_and_stays_bounded(path):
 
 
 @pytest.mark.parametrize(("attack", "release"), [(0.002, 0.1), (0.05, 0.001), (1e-7, 0.3)])
+@pytest.mark.cuda
 def test_envelope_matches_a_loop_on_speech(recordings, attack, release, path):
     x = recordings["198-209-0000.hq.ogg"][0][:40000]
     expected = loop_envelope(np.abs(x).astype(float), 16000 * attack, 16000 * release)
     assert_close(dsp.envelope(x, 16000, attack=attack, release=release), expected, 3e-4)
 
 
+@pytest.mark.cuda
 def test_the_compressor_follows_its_curve_and_its_times(path):
     levels = np.array([-40.0, -23, -20, -17, 0])
     y = dsp.compressor(10 ** (levels[:, None] / 20) * np.ones(4000), 16000, makeup=2.0)
