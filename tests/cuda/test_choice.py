@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 
 import jax
 import numpy as np
@@ -129,10 +128,9 @@ def test_asking_for_them_with_no_card_is_an_error_except_on_the_host(monkeypatch
 
 
 @pytest.mark.native
-def test_an_install_beside_nvcc_has_every_handler():
-    wanted = os.environ.get("JAXDSP_CUDA")
-    if wanted == "OFF" or not (wanted or shutil.which("nvcc")):
-        pytest.skip("there is no nvcc")
+def test_an_install_with_them_has_every_handler():
+    if os.environ.get("JAXDSP_CUDA") != "ON" and not library.cuda_version():
+        pytest.skip("there was no nvcc to build them")
     assert re.fullmatch(r"\d\d\.\d", dsp.build_info()["cuda"])
     for name in set().union(*(kernels for _, kernels in RULE.values())):
         assert library.cuda_target(name) == f"jaxdsp_cuda_{name}"

@@ -63,23 +63,12 @@ struct Drive {
   DeviceRows<const T> signal, state;
 };
 
-template <int kSteps>
-struct Section {
-  double m[3][3];       // [[A, B], [C, D]]
-  double leap[2][2];    // A^kSteps
-  State reach[kSteps];  // A^(kSteps-1-n) B
+struct System {
+  double m[3][3];  // [[A, B], [C, D]]
 
-  template <class T>
-  __device__ void prepare(const T* system, const T* remainder, bool transposed) {
-    for (int i = 0; i < 9; ++i) {
-      (transposed ? m[i % 3][i / 3] : m[i / 3][i % 3]) = double(system[i]) + remainder[i];
-    }
-    State response = {m[0][2], m[1][2]}, first = {1, 0}, second = {0, 1};
-    for (int n = kSteps - 1; n >= 0; --n) {
-      reach[n] = response;
-      step(response, 0), step(first, 0), step(second, 0);
-    }
-    for (int i = 0; i < 2; ++i) leap[i][0] = first[i], leap[i][1] = second[i];
+  __device__ System transposed() const {
+    return {
+        {{m[0][0], m[1][0], m[2][0]}, {m[0][1], m[1][1], m[2][1]}, {m[0][2], m[1][2], m[2][2]}}};
   }
 
   __device__ double step(State& s, double u) const {
@@ -88,12 +77,35 @@ struct Section {
          m[1][2] * u + m[1][0] * s[0] + m[1][1] * s[1]};
     return y;
   }
+};
+
+// A section's tables, in shared memory. Their alignment lets a thread read two entries at once.
+template <int kSteps>
+struct alignas(16) Section {
+  State reach[kSteps];  // A^(kSteps-1-n) B
+  double leap[2][2];    // A^kSteps
+  System system;
+
+  template <class T>
+  __device__ void prepare(const T* rounded, const T* remainder, bool transposed) {
+    System own;
+    JAXDSP_UNROLL
+    for (int i = 0; i < 9; ++i) own.m[i / 3][i % 3] = double(rounded[i]) + remainder[i];
+    system = own = transposed ? own.transposed() : own;
+    State response = {own.m[0][2], own.m[1][2]}, first = {1, 0}, second = {0, 1};
+    for (int n = kSteps - 1; n >= 0; --n) {
+      reach[n] = response;
+      own.step(response, 0), own.step(first, 0), own.step(second, 0);
+    }
+    for (int i = 0; i < 2; ++i) leap[i][0] = first[i], leap[i][1] = second[i];
+  }
 
   // Filters the first `valid` steps in place, and returns the state after them.
   __device__ State filter(State s, double (&u)[kSteps], int valid) const {
+    const System in_registers = system;
     JAXDSP_UNROLL
     for (int n = 0; n < kSteps; ++n) {
-      if (n < valid) u[n] = step(s, u[n]);
+      if (n < valid) u[n] = in_registers.step(s, u[n]);
     }
     return s;
   }

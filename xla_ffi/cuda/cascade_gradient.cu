@@ -24,23 +24,16 @@ struct Workspace {
   DeviceRows<double> ends, columns, adjoint_ends, checkpoints, sums;
 };
 
-// Advances the adjoint state, and returns the cotangent of the section's input.
-__device__ double step_back(const double (&m)[3][3], State& l, double g) {
-  const double pulled = m[2][2] * g + m[0][2] * l[0] + m[1][2] * l[1];
-  l = {m[2][0] * g + m[0][0] * l[0] + m[1][0] * l[1],
-       m[2][1] * g + m[0][1] * l[0] + m[1][1] * l[1]};
-  return pulled;
-}
-
 // The adjoint state with which this thread starts. `carried` enters at the last valid step.
 __device__ State adjoint_start(const Section<kSteps>& section, const State& carried,
                                const double (&g)[kSteps], const Share<kSteps>& share) {
   const auto& leap = section.leap;
+  const System adjoint = section.system.transposed();
   Affine<2> map = {{{leap[0][0], leap[1][0]}, {leap[0][1], leap[1][1]}}, {0, 0}};
   if (share.is_last) map.offset = carried;
   JAXDSP_UNROLL
   for (int n = kSteps - 1; n >= 0; --n) {
-    if (n < share.valid) step_back(section.m, map.offset, g[n]);
+    if (n < share.valid) adjoint.step(map.offset, g[n]);
   }
   const State before = scan</*kReversed=*/true>(map).before.offset;
   return share.is_last ? carried : before;
@@ -52,11 +45,12 @@ __device__ void pull_back_tile(const Section<kSteps>& section, State s, const do
                                double (&g)[kSteps], const Share<kSteps>& share, double* costate,
                                double* sums) {
   State l = adjoint_start(section, {costate[0], costate[1]}, g, share);
+  const System system = section.system, adjoint = system.transposed();
   State seen[kSteps];
   JAXDSP_UNROLL
   for (int n = 0; n < kSteps; ++n) {
     seen[n] = s;
-    section.step(s, u[n]);
+    system.step(s, u[n]);
   }
   double terms[3][3] = {};
   JAXDSP_UNROLL
@@ -65,7 +59,7 @@ __device__ void pull_back_tile(const Section<kSteps>& section, State s, const do
     const double left[] = {l[0], l[1], g[n]}, right[] = {seen[n][0], seen[n][1], u[n]};
     JAXDSP_UNROLL
     for (int i = 0; i < 9; ++i) terms[i / 3][i % 3] += left[i / 3] * right[i % 3];
-    g[n] = step_back(section.m, l, g[n]);
+    g[n] = adjoint.step(l, g[n]);
   }
   if (threadIdx.x == 0) costate[0] = l[0], costate[1] = l[1];
   JAXDSP_UNROLL

@@ -115,7 +115,8 @@ class Spectra {
                [&](int lane, int k) { bin(lane, k) = finish(lane, k, bin(lane, k)); });
     } else {
       for_each(plan_.points / 2 + 1, [&](int lane, int k) {
-        Point<T>&low = bin(lane, k), &high = bin(lane, plan_.points - k);
+        Point<T>& low = bin(lane, k);
+        Point<T>& high = bin(lane, plan_.points - k);
         C a = low, b = k == 0 ? low : high;
         separate(k, a, b);
         low = finish(lane, k, a);
@@ -131,7 +132,8 @@ class Spectra {
       for_each(plan_.n / 2, [&](int lane, int k) { upper_bin(lane, k) = C{0, 0}; });
     } else {
       for_each(plan_.points / 2 + 1, [&](int lane, int k) {
-        Point<T>&low = bin(lane, k), &high = bin(lane, plan_.points - k);
+        Point<T>& low = bin(lane, k);
+        Point<T>& high = bin(lane, plan_.points - k);
         C a = low, b = high;
         separate(k, a, b);
         high = b;
@@ -206,6 +208,7 @@ class Spectra {
     });
   }
 
+  // A whole copy is one access, where the two parts would be read one by one.
   __device__ static Point<T> load(const Point<T>* point) { return *point; }
 
   const FftPlan<T>& plan_;

@@ -37,9 +37,9 @@ Context scheduler;
 const std::function<void()>* current_kernel;
 bool votes, verdict;
 
-[[gnu::noipa]] void jump(Context& to) { __builtin_longjmp(to, 1); }
+[[gnu::noinline, gnu::noipa]] void jump(Context& to) { __builtin_longjmp(to, 1); }
 
-[[gnu::noipa]] void wait_at(const char* site) {
+[[gnu::noinline, gnu::noipa]] void wait_at(const char* site) {
   fibers[threadIdx.x].waits_at = site;
   if (!__builtin_setjmp(fibers[threadIdx.x].context)) jump(scheduler);
 }
@@ -51,7 +51,7 @@ void serve() {
   }
 }
 
-[[gnu::noipa]] void start(Fiber& fiber) {
+[[gnu::noinline, gnu::noipa]] void start(Fiber& fiber) {
   static ucontext_t context;
   fiber.stack.reset(new char[kStackBytes]);
   getcontext(&context);
@@ -61,7 +61,7 @@ void serve() {
   setcontext(&context);
 }
 
-[[gnu::noipa]] void resume(unsigned thread) {
+[[gnu::noinline, gnu::noipa]] void resume(unsigned thread) {
   threadIdx.x = thread;
   if (__builtin_setjmp(scheduler)) return;
   fibers[thread].stack ? jump(fibers[thread].context) : start(fibers[thread]);
