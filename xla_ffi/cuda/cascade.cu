@@ -11,7 +11,7 @@ constexpr int kSteps = 16;
 
 // One block for each e. One more for each column of P runs a span of silence from a unit state.
 template <class T>
-__global__ void __launch_bounds__(kCascadeThreads)
+__global__ void __launch_bounds__(kCascadeThreads, 3)
     run_to_span_ends(const __grid_constant__ Cascade<T> p, Drive<T> drive, bool adjoint,
                      DeviceRows<double> ends, DeviceRows<double> columns) {
   __shared__ Section<kSteps> sections[kMostSections];
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(kCascadeThreads)
 }
 
 template <class T>
-__global__ void __launch_bounds__(kCascadeThreads)
+__global__ void __launch_bounds__(kCascadeThreads, 3)
     filter_spans(const __grid_constant__ Cascade<T> p, Drive<T> drive, DeviceRows<double> ends,
                  DeviceRows<double> columns, DeviceRows<T> out, DeviceRows<T> out_state) {
   __shared__ Section<kSteps> sections[kMostSections];

@@ -78,9 +78,12 @@ __device__ Scan<Map> scan(Map own) {
   if (lane == kWarp - 1) of_warp[warp] = own;
   __syncthreads();
 
+  // Unrolled, these loops would fetch many maps at once and run out of registers.
   Map before = Map::identity();
+  JAXDSP_NO_UNROLL
   for (int i = 0; i < warp; ++i) before = before.then(of_warp[i]);
   Map whole = before;
+  JAXDSP_NO_UNROLL
   for (int i = warp; i < warps; ++i) whole = whole.then(of_warp[i]);
   __syncthreads();
   const Map within_warp = earlier(1);

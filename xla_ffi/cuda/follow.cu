@@ -88,7 +88,7 @@ struct Follower {
 };
 
 template <class T>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 1)
     follow_rows(Follower<T> in, Index samples, DeviceRows<T> out) {
   using FollowerTile = Tile<T, kSteps, kThreads>;
   const unsigned row = blockIdx.x;

@@ -6,9 +6,11 @@
 #ifdef __CUDACC__
 #define JAXDSP_INLINE __host__ __device__ __forceinline__
 #define JAXDSP_UNROLL _Pragma("unroll")
+#define JAXDSP_NO_UNROLL _Pragma("unroll 1")
 #else
 #define JAXDSP_INLINE [[gnu::always_inline]] inline
 #define JAXDSP_UNROLL _Pragma("GCC unroll 16")
+#define JAXDSP_NO_UNROLL
 #endif
 
 namespace jaxdsp {
