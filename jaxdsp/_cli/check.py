@@ -16,7 +16,7 @@ from jaxdsp._core.compilation import has_nvidia_gpu
 from jaxdsp._kernels import library
 
 _ROWS_ON_CPU, _ROWS_ON_ACCELERATOR = 4, 32
-_SECONDS_PER_TIMING = 0.2
+_SECONDS_PER_TIMING, _SLOW_SECONDS, _MOST_CALLS = 0.2, 1.0, 50
 _COLUMNS = (
     *("work", "shape", "limit, dB", "kernel, dB", "portable, dB"),
     *("kernel, ms", "portable, ms", "plain JAX, ms", "verdict"),
@@ -27,7 +27,7 @@ def check_kernels() -> bool:
     """Prints a table in Markdown, row by row, and returns whether every value was right."""
     device = jax.devices()[0]
     backend = _kernels_for(device)
-    kernels = f"CUDA {library.cuda_version()}" if backend == "cuda" else backend
+    kernels = f"CUDA {library.cuda_version() or 'missing'}" if backend == "cuda" else backend
     click.echo(f"{device.device_kind}; JAX {jax.__version__}; kernels: {kernels or 'none'}\n")
     click.echo(f"| {' | '.join(_COLUMNS)} |\n|---|---|{'--:|' * 6}---|")
     verdicts = []
@@ -63,7 +63,8 @@ def _measure(work: Work, backend: str | None) -> tuple[list[str], str]:
     with jax.enable_x64(), jax.default_device(jax.devices("cpu")[0]):
         expected = np.asarray(jax.jit(work.plain)(*(x[ends].astype(float) for x in work.arrays)))
     arrays, verdict = jax.device_put(work.arrays), "right"
-    errors, times = ["-", "-"], ["-", "-", _milliseconds(jax.jit(work.plain), arrays)]
+    plain = jax.jit(work.plain).lower(*arrays).compile()
+    errors, times = ["-", "-"], ["-", "-", _milliseconds(plain, arrays)]
     for column, path in enumerate((backend, "portable")):
         if path is None:
             continue
@@ -92,8 +93,8 @@ def _milliseconds(fn: Callable[..., Any], arrays: Any) -> str:
         result.block_until_ready()
         return (time.perf_counter() - start) / calls
 
-    mean_seconds(1)
-    seconds = mean_seconds(1)
-    if (calls := min(int(_SECONDS_PER_TIMING / seconds), 50)) > 1:
-        seconds = mean_seconds(calls)
+    # A loop over samples takes seconds on a card, and then one call will do.
+    if (seconds := mean_seconds(1)) < _SLOW_SECONDS:
+        calls = int(_SECONDS_PER_TIMING / mean_seconds(1))
+        seconds = mean_seconds(min(max(calls, 1), _MOST_CALLS))
     return np.format_float_positional(1000 * seconds, 3, fractional=False, trim="-")

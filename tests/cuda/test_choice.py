@@ -11,6 +11,7 @@ from programs import WITH_CUDA, compiled_for
 from support import noise, on_path
 
 import jaxdsp as dsp
+from jaxdsp._cli.check_work import all_work
 from jaxdsp._kernels import library
 from tools import stand_in
 
@@ -69,12 +70,19 @@ RULE = {
     "6 batch axes": (lambda x: dsp.stft(x[(None,) * 5], 64), {"framed"}),
     "7 batch axes": (lambda x: dsp.stft(x[(None,) * 6], 64), set()),
 }
+KERNELS = set().union(*(kernels for _, kernels in RULE.values()))
 
 
 @pytest.mark.parametrize("name", RULE)
 def test_what_a_kernel_does_not_cover_takes_the_portable_path(name, called):
     fn, kernels = RULE[name]
     assert set(called(fn)) == kernels
+
+
+def test_jaxdsp_check_reaches_every_kernel(called):
+    reached = [called(w.ours, *(x.shape for x in w.arrays)) for w in all_work(1, 100)]
+    assert all(reached)
+    assert set().union(*reached) == KERNELS
 
 
 def test_a_symbolic_size_takes_the_portable_path(called):
@@ -132,7 +140,7 @@ def test_an_install_with_them_has_every_handler():
     if os.environ.get("JAXDSP_CUDA") != "ON" and not library.cuda_version():
         pytest.skip("there was no nvcc to build them")
     assert re.fullmatch(r"\d\d\.\d", dsp.build_info()["cuda"])
-    for name in set().union(*(kernels for _, kernels in RULE.values())):
+    for name in KERNELS:
         assert library.cuda_target(name) == f"jaxdsp_cuda_{name}"
 
 
