@@ -40,6 +40,8 @@ def test_a_call_is_one_program(name):
 def test_no_private_code_calls_a_public_array_function():
     public = {operator.attrgetter(name.partition("[")[0])(dsp) for name in CASES}
     modules = [module for name, module in sys.modules.items() if name.startswith("jaxdsp.")]
+    # The work of `jaxdsp check` is written as a user would write it.
+    modules = [module for module in modules if module.__name__ != "jaxdsp._cli.check_work"]
     calls = [
         (module, ast.unparse(node.func))
         for module in modules
