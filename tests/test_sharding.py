@@ -29,7 +29,7 @@ def loss(cutoff, x):
 
 @pytest.mark.parametrize("how", ["jit", "shard_map"])
 def test_each_device_works_on_its_own_rows(how, path, request):
-    if (how, path) == ("jit", "portable") and jax.__version_info__ < (0, 11):
+    if how == "jit" and path != "native" and jax.__version_info__ < (0, 11):
         request.applymarker(
             pytest.mark.xfail(reason="this XLA gathers before its own FFT", strict=True)
         )
