@@ -24,6 +24,7 @@ class Case:
     values: str = "real"  # Or "positive" or "complex".
     tolerance: float = 2e-5
     loop: int = 64  # The most steps that a loop may take on accelerators.
+    tpu_loop: int | None = None  # The same on a TPU, where that differs.
     open_loops: int = 0  # Loops that run until they converge. Each has a test of its rounds.
     gathers: bool = False  # Whether it reads from places that no slice could describe.
     smooth: bool = True  # Whether finite differences can check its derivatives.
@@ -132,7 +133,7 @@ def keyless(dsp):
     """The cases for jaxdsp or for its host. A name may be followed by a variant in brackets."""
     cases = {f"signal.{name}": case for name, case in like_scipy(dsp.signal).items()} | {
         "sosfiltfilt[complex]": Case(
-            lambda x: dsp.sosfiltfilt(TURNED_SOS, x), values="complex", loop=782
+            lambda x: dsp.sosfiltfilt(TURNED_SOS, x), values="complex", tpu_loop=782
         ),
         "stft[complex]": Case(lambda x: dsp.stft(x, 21, 8), values="complex"),
         "istft[complex]": features(lambda x: dsp.istft(x, onesided=False), values="complex"),

@@ -354,7 +354,8 @@ def test_accelerators_get_no_custom_call_and_no_work_by_the_sample(case, platfor
     assert "custom_call" not in text
     bounds = loop_bounds(text)
     assert bounds.count(None) == case.open_loops
-    assert max(filter(None, bounds), default=0) <= case.loop
+    most = case.tpu_loop if platform == "tpu" and case.tpu_loop else case.loop
+    assert max(filter(None, bounds), default=0) <= most
     assert case.gathers or gathered(text) < 50_000
     products = [line for line in text.splitlines() if "hlo.dot_g" in line or "hlo.convol" in line]
     assert all("HIGHEST" in line for line in products)
