@@ -19,12 +19,13 @@ from jaxdsp._core.dtypes import Array
 from jaxdsp._core.parts import by_parts
 from jaxdsp._core.products import total
 from jaxdsp._core.track import Track
-from jaxdsp._kernels.cascade_blocks import Form, cascade_blocks
+from jaxdsp._kernels.cascade_blocks import cascade_blocks
 from jaxdsp._kernels.cuda import Cuda, span_count
 from jaxdsp._kernels.kernel import TPU_RANGE, Kernel, Native, Results, Table
 from jaxdsp._kernels.library import NativeCall
 from jaxdsp._kernels.pullback import Tangents, jvp_of, with_fused_vjp
 from jaxdsp._kernels.sharding import varying_alike
+from jaxdsp._kernels.state_space import Form
 
 # As in cascade.cu and cascade_gradient.cu: the samples in a tile, and the most sections.
 _CUDA_TILE, _CUDA_SECTIONS = 2048, 32

@@ -7,7 +7,7 @@ This is the block realisation of Burrus (1972).
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -19,20 +19,13 @@ from jaxdsp._core.runtime import JAX
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import pad_time, take_run, tiled
 from jaxdsp._core.track import Track
-from jaxdsp._kernels.state_space import Blocking, Level, Tables, saturated, tables
+from jaxdsp._kernels.state_space import Blocking, Form, Level, Tables, saturated, tables
 
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 16, 128
 _LARGEST_LEVEL = 320  # The side of a level's matrix.
 _MOST_SECTIONS = 16  # In one system, whose tables grow with the square of that.
 # A state above this share of the largest number has met an entry that saturated.
 _OVERFLOW = 1e-8
-
-
-class Form(NamedTuple):
-    """What a platform asks of the tables; see `Blocking`."""
-
-    fused: bool = False
-    range_of: type = np.float64
 
 
 def cascade_blocks(
@@ -64,7 +57,7 @@ def _blocking(samples: int, rows: int, states: int, form: Form) -> Blocking:
     chunks, most = math.ceil(samples / chunk), max(min(side, _LARGEST_LEVEL) // states, 4)
     levels = next(levels for levels in range(1, 32) if most**levels >= chunks)
     group = next(group for group in range(1, most + 1) if group**levels >= chunks)
-    return Blocking(chunk, group, levels, *form)
+    return Blocking(chunk, group, levels, form)
 
 
 def _filter_in_parts(x: Track, state: Array, sections: Array, form: Form) -> tuple[Array, Array]:

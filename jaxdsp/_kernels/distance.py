@@ -5,7 +5,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.dtypes import Array
 from jaxdsp._core.safe_math import larger
 from jaxdsp._core.track import Track
 from jaxdsp._kernels import framed
@@ -29,12 +29,8 @@ def arguments(
     x: Track, y: Array, transform: FrameTransform, least: float
 ) -> tuple[tuple[Array, ...], dict[str, Any]]:
     """The kernel's operands and parameters."""
-    lengths = x.row_lengths, x.per_row(transform.framing.count(x.lengths))
-    window, *filters = (
-        cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None
-    )
-    operands = x.data, *lengths, window, y, x.xp.asarray(least, x.dtype), *filters
-    return operands, {"analysis": transform.analysis, "whole": not x.is_padded}
+    (data, lengths, counts, window, *filters), params, _ = framed.kernel_arguments(x, transform)
+    return (data, lengths, counts, window, y, x.xp.asarray(least, x.dtype), *filters), params
 
 
 def _results(x: Any, *_: Any, analysis: Analysis, whole: bool) -> Results:

@@ -95,19 +95,19 @@ class FrameTransform:
 
 def framed(x: Track, transform: FrameTransform) -> Track:
     """Transforms each frame of `(..., samples)`, which gives `(..., bins or bands, frames)`."""
-    counts = transform.framing.count(x.lengths)
-    operands, params = kernel_arguments(x, counts, transform)
+    operands, params, counts = kernel_arguments(x, transform)
     (y,) = KERNEL(*operands, runtime=x.runtime, **params)
     return x.with_data(y, counts, zeroed=True)
 
 
 def kernel_arguments(
-    x: Track, counts: Any, transform: FrameTransform
-) -> tuple[list[Array], dict[str, Any]]:
-    """The kernel's operands and parameters, for clips of `counts` frames."""
+    x: Track, transform: FrameTransform
+) -> tuple[list[Array], dict[str, Any], Any]:
+    """The kernel's operands and parameters, and each clip's number of frames."""
+    counts = transform.framing.count(lengths := x.lengths)
     arrays = [cast(v, x.dtype) for v in (transform.window, transform.filters) if v is not None]
-    operands = [x.data, x.per_row(x.lengths), x.per_row(counts), *arrays]
-    return operands, {"analysis": transform.analysis, "whole": not x.is_padded}
+    operands = [x.data, x.per_row(lengths), x.per_row(counts), *arrays]
+    return operands, {"analysis": transform.analysis, "whole": not x.is_padded}, counts
 
 
 def framing_options(framing: Framing) -> dict[str, float]:

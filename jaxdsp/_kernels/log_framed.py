@@ -20,8 +20,7 @@ def log_framed(x: Track, transform: FrameTransform, log: Logarithm) -> Track:
     """`log(framed(x, transform))`, for a transform that has filters."""
     if x.runtime.threads:
         return log(framed.framed(x, transform))
-    counts = transform.framing.count(x.lengths)
-    operands, params = framed.kernel_arguments(x, counts, transform)
+    operands, params, counts = framed.kernel_arguments(x, transform)
     floors = cast(log.floors, x.dtype)
     (y,) = _KERNEL(*operands, floors, scale=log.scale, reference=log.reference, **params)
     return x.with_data(y, counts, zeroed=True)

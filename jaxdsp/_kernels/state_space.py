@@ -19,19 +19,25 @@ from jaxdsp._core.products import matmul
 from jaxdsp._core.slicing import pad_time, resized
 
 
-@dataclasses.dataclass(frozen=True)
-class Blocking:
-    """Chunks of `chunk` samples, gathered into groups of `group`, `levels` times over.
+class Form(NamedTuple):
+    """What a platform asks of the tables.
 
     With `fused`, small products are written out: that saves launches and costs compile time. No
     entry of a table lies outside the range of the type `range_of`.
     """
 
+    fused: bool = False
+    range_of: type = np.float64
+
+
+@dataclasses.dataclass(frozen=True)
+class Blocking:
+    """Chunks of `chunk` samples, gathered into groups of `group`, `levels` times over."""
+
     chunk: int
     group: int
     levels: int
-    fused: bool
-    range_of: type
+    form: Form
 
 
 class Level(NamedTuple):
@@ -53,7 +59,7 @@ class Tables(NamedTuple):
 
 def tables(sections: Array, blocking: Blocking, dtype: np.dtype) -> Tables:
     """The tables of `(..., sections, 3, 3)` in series. Only `response` is rounded to `dtype`."""
-    xp, finite = namespace(sections), functools.partial(saturated, range_of=blocking.range_of)
+    xp, finite = namespace(sections), functools.partial(saturated, range_of=blocking.form.range_of)
     with np.errstate(all="ignore"):
         A, B, C, D = _in_series(sections)
         near, *far = _powers(A, blocking)
@@ -109,7 +115,7 @@ def _powers(A: Array, blocking: Blocking) -> Sequence[Array]:
             while table.shape[-3] <= count:
                 leap = table[..., -1:, :, :] @ A[..., None, :, :]
                 table = np.concatenate([table, table @ leap], axis=-3)
-            found.append(saturated(table[..., : count + 1, :, :], blocking.range_of))
+            found.append(saturated(table[..., : count + 1, :, :], blocking.form.range_of))
             A = table[..., count, :, :]
         return found
     strides = np.cumprod([1, *counts])
@@ -117,8 +123,8 @@ def _powers(A: Array, blocking: Blocking) -> Sequence[Array]:
         [s * np.arange(n + 1) for s, n in zip(strides, counts, strict=False)]
     )
     bits = exponents >> np.arange(int(exponents.max()).bit_length())[:, None] & 1 == 1
-    powers = _two_state_powers(A, bits) if blocking.fused else _squared_and_multiplied(A, bits)
-    powers = saturated(powers, blocking.range_of)
+    powers = _two_state_powers(A, bits) if blocking.form.fused else _squared_and_multiplied(A, bits)
+    powers = saturated(powers, blocking.form.range_of)
     return jnp.split(powers, np.cumsum(np.add(counts, 1))[:-1], axis=-3)
 
 
