@@ -8,7 +8,7 @@ BUILD := -C build-dir=$(KERNELS)
 ONE_ISA ?= ON
 CORES := $(shell getconf _NPROCESSORS_ONLN)
 CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.cu' -o -name '*.h')
-BUILD_INPUTS := pyproject.toml CMakeLists.txt $(shell find xla_ffi -type f -not -path '*/tests/*')
+BUILD_INPUTS := pyproject.toml CMakeLists.txt $(shell find xla_ffi -type f -not -path '*/test*')
 
 .PHONY: demo test test-originals test-downstream test-cross test-aarch64 test-ppc64le test-wide
 .PHONY: test-sanitizers test-address test-thread notebooks docs stubs bench-torch

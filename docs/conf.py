@@ -5,7 +5,7 @@ import re
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
-from jaxdsp._signal.borrowed import BORROWED
+from jaxdsp._signal.scipy_names import SCIPY_NAMES
 from tools.public import members
 
 project = html_title = "jaxdsp"
@@ -23,7 +23,7 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autosummary_ignore_module_all = False
 autosummary_imported_members = True
-autosummary_context = {"borrowed": {"jaxdsp.signal": BORROWED}}
+autosummary_context = {"borrowed": {"jaxdsp.signal": SCIPY_NAMES}}
 napoleon_use_ivar = True
 
 

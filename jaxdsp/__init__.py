@@ -33,13 +33,13 @@ with _deferred_interrupts():
         spectral_rolloff,
     )
     from jaxdsp._analysis.yin import yin
+    from jaxdsp._boundary import Padded
     from jaxdsp._bucketing.batching import batches, pad_to_bucket
     from jaxdsp._bucketing.bucketed import bucketed
     from jaxdsp._bucketing.buckets import Buckets
     from jaxdsp._bucketing.compilations import count_compilations
     from jaxdsp._convolution.conv1d import conv1d
     from jaxdsp._convolution.convolution import convolve, correlate, fftconvolve
-    from jaxdsp._core.padded import Padded
     from jaxdsp._design.response import freqz, freqz_sos, group_delay
     from jaxdsp._design.sections import Sections
     from jaxdsp._design.steady_state import lfilter_zi, sosfilt_zi
@@ -67,9 +67,9 @@ with _deferred_interrupts():
     from jaxdsp._filters.sosfilt import sosfilt
     from jaxdsp._filters.time_varying import allpole, linear_recurrence, svf
     from jaxdsp._filters.zero_phase import filtfilt, sosfiltfilt
-    from jaxdsp._kernels.info import build_info
     from jaxdsp._resampling.resample import resample
     from jaxdsp._resampling.scipy_style import decimate, resample_poly
+    from jaxdsp._runtime.info import build_info
     from jaxdsp._spectral.decibels import amplitude_to_db, db_to_amplitude, db_to_power, power_to_db
     from jaxdsp._spectral.features import cmvn, delta, mfcc
     from jaxdsp._spectral.frames import frame, overlap_add

@@ -8,7 +8,6 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike, namespace, standard_promotion
-from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._design.cookbook import (
     allpass,
     bandpass,
@@ -21,7 +20,8 @@ from jaxdsp._design.cookbook import (
 )
 from jaxdsp._design.firwin import firwin
 from jaxdsp._design.prototypes import bessel, butter, cheby1, cheby2, ellip
-from jaxdsp._design.sections import Sections, as_cascade, orders, sections_of
+from jaxdsp._design.sections import Sections, as_cascade, filter_orders, unchecked_sections
+from jaxdsp._runtime.transfers import embed_constants_if_guarded
 
 __all__ = [
     "allpass",
@@ -46,10 +46,19 @@ __all__ = [
 _LOG_FREQUENCY, _LOG_DAMPING = 9.0, 6.0
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def cascade(*filters: Sections | ArrayLike) -> Sections:
-    """Joins `Sections` or `sos` arrays in series. Their leading axes broadcast.
+    """Joins filters in series.
+
+    Args:
+        *filters: `Sections`, or arrays in scipy's `sos` form. Their leading axes broadcast.
+
+    Returns:
+        `Sections` that hold all of their sections, in order.
+
+    See Also:
+        `jaxdsp.sosfilt` applies the result.
 
     Example:
         >>> low = dsp.design.lowshelf(48000, 100.0, 3.0)
@@ -62,11 +71,11 @@ def cascade(*filters: Sections | ArrayLike) -> Sections:
     batch = checks.broadcast(**{f"filters[{i}]": p.analog.shape[:-2] for i, p in enumerate(parts)})
     xp = namespace(parts)
     rows = [xp.broadcast_to(p.analog, batch + p.analog.shape[-2:]) for p in parts]
-    analog, total = xp.concatenate(rows, -2), sum(map(orders, parts))
-    return sections_of(analog, total if isinstance(total, int) else None)
+    analog, total = xp.concatenate(rows, -2), sum(map(filter_orders, parts))
+    return unchecked_sections(analog, total if isinstance(total, int) else None)
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 def stable(params: ArrayLike) -> Sections:
     """Sections that are stable for every value of their parameters, for learning.
 
@@ -77,6 +86,15 @@ def stable(params: ArrayLike) -> Sections:
         params: Shape `(..., sections, 5)`: the logarithms of `tan(pi * frequency / sample_rate)`
             and of `1 / Q`, which saturate smoothly at ±9 and ±6; then how much of the high-pass,
             band-pass and low-pass outputs to add to the input.
+
+    Returns:
+        `Sections` with the leading axes of `params`.
+
+    See Also:
+        `peaking` and the shelves learn settings that a person can read.
+
+    References:
+        V. Zavalishin, "The Art of VA Filter Design", chapter 4.
 
     Example:
         >>> dsp.sosfilt(dsp.design.stable(jnp.zeros((2, 5))), jnp.arange(3.0))

@@ -15,18 +15,18 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxdsp._core import checks, plain
-from jaxdsp._core.blocks import block_size, steps_from, summed
-from jaxdsp._core.boundary import as_track, run
+from jaxdsp._boundary import Signal, Track, as_track, run, with_rank
+from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, namespace
-from jaxdsp._core.extension import extended
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Signal, with_rank
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.distance import distance
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.framed import FrameTransform
-from jaxdsp._kernels.spectral_loss import spectral_loss, weighted
+from jaxdsp._framing.blocks import block_size, slice_time, sum_blocks
+from jaxdsp._framing.extension import extend_ends
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.distance.op import distance
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.spectral_loss.op import spectral_loss
+from jaxdsp._ops.spectral_loss.reference import weighted_distances
+from jaxdsp._ops.stft.transform import FrameTransform
+from jaxdsp._runtime import plain
 from jaxdsp._spectral.mel import checked_mel
 from jaxdsp._spectral.stft import stft_for
 
@@ -52,8 +52,8 @@ def multi_resolution_stft(
         estimate: Shape `(..., samples)`.
         target: The same shape.
         fft_sizes: `n_fft` for each resolution.
-        hop_sizes: The hop for each.
-        win_lengths: The Hann window's length for each.
+        hop_sizes: The hop for each resolution.
+        win_lengths: The Hann window's length for each resolution.
         w_sc: The weight of the spectral convergence.
         w_log_mag: The weight of the log distance.
         eps: The least power in a bin.
@@ -61,20 +61,26 @@ def multi_resolution_stft(
     Returns:
         Shape `(...)`.
 
+    See Also:
+        `multi_scale_mel` compares mel bands.
+
+    References:
+        R. Yamamoto, E. Song and J.-M. Kim, "Parallel WaveGAN", 2020.
+
     Example:
         >>> x = jax.random.normal(jax.random.key(0), (4000,))
         >>> round(float(dsp.losses.multi_resolution_stft(2 * x, x) - np.log(2)), 3)
         1.0
     """
     x, y = _checked_pair(estimate, target)
-    sizes = _zipped(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
+    sizes = _zip_checked(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
     transforms = [
-        _without_zeros(stft_for(x, n_fft, hop, width, "hann", True, "reflect", 1.0), width)
+        _move_zeros_after(stft_for(x, n_fft, hop, width, "hann", True, "reflect", 1.0), width)
         for n_fft, hop, width in sizes
     ]
     weights = [checks.number("w_log_mag", w_log_mag), checks.number("w_sc", w_sc)]
     least = checks.positive("eps", eps) ** 0.5
-    return run(_summed_losses, x, y, transforms, least, np.array(weights, x.dtype) / len(sizes))
+    return run(_sum_of_losses, x, y, transforms, least, np.array(weights, x.dtype) / len(sizes))
 
 
 def multi_scale_mel(
@@ -99,6 +105,12 @@ def multi_scale_mel(
     Returns:
         Shape `(...)`.
 
+    See Also:
+        `multi_resolution_stft` compares every bin.
+
+    References:
+        R. Kumar and others, "High-fidelity audio compression with improved RVQGAN", 2023.
+
     Example:
         >>> x = jax.random.normal(jax.random.key(0), (4000,))
         >>> round(float(dsp.losses.multi_scale_mel(10 * x, x, 24000)), 3)
@@ -108,10 +120,10 @@ def multi_scale_mel(
     common = {"sample_rate": sample_rate, "power": 1, "pad_mode": "reflect"}
     transforms = [
         checked_mel(x, {"n_fft": width, "n_mels": bands, **common})
-        for width, bands in _zipped(win_lengths=win_lengths, n_mels=n_mels)
+        for width, bands in _zip_checked(win_lengths=win_lengths, n_mels=n_mels)
     ]
     weights = np.array([1 / math.log(10)], x.dtype)
-    return run(_summed_losses, x, y, transforms, checks.positive("eps", eps), weights)
+    return run(_sum_of_losses, x, y, transforms, checks.positive("eps", eps), weights)
 
 
 def si_sdr(
@@ -129,6 +141,12 @@ def si_sdr(
     Returns:
         Shape `(...)`.
 
+    See Also:
+        `multi_resolution_stft` ignores phase.
+
+    References:
+        J. Le Roux and others, "SDR: half-baked or well done?", 2019.
+
     Example:
         >>> estimate, target = jnp.array([10.0, 1.0]), jnp.array([3.0, 0.0])
         >>> round(float(dsp.losses.si_sdr(estimate, target, zero_mean=False)))
@@ -138,7 +156,7 @@ def si_sdr(
     return run(_si_sdr, *_checked_pair(estimate, target), eps, zero_mean=zero_mean)
 
 
-def _zipped(**lists: Sequence[int]) -> tuple[tuple[int, ...], ...]:
+def _zip_checked(**lists: Sequence[int]) -> tuple[tuple[int, ...], ...]:
     if (
         not all(isinstance(v, Sequence) and v for v in lists.values())
         or len(set(map(len, lists.values()))) > 1
@@ -159,10 +177,12 @@ def _checked_pair(estimate: Signal, target: Signal) -> tuple[Track, Track]:
             f"target must have the estimate's shape {x.data.shape}, got {y.data.shape}"
         )
     dtype = np.promote_types(x.dtype, y.dtype)
-    return x.with_data(plain.converted(x.data, dtype)), y.with_data(plain.converted(y.data, dtype))
+    return x.with_data(plain.cast_argument(x.data, dtype)), y.with_data(
+        plain.cast_argument(y.data, dtype)
+    )
 
 
-def _alike(x: Track, y: Track) -> tuple[Track, Track]:
+def _with_common_lengths(x: Track, y: Track) -> tuple[Track, Track]:
     """Gives both the shorter lengths."""
     lengths = None
     if x.is_padded or y.is_padded:
@@ -171,22 +191,22 @@ def _alike(x: Track, y: Track) -> tuple[Track, Track]:
     return Track(x.data, lengths, x.runtime), Track(y.data, lengths, x.runtime)
 
 
-def _summed_losses(
+def _sum_of_losses(
     x: Track, y: Track, transforms: list[FrameTransform], least: float, weights: Array
 ) -> Array:
     """The loss of Yamamoto and others (2020) or, with one weight, of Kumar and others (2023)."""
-    xp, pair, margin = x.xp, _alike(x, y), max(t.framing.left for t in transforms)
+    xp, pair, margin = x.xp, _with_common_lengths(x, y), max(t.framing.left for t in transforms)
     after = max(t.framing.right for t in transforms)
     # Long signals are extended once, for all the transforms.
-    samples = functools.cache(lambda: [extended(v, margin, after, "reflect") for v in pair])
+    samples = functools.cache(lambda: [extend_ends(v, margin, after, "reflect") for v in pair])
 
     def block(transform: FrameTransform, counts: Array, first: Any, steps: int) -> Array:
         bare = Framing(transform.framing.size, transform.framing.hop)
         start = margin - transform.framing.left + first * bare.hop
         lengths = xp.broadcast_to(bare.span(xp.clip(counts - first, 0, steps)), x.data.shape[:-1])
-        ours, wanted = (steps_from(v, start, bare.span(steps)) for v in samples())
+        ours, wanted = (slice_time(v, start, bare.span(steps)) for v in samples())
         run = Track(ours, lengths, x.runtime)
-        return distance(run, wanted, transform.reframed(bare), least).sum(-1)
+        return distance(run, wanted, transform.with_framing(bare), least).sum(-1)
 
     def loss(transform: FrameTransform) -> Array:
         framing = transform.framing
@@ -194,13 +214,13 @@ def _summed_losses(
         size = block_size(x.runtime, (*x.data.shape[:-1], count), transform.analysis.n_fft)
         if size == count:
             return spectral_loss(pair[0], pair[1].data, transform, least, weights)
-        sums = summed(x.runtime, functools.partial(block, transform, counts), count, size)
-        return weighted(sums, counts, transform.rows, weights)
+        sums = sum_blocks(x.runtime, functools.partial(block, transform, counts), count, size)
+        return weighted_distances(sums, counts, transform.rows, weights)
 
     return functools.reduce(operator.add, map(loss, transforms))
 
 
-def _without_zeros(transform: FrameTransform, width: int) -> FrameTransform:
+def _move_zeros_after(transform: FrameTransform, width: int) -> FrameTransform:
     """Moves the zeros around a window to after it, where they are free. Only phases change."""
     framing, spare = transform.framing, transform.framing.size - width
     left, right = framing.left - spare // 2, framing.right - (spare - spare // 2)
@@ -211,23 +231,23 @@ def _without_zeros(transform: FrameTransform, width: int) -> FrameTransform:
 
 def _si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:
     """As Le Roux and others (2019) define it, of signals brought to a mean magnitude of 1."""
-    x, y = _alike(x, y)
-    xp, runtime, pair = x.xp, x.runtime, (x.filled(), y.filled())
+    x, y = _with_common_lengths(x, y)
+    xp, runtime, pair = x.xp, x.runtime, (x.fill_padding(), y.fill_padding())
     count = xp.maximum(x.row_lengths[..., None], 1).astype(x.dtype)
-    averages = xp.stack(_values_and_sizes.sums(runtime, *pair)) / count
+    averages = xp.stack(_values_and_magnitudes.sums(*pair, runtime=runtime)) / count
     means, sizes = averages[:2] * zero_mean, runtime.stop_gradient(averages[2:])
     x_gain, y_gain = 1 / xp.where(sizes < np.finfo(x.dtype).tiny, 1, sizes)
     if x.is_padded:  # Padding that holds the mean comes to zero.
         pair = xp.where(x.mask, pair[0], means[0]), xp.where(x.mask, pair[1], means[1])
-    cross, energy = _projection.sums(runtime, *pair, *means, y_gain)
+    cross, energy = _projection.sums(*pair, *means, y_gain, runtime=runtime)
     scale = cross * x_gain / (energy + eps)
-    lost = _distortion.sums(runtime, *pair, *means, x_gain, y_gain * scale)
-    ratio = (scale**2 * energy / (lost + eps))[..., 0]
+    distortion = _distortion.sums(*pair, *means, x_gain, y_gain * scale, runtime=runtime)
+    ratio = (scale**2 * energy / (distortion + eps))[..., 0]
     return xp.where(x.row_lengths == 0, 0, -10 * xp.log10(ratio + eps))
 
 
 @Elementwise
-def _values_and_sizes(x: Array, y: Array) -> tuple[Array, ...]:
+def _values_and_magnitudes(x: Array, y: Array) -> tuple[Array, ...]:
     return x, y, namespace(x).abs(x), namespace(x).abs(y)
 
 

@@ -14,8 +14,7 @@ scipy's own. [Coming from scipy](scipy.md) lists those, and the ones that are mi
 
 from typing import TYPE_CHECKING, Any
 
-from jaxdsp._core.fork import imported
-from jaxdsp._signal.borrowed import BORROWED, borrowed
+from jaxdsp._runtime.fork import lazy_import
 from jaxdsp._signal.chirp_z import czt, zoom_fft
 from jaxdsp._signal.convolution import convolve, correlate, fftconvolve, oaconvolve
 from jaxdsp._signal.design import bessel, butter, cheby1, cheby2, ellip, firwin, iirnotch, iirpeak
@@ -35,6 +34,7 @@ from jaxdsp._signal.peaks import find_peaks
 from jaxdsp._signal.power import coherence, csd, periodogram, welch
 from jaxdsp._signal.rates import decimate, resample_poly, upfirdn
 from jaxdsp._signal.responses import freqz, freqz_sos, group_delay
+from jaxdsp._signal.scipy_names import SCIPY_NAMES, from_scipy
 from jaxdsp._signal.smoothing import detrend, medfilt, savgol_coeffs, savgol_filter
 from jaxdsp._signal.systems import dlsim
 from jaxdsp._signal.time_frequency import istft, spectrogram, stft
@@ -94,13 +94,13 @@ __all__ = [
     "welch",
     "zoom_fft",
 ]
-__all__ += BORROWED
+__all__ += SCIPY_NAMES
 
 
 def __getattr__(name: str) -> Any:
     if name == "ShortTimeFFT":
-        return imported("jaxdsp._signal.short_time_fft").ShortTimeFFT
-    return borrowed(__name__, name)
+        return lazy_import("jaxdsp._signal.short_time_fft").ShortTimeFFT
+    return from_scipy(__name__, name)
 
 
 def __dir__() -> list[str]:

@@ -12,7 +12,7 @@ from contract_table import loss_of
 from programs import PATHS, WITH_CUDA
 from support import noise, use_backend
 
-from jaxdsp._core import plain
+from jaxdsp._runtime import plain
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -86,7 +86,7 @@ def on_cpu(monkeypatch, request):
 @pytest.fixture
 def compiled(monkeypatch):
     """Sends calls on concrete arrays through the compiler, as an accelerator does."""
-    monkeypatch.setattr(plain, "viewed", lambda _: None)
+    monkeypatch.setattr(plain, "numpy_views", lambda _: None)
 
 
 @pytest.fixture

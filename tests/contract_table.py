@@ -13,7 +13,7 @@ import scipy.signal
 from support import noise
 
 import jaxdsp as dsp
-from jaxdsp._signal.borrowed import BORROWED
+from jaxdsp._signal.scipy_names import SCIPY_NAMES
 
 
 @dataclasses.dataclass(frozen=True)
@@ -514,7 +514,7 @@ OTHERS = {
         *("butter", "cheby1", "cheby2", "ellip", "bessel", "iirnotch", "iirpeak", "firwin"),
         *("freqz", "freqz_sos", "sosfreqz", "group_delay", "lfilter_zi", "sosfilt_zi", "lfiltic"),
         "savgol_coeffs",
-        *BORROWED,
+        *SCIPY_NAMES,
         "dlsim",  # Its time comes first.
     )
 }

@@ -9,10 +9,10 @@ import jax
 import numpy as np
 import pytest
 
-from jaxdsp._kernels.kernel import Kernel
+from jaxdsp._primitive import Kernel
 from tools.stand_in import cuda_kernels
 
-_CHOICE = Kernel.native
+_CHOICE = Kernel.native_implementation
 _present = contextlib.ExitStack()
 _present.path = None
 
@@ -54,7 +54,7 @@ def on_path(path):
     with pytest.MonkeyPatch.context() as patch, contextlib.ExitStack() as stack:
         # Without the CPU's kernels, a call on concrete arrays is compiled too, as on a card.
         patch.setenv("JAXDSP_BACKEND", "portable" if path == "cuda" else path)
-        patch.setattr(Kernel, "native", _CHOICE)
+        patch.setattr(Kernel, "native_implementation", _CHOICE)
         if path == "cuda":
             stack.enter_context(cuda_kernels())
         yield

@@ -14,9 +14,9 @@ from programs import compiled_for, lowered_for
 from support import noise, run_python
 
 import jaxdsp as dsp
-from jaxdsp._core.runtime import JAX
-from jaxdsp._kernels.interpolate import interpolate
-from jaxdsp._kernels.kaiser import Quality
+from jaxdsp._ops.interpolate.op import interpolate
+from jaxdsp._ops.resample.kaiser import Quality
+from jaxdsp._runtime import JAX
 
 pytestmark = [pytest.mark.native, pytest.mark.usefixtures("on_cpu")]
 on_linux = pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="it needs glibc")
@@ -60,10 +60,14 @@ def every_kernel(x):
 def test_every_kernel_from_eight_threads_at_once():
     inputs = [noise(1, 70_000, seed=seed) for seed in range(8)]
     lowered = jax.jit(every_kernel).lower(inputs[0])
-    listed = (Path(__file__).parents[1] / "xla_ffi/kernels/kernels.h").read_text()
-    listed = listed.partition("JAXDSP_FOR_EACH_HOST_KERNEL")[0]
+    listed = "".join(f.read_text() for f in Path(__file__).parents[1].glob("xla_ffi/ops/*/cpu*.cc"))
     called = set(re.findall(r"custom_call @jaxdsp_(\w+)", lowered.as_text()))
-    assert called == set(re.findall(r" X\((\w+)\)", listed))
+    assert called == set(re.findall(r"DEFINE_KERNEL\w*\((\w+)", listed)) - {
+        "conv1d",
+        "elementwise",
+        "standardise",
+        "swap_axes",
+    }
 
     run, together = lowered.compile(), threading.Barrier(8)
     expected = [run(x) for x in inputs]
@@ -110,7 +114,7 @@ for i, n in enumerate(np.random.default_rng(0).integers(1, len(x), 10_000).tolis
 def growth(fn, *core, dtype=np.float32):
     """How memory on the native path, and arithmetic, grow with ten times the samples.
 
-    A native call reports no arithmetic, so that is counted on the twins, which do the same sums.
+    A native call reports no arithmetic, so that is counted in plain JAX, which does the same sums.
     """
 
     def cost(samples):

@@ -199,7 +199,7 @@ def test_elsewhere_a_symbolic_length_is_a_clear_error(name):
 def test_the_native_path_exports_with_its_custom_calls_allowed(name):
     case, x = CASES[name], CASES[name].input(3)
     spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("rows, _", like=x.shape), x.dtype)
-    kernels = ("framed", "logarithm", "cascade", "resample_periodic")
+    kernels = ("stft", "logarithm", "cascade", "resample_periodic")
     allowed = [jax.export.DisabledSafetyCheck.custom_call(f"jaxdsp_{k}") for k in kernels]
     program = jax.export.export(jax.jit(lambda x: case.fn(x)), disabled_checks=allowed)(spec)
     assert "custom_call @jaxdsp" in program.mlir_module()

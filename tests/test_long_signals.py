@@ -12,9 +12,9 @@ from programs import PATHS, compiled_for
 from support import assert_close, nan_padded, noise
 
 import jaxdsp as dsp
-from jaxdsp._core import blocks
+from jaxdsp._framing import blocks
 
-# Each stands for one use of `_core/blocks.py`.
+# Each stands for one use of `_framing/blocks.py`.
 IN_BLOCKS = {
     name: CASES[name]
     for name in (

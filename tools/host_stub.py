@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from jaxdsp import host
-from jaxdsp._signal.borrowed import BORROWED
+from jaxdsp._signal.scipy_names import SCIPY_NAMES
 
 STUBS = {
     Path(inspect.getfile(module)).with_suffix(".pyi"): module
@@ -28,7 +28,7 @@ _REWRITES = {
     "SignalKind": "Kind",
     "Kind": "HostKind",
 }
-_HOMES = {"HostKind": "jaxdsp._core.padded", "overload": "typing"}
+_HOMES = {"HostKind": "jaxdsp._boundary.padded", "overload": "typing"}
 
 
 def _signatures(fn: Callable[..., object], module: ast.Module) -> Iterator[str]:
@@ -60,7 +60,7 @@ def render(hosted: ModuleType) -> str:
     imports, functions = {"import numpy as np"}, []
     for name in hosted.__all__:
         member = getattr(hosted, name)
-        if name in BORROWED:
+        if name in SCIPY_NAMES:
             imports.add(f"from scipy.signal import {name}")
         elif inspect.isclass(member):
             imports.add("from typing import Any")

@@ -8,7 +8,7 @@ import click
 
 import jaxdsp
 from jaxdsp._cli.main import main
-from jaxdsp._signal.borrowed import BORROWED
+from jaxdsp._signal.scipy_names import SCIPY_NAMES
 
 
 def members() -> Iterator[tuple[str, Any]]:
@@ -21,7 +21,7 @@ def _within(name: str, member: Any) -> Iterator[tuple[str, Any]]:
     yield name, member
     if inspect.ismodule(member):
         for inner in member.__all__:
-            if name.endswith("signal") and inner in BORROWED:
+            if name.endswith("signal") and inner in SCIPY_NAMES:
                 yield f"{name}.{inner}", None  # Its signature is scipy's affair.
             else:
                 yield from _within(f"{name}.{inner}", getattr(member, inner))

@@ -12,8 +12,8 @@ from unittest import mock
 import filelock
 import jax
 
-from jaxdsp._kernels import library
-from jaxdsp._kernels.kernel import Kernel
+from jaxdsp._primitive import Kernel
+from jaxdsp._runtime import library
 
 _ROOT = Path(__file__).parents[1]
 
@@ -44,7 +44,9 @@ def cuda_kernels(only_count: bool = False) -> Iterator[None]:
     target = functools.partial(_target, "counted" if only_count else "cuda")
     on_card = jax.default_backend() == "gpu"
     with (
-        mock.patch.object(Kernel, "native", lambda kernel, _: kernel.natives.get("cuda")),
+        mock.patch.object(
+            Kernel, "native_implementation", lambda kernel, _: kernel.natives.get("cuda")
+        ),
         mock.patch.object(library, "cuda_target", library.cuda_target if on_card else target),
     ):
         yield

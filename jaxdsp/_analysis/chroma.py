@@ -5,17 +5,15 @@ from typing import Unpack
 
 import numpy as np
 
-from jaxdsp._analysis.tuning import estimated_tuning
+from jaxdsp._analysis.tuning import estimate_tuning
+from jaxdsp._boundary import Kind, Track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
-from jaxdsp._core.framing import MAX_FFT
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import highest, quotient, safe_power
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.dense import product
-from jaxdsp._kernels.framed import FrameTransform
-from jaxdsp._spectral.given import checked_source, kept, of_each_frame
+from jaxdsp._core.safe_math import peak_or_nan, safe_divide, safe_power
+from jaxdsp._framing.framing import MAX_FFT
+from jaxdsp._ops.conv1d.op import matrix_product
+from jaxdsp._ops.stft.transform import FrameTransform
+from jaxdsp._spectral.sources import checked_source, describe_frames, transform_if_short
 from jaxdsp._spectral.stft import StftOptions
 
 _A0 = 27.5
@@ -42,6 +40,8 @@ def chroma_stft(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames, in samples.
         S: A power spectrogram, `(..., bins, frames)`, in place of `x`.
         n_chroma: Classes in an octave.
         tuning: The offset from A = 440 Hz, as a fraction of a class. It may be traced. By default
@@ -50,10 +50,16 @@ def chroma_stft(
         ctroct: The octave, counted from 27.5 Hz, that has the most weight.
         octwidth: The deviation in octaves of that Gaussian weight, or None for equal weights.
         base_c: Whether the first class is C instead of A.
-        **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
+        **stft_options: `win_length`, `window`, `center` and `pad_mode`, which go to `stft`.
 
     Returns:
         Shape `(..., n_chroma, frames)`.
+
+    See Also:
+        `chroma_cqt` resolves low notes better.
+
+    References:
+        D. P. W. Ellis, "Chroma feature analysis and synthesis", 2007.
 
     Example:
         >>> a4 = np.sin(2 * np.pi * 440 / 22050 * np.arange(4096))
@@ -77,15 +83,15 @@ def chroma_stft(
 
 
 def _norms(values: Array, p: float) -> Array:
-    peak = highest(values, (-2,))
+    peak = peak_or_nan(values, (-2,))
     if p == math.inf:
         return peak
-    return peak * safe_power(safe_power(quotient(values, peak), p).sum(-2, keepdims=True), 1 / p)
+    return peak * safe_power(safe_power(safe_divide(values, peak), p).sum(-2, keepdims=True), 1 / p)
 
 
-def normalised(values: Array, p: float | None) -> Array:
+def normalise_frames(values: Array, p: float | None) -> Array:
     """Each frame of `(..., classes, frames)` over its p-norm, unless that is None."""
-    return values if p is None else quotient(values, _norms(values, p))
+    return values if p is None else safe_divide(values, _norms(values, p))
 
 
 def _chroma(
@@ -100,9 +106,9 @@ def _chroma(
     first: int,
     norm: float | None,
 ) -> Track:
-    source, (centre, spread) = kept(x, transform), gaussian
+    source, (centre, spread) = transform_if_short(x, transform), gaussian
     if tuning is None:
-        tuning = estimated_tuning(*source, width, classes, n_fft)
+        tuning = estimate_tuning(*source, width, classes, n_fft)
     # Each bin's pitch in classes above A0. Bin 0 stands an octave and a half below bin 1.
     bins = np.arange(n_fft // 2 + 2.0).clip(2**-1.5)
     pitches = classes * np.log2(bins * width / _A0)
@@ -112,4 +118,6 @@ def _chroma(
     weights = x.xp.exp(-2 * (((gaps.astype(x.dtype) - tuning) % classes - half) / reach) ** 2)
     octaves = (pitches[:-1].astype(x.dtype) - tuning) / classes
     weights *= x.xp.exp(-0.5 * ((octaves - centre) / spread) ** 2) / _norms(weights, 2)
-    return of_each_frame(*source, lambda S: normalised(product(weights, S, x.runtime), norm))
+    return describe_frames(
+        *source, lambda S: normalise_frames(matrix_product(weights, S, x.runtime), norm)
+    )

@@ -6,28 +6,26 @@ import math
 
 import numpy as np
 
-from jaxdsp._analysis.chroma import normalised
-from jaxdsp._analysis.cqt import C1, Scale, decimations, highest_frequency, octave_signals
-from jaxdsp._analysis.tuning import estimated_tuning
+from jaxdsp._analysis.chroma import normalise_frames
+from jaxdsp._analysis.cqt import C1, CqtFilters, decimations, highest_frequency, octave_signals
+from jaxdsp._analysis.tuning import estimate_tuning
+from jaxdsp._boundary import Kind, Track, check_time_is_last, run
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.blocks import in_segments
-from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_of
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.products import total
-from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.products import add_all
 from jaxdsp._core.safe_math import magnitude
-from jaxdsp._core.slicing import resized
-from jaxdsp._core.track import Track
-from jaxdsp._kernels import fft
-from jaxdsp._kernels.dense import product
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.formula import paired
-from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
+from jaxdsp._core.slicing import resize_time
+from jaxdsp._framing.blocks import map_segments
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.conv1d.op import matrix_product
+from jaxdsp._ops.elementwise.formula import complex_in_formula
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.fft.op import dft
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._ops.stft.transform import Analysis, FrameTransform
 from jaxdsp._resampling.resample import checked_filter
-from jaxdsp._spectral.given import audio_or
+from jaxdsp._runtime import Runtime
+from jaxdsp._spectral.sources import audio_or_features
 from jaxdsp._spectral.stft import checked_spectrogram
 
 _SPARSITY = 0.01
@@ -54,24 +52,33 @@ def chroma_cqt(
 
     Args:
         x: Shape `(..., samples)`.
-        sample_rate: In Hz. It, `hop_length` and `fmin` are as for `cqt`.
-        C: Those magnitudes, `(..., bins, frames)`, in place of `x` and `sample_rate`.
+        sample_rate: In Hz.
+        hop_length: The step between frames. Each factor of 2 in it makes an octave cheaper.
+        C: The magnitudes of a `cqt`, `(..., bins, frames)`, in place of `x` and `sample_rate`.
+        fmin: The first bin's frequency in Hz, by default C1, 32.7.
         norm: Each frame is divided by this p-norm, unless it is None.
         threshold: A class below this becomes zero first.
-        tuning: As for `cqt`. By default it is estimated for each row.
+        tuning: Raises every frequency by this fraction of a bin. By default it is estimated for
+            each row.
         n_chroma: Classes in an octave.
-        n_octaves: How many are folded. The last must lie below half the sample rate.
-        bins_per_octave: A multiple of `n_chroma`, or None for that itself.
+        n_octaves: How many octaves are folded. The last must lie below half the sample rate.
+        bins_per_octave: A multiple of `n_chroma`, or None for `n_chroma` itself.
 
     Returns:
         Shape `(..., n_chroma, 1 + samples // hop_length)`.
+
+    See Also:
+        `chroma_stft` is cheaper.
+
+    References:
+        C. Schörkhuber and A. Klapuri, "Constant-Q transform toolbox for music processing", 2010.
 
     Example:
         >>> a4 = np.sin(2 * np.pi * 440 / 22050 * np.arange(22050))
         >>> int(dsp.chroma_cqt(a4, 22050)[:, 20].argmax())
         9
     """
-    track, classes = audio_or(x, C, "C"), checks.integer("n_chroma", n_chroma, 1, 1200)
+    track, classes = audio_or_features(x, C, "C"), checks.integer("n_chroma", n_chroma, 1, 1200)
     octave = classes if bins_per_octave is None else bins_per_octave
     if (octave := checks.integer("bins_per_octave", octave, 1, 1200)) % classes:
         raise ValueError(
@@ -84,7 +91,7 @@ def chroma_cqt(
     least = None if threshold is None else checks.number("threshold", threshold)
     norm = None if norm is None else checks.exponent("norm", norm)
     if C is not None:
-        return run(_of_magnitudes, track, fold, least, norm=norm)
+        return run(_chroma_of_magnitudes, track, fold, least, norm=norm)
     rate, hop = (
         checks.positive("sample_rate", sample_rate),
         checks.integer("hop_length", hop_length),
@@ -92,7 +99,7 @@ def chroma_cqt(
     offset = 0 if tuning is None else checks.number("tuning", tuning, -1200, 1200)
     bins = octave * checks.integer("n_octaves", n_octaves, 1, 24)
     Q = 1 / math.tanh(math.log(2) / octave)
-    scale = Scale(
+    scale = CqtFilters(
         lowest / rate * 2 ** (offset / octave), bins, octave, Q, "hann", 1, _SPARSITY, True
     )
     if (top := rate * highest_frequency(scale)) > rate / 2:
@@ -102,7 +109,9 @@ def chroma_cqt(
         )
     check_time_is_last(track, hop)
     peaks = checked_spectrogram(track, 2048, 512, 1.0, {}) if tuning is None else None
-    return run(_of_audio, track, peaks, fold, least, scale=scale, rate=rate, hop=hop, norm=norm)
+    return run(
+        _chroma_of_audio, track, peaks, fold, least, scale=scale, rate=rate, hop=hop, norm=norm
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -122,7 +131,7 @@ class _Bank:
         return slice(max(math.floor(low), 0), math.ceil(2 * self.lowest * spread * self.size))
 
 
-def _bank(scale: Scale, lowest: float, leeway: float) -> _Bank:
+def _bank(scale: CqtFilters, lowest: float, leeway: float) -> _Bank:
     size = 2 ** max(math.ceil(math.log2(scale.Q / lowest) + leeway / scale.per_octave), 1)
     if size * scale.per_octave > _MOST_WEIGHTS:
         raise ValueError(
@@ -144,24 +153,24 @@ def _weights(bank: _Bank, tuning: Array, runtime: Runtime) -> Array:
     window = xp.where((n >= 0) & (n < taps), (1 - xp.cos(2 * np.pi * n / taps)) / taps, 0)
     angles = 2 * np.pi * frequencies * (n + start)
     atoms = complex_of(window * xp.cos(angles), window * xp.sin(angles))
-    spectra = fft.transform(atoms, "fft", size, runtime=runtime)[..., : size // 2 + 1]
+    spectra = dft(atoms, "fft", size, runtime=runtime)[..., : size // 2 + 1]
     sizes = xp.abs(spectra)
     spectra, near = spectra[..., bank.band], sizes[..., bank.band]
     # A value is dropped if it and all smaller ones are within the share, as those outside are.
     ranked = xp.sort(near, -1)
-    total, kept = sizes.sum(-1, keepdims=True), ranked.sum(-1, keepdims=True)
-    enough = total - kept + ranked.cumsum(-1) >= _SPARSITY * total
+    whole, within = sizes.sum(-1, keepdims=True), ranked.sum(-1, keepdims=True)
+    enough = whole - within + ranked.cumsum(-1) >= _SPARSITY * whole
     least = xp.where(enough, ranked, np.inf).min(-1, keepdims=True)
     return xp.where(near < least, 0, spectra) * (lengths**0.5 / size)
 
 
-def _of_audio(
+def _chroma_of_audio(
     x: Track,
     peaks: FrameTransform | None,
     fold: Array,
     least: float | None,
     *,
-    scale: Scale,
+    scale: CqtFilters,
     rate: float,
     hop: int,
     norm: float | None,
@@ -169,7 +178,7 @@ def _of_audio(
     xp, tuning = x.xp, x.xp.zeros((), x.dtype)
     if peaks is not None:
         n_fft = peaks.framing.size
-        tuning = estimated_tuning(x, peaks, rate / n_fft, scale.per_octave, n_fft)
+        tuning = estimate_tuning(x, peaks, rate / n_fft, scale.per_octave, n_fft)
 
     @functools.cache
     def matrix(bank: _Bank) -> Array:
@@ -184,35 +193,41 @@ def _of_audio(
     banks = [_bank(scale, factor * float(octave[0]), leeway) for factor, octave in octaves]
     matrices = list(map(matrix, banks))
 
-    def folded(x: Track) -> Array:
+    def sum_octaves(x: Track) -> Array:
         count, parts = 1 + x.size // hop, []
         for factor, bank, weights, low in zip(
             factors, banks, matrices, octave_signals(x, factors), strict=True
         ):
             framing = Framing(bank.size, hop // factor, bank.size // 2, bank.size // 2)
-            X = framed(low, FrameTransform(np.ones(bank.size), Analysis(framing, None))).data
-            X = resized(X[..., bank.band, :], count)
-            y = product(weights, xp.concatenate([X.real, X.imag], -2), x.runtime)
+            X = transform_frames(
+                low, FrameTransform(np.ones(bank.size), Analysis(framing, None))
+            ).data
+            X = resize_time(X[..., bank.band, :], count)
+            y = matrix_product(weights, xp.concatenate([X.real, X.imag], -2), x.runtime)
             parts.append(
-                _length(x.runtime, y[..., : bank.count, :], y[..., bank.count :, :], factor**0.5)
+                _scaled_magnitude(
+                    y[..., : bank.count, :], y[..., bank.count :, :], factor**0.5, runtime=x.runtime
+                )
             )
-        return total(parts)
+        return add_all(parts)
 
     margin = factors[-1] * (banks[-1].size // 2 + checked_filter(2, 1, "high").taps)
-    sums = in_segments(x, folded, hop, margin, -(-2 * banks[0].size // hop))[
+    sums = map_segments(x, sum_octaves, hop, margin, -(-2 * banks[0].size // hop))[
         ..., : 1 + x.size // hop
     ]
-    return _of_magnitudes(x.with_data(sums, 1 + x.lengths // hop), fold, least, norm=norm)
+    return _chroma_of_magnitudes(x.with_data(sums, 1 + x.lengths // hop), fold, least, norm=norm)
 
 
 @Elementwise
-def _length(real: Array, imag: Array, gain: float) -> Array:
-    return gain * magnitude(paired(real, imag))
+def _scaled_magnitude(real: Array, imag: Array, gain: float) -> Array:
+    return gain * magnitude(complex_in_formula(real, imag))
 
 
-def _of_magnitudes(C: Track, fold: Array, least: float | None, *, norm: float | None) -> Track:
+def _chroma_of_magnitudes(
+    C: Track, fold: Array, least: float | None, *, norm: float | None
+) -> Track:
     columns = np.arange(C.data.shape[-2]) % fold.shape[1]
-    sums = product(fold[:, columns], C.filled(), C.runtime)
+    sums = matrix_product(fold[:, columns], C.fill_padding(), C.runtime)
     return C.with_data(
-        normalised(sums if least is None else C.xp.where(sums < least, 0, sums), norm)
+        normalise_frames(sums if least is None else C.xp.where(sums < least, 0, sums), norm)
     )

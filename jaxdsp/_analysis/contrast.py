@@ -6,15 +6,14 @@ from typing import Unpack
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.extremes import Bands, extremes
-from jaxdsp._kernels.framed import FrameTransform
+from jaxdsp._ops.extremes.op import extremes
+from jaxdsp._ops.extremes.reference import Bands
+from jaxdsp._ops.stft.transform import FrameTransform
 from jaxdsp._spectral.decibels import checked_floors, decibels
-from jaxdsp._spectral.given import checked_source, of_each_frame
+from jaxdsp._spectral.sources import checked_source, describe_frames
 from jaxdsp._spectral.stft import StftOptions
 
 
@@ -37,16 +36,25 @@ def spectral_contrast(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames, in samples.
         S: Magnitudes, `(..., bins, frames)`, in place of `x`.
         fmin: The top of the first band, in Hz.
         n_bands: How many octaves follow it. The last reaches up to half the sample rate.
         quantile: The share of a band's bins that is averaged at each end.
-        top_db: As for `power_to_db`, for the peaks and for the valleys.
-        linear: Whether to give their difference, and not in dB.
-        **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
+        top_db: No peak is lower than this far below the clip's highest, and likewise for the
+            valleys. None turns that off.
+        linear: Whether to give the difference of the magnitudes, and not of their decibels.
+        **stft_options: `win_length`, `window`, `center` and `pad_mode`, which go to `stft`.
 
     Returns:
         Shape `(..., n_bands + 1, frames)`.
+
+    See Also:
+        `spectral_flatness` is one such number for the whole spectrum.
+
+    References:
+        D.-N. Jiang and others, "Music type classification by spectral contrast feature", 2002.
 
     Example:
         >>> dsp.spectral_contrast(jnp.ones((3, 16000)), 16000).shape
@@ -88,7 +96,7 @@ def _bands(rate: float, n_fft: int, fmin: float, count: int, quantile: float) ->
 def _contrast(
     x: Track, transform: FrameTransform | None, floors: Array | None, *, bands: Bands
 ) -> Track:
-    valley, peak = of_each_frame(x, transform, lambda S: extremes(S, bands, x.runtime))
+    valley, peak = describe_frames(x, transform, lambda S: extremes(S, bands, x.runtime))
     if floors is not None:
         valley, peak = decibels(valley, floors), decibels(peak, floors)
     return peak.with_data(peak.data - valley.data)

@@ -8,16 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
 from jaxdsp._convolution.conv1d import apply_kernels
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_of, is_complex, real_dtype
-from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.track import Track
-from jaxdsp._core.windows import WindowName, hashable, named_window
+from jaxdsp._core.windows import WindowName, hashable_window, named_window
+from jaxdsp._framing.extension import PadMode
+from jaxdsp._framing.framing import Framing
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 
 C1 = 440 * 2 ** (-45 / 12)
@@ -25,7 +22,7 @@ _MOST_WEIGHTS = 2**25
 
 
 @dataclasses.dataclass(frozen=True)
-class Scale:
+class CqtFilters:
     """The filters. Frequencies are in cycles per sample of the input."""
 
     lowest: float
@@ -44,7 +41,7 @@ class Scale:
 
 
 @functools.lru_cache(maxsize=8)
-def highest_frequency(filters: Scale) -> float:
+def highest_frequency(filters: CqtFilters) -> float:
     """Where the highest filter's main lobe ends."""
     window = named_window(filters.window, 1000)
     bandwidth = len(window) * (window**2).sum() / window.sum() ** 2
@@ -82,10 +79,16 @@ def cqt(
         sparsity: The share of each filter's spectrum that is dropped, smallest values first.
         window: A name or tuple for `scipy.signal.get_window`.
         scale: Whether to divide each bin by the square root of its filter's length.
-        pad_mode: As for `stft`.
+        pad_mode: How the ends are extended: "constant" (zeros), "reflect", "symmetric" or "edge".
 
     Returns:
         Complex, shape `(..., n_bins, 1 + samples // hop_length)`.
+
+    See Also:
+        `chroma_cqt` folds it into one octave, and `stft` has evenly spaced bins.
+
+    References:
+        C. Schörkhuber and A. Klapuri, "Constant-Q transform toolbox for music processing", 2010.
 
     Example:
         >>> a4 = np.sin(2 * np.pi * 440 / 22050 * np.arange(22050))
@@ -98,12 +101,12 @@ def cqt(
     lowest = C1 if fmin is None else checks.positive("fmin", fmin)
     if not isinstance(window, str | tuple):
         raise TypeError(f"window must be a name or a tuple, got {window!r:.80}")
-    filters = Scale(
+    filters = CqtFilters(
         lowest / rate * 2 ** (checks.number("tuning", tuning, -1200, 1200) / per_octave),
         checks.integer("n_bins", n_bins, 1, 24 * per_octave),
         per_octave,
         checks.positive("filter_scale", filter_scale) / math.tanh(math.log(2) / per_octave),
-        hashable(window),
+        hashable_window(window),
         None if norm is None else checks.exponent("norm", norm),
         checks.number("sparsity", sparsity, 0, 0.99),
         checks.flag("scale", scale),
@@ -118,7 +121,7 @@ def cqt(
     return run(_cqt, track, kernels, factors=factors, hop=hop, mode=mode)
 
 
-def decimations(filters: Scale, hop: int) -> tuple[int, ...]:
+def decimations(filters: CqtFilters, hop: int) -> tuple[int, ...]:
     """How far the signal is decimated for each octave, from the top down."""
     octaves, twos = filters.octaves(), (hop & -hop).bit_length() - 1
     # Halvings before the first octave leave it at least an octave to spare.
@@ -140,14 +143,14 @@ def octave_signals(x: Track, factors: tuple[int, ...]) -> Iterator[Track]:
 
 
 @functools.lru_cache(maxsize=8)
-def _octaves(filters: Scale, hop: int, dtype: np.dtype) -> tuple[tuple[int, ...], list[Array]]:
+def _octaves(filters: CqtFilters, hop: int, dtype: np.dtype) -> tuple[tuple[int, ...], list[Array]]:
     """The decimations, and `conv1d`'s kernels for each."""
     factors = decimations(filters, hop)
     banks = (_kernels(filters, f * k, k) for k, f in zip(factors, filters.octaves(), strict=True))
     return factors, [np.concatenate([h.real, h.imag])[:, None].astype(dtype) for h in banks]
 
 
-def _kernels(filters: Scale, frequencies: np.ndarray, factor: int) -> np.ndarray:
+def _kernels(filters: CqtFilters, frequencies: np.ndarray, factor: int) -> np.ndarray:
     lengths = filters.Q / frequencies
     size = 2 ** max(math.ceil(math.log2(lengths[0])), 1)
     if size * len(lengths) > _MOST_WEIGHTS:
@@ -177,7 +180,9 @@ def _cqt(
     for factor, bank, low in zip(factors, kernels, octave_signals(x, factors), strict=True):
         size, step = bank.shape[-1], hop // factor
         extended = Framing(size, step, size // 2, size // 2, mode).extend(low, count)
-        y = apply_kernels(x.plain(extended[..., None, :]), bank, framing=Framing(size, step))
+        y = apply_kernels(
+            x.unpadded_like(extended[..., None, :]), bank, framing=Framing(size, step)
+        )
         real, imag = y.data[..., : len(bank) // 2, :], y.data[..., len(bank) // 2 :, :]
         parts.append(real + 1j * imag if is_complex(x) else complex_of(real, imag))
     return x.with_data(x.xp.concatenate(parts[::-1], -2), 1 + x.lengths // hop)

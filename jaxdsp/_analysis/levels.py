@@ -1,24 +1,18 @@
 """Statistics of each frame's samples."""
 
-import math
-
-import jax
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, is_complex
-from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import Framing, checked_framing, cut_frames
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import magnitude, rescaling, safe_power
-from jaxdsp._core.slicing import pad_time, resized
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.dense import product
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.fft import bin_multiplicity
-from jaxdsp._spectral.given import audio_or
+from jaxdsp._core.safe_math import magnitude, safe_power, safe_scale
+from jaxdsp._core.slicing import pad_time, resize_time
+from jaxdsp._framing.extension import PadMode
+from jaxdsp._framing.framing import Framing, checked_framing
+from jaxdsp._ops.conv1d.op import matrix_product
+from jaxdsp._ops.fft.reference import bin_multiplicity
+from jaxdsp._ops.frame_sums.op import frame_sums, scale_and_square
+from jaxdsp._spectral.sources import audio_or_features
 
 
 def rms(
@@ -34,19 +28,26 @@ def rms(
 
     Args:
         x: Shape `(..., samples)`.
-        frame_length: Samples in a frame. The other arguments are as for `stft`.
+        frame_length: Samples in a frame.
+        hop_length: The step between frames, in samples.
         S: An STFT or its magnitudes, `(..., frame_length // 2 + 1, frames)`, in place of `x`. The
             result is then that of the windowed frames.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        pad_mode: How the ends are extended: "constant" (zeros), "reflect", "symmetric" or "edge".
 
     Returns:
         Shape `(..., 1, frames)`.
+
+    See Also:
+        `loudness` weights for hearing, and `envelope` follows each sample.
 
     Example:
         >>> dsp.rms(jnp.array([3.0, -3.0, 1.0, 1.0]), 2, 2, center=False)
         Array([[3., 1.]], dtype=float32)
     """
     framing = checked_framing(frame_length, hop_length, center, pad_mode)
-    track = audio_or(x, S, complex_ok=True)
+    track = audio_or_features(x, S, complex_ok=True)
     if S is None:
         check_time_is_last(track, framing.size)
         return run(_rms, track, framing=framing)
@@ -70,10 +71,17 @@ def zero_crossing_rate(
 
     Args:
         x: Shape `(..., samples)`.
-        threshold: A sample within this of zero counts as positive. The rest is as for `rms`.
+        frame_length: Samples in a frame.
+        hop_length: The step between frames, in samples.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        threshold: A sample within this of zero counts as positive.
 
     Returns:
         Shape `(..., 1, frames)`.
+
+    See Also:
+        `spectral_centroid` measures brightness from the spectrum.
 
     Example:
         >>> dsp.zero_crossing_rate(jnp.array([1.0, -1.0, 1.0, 1.0]), 4, center=False)
@@ -85,70 +93,36 @@ def zero_crossing_rate(
     return run(_crossing_rate, track, threshold, framing=framing)
 
 
-@Elementwise
-def _terms(x: Array, *scale: Array, squared: bool) -> Array:
-    x = x * scale[0] if scale else x
-    return x * x if squared else x
-
-
-def frame_sums(
-    x: Track, framing: Framing, squared: bool = False, scale: Array | None = None
-) -> Track:
-    """The sum of each frame, or of its squares, `(..., frames)`, without cutting the frames out.
-
-    Each row is multiplied by any `scale`, `(..., 1)`, first.
-    """
-    count, piece = framing.count(x.size), math.gcd(framing.size, framing.hop)
-    size, hop = framing.size // piece, framing.hop // piece
-
-    # Sums of pieces are shared between frames. A running total would lose the quiet ones.
-    def pieces(signal: Track) -> Array:
-        extended = framing.extend(signal, count)
-        return extended.reshape(*extended.shape[:-1], extended.shape[-1] // piece, piece)
-
-    if x.runtime.threads or scale is not None:
-        scales = [] if scale is None else [scale[..., None]]
-        parts = _terms.sums(x.runtime, pieces(x), *scales, squared=squared)[..., 0]
-    else:
-        # Squares of the pieces would be one more copy of the signal.
-        parts = pieces(x.with_data(x.filled() ** 2) if squared else x).sum(-1)
-    if x.runtime.threads:
-        sums = cut_frames(parts, size, hop, count).sum(-1)
-    else:
-        window, step = ((1,) * (parts.ndim - 1) + (n,) for n in (size, hop))
-        zero = np.zeros((), x.dtype)
-        sums = jax.lax.reduce_window(parts, zero, jax.lax.add, window, step, "VALID")
-    return x.with_data(sums[..., :count], framing.count(x.lengths))
-
-
 def frame_power(x: Track, framing: Framing, scale: Array | None = None) -> Track:
     """The mean square of each frame, `(..., frames)`."""
-    sums = frame_sums(x.with_data(x.filled(), zeroed=True), framing, squared=True, scale=scale)
+    sums = frame_sums(
+        x.with_data(x.fill_padding(), zeroed=True), framing, squared=True, scale=scale
+    )
     return sums.with_data(sums.data / framing.size)
 
 
 def _rms(x: Track, *, framing: Framing) -> Track:
-    x = x.with_data(magnitude(x.filled()) if is_complex(x) else x.filled(), zeroed=True)
-    scale = x.rescaling()
+    x = x.with_data(magnitude(x.fill_padding()) if is_complex(x) else x.fill_padding(), zeroed=True)
+    scale = x.safe_scale()
     power = frame_power(x, framing, scale)
     return power.with_data((safe_power(power.data, 0.5) / scale)[..., None, :])
 
 
 def _rms_of_spectra(S: Track, *, size: int) -> Track:
     """By Parseval's theorem."""
-    sizes = magnitude(S.filled())
+    sizes = magnitude(S.fill_padding())
     level = S.runtime.stop_gradient(sizes).sum(-2, keepdims=True)
-    scale = rescaling(level * level)
-    squares = _terms(S.runtime, sizes, scale, squared=True)
-    energy = product(bin_multiplicity(size, S.dtype)[None], squares, S.runtime)
+    scale = safe_scale(level * level)
+    squares = scale_and_square(sizes, scale, runtime=S.runtime, squared=True)
+    energy = matrix_product(bin_multiplicity(size, S.dtype)[None], squares, S.runtime)
     return S.with_data(safe_power(energy, 0.5) / size / scale)
 
 
 def _crossing_rate(x: Track, threshold: float, *, framing: Framing) -> Track:
     negative = x.data < -threshold
-    changes = resized(pad_time(negative[..., 1:] != negative[..., :-1], 1, 0), x.size)
+    changes = resize_time(pad_time(negative[..., 1:] != negative[..., :-1], 1, 0), x.size)
     crossings = x.with_data(changes.astype(x.dtype))
     sums = frame_sums(x.with_data(x.xp.where(x.xp.isnan(x.data), np.nan, crossings.data)), framing)
     # A change into a frame's first sample lies outside it.
-    entering = resized(framing.extend(crossings, sums.size)[..., :: framing.hop], sums.size)
+    entering = resize_time(framing.extend(crossings, sums.size)[..., :: framing.hop], sums.size)
     return sums.with_data((sums.data - entering)[..., None, :] / framing.size)

@@ -2,10 +2,9 @@
 
 import jax
 
+from jaxdsp._boundary import Signal, as_track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.padded import Signal
-from jaxdsp._kernels.burg import burg
+from jaxdsp._ops.burg.op import burg
 
 
 def lpc(x: Signal, *, order: int) -> jax.Array:
@@ -15,10 +14,16 @@ def lpc(x: Signal, *, order: int) -> jax.Array:
 
     Args:
         x: Shape `(..., samples)`. For coefficients that follow a signal, pass its frames.
-        order: From 1 to 4096.
+        order: The number of past samples that predict the next, from 1 to 4096.
 
     Returns:
         The denominator `(..., order + 1)`, starting with 1. Silence gives 1, 0, 0, ...
+
+    See Also:
+        `lfilter` and `allpole` apply the coefficients.
+
+    References:
+        J. P. Burg, "Maximum entropy spectral analysis", 1975.
 
     Example:
         >>> dsp.lpc(jnp.ones(100), order=1)

@@ -9,21 +9,20 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._analysis.events import Clock
+from jaxdsp._analysis.events import FrameUnits
+from jaxdsp._boundary import Kind, Signal, Track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.safe_math import larger
-from jaxdsp._core.slicing import delayed
-from jaxdsp._core.track import Track
-from jaxdsp._filters.realisation import filtered, realised
-from jaxdsp._kernels.framed import FrameTransform, framed
-from jaxdsp._kernels.median import running_median
+from jaxdsp._core.safe_math import maximum_or_nan
+from jaxdsp._core.slicing import shift_time
+from jaxdsp._filters.state_space import apply_sections, to_state_space
+from jaxdsp._ops.median.op import running_median
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._ops.stft.transform import FrameTransform
+from jaxdsp._runtime import Runtime
 from jaxdsp._spectral.decibels import checked_floors, decibels
-from jaxdsp._spectral.given import audio_or
 from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram
+from jaxdsp._spectral.sources import audio_or_features
 
 _N_FFT = 2048
 
@@ -66,6 +65,8 @@ def onset_strength(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames, in samples.
         S: Bands in dB, `(..., bands, frames)`, in place of `x` and `sample_rate`.
         lag: The number of frames over which a rise is measured.
         max_size: A rise is measured from the loudest of this many neighbouring bands, which
@@ -74,16 +75,23 @@ def onset_strength(
         center: Whether to delay the result by `n_fft // (2 * hop_length)` frames. The frames
             themselves are always centred.
         aggregate: `np.mean`, the default, or `np.median`.
-        **mel_options: These, `n_fft` and `hop_length` are as for `melspectrogram`.
+        **mel_options: Further arguments for `melspectrogram`, such as `n_mels`, `fmax` and
+            `window`.
 
     Returns:
         Shape `(..., frames)`.
+
+    See Also:
+        `onset_detect` picks its peaks, and `beat_track` finds a pulse in it.
+
+    References:
+        S. Böck and G. Widmer, "Maximum filter vibrato suppression for onset detection", 2013.
 
     Example:
         >>> int(dsp.onset_strength(jnp.zeros(16000).at[8192].set(1), 16000).argmax())
         17
     """
-    track, hop = audio_or(x, S), checks.integer("hop_length", hop_length)
+    track, hop = audio_or_features(x, S), checks.integer("hop_length", hop_length)
     own = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop}
     options = checks.options(melspectrogram, mel_options) | own
     if aggregate not in (None, np.mean, jnp.mean, np.median, jnp.median):
@@ -96,14 +104,14 @@ def onset_strength(
         checks.integer("max_size", max_size, 1, 255),
         checks.flag("detrend", detrend),
     )
-    return run(strength, track, flux)
+    return run(onset_envelope_of, track, flux)
 
 
 def checked_onsets(
-    x: Signal | None, onset_envelope: Signal | None, clock: Clock, median: bool = False
+    x: Signal | None, onset_envelope: Signal | None, clock: FrameUnits, median: bool = False
 ) -> tuple[Track, Flux | None]:
-    """The arguments of `strength`, for a function that takes audio or an envelope."""
-    track = audio_or(x, onset_envelope, "onset_envelope", rank=1)
+    """The arguments of `onset_envelope_of`, for a function that takes audio or an envelope."""
+    track = audio_or_features(x, onset_envelope, "onset_envelope", rank=1)
     if onset_envelope is not None:
         return track, None
     own = {"sample_rate": clock.sample_rate, "n_fft": _N_FFT, "hop_length": clock.hop}
@@ -119,19 +127,19 @@ def _median(bands: Array, runtime: Runtime) -> Array:
     return (upper - lower) / 2
 
 
-def strength(x: Track, flux: Flux | None) -> Track:
+def onset_envelope_of(x: Track, flux: Flux | None) -> Track:
     """The envelope, `(..., frames)`. Without `flux`, that is what `x` holds."""
     if flux is None:
         return x
-    S = x.with_data(x.filled())
+    S = x.with_data(x.fill_padding())
     if flux.mel is not None:
-        S = decibels(framed(x, flux.mel), checked_floors(x.dtype))
+        S = decibels(transform_frames(x, flux.mel), checked_floors(x.dtype))
     xp, bands, lag, size = x.xp, S.data.shape[-2], min(flux.lag, S.size), flux.max_size
     # `jnp.pad`'s "edge" fails under explicit sharding.
     nearest = np.arange(-(size // 2), bands + size // 2).clip(0, bands - 1)
     wide = S.data[..., nearest, :] if size > 1 else S.data
-    loudest = functools.reduce(larger, (wide[..., i : i + bands, :] for i in range(size)))
-    rises = larger(S.data - delayed(loudest, lag), 0)
+    loudest = functools.reduce(maximum_or_nan, (wide[..., i : i + bands, :] for i in range(size)))
+    rises = maximum_or_nan(S.data - shift_time(loudest, lag), 0)
     rise = _median(rises, x.runtime) if flux.median else rises.mean(-2)
-    y = S.with_data(delayed(xp.where(xp.arange(S.size) < lag, 0, rise), flux.shift))
-    return filtered(y, realised([1, -1, 0, 1, -0.99, 0], y)) if flux.detrend else y
+    y = S.with_data(shift_time(xp.where(xp.arange(S.size) < lag, 0, rise), flux.shift))
+    return apply_sections(y, to_state_space([1, -1, 0, 1, -0.99, 0], y)) if flux.detrend else y

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from jaxdsp._analysis.yin import Lags, checked_lags, of_differences
+from jaxdsp._analysis.yin import Lags, checked_lags, describe_differences
+from jaxdsp._boundary import Kind, Track, as_track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.extension import PadMode
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.troughs import Candidates, pitch_probabilities
-from jaxdsp._kernels.viterbi import Transitions, likeliest
+from jaxdsp._framing.extension import PadMode
+from jaxdsp._ops.troughs.op import pitch_probabilities
+from jaxdsp._ops.troughs.reference import Candidates
+from jaxdsp._ops.viterbi.op import likeliest_path
+from jaxdsp._ops.viterbi.reference import Transitions
 
 # What is left for the unvoiced states of a clear note would otherwise be a matter of rounding.
 _LEAST_UNVOICED = 1e-6
@@ -42,21 +42,36 @@ def pyin(
     """The likeliest track of pitch and voicing, with librosa's values. Its gradient is zero.
 
     Args:
-        x: Shape `(..., samples)`. Arguments not listed here are as for `yin`.
+        x: Shape `(..., samples)`.
+        sample_rate: In Hz.
+        frame_length: Samples in a frame; best two periods of `fmin` or more.
+        hop_length: The step between frames; by default a quarter of a frame.
+        fmin: The lowest pitch, in Hz. Its period must fit in a frame.
+        fmax: The highest, at most half the sample rate.
         n_thresholds: How many values of `yin`'s threshold to try, up to 1.
-        beta_parameters: Those of the beta distribution of the thresholds.
+        beta_parameters: The two parameters of the thresholds' beta distribution.
         boltzmann_parameter: How strongly the first trough below a threshold is preferred.
         resolution: The step between pitches, in semitones.
         max_transition_rate: The fastest change of pitch, in octaves a second.
         switch_prob: The probability that the voicing changes at a frame.
         no_trough_prob: The probability of the deepest trough, where none is below a threshold.
         fill_na: The pitch of an unvoiced frame, or None for a best guess.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        pad_mode: How the ends are extended: "constant" (zeros), "reflect", "symmetric" or "edge".
         transition_min_prob: Less likely steps are forbidden, unless the voicing could then not
             change. None allows all, as librosa did before 1.0.
 
     Returns:
-        The pitch in Hz, whether it is voiced, and the probability of that; each `(..., frames)`.
-        A NaN makes its frames' probability NaN, and leaves the whole track NaN and unvoiced.
+        The pitch in Hz, whether it is voiced, and the probability of that; each `(..., frames)`. A
+        NaN makes its frames' probability NaN, and leaves the whole track NaN and unvoiced.
+
+    See Also:
+        `yin` is faster, and has a gradient.
+
+    References:
+        M. Mauch and S. Dixon, "pYIN: a fundamental frequency estimator using probabilistic
+        threshold distributions", 2014.
 
     Example:
         >>> note = np.sin(2 * np.pi * 220 / 16000 * np.arange(8000)) * (np.arange(8000) < 4000)
@@ -104,17 +119,19 @@ def _pyin(
 ) -> tuple[Track, ...]:
     xp, bins, counts = x.xp, candidates.bins, lags.framing.count(x.lengths)
 
-    def observed(d: Array) -> tuple[Array, Array]:
+    def observe(d: Array) -> tuple[Array, Array]:
         pitches = pitch_probabilities(d, candidates, x.runtime)
         total = xp.minimum(pitches.sum(-1, keepdims=True), 1)
         return pitches, xp.where(xp.isnan(d[..., :1]), np.nan, total)
 
-    pitches, total = of_differences(x.with_data(x.runtime.stop_gradient(x.data)), lags, observed)
-    chance = x.with_data(total[..., 0], counts)
-    unvoiced = xp.log(xp.fmax(1 - chance.data, _LEAST_UNVOICED) / bins)
-    states = likeliest(pitches, unvoiced, chance.row_lengths, transitions, x.runtime)
-    spoiled = xp.isnan(chance.filled()).any(-1, keepdims=True)
-    voiced = (states < bins) & chance.mask & ~spoiled
+    pitches, total = describe_differences(
+        x.with_data(x.runtime.stop_gradient(x.data)), lags, observe
+    )
+    probability = x.with_data(total[..., 0], counts)
+    unvoiced = xp.log(xp.fmax(1 - probability.data, _LEAST_UNVOICED) / bins)
+    states = likeliest_path(pitches, unvoiced, probability.row_lengths, transitions, x.runtime)
+    has_nan = xp.isnan(probability.fill_padding()).any(-1, keepdims=True)
+    voiced = (states < bins) & probability.mask & ~has_nan
     hz = fmin * 2 ** ((states % bins).astype(x.dtype) / candidates.octave)
-    hz = xp.where(spoiled, np.nan, hz if fill is None else xp.where(voiced, hz, fill))
-    return chance.with_data(hz), chance.with_data(voiced, zeroed=True), chance
+    hz = xp.where(has_nan, np.nan, hz if fill is None else xp.where(voiced, hz, fill))
+    return probability.with_data(hz), probability.with_data(voiced, zeroed=True), probability

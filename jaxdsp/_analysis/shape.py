@@ -4,16 +4,14 @@ from typing import Unpack
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Signal, Track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.safe_math import larger, quotient, safe_power
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.framed import FrameTransform
+from jaxdsp._core.safe_math import maximum_or_nan, safe_divide, safe_power
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.stft.transform import FrameTransform
 from jaxdsp._spectral.decibels import checked_floors
-from jaxdsp._spectral.given import checked_source, of_each_frame
+from jaxdsp._spectral.sources import checked_source, describe_frames
 from jaxdsp._spectral.stft import StftOptions
 
 
@@ -31,11 +29,16 @@ def spectral_centroid(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames, in samples.
         S: Magnitudes, `(..., bins, frames)`, in place of `x`.
-        **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
+        **stft_options: `win_length`, `window`, `center` and `pad_mode`, which go to `stft`.
 
     Returns:
         Shape `(..., 1, frames)`.
+
+    See Also:
+        `spectral_bandwidth` is the spread about it.
 
     Example:
         >>> tone = np.sin(2 * np.pi * 1000 / 16000 * np.arange(2048))
@@ -61,13 +64,18 @@ def spectral_bandwidth(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames, in samples.
         S: Magnitudes, `(..., bins, frames)`, in place of `x`.
         p: The order of the mean.
         norm: Whether each frame's magnitudes S are scaled to sum to 1.
-        **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
+        **stft_options: `win_length`, `window`, `center` and `pad_mode`, which go to `stft`.
 
     Returns:
         Shape `(..., 1, frames)`.
+
+    See Also:
+        `spectral_centroid` and `spectral_rolloff`.
 
     Example:
         >>> dsp.spectral_bandwidth(jnp.ones((3, 16000)), 16000).shape
@@ -92,12 +100,17 @@ def spectral_rolloff(
     Args:
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames, in samples.
         S: Magnitudes, `(..., bins, frames)`, in place of `x`.
-        roll_percent: That share, between 0 and 1.
-        **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
+        roll_percent: The share, between 0 and 1.
+        **stft_options: `win_length`, `window`, `center` and `pad_mode`, which go to `stft`.
 
     Returns:
         Shape `(..., 1, frames)`.
+
+    See Also:
+        `spectral_centroid` and `spectral_bandwidth`.
 
     Example:
         >>> tone = np.sin(2 * np.pi * 1000 / 16000 * np.arange(2048))
@@ -122,13 +135,18 @@ def spectral_flatness(
 
     Args:
         x: Shape `(..., samples)`.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames, in samples.
         S: Magnitudes, `(..., bins, frames)`, in place of `x`.
         amin: The least value of a bin.
         power: The exponent of the magnitudes.
-        **stft_options: These, `n_fft` and `hop_length` are as for `stft`.
+        **stft_options: `win_length`, `window`, `center` and `pad_mode`, which go to `stft`.
 
     Returns:
         Shape `(..., 1, frames)`.
+
+    See Also:
+        `spectral_contrast` compares peaks and valleys in each octave.
 
     Example:
         >>> dsp.spectral_flatness(jnp.eye(16)[8], 16, center=False).round(3)
@@ -157,16 +175,16 @@ def _bins(S: Array) -> Array:
     return np.arange(S.shape[-2], dtype=S.dtype)[:, None]
 
 
-def _total(values: Array) -> Array:
+def _sum_over_bins(values: Array) -> Array:
     return values.sum(-2, keepdims=True)
 
 
 def _mean_bin(S: Array) -> Array:
-    return quotient(_total(S * _bins(S)), _total(S))
+    return safe_divide(_sum_over_bins(S * _bins(S)), _sum_over_bins(S))
 
 
 def _centroid(x: Track, transform: FrameTransform | None, width: float) -> Track:
-    return of_each_frame(x, transform, lambda S: width * _mean_bin(S))
+    return describe_frames(x, transform, lambda S: width * _mean_bin(S))
 
 
 @Elementwise
@@ -178,10 +196,10 @@ def _bandwidth(
     x: Track, transform: FrameTransform | None, width: float, *, p: float, norm: bool
 ) -> Track:
     def describe(S: Array) -> Array:
-        moment = _total(_spread(x.runtime, S, _bins(S), _mean_bin(S), p=p))
-        return width * safe_power(quotient(moment, _total(S)) if norm else moment, 1 / p)
+        moment = _sum_over_bins(_spread(S, _bins(S), _mean_bin(S), runtime=x.runtime, p=p))
+        return width * safe_power(safe_divide(moment, _sum_over_bins(S)) if norm else moment, 1 / p)
 
-    return of_each_frame(x, transform, describe)
+    return describe_frames(x, transform, describe)
 
 
 def _rolloff(x: Track, transform: FrameTransform | None, width: float, share: float) -> Track:
@@ -189,22 +207,22 @@ def _rolloff(x: Track, transform: FrameTransform | None, width: float, share: fl
         running = x.xp.cumsum(S, -2)
         level = share * running[..., -1:, :]
         return x.xp.where(
-            x.xp.isnan(level), np.nan, width * _total((running < level).astype(S.dtype))
+            x.xp.isnan(level), np.nan, width * _sum_over_bins((running < level).astype(S.dtype))
         )
 
-    return of_each_frame(x, transform, describe)
+    return describe_frames(x, transform, describe)
 
 
 def _flatness(x: Track, transform: FrameTransform | None, floors: Array, *, power: float) -> Track:
     def describe(S: Array) -> Array:
-        both = _with_logs(x.runtime, S, floors[0], power=power)
+        both = _floored_and_logs(S, floors[0], runtime=x.runtime, power=power)
         level, logs = (v.mean(-2, keepdims=True) for v in both)
         return x.xp.exp(logs - x.xp.log(level))
 
-    return of_each_frame(x, transform, describe)
+    return describe_frames(x, transform, describe)
 
 
 @Elementwise
-def _with_logs(S: Array, floor: Array, *, power: float) -> tuple[Array, Array]:
+def _floored_and_logs(S: Array, floor: Array, *, power: float) -> tuple[Array, Array]:
     xp = namespace(S)
-    return (values := larger(safe_power(S, power), floor)), xp.log(values)
+    return (values := maximum_or_nan(safe_power(S, power), floor)), xp.log(values)

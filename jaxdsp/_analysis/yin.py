@@ -6,22 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.extension import PadMode
-from jaxdsp._core.fork import imported
-from jaxdsp._core.framing import Framing, checked_framing, cut_frames
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.safe_math import quotient, vertex
-from jaxdsp._core.slicing import resized, take_time
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.fft import transform
-from jaxdsp._kernels.formula import paired
-from jaxdsp._kernels.troughs import is_trough
+from jaxdsp._core.safe_math import parabola_vertex, safe_divide
+from jaxdsp._core.slicing import resize_time, take_time
+from jaxdsp._framing.extension import PadMode
+from jaxdsp._framing.framing import Framing, checked_framing, cut_frames
+from jaxdsp._ops.elementwise.formula import complex_in_formula
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.fft.op import dft
+from jaxdsp._ops.troughs.reference import is_trough
+from jaxdsp._runtime import Runtime
+from jaxdsp._runtime.fork import lazy_import
 
 
 def yin(
@@ -44,14 +41,24 @@ def yin(
         x: Shape `(..., samples)`.
         sample_rate: In Hz.
         frame_length: Samples in a frame; best two periods of `fmin` or more.
-        hop_length: By default a quarter of a frame. `center` and `pad_mode` are as for `stft`.
+        hop_length: The step between frames; by default a quarter of a frame.
         fmin: The lowest pitch, in Hz. Its period must fit in a frame.
         fmax: The highest, at most half the sample rate.
         trough_threshold: The first dip of the normalised difference below this is the period.
             Failing that, the deepest is.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        pad_mode: How the ends are extended: "constant" (zeros), "reflect", "symmetric" or "edge".
 
     Returns:
         Shape `(..., frames)`.
+
+    See Also:
+        `pyin` also decides the voicing, and `hz_to_midi` names the notes.
+
+    References:
+        A. de Cheveigné and H. Kawahara, "YIN, a fundamental frequency estimator for speech and
+        music", 2002.
 
     Example:
         >>> tone = np.sin(2 * np.pi * 200 / 16000 * np.arange(2048))
@@ -98,20 +105,20 @@ def checked_lags(
 
 @Elementwise
 def _power(z: Array) -> Array:
-    return paired(z.real * z.real + z.imag * z.imag, 0 * z.real)
+    return complex_in_formula(z.real * z.real + z.imag * z.imag, 0 * z.real)
 
 
 def _normalised_difference(frames: Array, longest: int, runtime: Runtime) -> Array:
     """For lags from 1: d(k) = sum_n (x[n] - x[n + k])², divided by its mean up to k."""
     half = math.ceil((frames.shape[-1] + longest) / 2)
-    n = 2 * imported("scipy.fft").next_fast_len(half, real=True)
-    spectra = transform(resized(frames, n), "rfft", n, runtime=runtime)
-    r = transform(_power(runtime, spectra), "irfft", n, 1 / n, runtime)
+    n = 2 * lazy_import("scipy.fft").next_fast_len(half, real=True)
+    spectra = dft(resize_time(frames, n), "rfft", n, runtime=runtime)
+    r = dft(_power(spectra, runtime=runtime), "irfft", n, 1 / n, runtime)
     d = 2 * (r[..., :1] - r[..., 1 : longest + 1]) - (frames[..., :longest] ** 2).cumsum(-1)
-    return quotient(d * np.arange(1, longest + 1, dtype=d.dtype), d.cumsum(-1))
+    return safe_divide(d * np.arange(1, longest + 1, dtype=d.dtype), d.cumsum(-1))
 
 
-def of_differences(x: Track, lags: Lags, describe: Callable[[Array], Any]) -> Any:
+def describe_differences(x: Track, lags: Lags, describe: Callable[[Array], Any]) -> Any:
     """Applies a function of `(..., frames, lags)` that works on its last axis, and keeps one."""
     size, hop = lags.framing.size, lags.framing.hop
 
@@ -119,7 +126,7 @@ def of_differences(x: Track, lags: Lags, describe: Callable[[Array], Any]) -> An
         d = _normalised_difference(cut_frames(samples, size, hop, count), lags.longest, x.runtime)
         return describe(d[..., lags.shortest - 1 :])
 
-    return lags.framing.in_blocks(x, block, axis=-2, cached=True)
+    return lags.framing.map_blocks(x, block, axis=-2, many_passes=True)
 
 
 def _yin(x: Track, rate: float, threshold: float, *, lags: Lags) -> Track:
@@ -127,12 +134,12 @@ def _yin(x: Track, rate: float, threshold: float, *, lags: Lags) -> Track:
 
     def period(d: Array) -> Array:
         best = xp.where(is_trough(d) & (d < threshold), -np.inf, d).argmin(-1, keepdims=True)
-        shift = vertex(*(take_time(d, best + step) for step in (-1, 0, 1)))
+        shift = parabola_vertex(*(take_time(d, best + step) for step in (-1, 0, 1)))
         found = (
             lags.shortest + best.astype(x.dtype) + xp.where((best > 0) & (best < last), shift, 0)
         )
         return xp.where(xp.isnan(d[..., :1]), np.nan, found)
 
     return x.with_data(
-        rate / of_differences(x, lags, period)[..., 0], lags.framing.count(x.lengths)
+        rate / describe_differences(x, lags, period)[..., 0], lags.framing.count(x.lengths)
     )

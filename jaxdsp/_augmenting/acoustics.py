@@ -5,24 +5,20 @@ import operator
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._augmenting.draws import Draws, Ends, Range, amplitude, augmented
-from jaxdsp._convolution.convolution import BY_FFT, convolved
+from jaxdsp._augmenting.draws import Draws, Ends, Range, decibels_to_gain, run_augmentation
+from jaxdsp._boundary import Kind, Signal, Track, as_track, check_time_is_last, with_rank
+from jaxdsp._convolution.convolution import BY_FFT, convolve_tracks
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, real_dtype
-from jaxdsp._core.padded import Kind, Signal, with_rank
-from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.safe_math import quotient, safe_power
-from jaxdsp._core.slicing import take_run
-from jaxdsp._core.track import Track
+from jaxdsp._core.safe_math import safe_divide, safe_power
+from jaxdsp._core.slicing import take_looped, take_run
 from jaxdsp._design.cookbook import peaking
 from jaxdsp._design.sections import Sections
-from jaxdsp._filters.realisation import filtered, realised
-from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._filters.state_space import apply_sections, to_state_space
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._runtime import Runtime
 
 _MOST_DB = 300
 _HIGHEST_CENTRE = 0.5 - 2**-22  # Rounding must not carry a bell to Nyquist.
@@ -49,6 +45,9 @@ def gain(
     Returns:
         The shape of `x`.
 
+    See Also:
+        `jaxdsp.normalize_loudness` sets a level exactly.
+
     Example:
         >>> dsp.augment.gain(jax.random.key(0), jnp.ones(2), 20.0).round(3)
         Array([10., 10.], dtype=float32)
@@ -57,19 +56,19 @@ def gain(
         as_track(x, complex_ok=True),
         checks.interval("gain_db", gain_db, -_MOST_DB, _MOST_DB),
     )
-    return augmented(_gain, key, track, p, track.example_rank(channels), ends)
+    return run_augmentation(_gain, key, track, p, track.example_rank(channels), ends)
 
 
 def _gain(x: Track, draws: Draws, ends: Ends) -> Track:
-    factor = with_rank(draws.chosen(_factor, ends), x.data.ndim)
-    return x.with_data(_times(x.runtime, x.filled(), factor))
+    factor = with_rank(draws.chosen(_draw_gain, ends), x.data.ndim)
+    return x.with_data(_multiply(x.fill_padding(), factor, runtime=x.runtime))
 
 
-def _factor(draws: Draws, ends: Ends) -> Array:
-    return amplitude(draws.uniform(0, ends))
+def _draw_gain(draws: Draws, ends: Ends) -> Array:
+    return decibels_to_gain(draws.uniform(0, ends))
 
 
-_times = Elementwise(operator.mul)
+_multiply = Elementwise(operator.mul)
 
 
 def add_noise(
@@ -84,13 +83,20 @@ def add_noise(
     """Adds noise at an exact ratio of energies over the valid samples. Silence stays silent.
 
     Args:
+        key: One key for the whole batch.
+        x: Shape `(..., samples)`. An example is an entry of a `Padded`'s lengths, or a row of a
+            plain array.
         snr_db: The range of the signal-to-noise ratio, or one value.
         noise: Recordings, `(samples,)` or `(count, samples)`, which may be a `Padded`. Each example
-            gets one, looped from a random start. By default the noise is white. The other
-            arguments are as for `gain`.
+            gets one, looped from a random start. By default the noise is white.
+        p: The probability that an example is changed at all.
+        channels: Whether a plain array is `(..., channels, samples)`, and they share their draws.
 
     Returns:
         The shape of `x`.
+
+    See Also:
+        `reverb` adds a room.
 
     Example:
         >>> y = dsp.augment.add_noise(jax.random.key(0), jnp.ones(1000), 20.0)
@@ -100,46 +106,42 @@ def add_noise(
     track, ends = as_track(x), checks.interval("snr_db", snr_db, -_MOST_DB, _MOST_DB)
     bank = _checked_bank("noise", noise, track)
     check_time_is_last(track)
-    return augmented(_add_noise, key, track, p, track.example_rank(channels), bank, ends)
+    return run_augmentation(_add_noise, key, track, p, track.example_rank(channels), bank, ends)
 
 
 def _add_noise(x: Track, draws: Draws, bank: Track | None, ends: Ends) -> Track:
-    noise = draws.noise(1, x.data) if bank is None else _looped(_by_rows(bank), draws, x)
-    signal, noise = x.filled(), x.with_data(x.xp.broadcast_to(noise, x.data.shape)).filled()
-    ratio = quotient(*(_norm(v, len(draws.shape), x.runtime) for v in (signal, noise)))
-    factor = ratio / with_rank(draws.chosen(_factor, ends), signal.ndim)
-    return x.with_data(_mixed(x.runtime, signal, factor, noise))
+    noise = draws.noise(1, x.data) if bank is None else _loop_recordings(_as_rows(bank), draws, x)
+    signal, noise = (
+        x.fill_padding(),
+        x.with_data(x.xp.broadcast_to(noise, x.data.shape)).fill_padding(),
+    )
+    ratio = safe_divide(*(_norm(v, len(draws.shape), x.runtime) for v in (signal, noise)))
+    factor = ratio / with_rank(draws.chosen(_draw_gain, ends), signal.ndim)
+    return x.with_data(_add_scaled(signal, factor, noise, runtime=x.runtime))
 
 
 @Elementwise
-def _mixed(signal: Array, factor: Array, noise: Array) -> Array:
+def _add_scaled(signal: Array, factor: Array, noise: Array) -> Array:
     return signal + factor * noise
 
 
 def _norm(x: Array, first: int, runtime: Runtime) -> Array:
     """The root of the sum of squares over the axes from `first` on, which are kept."""
-    energy = _times.sums(runtime, x, x)
+    energy = _multiply.sums(x, x, runtime=runtime)
     return safe_power(energy.sum(tuple(range(first, x.ndim)), keepdims=True), 0.5)
 
 
-def _looped(bank: Track, draws: Draws, x: Track) -> Array:
+def _loop_recordings(bank: Track, draws: Draws, x: Track) -> Array:
     """A recording for each example, repeated from a random start."""
-    picked = draws.chosen(_pick, len(bank.data), number=1)
+    picked = draws.chosen(_draw_index, len(bank.data), number=1)
     lengths = x.xp.maximum(bank.lengths[picked], 1)
-    starts, recordings = draws.chosen(_pick, each=[lengths], number=2), bank.filled()
-    if x.runtime.threads:
-        rows = np.empty((*draws.shape, x.size), x.dtype)
-        for i, start in np.ndenumerate(starts):
-            whole = recordings[picked[i], : lengths[i]]
-            head = whole[start : start + x.size]
-            rest = np.resize(whole[: x.size], x.size - len(head))
-            rows[i][: len(head)], rows[i][len(head) :] = head, rest
-        return _beside_channels(rows, x, 1)
-    which, start, period = (with_rank(v, x.data.ndim) for v in (picked, starts, lengths))
-    return cast(recordings[which, (start + jnp.arange(x.size)) % period], x.dtype)
+    starts, recordings = draws.chosen(_draw_index, each=[lengths], number=2), bank.fill_padding()
+    return _align_with_rows(
+        cast(take_looped(recordings, picked, starts, lengths, x.size), x.dtype), x, 1
+    )
 
 
-def _pick(draws: Draws, count: int | Array, *, number: int) -> Array:
+def _draw_index(draws: Draws, count: int | Array, *, number: int) -> Array:
     return draws.below(number, count)
 
 
@@ -156,18 +158,28 @@ def reverb(
 ) -> Kind:
     """Puts each example in a room. It keeps its length and its timing; the tail is cut off.
 
-    The room's response has unit energy. It is an impulse followed by decaying noise (Polack, 1993).
+    The room's response has unit energy. It is an impulse followed by decaying noise.
 
     Args:
+        key: One key for the whole batch.
+        x: Shape `(..., samples)`. An example is an entry of a `Padded`'s lengths, or a row of a
+            plain array.
         sample_rate: In Hz.
         rt60: The range of the seconds that the noise takes to fall by 60 dB.
         drr_db: The range of the impulse's energy over the noise's.
         impulse_responses: Measured rooms to pick from instead, `(taps,)` or `(count, taps)`, which
-            may be a `Padded`. Each is scaled to unit energy and starts at its peak. The other
-            arguments are as for `gain`.
+            may be a `Padded`. Each is scaled to unit energy and starts at its peak.
+        p: The probability that an example is changed at all.
+        channels: Whether a plain array is `(..., channels, samples)`, and they share their draws.
 
     Returns:
         The shape of `x`.
+
+    See Also:
+        `jaxdsp.convolve` applies one given response, and keeps the tail.
+
+    References:
+        J.-D. Polack, "Playing billiards in the concert hall", 1993.
 
     Example:
         >>> room = dsp.augment.reverb(jax.random.key(0), jnp.eye(1, 8000)[0], 8000, 0.5, drr_db=0.0)
@@ -184,15 +196,15 @@ def reverb(
     check_time_is_last(track)
     rank = track.example_rank(channels)
     taps = math.ceil(decays[1]) + 1 if bank is None else 0
-    return augmented(_reverb, key, track, p, rank, bank, decays, ratios, taps=taps)
+    return run_augmentation(_reverb, key, track, p, rank, bank, decays, ratios, taps=taps)
 
 
 def _unit_energy(h: Array, runtime: Runtime) -> Array:
-    return quotient(h, _norm(h, h.ndim - 1, runtime))
+    return safe_divide(h, _norm(h, h.ndim - 1, runtime))
 
 
-def _room(draws: Draws, decays: Ends, ratios: Ends) -> tuple[Array, Array]:
-    return draws.uniform(0, decays, 1), amplitude(draws.uniform(2, ratios))[..., None]
+def _draw_room(draws: Draws, decays: Ends, ratios: Ends) -> tuple[Array, Array]:
+    return draws.uniform(0, decays, 1), decibels_to_gain(draws.uniform(2, ratios))[..., None]
 
 
 def _reverb(
@@ -201,18 +213,20 @@ def _reverb(
     if bank is None:
         times, (decay, direct) = (
             np.arange(taps, dtype=draws.dtype),
-            draws.chosen(_room, decays, ratios),
+            draws.chosen(_draw_room, decays, ratios),
         )
         envelope = x.xp.exp(-math.log(1000) * times / decay) * (times > 0)
         h = _unit_energy(envelope * draws.noise(1, envelope), x.runtime) + (times == 0) * direct
     else:
-        bank = _by_rows(bank)
-        h = cast(bank.filled()[draws.chosen(_pick, len(bank.data), number=0)], draws.dtype)
+        bank = _as_rows(bank)
+        h = cast(
+            bank.fill_padding()[draws.chosen(_draw_index, len(bank.data), number=0)], draws.dtype
+        )
         h = take_run(h, x.xp.abs(h).argmax(-1), bank.size)
-    h = _beside_channels(_unit_energy(h, x.runtime), x, 1)
-    pair = x.plain(x.filled()), x.plain(h[..., : x.size])
+    h = _align_with_rows(_unit_energy(h, x.runtime), x, 1)
+    pair = x.unpadded_like(x.fill_padding()), x.unpadded_like(h[..., : x.size])
     return x.with_data(
-        convolved(*pair, mode="full", methods=BY_FFT, flip=False).data[..., : x.size]
+        convolve_tracks(*pair, mode="full", methods=BY_FFT, flip=False).data[..., : x.size]
     )
 
 
@@ -232,14 +246,23 @@ def equalize(
     """Filters each example by random bells, one in each of `bands` equal spans of octaves.
 
     Args:
+        key: One key for the whole batch.
+        x: Shape `(..., samples)`. An example is an entry of a `Padded`'s lengths, or a row of a
+            plain array.
         sample_rate: In Hz.
         gain_db: The range of each bell's gain.
-        Q: The range of their sharpness.
+        bands: The number of bells.
+        Q: The range of each bell's sharpness.
         fmin: The lowest centre in Hz.
-        fmax: The highest, by default 45% of the sample rate. The rest is as for `gain`.
+        fmax: The highest, by default 45% of the sample rate.
+        p: The probability that an example is changed at all.
+        channels: Whether a plain array is `(..., channels, samples)`, and they share their draws.
 
     Returns:
         The shape of `x`.
+
+    See Also:
+        `jaxdsp.equalizer_biquad` applies one given bell.
 
     Example:
         >>> dsp.augment.equalize(jax.random.key(0), jnp.ones((4, 100)), 16000).shape
@@ -252,10 +275,10 @@ def equalize(
     edges = np.geomspace(fmin, fmax, checks.integer("bands", bands, 1, 64) + 1) / rate
     ranges = checks.interval("gain_db", gain_db, -100, 100), checks.interval("Q", Q, 0.01, 1000)
     logs = np.log(edges).astype(real_dtype(track.dtype))
-    return augmented(_equalize, key, track, p, track.example_rank(channels), logs, *ranges)
+    return run_augmentation(_equalize, key, track, p, track.example_rank(channels), logs, *ranges)
 
 
-def _bells(draws: Draws, log_edges: Array, gains: Ends, Q: Ends) -> Array:
+def _draw_bells(draws: Draws, log_edges: Array, gains: Ends, Q: Ends) -> Array:
     bands, logs = len(log_edges) - 1, (log_edges[:-1], log_edges[1:])
     centres = draws.runtime.xp.exp(draws.uniform(0, logs, bands)).clip(None, _HIGHEST_CENTRE)
     bells = peaking(1, centres, draws.uniform(1, gains, bands), draws.uniform(2, Q, bands))
@@ -263,11 +286,11 @@ def _bells(draws: Draws, log_edges: Array, gains: Ends, Q: Ends) -> Array:
 
 
 def _equalize(x: Track, draws: Draws, *ranges: Any) -> Track:
-    bells = _beside_channels(draws.chosen(_bells, *ranges), x, 2)
-    return filtered(x, realised(Sections(bells), x))
+    bells = _align_with_rows(draws.chosen(_draw_bells, *ranges), x, 2)
+    return apply_sections(x, to_state_space(Sections(bells), x))
 
 
-def _beside_channels(values: Array, x: Track, core: int) -> Array:
+def _align_with_rows(values: Array, x: Track, core: int) -> Array:
     """Lines up `(*examples, *core)` with the leading axes of `x`."""
     return x.xp.expand_dims(values, tuple(range(values.ndim - core, x.data.ndim - 1)))
 
@@ -283,6 +306,6 @@ def _checked_bank(name: str, recordings: Signal | None, x: Track) -> Track | Non
     return bank
 
 
-def _by_rows(bank: Track) -> Track:
+def _as_rows(bank: Track) -> Track:
     """Recordings as `(count, samples)`, with a length for each."""
-    return bank.with_data(bank.data.reshape(-1, bank.size)).padded(1)
+    return bank.with_data(bank.data.reshape(-1, bank.size)).with_length_rank(1)

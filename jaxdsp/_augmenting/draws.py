@@ -7,15 +7,13 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from jaxdsp._boundary import Track, compile_body, run, with_rank
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import program, run
 from jaxdsp._core.dtypes import Array, namespace, real_dtype
-from jaxdsp._core.padded import with_rank
-from jaxdsp._core.runtime import JAX, Runtime
-from jaxdsp._core.slicing import resized
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.randomness import Key, checked_key, noise_like, rounded_up
-from jaxdsp._kernels.threefry import integers, stream
+from jaxdsp._core.slicing import resize_time
+from jaxdsp._ops.noise.op import Key, drawn_count, noise_like
+from jaxdsp._ops.threefry.op import integers, stream
+from jaxdsp._runtime import JAX, Operation, Runtime
 
 # One number, or the ends of a uniform distribution.
 Ends = tuple[float, float]
@@ -66,24 +64,36 @@ class Draws(NamedTuple):
         `each` holds arrays with a value for each example. A plain call compiles `choose`, so that
         its settings are to the bit those that `jit` gives; none depends on the signal's size.
         """
-        if isinstance(self.key, np.random.Generator) or not self.runtime.threads:
-            return choose(self, *each, *operands, **options)
-        size = rounded_up(self.key, count := math.prod(self.shape), _FEWEST_EXAMPLES)
-        each = [resized(np.broadcast_to(v, self.shape).reshape(count), size) for v in each]
-        static = choose, size, self.dtype, tuple(options.items())
-        return jax.tree.map(
-            lambda v: np.asarray(v)[:count].reshape(self.shape + v.shape[1:]),
-            _chosen(self.key, *each, *operands, static=static),
-        )
+        return _CHOOSE(self, choose, each, operands, options, runtime=self.runtime)
 
 
-@program
-def _chosen(key: jax.Array, *operands: Any, static: tuple[Any, ...]) -> Any:
+def _choose(draws: Draws, choose: Any, each: Any, operands: Any, options: Any) -> Any:
+    return choose(draws, *each, *operands, **options)
+
+
+def _choose_on_numpy(draws: Draws, *arguments: Any, runtime: Runtime) -> Any:
+    if isinstance(draws.key, np.random.Generator):
+        return _choose(draws, *arguments)
+    choose, each, operands, options = arguments
+    size = drawn_count(draws.key, count := math.prod(draws.shape), _FEWEST_EXAMPLES)
+    each = [resize_time(np.broadcast_to(v, draws.shape).reshape(count), size) for v in each]
+    static = choose, size, draws.dtype, tuple(options.items())
+    return jax.tree.map(
+        lambda v: np.asarray(v)[:count].reshape(draws.shape + v.shape[1:]),
+        _choose_compiled(draws.key, *each, *operands, static=static),
+    )
+
+
+_CHOOSE = Operation(on_jax=_choose, on_numpy=_choose_on_numpy)
+
+
+@compile_body
+def _choose_compiled(key: jax.Array, *operands: Any, static: tuple[Any, ...]) -> Any:
     choose, size, dtype, options = static
     return choose(Draws(key, (size,), dtype, JAX), *operands, **dict(options))
 
 
-def augmented(
+def run_augmentation(
     change: Callable[..., Track],
     key: jax.Array,
     x: Track,
@@ -96,12 +106,21 @@ def augmented(
 
     The first `rank` axes of `x` count examples.
     """
-    checked, p = checked_key(key, x.runtime), checks.number("p", p, 0, 1)
+    checked, p = x.runtime.checked_key(key), checks.number("p", p, 0, 1)
     chance, static = None if p == 1 else p, tuple(options.items())
-    return run(_sometimes, x, checked, chance, operands, change=change, rank=rank, options=static)
+    return run(
+        _apply_with_probability,
+        x,
+        checked,
+        chance,
+        operands,
+        change=change,
+        rank=rank,
+        options=static,
+    )
 
 
-def _sometimes(
+def _apply_with_probability(
     x: Track,
     key: Any,
     p: float | None,
@@ -116,7 +135,7 @@ def _sometimes(
     if p is None:
         return y
     chosen = draws.chosen(_is_changed, p)
-    data = x.xp.where(with_rank(chosen, y.data.ndim), y.data, resized(x.filled(), y.size))
+    data = x.xp.where(with_rank(chosen, y.data.ndim), y.data, resize_time(x.fill_padding(), y.size))
     # `where` would refuse lengths that are not sharded as `chosen` is.
     return y.with_data(data, x.lengths + chosen * (y.lengths - x.lengths))
 
@@ -125,6 +144,6 @@ def _is_changed(draws: Draws, p: float) -> Array:
     return draws.uniform(2**16, (0, 1)) < p
 
 
-def amplitude(decibels: Array) -> Array:
+def decibels_to_gain(decibels: Array) -> Array:
     """The factor that changes a level by so much."""
     return namespace(decibels).exp(math.log(10) / 20 * decibels)

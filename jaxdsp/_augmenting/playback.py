@@ -3,20 +3,16 @@
 from collections.abc import Collection, Set
 
 import jax
-import numpy as np
 
-from jaxdsp._augmenting.draws import Draws, Ends, Range, augmented
+from jaxdsp._augmenting.draws import Draws, Ends, Range, run_augmentation
+from jaxdsp._boundary import Kind, Padded, Signal, Track, as_track, check_time_is_last, with_rank
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track
-from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.padded import Kind, Padded, Signal, with_rank
-from jaxdsp._core.products import total
-from jaxdsp._core.slicing import resized
-from jaxdsp._core.track import Track
+from jaxdsp._core.dtypes import Array, ArrayLike, to_double
+from jaxdsp._core.products import add_all
+from jaxdsp._core.slicing import resize_time
 from jaxdsp._effects.rate import Rate, checked_rate, checked_transposition
-from jaxdsp._effects.stretch import played, transposed
-from jaxdsp._kernels.framed import FrameTransform
+from jaxdsp._effects.stretch import change_pitch, change_speed
+from jaxdsp._ops.stft.transform import FrameTransform
 from jaxdsp._spectral.stft import checked_spectrogram
 
 _MOST_CHOICES = 32
@@ -33,12 +29,23 @@ def speed(
     """Plays each example faster or slower, by `jaxdsp.speed`.
 
     Args:
+        key: One key for the whole batch.
+        x: Shape `(..., samples)`. An example is an entry of a `Padded`'s lengths, or a row of a
+            plain array.
         factor: Above 1 is faster. A pair is a range to draw from. A set, or a sequence of three or
             more such as Kaldi's `(0.9, 1.0, 1.1)`, is a choice; each is then as likely, and is
-            played exactly as by `jaxdsp.speed`. The rest is as for `gain`.
+            played exactly as by `jaxdsp.speed`.
+        p: The probability that an example is changed at all.
+        channels: Whether a plain array is `(..., channels, samples)`, and they share their draws.
 
     Returns:
         A `Padded`, as long as the slowest factor needs.
+
+    See Also:
+        `pitch_shift` keeps the duration.
+
+    References:
+        T. Ko and others, "Audio augmentation for speech recognition", 2015.
 
     Example:
         >>> dsp.augment.speed(jax.random.key(0), jnp.ones((2, 800)), (0.5, 2.0)).data.shape
@@ -51,40 +58,41 @@ def speed(
         factors = sorted(checks.number("factor", value, 1 / 16, 16) for value in factor)
         rates = tuple(checked_rate("factor", value, None, ()) for value in factors)
         rank, fits = track.example_rank(channels), checks.number("p", p, 0, 1) < 1
-        return augmented(_chosen_speed, key, track, p, rank, rates=rates, fits=fits)
+        return run_augmentation(_chosen_speed, key, track, p, rank, rates=rates, fits=fits)
     ends = checks.interval("factor", factor, 1 / 16, 16)
     # An example that is left alone must fit too.
     bounds = ends if checks.number("p", p, 0, 1) == 1 else (min(ends[0], 1), ends[1])
-    return augmented(_speed, key, track, p, track.example_rank(channels), ends=ends, bounds=bounds)
+    return run_augmentation(
+        _speed, key, track, p, track.example_rank(channels), ends=ends, bounds=bounds
+    )
 
 
 def _chosen_speed(x: Track, draws: Draws, *, rates: tuple[Rate, ...], fits: bool) -> Track:
     """With `fits`, the result has room for an example that is left alone."""
-    x, choice = x.padded(len(draws.shape)), draws.chosen(_choice, count=len(rates))
-    versions = [played(x, rate) for rate in rates]
+    x, choice = x.with_length_rank(len(draws.shape)), draws.chosen(_draw_choice, count=len(rates))
+    versions = [change_speed(x, rate) for rate in rates]
     size = max(versions[0].size, x.size * fits)
-    data = resized(versions[0].data, size)
+    data = resize_time(versions[0].data, size)
     for i, version in enumerate(versions[1:], 1):
-        data = x.xp.where(with_rank(choice == i, data.ndim), resized(version.data, size), data)
-    return x.with_data(data, total((choice == i) * v.lengths for i, v in enumerate(versions)))
+        data = x.xp.where(with_rank(choice == i, data.ndim), resize_time(version.data, size), data)
+    return x.with_data(data, add_all((choice == i) * v.lengths for i, v in enumerate(versions)))
 
 
-def _choice(draws: Draws, *, count: int) -> Array:
+def _draw_choice(draws: Draws, *, count: int) -> Array:
     return draws.below(0, count)
 
 
 def _speed(x: Track, draws: Draws, *, ends: Ends, bounds: Ends) -> Track:
-    return played(x, draws.chosen(_factor, ends=ends, bounds=bounds))
+    return change_speed(x, draws.chosen(_draw_factor, ends=ends, bounds=bounds))
 
 
-def _factor(draws: Draws, *, ends: Ends, bounds: Ends) -> Rate:
-    return checked_rate("factor", _clipped(draws, ends), bounds, draws.shape)
+def _draw_factor(draws: Draws, *, ends: Ends, bounds: Ends) -> Rate:
+    return checked_rate("factor", _draw_within(draws, ends), bounds, draws.shape)
 
 
-def _clipped(draws: Draws, ends: Ends) -> Array:
-    """On the host a draw is concrete, and would be refused if rounding carried it past an end."""
-    values = draws.uniform(0, ends)
-    return values.astype(np.float64).clip(*ends) if draws.runtime.threads else values
+def _draw_within(draws: Draws, ends: Ends) -> Array:
+    """A uniform draw that rounding has not carried past an end, where a check would refuse it."""
+    return to_double(draws.uniform(0, ends)).clip(*ends)
 
 
 def pitch_shift(
@@ -102,14 +110,23 @@ def pitch_shift(
     """Transposes each example, by `jaxdsp.pitch_shift`.
 
     Args:
+        key: One key for the whole batch.
+        x: Shape `(..., samples)`. An example is an entry of a `Padded`'s lengths, or a row of a
+            plain array.
         sample_rate: In Hz.
         n_steps: The range that is drawn from, in semitones.
-        phase_lock: As for `jaxdsp.time_stretch`.
-        n_fft: The vocoder's frame; about 30 ms suits speech. It and `hop_length` are as for `stft`,
-            and the rest as for `gain`.
+        phase_lock: Whether the bins around each peak keep their relative phases, which keeps a
+            note's level.
+        n_fft: The vocoder's frame length; about 30 ms suits speech.
+        hop_length: The step between frames; by default a quarter of the window.
+        p: The probability that an example is changed at all.
+        channels: Whether a plain array is `(..., channels, samples)`, and they share their draws.
 
     Returns:
         The shape of `x`.
+
+    See Also:
+        `speed` changes the duration too, and is much cheaper.
 
     Example:
         >>> dsp.augment.pitch_shift(jax.random.key(0), jnp.ones((2, 800)), 8000, n_fft=256).shape
@@ -119,14 +136,14 @@ def pitch_shift(
     checks.positive("sample_rate", sample_rate)
     transform = checked_spectrogram(track, n_fft, hop_length, None, {})
     rank, locked = track.example_rank(channels), checks.flag("phase_lock", phase_lock)
-    return augmented(_shifted, key, track, p, rank, transform, ends=ends, locked=locked)
+    return run_augmentation(_pitch_shift, key, track, p, rank, transform, ends=ends, locked=locked)
 
 
-def _shifted(
+def _pitch_shift(
     x: Track, draws: Draws, transform: FrameTransform, *, ends: Ends, locked: bool
 ) -> Track:
-    return transposed(x, transform, draws.chosen(_interval, ends=ends), locked=locked)
+    return change_pitch(x, transform, draws.chosen(_draw_interval, ends=ends), locked=locked)
 
 
-def _interval(draws: Draws, *, ends: Ends) -> Rate:
-    return checked_transposition(_clipped(draws, ends), ends, draws.shape, 12)
+def _draw_interval(draws: Draws, *, ends: Ends) -> Rate:
+    return checked_transposition(_draw_within(draws, ends), ends, draws.shape, 12)

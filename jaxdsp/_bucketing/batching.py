@@ -8,11 +8,12 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import DTypeLike
 
+from jaxdsp._boundary import Padded
+from jaxdsp._boundary.padded import unchecked_padded
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import as_array, is_traced, working_dtype
-from jaxdsp._core.padded import Padded, unchecked
-from jaxdsp._core.plain import aligned_empty
+from jaxdsp._core.memory import aligned_empty
 
 
 def pad_to_bucket(
@@ -169,7 +170,7 @@ def pack(
     for row, clip in enumerate(clips):
         lengths[row] = clip.shape[-1]
         data[row, ..., : clip.shape[-1]] = clip
-    return unchecked(data, lengths)
+    return unchecked_padded(data, lengths)
 
 
 def _packed_dtype(clips: Sequence[np.ndarray]) -> np.dtype:

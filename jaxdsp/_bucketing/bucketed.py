@@ -11,15 +11,16 @@ import jax
 import numpy as np
 from numpy.typing import DTypeLike
 
+from jaxdsp._boundary import Padded
+from jaxdsp._boundary.audio import AudioFormError, may_have_channels_last
+from jaxdsp._boundary.padded import unchecked_padded
 from jaxdsp._bucketing.batching import checked_clip, grouped, pack, without_loss
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets, sizes_for
 from jaxdsp._bucketing.compilations import compile_together
 from jaxdsp._core import checks
-from jaxdsp._core.audio import AudioFormError, may_have_channels_last
-from jaxdsp._core.compilation import Compiled
 from jaxdsp._core.dtypes import working_dtype
-from jaxdsp._core.fork import check_not_forked
-from jaxdsp._core.padded import Padded, unchecked
+from jaxdsp._runtime.compilation import Compiled
+from jaxdsp._runtime.fork import check_not_forked
 
 Sizes: TypeAlias = Buckets | Iterable[int] | None
 
@@ -122,7 +123,8 @@ class Bucketed:
         if not (narrow or audio.dtype.kind in "iu") or form in self._forms_taken:
             return
         given = {
-            i: unchecked(clip, np.asarray(clip.shape[-1], np.int32)) for i, clip in clips.items()
+            i: unchecked_padded(clip, np.asarray(clip.shape[-1], np.int32))
+            for i, clip in clips.items()
         }
         try:
             jax.eval_shape(self._fn, *(given.get(i, v) for i, v in enumerate(args)), **kwargs)
@@ -166,7 +168,7 @@ class Bucketed:
 
         if self._max_samples is None:
             for index in range(len(audio)):
-                one = {i: unchecked(v.data[0], v.lengths[0]) for i, v in packed([index], 1)}
+                one = {i: unchecked_padded(v.data[0], v.lengths[0]) for i, v in packed([index], 1)}
                 yield launch({...: index}, one)
             return
         kinds = [tuple(self._kind(i, v[index]) for i, v in others) for index in range(len(audio))]
@@ -210,7 +212,7 @@ def _cropped(result: Any, row: Any) -> Any:
     def crop(leaf: Any) -> Any:
         if not isinstance(leaf, Padded):
             return np.array(np.asarray(leaf)[row])
-        padded = unchecked(np.asarray(leaf.data)[row], np.asarray(leaf.lengths)[row])
+        padded = unchecked_padded(np.asarray(leaf.data)[row], np.asarray(leaf.lengths)[row])
         return padded.unpad() if padded.lengths.ndim else padded.unpad()[0]
 
     return jax.tree.map(crop, result, is_leaf=lambda node: isinstance(node, Padded))

@@ -10,7 +10,7 @@ from typing import Any
 
 import jax
 
-from jaxdsp._core import plain
+from jaxdsp._runtime import plain
 
 _EVENT = "/jax/core/compile/backend_compile_duration"
 # Each compilation takes memory, and threads of its own.
@@ -67,7 +67,7 @@ def compile_together(programs: Iterable[jax.stages.Lowered], total: int) -> None
                 f"\rjaxdsp: {done} of {total} buckets compiled", end="", file=sys.stderr, flush=True
             )
 
-    pool = ThreadPoolExecutor(min(plain.runtime().threads, _MOST_AT_ONCE))
+    pool = ThreadPoolExecutor(min(plain.runtime_like_xla().threads, _MOST_AT_ONCE))
     try:
         report()
         for program in programs:

@@ -12,8 +12,8 @@ import numpy as np
 
 from jaxdsp._cli.check_work import Work, all_work
 from jaxdsp._cli.interruption import stop_if_interrupted
-from jaxdsp._core.compilation import has_nvidia_gpu
-from jaxdsp._kernels import library
+from jaxdsp._runtime import library
+from jaxdsp._runtime.compilation import has_nvidia_gpu
 
 _ROWS_ON_CPU, _ROWS_ON_ACCELERATOR = 4, 32
 _SECONDS_PER_TIMING, _SLOW_SECONDS, _MOST_CALLS = 0.2, 1.0, 50

@@ -14,7 +14,7 @@ from jaxdsp._cli import plain_jax
 from jaxdsp._effects.dynamics import envelope
 from jaxdsp._filters.sosfilt import sosfilt
 from jaxdsp._filters.time_varying import linear_recurrence, svf
-from jaxdsp._kernels.kaiser import QUALITIES, KaiserSinc
+from jaxdsp._ops.resample.kaiser import QUALITIES, KaiserSinc
 from jaxdsp._resampling.resample import resample
 from jaxdsp._spectral.stft import stft
 

@@ -11,12 +11,12 @@ from jaxdsp._cli.jobs import Job
 from jaxdsp._cli.pipeline import Pipeline
 from jaxdsp._cli.settings import Settings
 from jaxdsp._cli.stamp import Stamp
-from jaxdsp._core.compilation import backend
-from jaxdsp._core.threads import in_order
+from jaxdsp._core.threads import map_in_order
 from jaxdsp._io.channels import selected
 from jaxdsp._io.decoders import open_recording
 from jaxdsp._io.recording import ENDLESS, Recording, joined
-from jaxdsp._kernels import library
+from jaxdsp._runtime import library
+from jaxdsp._runtime.compilation import backend
 
 # A recording with more samples than this, before or after resampling, is never held whole.
 LONGEST_HELD = 2**24
@@ -43,7 +43,7 @@ class Extractor:
 
     def each(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Extracted | Exception]]:
         """Yields every job in order, with its features or the reason that it has none."""
-        held = in_order(lambda job: self._extract(job.source, False), jobs)
+        held = map_in_order(lambda job: self._extract(job.source, False), jobs)
         for job, future in zip(jobs, held, strict=True):
             yield job, self._outcome(job, future.result)
 

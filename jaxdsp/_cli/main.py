@@ -15,11 +15,11 @@ from jaxdsp._cli.interruption import stop_if_interrupted
 from jaxdsp._cli.jobs import Shard
 from jaxdsp._cli.settings import PRESETS, checked_settings, described_default
 from jaxdsp._cli.show import show as draw_recording
-from jaxdsp._core.extension import PadMode
 from jaxdsp._core.text import printable
-from jaxdsp._kernels.info import build_info
+from jaxdsp._framing.extension import PadMode
 from jaxdsp._plotting.canvas import require_matplotlib
 from jaxdsp._plotting.signals import YAxis
+from jaxdsp._runtime.info import build_info
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 

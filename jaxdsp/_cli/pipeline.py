@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxdsp import stream
+from jaxdsp._boundary import Track
 from jaxdsp._cli.settings import Settings, filter_of, recipe_of
 from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections
-from jaxdsp._filters.realisation import filtered, realised
-from jaxdsp._kernels.framed import framed
-from jaxdsp._presets.recipe import emphasised
+from jaxdsp._filters.state_space import apply_sections, to_state_space
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._presets.recipe import apply_preemphasis
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
-from jaxdsp._streaming.protocol import outputs
-from jaxdsp._streaming.spectra import framed_stream
+from jaxdsp._runtime import NumpyRuntime
+from jaxdsp._streaming.protocol import stream_outputs
+from jaxdsp._streaming.spectra import transform_stream
 
 _CHUNK = 2**16
 
@@ -29,7 +29,7 @@ class _Stage(NamedTuple):
 
 
 def _filter_stage(sos: Sections | ArrayLike) -> _Stage:
-    return _Stage(lambda x: filtered(x, realised(sos, x)), lambda: stream.sosfilt(sos))
+    return _Stage(lambda x: apply_sections(x, to_state_space(sos, x)), lambda: stream.sosfilt(sos))
 
 
 def _one_band(samples: Array) -> Array:
@@ -54,16 +54,18 @@ class Pipeline:
         if self._sections is not None:
             yield _filter_stage(self._sections)
         if recipe.preemphasis is not None:
-            emphasise = functools.partial(emphasised, share=recipe.preemphasis)
+            emphasise = functools.partial(apply_preemphasis, share=recipe.preemphasis)
             yield _Stage(emphasise, _filter_stage([1, -recipe.preemphasis, 0, 1, 0, 0]).stream)
         if transform := recipe.transform:
-            yield _Stage(lambda x: framed(x, transform), lambda: framed_stream(transform))
+            yield _Stage(
+                lambda x: transform_frames(x, transform), lambda: transform_stream(transform)
+            )
         else:
             yield _Stage(lambda x: x.with_data(_one_band(x.data)), lambda: stream.map(_one_band))
 
     def whole(self, samples: np.ndarray, rate: int) -> np.ndarray:
         """The features of a recording that is held in memory."""
-        x = Track(samples, None, Runtime(1))
+        x = Track(samples, None, NumpyRuntime())
         for stage in self._stages(rate):
             x = stage.body(x)
         return np.asarray(self._recipe.finish(x).data)
@@ -72,8 +74,8 @@ class Pipeline:
         """The features of one that is not."""
         blocks = itertools.chain([np.zeros((1, 0), np.float32)], blocks)
         chunk = max(min(_CHUNK, 16 * _CHUNK * rate // self._rate), 1)
-        bands = _collected(outputs(self._stream(rate), blocks, chunk))
-        return np.asarray(self._recipe.finish(Track(bands, None, Runtime(1))).data)
+        bands = _collected(stream_outputs(self._stream(rate), blocks, chunk))
+        return np.asarray(self._recipe.finish(Track(bands, None, NumpyRuntime())).data)
 
 
 def _collected(parts: Iterator[np.ndarray]) -> np.ndarray:

@@ -15,7 +15,7 @@ from jaxdsp._cli.folder import FeatureFolder
 from jaxdsp._cli.interruption import stop_if_interrupted
 from jaxdsp._cli.jobs import Job
 from jaxdsp._cli.stamp import Stamp
-from jaxdsp._core.threads import in_order
+from jaxdsp._core.threads import map_in_order
 from jaxdsp._corpus.stored import Record
 
 # Features of one recording differ by less than this share of their spread, on any machine.
@@ -42,7 +42,7 @@ def outstanding(folder: FeatureFolder, jobs: Sequence[Job], extractor: Extractor
     ]
     standing = {}
     for job, review in zip(
-        stored, in_order(lambda j: _reviewed(folder, j, extractor), stored), strict=True
+        stored, map_in_order(lambda j: _reviewed(folder, j, extractor), stored), strict=True
     ):
         stop_if_interrupted()
         if record := review.result():

@@ -8,8 +8,9 @@ import numpy as np
 from jax.tree_util import Partial
 
 from jaxdsp import design, presets
+from jaxdsp._boundary import Track
+from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
-from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._design.sections import Sections
 from jaxdsp._presets.extractors import ast_recipe, seamless_recipe, speecht5_recipe, wav2vec2_recipe
 from jaxdsp._presets.kaldi import kaldi_mfcc_recipe, kaldi_recipe

@@ -2,14 +2,12 @@
 
 from typing import Literal
 
+from jaxdsp._boundary import Kind, Signal, Track, as_operand, as_track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.track import Track
-from jaxdsp._kernels import correlate as direct
-from jaxdsp._kernels.dense import across_channels
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.conv1d.op import across_channels
+from jaxdsp._ops.correlate import op as direct
 
 
 def conv1d(
@@ -34,6 +32,9 @@ def conv1d(
 
     Returns:
         Shape `(..., outputs, (padded samples - span) // stride + 1)`.
+
+    See Also:
+        `convolve` filters each row by itself, and is faster for long filters.
 
     Example:
         >>> dsp.conv1d(jnp.arange(4.0)[None], jnp.array([[[-1.0, 1.0]]]))
@@ -65,7 +66,7 @@ def apply_kernels(
     x: Track, kernels: Array, *, framing: Framing, groups: int = 1, dilation: int = 1
 ) -> Track:
     """The product of each kernel with each frame."""
-    data, size = x.filled(), framing.count(x.size)
+    data, size = x.fill_padding(), framing.count(x.size)
     if data.shape[-2] == framing.hop == dilation == 1:
         y = direct.correlate(data, kernels[:, 0], framing.left, size, x.runtime)
     else:

@@ -9,28 +9,20 @@ import jax.numpy as jnp
 import numpy as np
 import scipy
 
+from jaxdsp._boundary import Kind, Signal, Track, as_track, run, with_rank
+from jaxdsp._boundary.parts import bilinear
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import (
-    Array,
-    ArrayLike,
-    cast,
-    complex_dtype,
-    is_complex,
-    matched,
-    namespace,
-)
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Kind, Signal, with_rank
-from jaxdsp._core.parts import bilinear
-from jaxdsp._core.runtime import Runtime
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, in_precision_of, is_complex
+from jaxdsp._core.products import multiply_pair
 from jaxdsp._core.shapes import nominal_size
-from jaxdsp._core.slicing import resized, take_run
-from jaxdsp._core.track import Track
-from jaxdsp._kernels import correlate as direct
-from jaxdsp._kernels import fft
-from jaxdsp._kernels.framed import Analysis, FrameTransform, framed
-from jaxdsp._kernels.synthesis import synthesis
+from jaxdsp._core.slicing import resize_time, stack_resized, take_run
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.correlate import op as direct
+from jaxdsp._ops.fft.op import dft
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._ops.stft.transform import Analysis, FrameTransform
+from jaxdsp._ops.synthesis.op import synthesis
+from jaxdsp._runtime import Runtime
 
 Mode = Literal["full", "same", "valid"]
 Method = Literal["auto", "direct", "fft", "overlap-add"]
@@ -56,8 +48,15 @@ def convolve(
             NaN within the filter's reach; none lets it into another row.
 
     Returns:
-        Shape `(..., samples + taps - 1)` in "full" mode. If either is empty, "full" and "valid"
-        are too.
+        Shape `(..., samples + taps - 1)` in "full" mode. If either is empty, "full" and "valid" are
+        too.
+
+    See Also:
+        `correlate` does not reverse `h`, `conv1d` sums across channels, and `stream.convolve` takes
+        chunks.
+
+    References:
+        T. G. Stockham, "High-speed convolution and correlation", 1966.
 
     Example:
         >>> dsp.convolve(jnp.array([1.0, 2.0]), jnp.array([1.0, 1.0, 1.0]))
@@ -68,6 +67,21 @@ def convolve(
 
 def fftconvolve(x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full") -> Kind:
     """`convolve` by the cheaper of its two FFT methods.
+
+    Args:
+        x: Shape `(..., samples)`.
+        h: Shape `(..., taps)`; it may be a `Padded` too. Leading axes broadcast in every mode.
+        mode: "full"; "same", which has the length of `x`; or "valid", where the shorter of the two
+            lies wholly within the longer.
+
+    Returns:
+        Shape `(..., samples + taps - 1)` in "full" mode.
+
+    See Also:
+        `convolve` also considers the direct method.
+
+    References:
+        T. G. Stockham, "High-speed convolution and correlation", 1966.
 
     Example:
         >>> dsp.fftconvolve(jnp.ones((2, 1, 100)), jnp.ones((3, 10)), "same").shape
@@ -82,6 +96,20 @@ def correlate(
     """`convolve` with `h` reversed and conjugated.
 
     In "full" mode, index `i` is the lag `i - (taps - 1)`.
+
+    Args:
+        x: Shape `(..., samples)`.
+        h: Shape `(..., taps)`; it may be a `Padded` too. Leading axes broadcast in every mode.
+        mode: "full"; "same", which has the length of `x`; or "valid", where the shorter of the two
+            lies wholly within the longer.
+        method: "direct", "fft", "overlap-add", or "auto" for the cheapest. Only "direct" keeps a
+            NaN within the filter's reach; none lets it into another row.
+
+    Returns:
+        Shape `(..., samples + taps - 1)` in "full" mode.
+
+    See Also:
+        `convolve`.
 
     Example:
         >>> dsp.correlate(jnp.array([0.0, 1.0, 2.0]), jnp.array([1.0, 2.0]), "valid")
@@ -99,10 +127,10 @@ def _convolve(x: Signal, h: Signal, mode: Mode, methods: tuple[str, ...], flip: 
     taps, mode = as_track(h, "h", beside=signal, complex_ok=True), checks.choice("mode", mode, Mode)
     checks.broadcast(x=signal.data.shape[:-1], h=taps.data.shape[:-1])
     checks.integer("the full length", signal.size + taps.size, 0)
-    return run(convolved, signal, taps, mode=mode, methods=methods, flip=flip)
+    return run(convolve_tracks, signal, taps, mode=mode, methods=methods, flip=flip)
 
 
-def _block(taps: int) -> int:
+def _block_length(taps: int) -> int:
     """The transform length for overlap-add: several times the filter, and fit for a vector."""
     wanted = min(max(6 * taps, 256), max(_LONGEST_BLOCK, 3 * taps))
     return 2 * scipy.fft.next_fast_len(math.ceil(wanted / 2), real=True)
@@ -111,7 +139,7 @@ def _block(taps: int) -> int:
 def _costs(samples: int, taps: int, rows: int, products: int = 1) -> dict[str, float]:
     """`products` is how many real convolutions make up one: up to 4 for complex signals."""
     full, short = samples + taps + 1, max(min(samples, taps), 1)
-    block = _block(short)
+    block = _block_length(short)
     # A vector holds eight blocks whether or not there are so many. Longer ones go a thread each.
     together, per_sample = (8, _BLOCKS) if block <= _LONGEST_BLOCK else (1, _SINGLE * 0.7)
     blocks = together * math.ceil(full / (block - short + 1) / together)
@@ -135,17 +163,22 @@ def mode_window(samples: Any, taps: Any, mode: Mode) -> tuple[Any, Any]:
     return (samples + taps - gap) // 2 - both, (gap + 1) * both
 
 
-def convolved(x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip: bool) -> Track:
+def convolve_tracks(
+    x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip: bool
+) -> Track:
     """Convolves by the cheapest of the methods. Overlap-add is Stockham's (1966)."""
     rows = nominal_size(jnp.broadcast_shapes(x.data.shape[:-1], h.data.shape[:-1]))
     costs = _costs(x.size, h.size, rows, 2 ** (is_complex(x) + is_complex(h)))
     method = min(methods, key=costs.__getitem__)
     dtype = np.promote_types(x.dtype, h.dtype)
-    a, b = matched(x.filled(), dtype), matched((h.reversed() if flip else h).filled(), dtype)
+    a, b = (
+        in_precision_of(x.fill_padding(), dtype),
+        in_precision_of((h.reverse() if flip else h).fill_padding(), dtype),
+    )
     b = b.conj() if flip and is_complex(b) else b
     start, size = mode_window(x.size, h.size, mode)
     if not x.is_padded and not h.is_padded:
-        return x.plain(_span(a, b, start, size, method, x.runtime))
+        return x.unpadded_like(_convolution_span(a, b, start, size, method, x.runtime))
 
     rank = max(a.ndim, b.ndim)
     lengths = [
@@ -155,23 +188,25 @@ def convolved(x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip:
     samples, taps = (with_rank(x.xp.asarray(n), clips) for n in lengths)
     starts, counts = mode_window(samples, taps, mode)
     if mode == "full" or (mode == "same" and not h.is_padded):
-        y = _span(a, b, start, size, method, x.runtime)
+        y = _convolution_span(a, b, start, size, method, x.runtime)
     else:
         # Either may be the longer in a given row, so "valid" is padded for both cases.
         if mode == "valid":
             fewest_samples, fewest_taps = (1 if v.is_padded else v.size for v in (x, h))
             size = max(x.size - fewest_taps + 1, h.size - fewest_samples + 1, 0)
-        full = _span(a, b, *mode_window(x.size, h.size, "full"), method, x.runtime)
+        full = _convolution_span(a, b, *mode_window(x.size, h.size, "full"), method, x.runtime)
         y = take_run(full, with_rank(starts, rank - 1), size)
     return Track(y, x.xp.broadcast_to(counts, y.shape[:clips]), x.runtime)
 
 
-def _span(a: Array, b: Array, start: int, size: int, method: str, runtime: Runtime) -> Array:
+def _convolution_span(
+    a: Array, b: Array, start: int, size: int, method: str, runtime: Runtime
+) -> Array:
     """Samples [start, start + size) of the full convolution."""
     if a.shape[-1] < b.shape[-1]:
         a, b = b, a
     samples, taps = a.shape[-1], b.shape[-1]
-    transform = functools.partial(fft.transform, runtime=runtime)
+    transform = functools.partial(dft, runtime=runtime)
     if method == "direct" or taps == 0:
         return direct.convolve(a, b, start, size, runtime)
     if method == "fft":
@@ -183,33 +218,21 @@ def _span(a: Array, b: Array, start: int, size: int, method: str, runtime: Runti
         a, b = (cast(v, complex_dtype(v.dtype)) if kind == "fft" else v for v in (a, b))
         if a.shape[:-1] == b.shape[:-1] and not jax.sharding.get_abstract_mesh().explicit_axes:
             # One call lets the two transforms run side by side.
-            spectra: Any = transform(_stacked(a, b, n), kind, n)
-            product = (
-                np.multiply(spectra[0], spectra[1], out=spectra[0])
-                if runtime.threads
-                else spectra[0] * spectra[1]
-            )
+            product = multiply_pair(transform(stack_resized(a, b, n), kind, n))
         else:
-            product = transform(resized(a, n), kind, n) * transform(resized(b, n), kind, n)
+            product = transform(resize_time(a, n), kind, n) * transform(resize_time(b, n), kind, n)
         return transform(product, "i" + kind, n, 1 / n)[..., start : start + size]
-    return bilinear(lambda a, b: _overlap_added(a, b, start, size, runtime), a, b)
+    return bilinear(lambda a, b: _by_overlap_add(a, b, start, size, runtime), a, b)
 
 
-def _stacked(a: Array, b: Array, size: int) -> Array:
-    if namespace(a, b) is jnp:
-        return jnp.stack([resized(a, size), resized(b, size)])
-    both = np.empty((2, *a.shape[:-1], size), a.dtype)
-    for place, v in zip(both, (a, b), strict=True):
-        place[..., : v.shape[-1]], place[..., v.shape[-1] :] = v, 0
-    return both
-
-
-def _overlap_added(a: Array, b: Array, start: int, size: int, runtime: Runtime) -> Array:
-    n = _block(taps := b.shape[-1])
+def _by_overlap_add(a: Array, b: Array, start: int, size: int, runtime: Runtime) -> Array:
+    n = _block_length(taps := b.shape[-1])
     hop = n - taps + 1
     analysis = Analysis(Framing(hop, hop, right=hop - 1), None, extra_zeros=taps - 1)
-    blocks = framed(Track(a, None, runtime), FrameTransform(np.ones(hop, a.dtype), analysis)).data
-    product = blocks * fft.transform(resized(b, n), "rfft", n, 1 / n, runtime)[..., None]
+    blocks = transform_frames(
+        Track(a, None, runtime), FrameTransform(np.ones(hop, a.dtype), analysis)
+    ).data
+    product = blocks * dft(resize_time(b, n), "rfft", n, 1 / n, runtime)[..., None]
     lengths, counts = np.asarray(size, np.int32), np.asarray(blocks.shape[-1], np.int32)
     window, framing = np.ones(n, a.dtype), Framing(n, hop, start)
     return synthesis(product, lengths, counts, window, framing, size, runtime)

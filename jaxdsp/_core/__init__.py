@@ -1,1 +1,1 @@
-"""The boundary, signals, the type rule and argument checks."""
+"""Checks, types and small functions of bare arrays, which work on NumPy's and JAX's alike."""

@@ -27,7 +27,7 @@ _PLAIN = {type(None), bool, int, float, str, np.dtypes.Float32DType, np.dtypes.F
 _PACKAGE = str(Path(__file__).parents[1] / "_")[:-1]
 
 
-def _scalar(value: Any) -> Any:
+def _as_python_scalar(value: Any) -> Any:
     if isinstance(value, np.ndarray | jax.Array) and not isinstance(value, jax.core.Tracer):
         return value.item() if value.ndim == 0 else value
     return value
@@ -42,7 +42,7 @@ def _describe(value: Any) -> str:
 def integer(name: str, value: Any, least: int = 1, most: int = MAX_SAMPLES) -> int:
     """Returns `value` as an int in [least, most]. A whole float such as 16e3 is accepted."""
     if type(value) is not int:
-        value = _scalar(value)
+        value = _as_python_scalar(value)
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise TypeError(f"{name} must be an integer, got {_describe(value)}")
         if not float(value).is_integer():
@@ -55,7 +55,7 @@ def integer(name: str, value: Any, least: int = 1, most: int = MAX_SAMPLES) -> i
 def number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
     """Returns `value` as a finite float in [least, most]."""
     if type(value) not in (int, float):
-        value = _scalar(value)
+        value = _as_python_scalar(value)
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise TypeError(f"{name} must be a number, got {_describe(value)}")
     if not math.isfinite(value):

@@ -9,8 +9,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core.runtime import JAX, Runtime
-
 Array: TypeAlias = jax.Array | np.ndarray
 _Numbers: TypeAlias = Array | np.generic | complex | Sequence[complex] | list[Any] | tuple[Any, ...]
 # What a caller may pass for an array. `Sequence[Any]` would let a file's name through.
@@ -19,16 +17,16 @@ ArrayLike: TypeAlias = _Numbers | Sequence[_Numbers]
 Count = TypeVar("Count", int, Array)
 P = ParamSpec("P")
 T = TypeVar("T")
-_ON_HOST = frozenset({np.ndarray, np.int32, int, float})
+_NUMPY_OR_NUMBER = frozenset({np.ndarray, np.int32, int, float})
 
 
 def as_array(name: str, value: Any) -> Array:
-    """Returns `value` as an array of numbers, on the host unless it already belongs to JAX.
+    """Returns `value` as an array of numbers, NumPy's unless it already belongs to JAX.
 
     The masked values of a `numpy.ma` array become NaN.
     """
     masked = False
-    if type(value) not in _ON_HOST:
+    if type(value) not in _NUMPY_OR_NUMBER:
         if isinstance(value, jax.Array):
             return value
         listed = isinstance(value, list | tuple)
@@ -51,10 +49,10 @@ def as_array(name: str, value: Any) -> Array:
     return np.ma.filled(array.astype(np.promote_types(array.dtype, np.float32)), np.nan)
 
 
-def working_dtype(dtype: np.dtype, runtime: Runtime = JAX) -> np.dtype:
-    """Double precision stays double on the host, or when JAX allows it; all else becomes single."""
+def working_dtype(dtype: np.dtype, keep_double: bool = False) -> np.dtype:
+    """The type rule: double precision stays if asked or if x64 is on; all else becomes single."""
     double = dtype.char in "dgDG" and (
-        runtime.threads or jax.dtypes.canonicalize_dtype(np.float64) == np.float64
+        keep_double or jax.dtypes.canonicalize_dtype(np.float64) == np.float64
     )
     if dtype.kind == "c":
         return np.dtype(np.complex128 if double else np.complex64)
@@ -73,45 +71,45 @@ def real_dtype(dtype: np.dtype) -> np.dtype:
 
 
 def cast(array: Array, dtype: np.dtype) -> Array:
-    """Converts `array`, at no cost if it has that type. Without x64, JAX's stay in 32 bits."""
+    """Converts `array`, at no cost if it has that type. Without x64, a JAX array stays single."""
     if array.dtype == dtype:
         return array
-    on_host = isinstance(array, np.ndarray | np.generic)
-    return array.astype(dtype if on_host else jax.dtypes.canonicalize_dtype(dtype))
+    is_numpy = isinstance(array, np.ndarray | np.generic)
+    return array.astype(dtype if is_numpy else jax.dtypes.canonicalize_dtype(dtype))
 
 
-def matched(array: Array, dtype: np.dtype) -> Array:
-    """`array` in the precision of `dtype`. It stays real, or complex."""
+def in_precision_of(array: Array, dtype: np.dtype) -> Array:
+    """`array` in the precision of `dtype`. A real array stays real, and a complex one complex."""
     return cast(array, complex_dtype(dtype) if is_complex(array) else real_dtype(dtype))
 
 
-def doubled(array: Array) -> Array:
+def to_double(array: Array) -> Array:
     """`array` in double precision."""
-    return matched(array, np.dtype(np.float64))
+    return in_precision_of(array, np.dtype(np.float64))
 
 
 def is_complex(*values: Any) -> bool:
-    """Whether any of these arrays or `Track`s is. None is not."""
+    """Whether any of these arrays or `Track`s is complex. None is skipped."""
     return any(value is not None and value.dtype.kind == "c" for value in values)
 
 
 def is_traced(*values: Any) -> bool:
     """Whether any of the values holds a tracer."""
-    if _ON_HOST.issuperset(map(type, values)):
+    if _NUMPY_OR_NUMBER.issuperset(map(type, values)):
         return False
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree_util.tree_leaves(values))
 
 
 def namespace(*values: Any) -> ModuleType:
     """NumPy, which keeps double precision, unless one of the values belongs to JAX."""
-    if _ON_HOST.issuperset(map(type, values)):
+    if _NUMPY_OR_NUMBER.issuperset(map(type, values)):
         return np
     leaves = jax.tree_util.tree_leaves(values)
     return jnp if any(isinstance(leaf, jax.Array) for leaf in leaves) else np
 
 
 def complex_of(real: Array, imag: Array) -> Array:
-    """Joins two arrays of one shape and type."""
+    """A complex array from its two parts, which have one shape and type."""
     if namespace(real, imag) is jnp:
         return jax.lax.complex(real, imag)
     z = np.empty(real.shape, complex_dtype(real.dtype))
@@ -127,7 +125,7 @@ def _is_standard(config: Any) -> bool:
 def standard_promotion(fn: Callable[P, T]) -> Callable[P, T]:
     """Has JAX broadcast and promote as NumPy does, on this thread, while `fn` is traced.
 
-    The same code runs on NumPy. A caller's strict modes are for the caller's code.
+    Our code also runs on NumPy and relies on its rules, even if the caller has set strict modes.
     """
 
     @functools.wraps(fn)

@@ -9,7 +9,7 @@ import numpy as np
 from jaxdsp._core.dtypes import Count, namespace
 
 
-def scaled(count: Count, up: Any, down: Any) -> tuple[Count, Count]:
+def scale_divmod(count: Count, up: Any, down: Any) -> tuple[Count, Count]:
     """`divmod(count * up, down)` for ints or int32 arrays. Terms reach 2**30, or traced 2**24."""
     if isinstance(count, int):
         return divmod(count * up, down)
@@ -18,11 +18,11 @@ def scaled(count: Count, up: Any, down: Any) -> tuple[Count, Count]:
         return whole.astype(np.int32), remainder.astype(np.int32)
     if isinstance(up, int) and isinstance(down, int) and max(up, down) > 2**24:
         return _bit_by_bit(count, up, down)
-    periods, rest = _divided(count, down)
+    periods, rest = _divmod(count, down)
     # rest * up may overflow, but its distance from a float estimate is small, and so is exact in
     # wrapping arithmetic.
     estimate = (rest.astype(np.float32) * (up / down)).astype(np.int32)
-    correction, remainder = _divided(rest * up - estimate * down, down)
+    correction, remainder = _divmod(rest * up - estimate * down, down)
     return periods * up + estimate + correction, remainder
 
 
@@ -32,11 +32,11 @@ def _bit_by_bit(count: Any, up: int, down: int) -> tuple[Any, Any]:
     tables = (v.astype(np.int32) for v in np.divmod(np.int64(up) << bits, down))
     wholes, rests = (jnp.where(count[..., None] >> bits & 1, table, 0) for table in tables)
     estimate = (rests.astype(np.float32).sum(-1) / down).round().astype(np.int32)
-    correction, remainder = _divided(rests.sum(-1, np.int32) - estimate * down, down)
+    correction, remainder = _divmod(rests.sum(-1, np.int32) - estimate * down, down)
     return wholes.sum(-1, np.int32) + estimate + correction, remainder
 
 
-def _divided(top: Any, bottom: Any) -> tuple[Any, Any]:
+def _divmod(top: Any, bottom: Any) -> tuple[Any, Any]:
     """`divmod` by a positive int32. `//` and `%` make three divisions, each compiled apart."""
     top, bottom = jnp.broadcast_arrays(*(jnp.asarray(v, np.int32) for v in (top, bottom)))
     whole = jax.lax.div(top, bottom)
@@ -46,11 +46,11 @@ def _divided(top: Any, bottom: Any) -> tuple[Any, Any]:
 
 def resampled_length(count: Count, up: Any, down: Any) -> Count:
     """`count * up / down`, rounded up: the length of a resampled signal."""
-    whole, remainder = scaled(count, up, down)
+    whole, remainder = scale_divmod(count, up, down)
     return whole + (remainder > 0)
 
 
 def nearest_length(count: Count, up: Any, down: Any) -> Count:
     """`count * up / down`, rounded as Python rounds."""
-    whole, remainder = scaled(count, up, down)
+    whole, remainder = scale_divmod(count, up, down)
     return whole + (2 * remainder + whole % 2 > down)

@@ -12,9 +12,15 @@ import numpy as np
 from jaxdsp._core.dtypes import Array, namespace
 
 
-def total(terms: Iterable[Array]) -> Array:
+def add_all(terms: Iterable[Array]) -> Array:
     """The sum of one or more arrays. `sum` would add a zero, which is not linear to JAX."""
     return functools.reduce(operator.add, terms)
+
+
+def multiply_pair(pair: Any) -> Array:
+    """`pair[0] * pair[1]`. NumPy saves an array by writing to `pair`, which the caller must own."""
+    first, second = pair[0], pair[1]
+    return np.multiply(first, second, out=first) if namespace(pair) is np else first * second
 
 
 def matmul(a: Array, b: Array) -> Array:
@@ -22,7 +28,7 @@ def matmul(a: Array, b: Array) -> Array:
     return a @ b if namespace(a, b) is np else jnp.matmul(a, b, precision="highest")
 
 
-def convolution(
+def xla_convolution(
     x: Any, kernels: Any, stride: int = 1, padding: Any = "VALID", **layout: Any
 ) -> Array:
     """XLA's convolution along one axis, by default of `(batch, channels, samples)`."""

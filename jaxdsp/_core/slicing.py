@@ -6,13 +6,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._core import plain
 from jaxdsp._core.dtypes import Array, namespace
-from jaxdsp._core.products import total
+from jaxdsp._core.memory import aligned_empty
+from jaxdsp._core.products import add_all
 from jaxdsp._core.shapes import is_symbolic
 
 
-def resized(data: Array, size: int) -> Array:
+def resize_time(data: Array, size: int) -> Array:
     """Crops the last axis to `size`, or extends it with zeros."""
     missing = size - data.shape[-1]
     if is_symbolic(missing):
@@ -21,10 +21,10 @@ def resized(data: Array, size: int) -> Array:
     return data[..., :size] if missing <= 0 else pad_time(data, 0, missing)
 
 
-def tiled(data: Array, size: int) -> Array:
+def split_time(data: Array, size: int) -> Array:
     """Cuts the last axis into `(count, size)`, and completes the last tile with zeros."""
     count = -(-data.shape[-1] // size)
-    return resized(data, count * size).reshape(*data.shape[:-1], count, size)
+    return resize_time(data, count * size).reshape(*data.shape[:-1], count, size)
 
 
 def pad_time(data: Array, before: int, after: int) -> Array:
@@ -32,41 +32,51 @@ def pad_time(data: Array, before: int, after: int) -> Array:
     if namespace(data) is jnp:
         return jnp.pad(data, [(0, 0)] * (data.ndim - 1) + [(before, after)])
     *batch, size = data.shape
-    result = plain.aligned_empty((*batch, before + size + after), data.dtype)
+    result = aligned_empty((*batch, before + size + after), data.dtype)
     result[..., :before] = result[..., before + size :] = 0
     result[..., before : before + size] = data
     return result
 
 
-def stacked(*arrays: Array) -> Array:
+def stack_arrays(*arrays: Array) -> Array:
     """Joins arrays of one shape along a new first axis."""
     if namespace(*arrays) is jnp:
         return jnp.stack(arrays)
-    result = plain.aligned_empty((len(arrays), *arrays[0].shape), np.result_type(*arrays))
+    result = aligned_empty((len(arrays), *arrays[0].shape), np.result_type(*arrays))
     return np.stack(arrays, out=result)
 
 
-def delayed(data: Array, steps: int) -> Array:
+def stack_resized(a: Array, b: Array, size: int) -> Array:
+    """Stacks two arrays that are extended with zeros to `size`. NumPy does it in one copy."""
+    if namespace(a, b) is jnp:
+        return jnp.stack([resize_time(a, size), resize_time(b, size)])
+    both = np.empty((2, *a.shape[:-1], size), a.dtype)
+    for place, v in zip(both, (a, b), strict=True):
+        place[..., : v.shape[-1]], place[..., v.shape[-1] :] = v, 0
+    return both
+
+
+def shift_time(data: Array, steps: int) -> Array:
     """Shifts the last axis later by `steps`, or earlier if that is negative, filling with zeros."""
     size = data.shape[-1]
     if steps > 0 and namespace(data) is np:
         return pad_time(data[..., : max(size - steps, 0)], min(steps, size), 0)
-    return resized(pad_time(data, steps, 0) if steps > 0 else data[..., -steps:], size)
+    return resize_time(pad_time(data, steps, 0) if steps > 0 else data[..., -steps:], size)
 
 
-def latest(chosen: Array, before: int) -> Array:
+def last_chosen_step(chosen: Array, before: int) -> Array:
     """For each step, the last one up to it that is chosen; or `before`, which is at most 0."""
     xp = namespace(chosen)
     steps = xp.where(chosen, xp.arange(chosen.shape[-1], dtype=np.int32), before)
     return np.maximum.accumulate(steps, -1) if xp is np else jax.lax.cummax(steps, steps.ndim - 1)
 
 
-def plus_start(data: Array, start: Array) -> Array:
+def add_to_start(data: Array, start: Array) -> Array:
     """Adds to the first steps. On the host this may write to `data`, which the caller must own."""
     if isinstance(data, np.ndarray) and start.size == start.shape[-1] and start.ndim <= data.ndim:
         data[..., : start.shape[-1]] += start[..., : data.shape[-1]]
         return data
-    return data + resized(start, data.shape[-1])
+    return data + resize_time(start, data.shape[-1])
 
 
 def take_run(data: Array, start: Array, size: int) -> Array:
@@ -74,7 +84,7 @@ def take_run(data: Array, start: Array, size: int) -> Array:
     if namespace(data, start) is np:
         batch = np.broadcast_shapes(data.shape[:-1], np.shape(start))
         data = np.broadcast_to(data, batch + data.shape[-1:])
-        result = plain.aligned_empty((*batch, size), data.dtype)
+        result = aligned_empty((*batch, size), data.dtype)
         for row, first in np.ndenumerate(np.broadcast_to(start, batch)):
             part = data[row][int(first) : int(first) + size]
             result[row][: len(part)], result[row][len(part) :] = part, 0
@@ -91,17 +101,37 @@ def take_time(data: Array, positions: Array) -> Array:
     This is a gather, which is slow on accelerators: for more than a few steps, use `take_run`.
     """
     rank, size, xp = max(data.ndim, positions.ndim), data.shape[-1], namespace(data, positions)
-    data = resized(data, jax.core.max_dim(size, 1))
+    data = resize_time(data, jax.core.max_dim(size, 1))
     data, positions = (v[(None,) * (rank - v.ndim)] for v in (data, positions))
     if xp is jnp and _is_sharded(data) != _is_sharded(positions):
         # A gather needs explicitly sharded rows on both sides.
-        rows = total(jnp.zeros_like(v[..., :1], np.int32) for v in (data, positions))
+        rows = add_all(jnp.zeros_like(v[..., :1], np.int32) for v in (data, positions))
         data, positions = data + rows.astype(data.dtype), positions + rows
     if xp is np and positions.size == positions.shape[-1]:
         taken = data.take(positions.reshape(-1), -1, mode="clip")
     else:
         taken = xp.take_along_axis(data, xp.clip(positions, 0, data.shape[-1] - 1), axis=-1)
     return xp.where((positions >= 0) & (positions < size), taken, 0)
+
+
+def take_within(data: Array, positions: Array) -> Array:
+    """`take_time`, where positions outside the array may give any value. NumPy does that faster."""
+    if namespace(data, positions) is np and positions.ndim == 1 and data.shape[-1]:
+        return data.take(positions, -1, mode="clip")
+    return take_time(data, positions)
+
+
+def take_looped(rows: Array, chosen: Array, starts: Array, periods: Array, size: int) -> Array:
+    """`size` steps of each `chosen` row from its start on, going round its first `period` steps."""
+    if namespace(rows, chosen) is jnp:
+        return rows[chosen[..., None], (starts[..., None] + jnp.arange(size)) % periods[..., None]]
+    result = np.empty((*starts.shape, size), rows.dtype)
+    for i, start in np.ndenumerate(starts):
+        loop = rows[chosen[i], : periods[i]]
+        head = loop[start : start + size]
+        result[i][: len(head)] = head
+        result[i][len(head) :] = np.resize(loop[:size], size - len(head))
+    return result
 
 
 def _is_sharded(array: Array) -> bool:

@@ -18,7 +18,7 @@ def usable_cores() -> int:
     return cores or 1
 
 
-def in_order(fn: Callable[[T], R], items: Iterable[T], least: int = 1) -> Iterator[Future[R]]:
+def map_in_order(fn: Callable[[T], R], items: Iterable[T], least: int = 1) -> Iterator[Future[R]]:
     """Yields each item's call, on a thread for each core and `least` or more, never far ahead."""
     threads = min(max(usable_cores(), least), _MOST_THREADS)
     waiting: collections.deque[Future[R]] = collections.deque()

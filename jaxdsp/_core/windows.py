@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, ArrayLike, matched, real_dtype
+from jaxdsp._core.dtypes import Array, ArrayLike, in_precision_of, real_dtype
 from jaxdsp._core.slicing import pad_time
 
 # A name, a tuple or a Kaiser beta, for `scipy.signal.get_window`.
@@ -23,8 +23,8 @@ def window_values(
 ) -> Array:
     """A periodic window of `width` samples, centred in `size`."""
     if is_named(window):
-        return _named(hashable(window), width, size, real_dtype(dtype))
-    return _centred(given_window(window, width, complex_ok), size, dtype)
+        return _cached_window(hashable_window(window), width, size, real_dtype(dtype))
+    return _centre_in(given_window(window, width, complex_ok), size, dtype)
 
 
 def given_window(window: Window, width: int, complex_ok: bool) -> Array:
@@ -45,10 +45,10 @@ def is_named(window: Any) -> bool:
     return with_terms or isinstance(window, str | numbers.Real)
 
 
-def hashable(window: Any) -> Any:
+def hashable_window(window: Any) -> Any:
     """A window's name, with tuples and numbers in place of any lists and arrays among its terms."""
     window = window.tolist() if isinstance(window, Array) else window
-    return tuple(map(hashable, window)) if isinstance(window, tuple | list) else window
+    return tuple(map(hashable_window, window)) if isinstance(window, tuple | list) else window
 
 
 def named_window(window: WindowName, width: int, periodic: bool = True) -> np.ndarray:
@@ -66,10 +66,10 @@ def named_window(window: WindowName, width: int, periodic: bool = True) -> np.nd
 
 
 @functools.lru_cache(maxsize=32)
-def _named(window: WindowName, width: int, size: int, dtype: np.dtype) -> Array:
-    return _centred(named_window(window, width), size, dtype)
+def _cached_window(window: WindowName, width: int, size: int, dtype: np.dtype) -> Array:
+    return _centre_in(named_window(window, width), size, dtype)
 
 
-def _centred(values: Array, size: int, dtype: np.dtype) -> Array:
+def _centre_in(values: Array, size: int, dtype: np.dtype) -> Array:
     spare = size - len(values)
-    return matched(pad_time(values, spare // 2, spare - spare // 2), dtype)
+    return in_precision_of(pad_time(values, spare // 2, spare - spare // 2), dtype)

@@ -12,15 +12,15 @@ import numpy as np
 
 from jaxdsp import io
 from jaxdsp._core import checks
-from jaxdsp._core.fork import imported
 from jaxdsp._core.fractions import resampled_length
-from jaxdsp._core.threads import in_order
+from jaxdsp._core.threads import map_in_order
 from jaxdsp._corpus.digest import digest
 from jaxdsp._corpus.manifest import read_manifest
 from jaxdsp._corpus.segment import Segment, is_file
 from jaxdsp._io.discovery import has_suffix, walk
 from jaxdsp._io.source import Bytes, File, content_of
 from jaxdsp._resampling.resample import rate_ratio
+from jaxdsp._runtime.fork import lazy_import
 
 Item = File | Segment
 
@@ -170,7 +170,7 @@ class AudioSource:
         segments = ((index, self._segment(index)) for index in range(len(self)))
         runs = (list(run) for _, run in itertools.groupby(segments, lambda pair: pair[1].audio))
         tasks = iter(lambda: list(itertools.islice(runs, _FILES_IN_A_TASK)), [])
-        for task in in_order(measure, tasks, _FEWEST_THREADS):
+        for task in map_in_order(measure, tasks, _FEWEST_THREADS):
             yield from task.result()
 
     def _length(self, segment: Segment, info: io.Info) -> int:
@@ -225,9 +225,9 @@ def _checked(item: Any, index: int) -> Item:
 def _with_progress(lengths: Iterator[int], total: int) -> Iterable[int]:
     if total < _FEWEST_FOR_PROGRESS:
         return lengths
-    console = imported("rich.console").Console(stderr=True)
+    console = lazy_import("rich.console").Console(stderr=True)
     watched = console.is_terminal or console.is_jupyter
-    track = imported("rich.progress").track
+    track = lazy_import("rich.progress").track
     return track(lengths, "lengths", total, console=console, disable=not watched)
 
 

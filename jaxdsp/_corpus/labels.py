@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from jaxdsp._boundary import Padded
 from jaxdsp._bucketing.batching import pack, without_loss
-from jaxdsp._core.padded import Padded
 
 
 class Labels:

@@ -10,8 +10,8 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
-from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._design.sections import Sections, stack_section
+from jaxdsp._runtime.transfers import embed_constants_if_guarded
 
 # A traced frequency is held this far, as a fraction of Nyquist, inside the open range.
 _MARGIN = 1e-6
@@ -29,7 +29,9 @@ def clamped_half_angle(fraction: Array) -> Array:
     return np.pi / 2 * namespace(fraction).clip(fraction, _MARGIN, 1 - _MARGIN)
 
 
-def warped(half: Array, numerator: tuple[Any, ...], denominator: tuple[Any, ...]) -> Array:
+def bilinear_section(
+    half: Array, numerator: tuple[Any, ...], denominator: tuple[Any, ...]
+) -> Array:
     """The section, `(..., 1, 6)`, whose prototype has these coefficients of p², p and 1."""
     xp = namespace(half)
     sin, cos = xp.sin(half), xp.cos(half)
@@ -47,12 +49,25 @@ def checked_terms(
     return half, 1 / Q, 10 ** (gain / 40)
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def lowpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order low-pass whose gain at `cutoff_freq` is `Q`.
 
-    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+    Args:
+        sample_rate: The sample rate in Hz.
+        cutoff_freq: In Hz, between 0 and half the sample rate.
+        Q: The sharpness, above 0.
+
+    Returns:
+        `Sections` of one section. The settings may be traced, and may be arrays, which broadcast to
+        its leading axes.
+
+    See Also:
+        `jaxdsp.lowpass_biquad` applies it, and `butter` has higher orders.
+
+    References:
+        R. Bristow-Johnson, "Audio EQ Cookbook".
 
     Example:
         >>> section = dsp.design.lowpass(16000, 1000.0)
@@ -60,15 +75,28 @@ def lowpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) ->
         array([0.707])
     """
     half, k, _ = checked_terms(sample_rate, "cutoff_freq", cutoff_freq, Q)
-    return Sections(warped(half, (0, 0, 1), (1, k, 1)))
+    return Sections(bilinear_section(half, (0, 0, 1), (1, k, 1)))
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def highpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order high-pass whose gain at `cutoff_freq` is `Q`.
 
-    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+    Args:
+        sample_rate: The sample rate in Hz.
+        cutoff_freq: In Hz, between 0 and half the sample rate.
+        Q: The sharpness, above 0.
+
+    Returns:
+        `Sections` of one section. The settings may be traced, and may be arrays, which broadcast to
+        its leading axes.
+
+    See Also:
+        `jaxdsp.highpass_biquad` applies it, and `butter` has higher orders.
+
+    References:
+        R. Bristow-Johnson, "Audio EQ Cookbook".
 
     Example:
         >>> section = dsp.design.highpass(16000, 1000.0)
@@ -76,10 +104,10 @@ def highpass(sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707) -
         array([0.707])
     """
     half, k, _ = checked_terms(sample_rate, "cutoff_freq", cutoff_freq, Q)
-    return Sections(warped(half, (1, 0, 0), (1, k, 1)))
+    return Sections(bilinear_section(half, (1, 0, 0), (1, k, 1)))
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def bandpass(
     sample_rate: float,
@@ -89,7 +117,21 @@ def bandpass(
 ) -> Sections:
     """A second-order band-pass with a peak gain of 1, or of `Q` with `const_skirt_gain`.
 
-    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+    Args:
+        sample_rate: The sample rate in Hz.
+        central_freq: In Hz, between 0 and half the sample rate.
+        Q: The sharpness, above 0.
+        const_skirt_gain: Whether the peak gain is `Q`, so that the skirts stay put as `Q` changes.
+
+    Returns:
+        `Sections` of one section. The settings may be traced, and may be arrays, which broadcast to
+        its leading axes.
+
+    See Also:
+        `jaxdsp.bandpass_biquad` applies it.
+
+    References:
+        R. Bristow-Johnson, "Audio EQ Cookbook".
 
     Example:
         >>> section = dsp.design.bandpass(16000, 1000.0)
@@ -98,10 +140,10 @@ def bandpass(
     """
     half, k, _ = checked_terms(sample_rate, "central_freq", central_freq, Q)
     peak = 1 if checks.flag("const_skirt_gain", const_skirt_gain) else k
-    return Sections(warped(half, (0, peak, 0), (1, k, 1)))
+    return Sections(bilinear_section(half, (0, peak, 0), (1, k, 1)))
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def notch(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A notch that removes `central_freq`.
@@ -111,7 +153,20 @@ def notch(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> 
     elsewhere. `signal.iirnotch` is `w / q` wide at any frequency, and is this filter with
     `Q = sin(w) / (2 * tan(w / (2 * q)))`.
 
-    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+    Args:
+        sample_rate: The sample rate in Hz.
+        central_freq: In Hz, between 0 and half the sample rate.
+        Q: The sharpness, above 0.
+
+    Returns:
+        `Sections` of one section. The settings may be traced, and may be arrays, which broadcast to
+        its leading axes.
+
+    See Also:
+        `jaxdsp.bandreject_biquad` applies it.
+
+    References:
+        R. Bristow-Johnson, "Audio EQ Cookbook".
 
     Example:
         >>> section = dsp.design.notch(16000, 1000.0)
@@ -119,15 +174,28 @@ def notch(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> 
         array([0.])
     """
     half, k, _ = checked_terms(sample_rate, "central_freq", central_freq, Q)
-    return Sections(warped(half, (1, 0, 1), (1, k, 1)))
+    return Sections(bilinear_section(half, (1, 0, 1), (1, k, 1)))
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def allpass(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -> Sections:
     """A second-order all-pass that inverts the phase at `central_freq`.
 
-    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+    Args:
+        sample_rate: The sample rate in Hz.
+        central_freq: In Hz, between 0 and half the sample rate.
+        Q: The sharpness, above 0.
+
+    Returns:
+        `Sections` of one section. The settings may be traced, and may be arrays, which broadcast to
+        its leading axes.
+
+    See Also:
+        `jaxdsp.allpass_biquad` applies it.
+
+    References:
+        R. Bristow-Johnson, "Audio EQ Cookbook".
 
     Example:
         >>> section = dsp.design.allpass(16000, 1000.0)
@@ -135,17 +203,31 @@ def allpass(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707) -
         array([1.])
     """
     half, k, _ = checked_terms(sample_rate, "central_freq", central_freq, Q)
-    return Sections(warped(half, (1, -k, 1), (1, k, 1)))
+    return Sections(bilinear_section(half, (1, -k, 1), (1, k, 1)))
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def peaking(
     sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
 ) -> Sections:
     """A bell that changes `central_freq` by `gain` dB.
 
-    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+    Args:
+        sample_rate: The sample rate in Hz.
+        central_freq: In Hz, between 0 and half the sample rate.
+        gain: In dB.
+        Q: The sharpness, above 0.
+
+    Returns:
+        `Sections` of one section. The settings may be traced, and may be arrays, which broadcast to
+        its leading axes.
+
+    See Also:
+        `jaxdsp.equalizer_biquad` applies it, and `cascade` joins several.
+
+    References:
+        R. Bristow-Johnson, "Audio EQ Cookbook".
 
     Example:
         >>> section = dsp.design.peaking(16000, 1000.0, 20.0)
@@ -153,17 +235,31 @@ def peaking(
         array([10.])
     """
     half, k, A = checked_terms(sample_rate, "central_freq", central_freq, Q, gain)
-    return Sections(warped(half, (1, k * A, 1), (1, k / A, 1)))
+    return Sections(bilinear_section(half, (1, k * A, 1), (1, k / A, 1)))
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def lowshelf(
     sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
 ) -> Sections:
     """A shelf that changes 0 Hz by `gain` dB, and `central_freq` by half as much.
 
-    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+    Args:
+        sample_rate: The sample rate in Hz.
+        central_freq: In Hz, between 0 and half the sample rate.
+        gain: In dB.
+        Q: The sharpness, above 0.
+
+    Returns:
+        `Sections` of one section. The settings may be traced, and may be arrays, which broadcast to
+        its leading axes.
+
+    See Also:
+        `jaxdsp.bass_biquad` applies it.
+
+    References:
+        R. Bristow-Johnson, "Audio EQ Cookbook".
 
     Example:
         >>> section = dsp.design.lowshelf(16000, 1000.0, 20.0)
@@ -171,17 +267,31 @@ def lowshelf(
         array([10.])
     """
     half, k, A = checked_terms(sample_rate, "central_freq", central_freq, Q, gain)
-    return Sections(warped(half, (A, k * A**1.5, A * A), (A, k * A**0.5, 1)))
+    return Sections(bilinear_section(half, (A, k * A**1.5, A * A), (A, k * A**0.5, 1)))
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def highshelf(
     sample_rate: float, central_freq: ArrayLike, gain: ArrayLike, Q: ArrayLike = 0.707
 ) -> Sections:
     """A shelf that changes Nyquist by `gain` dB, and `central_freq` by half as much.
 
-    Frequency, gain and Q may be traced, and may be arrays, which become leading axes.
+    Args:
+        sample_rate: The sample rate in Hz.
+        central_freq: In Hz, between 0 and half the sample rate.
+        gain: In dB.
+        Q: The sharpness, above 0.
+
+    Returns:
+        `Sections` of one section. The settings may be traced, and may be arrays, which broadcast to
+        its leading axes.
+
+    See Also:
+        `jaxdsp.treble_biquad` applies it.
+
+    References:
+        R. Bristow-Johnson, "Audio EQ Cookbook".
 
     Example:
         >>> section = dsp.design.highshelf(16000, 1000.0, 20.0)
@@ -189,4 +299,4 @@ def highshelf(
         array([10.])
     """
     half, k, A = checked_terms(sample_rate, "central_freq", central_freq, Q, gain)
-    return Sections(warped(half, (A * A, k * A**1.5, A), (1, k * A**0.5, A)))
+    return Sections(bilinear_section(half, (A * A, k * A**1.5, A), (1, k * A**0.5, A)))

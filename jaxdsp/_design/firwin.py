@@ -7,14 +7,14 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
-from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._core.windows import WindowName, named_window
 from jaxdsp._design.cookbook import half_angle
+from jaxdsp._runtime.transfers import embed_constants_if_guarded
 
 _PASSES_ZERO, _STOPS_ZERO = (True, "lowpass", "bandstop"), (False, "highpass", "bandpass")
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
 def firwin(
     numtaps: int,
@@ -32,13 +32,19 @@ def firwin(
         numtaps: The length. It must be odd if the filter passes Nyquist.
         cutoff: One band edge, or rising edges of shape `(..., edges)`; it may be traced.
         width: If given, the transition width of a Kaiser window that replaces `window`.
-        window: For `scipy.signal.get_window`.
+        window: A name or tuple for `scipy.signal.get_window`.
         pass_zero: Whether 0 Hz passes; or "lowpass", "highpass", "bandpass" or "bandstop".
         scale: Whether to make the gain exactly 1 in the first pass band.
         fs: The sample rate. By default frequencies are fractions of Nyquist.
 
     Returns:
         Shape `(..., numtaps)`: NumPy float64, or a JAX array if `cutoff` is traced.
+
+    See Also:
+        `jaxdsp.convolve` applies the taps, and `jaxdsp.freqz` gives their response.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> dsp.design.firwin(3, 0.5, window="boxcar", scale=False).round(3)

@@ -14,9 +14,9 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
-from jaxdsp._core.transfers import sealed_if_guarded
 from jaxdsp._design.cookbook import half_angle
-from jaxdsp._design.sections import Sections, sections_of, stack_section
+from jaxdsp._design.sections import Sections, stack_section, unchecked_sections
+from jaxdsp._runtime.transfers import embed_constants_if_guarded
 
 MOST_ORDER = 64
 LowPass = Literal["lowpass", "low", "lp"]
@@ -40,35 +40,75 @@ def butter(
     Returns:
         `Sections` with the leading axes of `Wn`.
 
+    See Also:
+        `jaxdsp.sosfilt` applies it. `cheby1`, `cheby2` and `ellip` are steeper for their order.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
+
     Example:
         >>> dsp.design.butter(4, [300, 3400], "bandpass", fs=16000).sos.shape
         (4, 6)
     """
-    return _moved(scipy.signal.buttap(_order(N)), Wn, btype, fs)
+    return _to_band(scipy.signal.buttap(_order(N)), Wn, btype, fs)
 
 
 def cheby1(
     N: int, rp: float, Wn: ArrayLike, btype: BandType = "lowpass", *, fs: float | None = None
 ) -> Sections:
-    """A Chebyshev filter with `rp` dB of ripple in the pass band. The rest is as for `butter`.
+    """A Chebyshev filter with `rp` dB of ripple in the pass band.
+
+    Args:
+        N: The prototype's order, from 1 to 64. A band filter has twice as many poles.
+        rp: The ripple in the pass band, in dB.
+        Wn: The cutoff, shape `(...)`, or a band's two edges, `(..., 2)`; it may be traced. It must
+            lie between 0 and Nyquist.
+        btype: "lowpass", "highpass", "bandpass" or "bandstop".
+        fs: The sample rate. By default `Wn` is a fraction of Nyquist.
+
+    Returns:
+        `Sections` with the leading axes of `Wn`.
+
+    See Also:
+        `jaxdsp.sosfilt` applies it, and `butter` has no ripple.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> dsp.design.cheby1(5, 1.0, 0.3).order
         5
     """
-    return _moved(scipy.signal.cheb1ap(_order(N), _decibels("rp", rp)), Wn, btype, fs)
+    return _to_band(scipy.signal.cheb1ap(_order(N), _decibels("rp", rp)), Wn, btype, fs)
 
 
 def cheby2(
     N: int, rs: float, Wn: ArrayLike, btype: BandType = "lowpass", *, fs: float | None = None
 ) -> Sections:
-    """A Chebyshev filter whose stop band, from `Wn` on, is `rs` dB down. See `butter`.
+    """A Chebyshev filter whose stop band, from `Wn` on, is `rs` dB down.
+
+    Args:
+        N: The prototype's order, from 1 to 64. A band filter has twice as many poles.
+        rs: How far down the stop band is, in dB.
+        Wn: The cutoff, shape `(...)`, or a band's two edges, `(..., 2)`; it may be traced. It must
+            lie between 0 and Nyquist.
+        btype: "lowpass", "highpass", "bandpass" or "bandstop".
+        fs: The sample rate. By default `Wn` is a fraction of Nyquist.
+
+    Returns:
+        `Sections` with the leading axes of `Wn`.
+
+    See Also:
+        `jaxdsp.sosfilt` applies it, and `butter` has no ripple.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> dsp.design.cheby2(6, 60.0, 0.3, "highpass").order
         6
     """
-    return _moved(scipy.signal.cheb2ap(_order(N), _decibels("rs", rs)), Wn, btype, fs)
+    return _to_band(scipy.signal.cheb2ap(_order(N), _decibels("rs", rs)), Wn, btype, fs)
 
 
 def ellip(
@@ -80,7 +120,25 @@ def ellip(
     *,
     fs: float | None = None,
 ) -> Sections:
-    """An elliptic filter with `rp` dB of ripple and a stop band `rs` dB down. See `butter`.
+    """An elliptic filter with `rp` dB of ripple and a stop band `rs` dB down.
+
+    Args:
+        N: The prototype's order, from 1 to 64. A band filter has twice as many poles.
+        rp: The ripple in the pass band, in dB.
+        rs: How far down the stop band is, in dB.
+        Wn: The cutoff, shape `(...)`, or a band's two edges, `(..., 2)`; it may be traced. It must
+            lie between 0 and Nyquist.
+        btype: "lowpass", "highpass", "bandpass" or "bandstop".
+        fs: The sample rate. By default `Wn` is a fraction of Nyquist.
+
+    Returns:
+        `Sections` with the leading axes of `Wn`.
+
+    See Also:
+        `jaxdsp.sosfilt` applies it, and `butter` has no ripple.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> dsp.design.ellip(3, 0.5, 60.0, [0.2, 0.3], "bandstop").order
@@ -88,7 +146,7 @@ def ellip(
     """
     if _decibels("rs", rs) <= _decibels("rp", rp):
         raise ValueError(f"rs must be above rp ({rp}), got {rs}")
-    return _moved(scipy.signal.ellipap(_order(N), rp, rs), Wn, btype, fs)
+    return _to_band(scipy.signal.ellipap(_order(N), rp, rs), Wn, btype, fs)
 
 
 def bessel(
@@ -99,14 +157,32 @@ def bessel(
     norm: Literal["phase", "delay", "mag"] = "phase",
     fs: float | None = None,
 ) -> Sections:
-    """A Bessel filter. `norm` is scipy's "phase", "delay" or "mag"; the rest is as for `butter`.
+    """A Bessel filter, whose delay is nearly constant in the pass band.
+
+    Args:
+        N: The prototype's order, from 1 to 64. A band filter has twice as many poles.
+        Wn: The cutoff, shape `(...)`, or a band's two edges, `(..., 2)`; it may be traced. It must
+            lie between 0 and Nyquist.
+        btype: "lowpass", "highpass", "bandpass" or "bandstop".
+        norm: What `Wn` sets: "phase" the midpoint of the phase, "delay" the group delay, and "mag"
+            the half-power point.
+        fs: The sample rate. By default `Wn` is a fraction of Nyquist.
+
+    Returns:
+        `Sections` with the leading axes of `Wn`.
+
+    See Also:
+        `jaxdsp.sosfilt` applies it, and `jaxdsp.group_delay` shows its delay.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> dsp.design.bessel(4, jnp.array([0.1, 0.2, 0.3])).sos.shape
         (3, 2, 6)
     """
     norm = checks.choice("norm", norm, ("phase", "delay", "mag"))
-    return _moved(scipy.signal.besselap(_order(N), norm), Wn, btype, fs)
+    return _to_band(scipy.signal.besselap(_order(N), norm), Wn, btype, fs)
 
 
 def _order(N: int) -> int:
@@ -117,9 +193,9 @@ def _decibels(name: str, value: float) -> float:
     return checks.number(name, value, 1e-6, 300)
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
-def _moved(
+def _to_band(
     prototype: tuple[Any, Any, float], Wn: ArrayLike, btype: BandType, fs: float | None
 ) -> Sections:
     zeros, poles, gain = np.atleast_1d(prototype[0]), np.atleast_1d(prototype[1]), prototype[2]
@@ -133,20 +209,22 @@ def _moved(
     upper = sorted(poles[~real & (poles.imag > 0)], key=lambda p: p.real / abs(p))
     notches: list[Any] = sorted((float(z.imag) for z in zeros if z.imag > 0), reverse=True)
     pairs = [(complex(p), z) for p, z in itertools.zip_longest(upper, notches)]
-    lone = [float(-p.real) for p in poles[real]]
+    real_poles = [float(-p.real) for p in poles[real]]
 
     if single:
-        rows = _one_edge(pairs, lone, namespace(half).tan(half), inverted)
+        rows = _low_or_high_pass(pairs, real_poles, namespace(half).tan(half), inverted)
     else:
-        rows = _two_edges(pairs, lone, _checked_edges(half, Wn), inverted)
+        rows = _band_pass_or_stop(pairs, real_poles, _checked_edges(half, Wn), inverted)
     rows[0] = (*(gain * c for c in rows[0][:3]), *rows[0][3:])
     analog = namespace(half).concatenate([stack_section(*row) for row in rows], axis=-2)
-    return sections_of(analog, len(poles) * (1 if single else 2))
+    return unchecked_sections(analog, len(poles) * (1 if single else 2))
 
 
-def _one_edge(pairs: list[Any], lone: list[float], edge: Array, inverted: bool) -> list[Any]:
+def _low_or_high_pass(
+    pairs: list[Any], real_poles: list[float], edge: Array, inverted: bool
+) -> list[Any]:
     rows: list[Any] = []
-    for pole in lone:
+    for pole in real_poles:
         # A first-order section is written with a factor (s + 1) above and below.
         w = edge / pole if inverted else edge * pole
         rows.append((*((1, 1, 0) if inverted else (0, w, w)), 1, 1 + w, w))
@@ -169,8 +247,8 @@ def _checked_edges(half: Array, Wn: ArrayLike) -> tuple[Array, Array]:
     return half[..., 0], half[..., 1]
 
 
-def _two_edges(
-    pairs: list[Any], lone: list[float], edges: tuple[Array, Array], inverted: bool
+def _band_pass_or_stop(
+    pairs: list[Any], real_poles: list[float], edges: tuple[Array, Array], inverted: bool
 ) -> list[Any]:
     xp, (low, high) = namespace(edges), edges
     width, centre2 = xp.sin(high - low) / (xp.cos(low) * xp.cos(high)), xp.tan(low) * xp.tan(high)
@@ -182,7 +260,7 @@ def _two_edges(
         return larger, centre2 / larger
 
     rows: list[Any] = []
-    for pole in lone:
+    for pole in real_poles:
         w = width / pole if inverted else width * pole
         rows.append((*((1, 0, centre2) if inverted else (0, w, 0)), 1, w, centre2))
     for pole, notch in pairs:

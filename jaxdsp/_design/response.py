@@ -10,10 +10,10 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
-from jaxdsp._core.slicing import tiled
+from jaxdsp._core.slicing import split_time
 from jaxdsp._design.origins import origin_of
 from jaxdsp._design.sections import Sections, as_cascade
-from jaxdsp._design.transfer import complex_sections, normalised
+from jaxdsp._design.transfer import complex_sections, normalise_coefficients
 
 _MOST_FREQUENCIES = 2**26
 
@@ -41,11 +41,14 @@ def freqz(
     Returns:
         The frequencies `(n,)` and the complex response `(..., n)`.
 
+    See Also:
+        `freqz_sos` takes sections, `group_delay` gives the delay, and `plot` draws them.
+
     Example:
         >>> dsp.freqz([1, 1], worN=2)[1]
         array([2.+0.j, 1.-1.j])
     """
-    designed, (b, a) = origin_of(b, a), normalised(b, a)
+    designed, (b, a) = origin_of(b, a), normalise_coefficients(b, a)
     w, angles, period = _frequencies("worN", worN, whole, fs, include_nyquist)
     if designed is not None:
         return w, _response(designed, angles)
@@ -60,7 +63,19 @@ def freqz_sos(
     *,
     fs: float = 2 * np.pi,
 ) -> tuple[Array, Array]:
-    """`freqz` for `Sections` or an `sos` array. For `Sections` it is accurate in float32 too.
+    """The frequency response of second-order sections.
+
+    Args:
+        sos: `Sections`, whose response is accurate in float32 too, or shape `(..., sections, 6)`.
+        worN: A number of evenly spaced frequencies from 0, or the frequencies themselves.
+        whole: Whether they span the whole circle instead of stopping at Nyquist.
+        fs: The sample rate, which sets the frequencies' unit.
+
+    Returns:
+        The frequencies `(n,)` and the complex response `(..., n)`.
+
+    See Also:
+        `freqz` takes a transfer function.
 
     Example:
         >>> _, h = dsp.freqz_sos(dsp.design.butter(8, 1000, fs=16000), [1000.0], fs=16000)
@@ -87,12 +102,21 @@ def group_delay(
     *,
     fs: float = 2 * np.pi,
 ) -> tuple[Array, Array]:
-    """The group delay in samples of `(b, a)` or of `Sections`. The rest is as for `freqz`.
+    """The group delay of a filter, in samples.
 
     Exactly at a zero on the unit circle, where the phase jumps, that zero's polynomial adds 0.
 
+    Args:
+        system: `(b, a)`, or `Sections`.
+        w: A number of evenly spaced frequencies from 0, or the frequencies themselves.
+        whole: Whether they span the whole circle instead of stopping at Nyquist.
+        fs: The sample rate, which sets the frequencies' unit.
+
     Returns:
         The frequencies `(n,)` and the delays `(..., n)`.
+
+    See Also:
+        `freqz` gives the gain and the phase.
 
     Example:
         >>> dsp.group_delay(([0, 0, 0, 1], 1), 2)[1]
@@ -104,16 +128,16 @@ def group_delay(
     if isinstance(system, Sections):
         analog = as_cascade(system).analog
         halves = (_quadratic(analog[..., i : i + 3], angles) for i in (0, 3))
-        above, below = (_ratio(turn, namespace(z).abs(z) ** 2) for z, turn in halves)
+        above, below = (_divide_or_zero(turn, namespace(z).abs(z) ** 2) for z, turn in halves)
         return w, (below - above).sum(-2)
     if not isinstance(system, tuple | list) or len(system) != 2:
         raise TypeError(f"system must be (b, a) or Sections, got {system!r:.80}")
     delays = [
-        _ratio(
+        _divide_or_zero(
             _evaluate(c * np.arange(c.shape[-1], dtype=c.dtype), angles, period),
             _evaluate(c, angles, period),
         ).real
-        for c in normalised(*system)
+        for c in normalise_coefficients(*system)
     ]
     return w, delays[0] - delays[1]
 
@@ -139,23 +163,26 @@ def _evaluate(c: Array, angles: Array, period: int | None) -> Array:
     """sum_k c[k] exp(-i k angle)."""
     xp = namespace(c, angles)
     if period is None:
-        delay = xp.exp(-1j * _like(angles, c))
+        delay = xp.exp(-1j * _match_traced_dtype(angles, c))
         return xp.polyval(xp.moveaxis(c[..., ::-1], -1, 0)[..., None], delay)
-    return xp.fft.fft(tiled(c, period).sum(-2))[..., : len(angles)]
+    return xp.fft.fft(split_time(c, period).sum(-2))[..., : len(angles)]
 
 
 def _quadratic(c: Array, angles: Array) -> tuple[Array, Array]:
     """An analog quadratic at s = i tan(angle / 2), times cos²; and its phase slope times |it|²."""
     xp = namespace(angles)
-    sin, cos = _like(xp.sin(angles / 2), c), _like(xp.cos(angles / 2), c)
+    sin, cos = (
+        _match_traced_dtype(xp.sin(angles / 2), c),
+        _match_traced_dtype(xp.cos(angles / 2), c),
+    )
     high, middle, low = c[..., :1] * sin**2, c[..., 1:2], c[..., 2:] * cos**2
     return low - high + 1j * middle * (sin * cos), middle * (low + high) / 2
 
 
-def _like(values: Array, c: Array) -> Array:
+def _match_traced_dtype(values: Array, c: Array) -> Array:
     return values.astype(c.dtype) if is_traced(c) else values
 
 
-def _ratio(top: Array, bottom: Array) -> Array:
+def _divide_or_zero(top: Array, bottom: Array) -> Array:
     xp = namespace(top, bottom)
     return xp.where(bottom == 0, 0, top / xp.where(bottom == 0, 1, bottom))

@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
-from jaxdsp._kernels.realise import to_analog
+from jaxdsp._ops.state_space.reference import to_analog
 
 _ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
@@ -52,7 +52,7 @@ class Sections:
         order = None
         if isinstance(sos, np.ndarray) and sos.ndim == 2:
             order = 2 * len(sos) - int((sos[:, 2::3] == 0).sum(0).min())
-        return sections_of(to_analog(sos), order)
+        return unchecked_sections(to_analog(sos), order)
 
     @property
     def order(self) -> int:
@@ -62,7 +62,7 @@ class Sections:
         """
         if self._order is not None:
             return self._order
-        counted = orders(self)
+        counted = filter_orders(self)
         return 2 * self.analog.shape[-2] if is_traced(counted) else int(np.max(counted, initial=0))
 
     @property
@@ -84,17 +84,17 @@ class Sections:
     @classmethod
     def tree_unflatten(cls, _: None, leaves: list[Any]) -> "Sections":
         """Rebuilds sections without checks, because JAX passes placeholders as leaves."""
-        return sections_of(leaves[0], None)
+        return unchecked_sections(leaves[0], None)
 
 
-def sections_of(analog: Array, order: int | None) -> Sections:
+def unchecked_sections(analog: Array, order: int | None) -> Sections:
     """`Sections` without checks. With no `order`, it is read from the coefficients."""
     sections = object.__new__(Sections)
     sections.analog, sections._order = analog, order
     return sections
 
 
-def orders(sections: Sections) -> int | Array:
+def filter_orders(sections: Sections) -> int | Array:
     """Each filter's order. scipy's b2 and a2, which are c2 - c1 + c0, vanish in first order."""
     if sections._order is not None:
         return sections._order
@@ -117,7 +117,7 @@ def checked_rows(name: str, value: Any, complex_ok: bool = False) -> Array:
 def as_cascade(sos: Sections | ArrayLike) -> Sections:
     """Checked `Sections`, from `Sections` or from an array in scipy's form."""
     if isinstance(sos, Sections):
-        return sections_of(checked_rows("sos", sos.analog), sos._order)
+        return unchecked_sections(checked_rows("sos", sos.analog), sos._order)
     return Sections.from_sos(sos)
 
 

@@ -4,10 +4,10 @@ import itertools
 import operator
 
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
-from jaxdsp._core.slicing import resized
+from jaxdsp._core.slicing import resize_time
 from jaxdsp._design.origins import origin_of
 from jaxdsp._design.sections import Sections, as_cascade
-from jaxdsp._design.transfer import complex_sections, normalised
+from jaxdsp._design.transfer import complex_sections, normalise_coefficients
 
 
 @standard_promotion
@@ -21,11 +21,14 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Array:
     Returns:
         Shape `(..., order)`: NumPy float64, or a JAX array if an argument is traced.
 
+    See Also:
+        `lfilter` takes it as `zi`, and `sosfilt_zi` is the same for sections.
+
     Example:
         >>> dsp.lfilter_zi([0.5], [1, -0.5])
         array([0.5])
     """
-    designed, (b, a) = origin_of(b, a), normalised(b, a)
+    designed, (b, a) = origin_of(b, a), normalise_coefficients(b, a)
     if designed is None:
         return direct_form_state(b, a, dc_gain(b, a))
     return direct_form_state(b, a, (designed.analog[..., 2] / designed.analog[..., 5]).prod(-1))
@@ -35,9 +38,15 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Array:
 def sosfilt_zi(sos: Sections | ArrayLike) -> Array:
     """The `zi` with which `sosfilt` starts in its steady state for an input of ones.
 
+    Args:
+        sos: `Sections`, or shape `(..., sections, 6)`, with no pole at z = 1.
+
     Returns:
         Shape `(sections, ..., 2)` for `sos` of shape `(..., sections, 6)`: NumPy float64, or a JAX
         array if `sos` is traced.
+
+    See Also:
+        `sosfilt` takes it as `zi`, and `lfilter_zi` is the same for a transfer function.
 
     Example:
         >>> dsp.sosfilt_zi([[0.5, 0, 0, 1, -0.5, 0]])
@@ -72,5 +81,5 @@ def check_no_pole_at_dc(denominators: Array, name: str) -> None:
 
 def direct_form_state(b: Array, a: Array, gain: Array) -> Array:
     """The steady state of a normalised transfer function that has this gain at 0 Hz."""
-    b, a = (resized(c, max(b.shape[-1], a.shape[-1])) for c in (b, a))
+    b, a = (resize_time(c, max(b.shape[-1], a.shape[-1])) for c in (b, a))
     return (b - a * gain[..., None])[..., :0:-1].cumsum(-1)[..., ::-1]

@@ -10,18 +10,18 @@ from jaxdsp._core.dtypes import (
     namespace,
     standard_promotion,
 )
-from jaxdsp._core.slicing import resized
-from jaxdsp._core.transfers import sealed_if_guarded
+from jaxdsp._core.slicing import resize_time
 from jaxdsp._design.factoring import factor
 from jaxdsp._design.sections import Sections, checked_rows
+from jaxdsp._runtime.transfers import embed_constants_if_guarded
 
 # A numerator this much longer than the denominator is cheaper, and safer, as a convolution.
 _MOST_EXTRA_ZEROS = 8
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
-def normalised(b: ArrayLike, a: ArrayLike) -> tuple[Array, Array]:
+def normalise_coefficients(b: ArrayLike, a: ArrayLike) -> tuple[Array, Array]:
     """Checks a transfer function, and divides it by `a[..., 0]`."""
     b, a = (checks.coefficients(*given, complex_ok=True) for given in (("b", b), ("a", a)))
     b, a = (c if c.ndim else c[None] for c in (b, a))
@@ -41,7 +41,9 @@ def complex_sections(sos: Sections | ArrayLike) -> list[tuple[Array, Array]]:
     rows = checked_rows("sos", sos, complex_ok=True)
     if not is_traced(rows) and not rows[..., 3].all():
         raise ValueError("sos must have a0, column 3, other than 0 in every section; got 0")
-    return [normalised(rows[..., i, :3], rows[..., i, 3:]) for i in range(rows.shape[-2])]
+    return [
+        normalise_coefficients(rows[..., i, :3], rows[..., i, 3:]) for i in range(rows.shape[-2])
+    ]
 
 
 def as_sections(b: Array, a: Array) -> Array | None:
@@ -50,7 +52,7 @@ def as_sections(b: Array, a: Array) -> Array | None:
         return None
     if max(b.shape[-1], a.shape[-1]) <= 3:
         xp = namespace(b, a)
-        halves = [resized(c, 3) for c in (b, a)]
+        halves = [resize_time(c, 3) for c in (b, a)]
         return xp.concatenate(xp.broadcast_arrays(*halves), axis=-1)[..., None, :]
     factors = None if is_traced(b, a) else factor(b, a)
     return None if factors is None else factors.sos

@@ -4,16 +4,13 @@ import math
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import larger
-from jaxdsp._core.track import Track
-from jaxdsp._core.transfers import sealed_if_guarded
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.follow import follow
+from jaxdsp._core.safe_math import maximum_or_nan
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.follow.op import follow
+from jaxdsp._runtime.transfers import embed_constants_if_guarded
 
 _DB_PER_NEPER = 20 / math.log(10)
 _LEAST = {"attack": 0, "release": 0, "ratio": 1, "knee": 0}
@@ -33,6 +30,13 @@ def envelope(
 
     Returns:
         Shape `(..., samples)`.
+
+    See Also:
+        `compressor` is built on it, and `rms` measures frames.
+
+    References:
+        D. Giannoulis, M. Massberg and J. D. Reiss, "Digital dynamic range compressor design: a
+        tutorial and analysis", 2012.
 
     Example:
         >>> dsp.envelope(jnp.array([-1.0, 0.0]), 1, attack=0, release=1 / np.log(2))
@@ -72,6 +76,13 @@ def compressor(
     Returns:
         Shape `(..., samples)`.
 
+    See Also:
+        `stream.compressor` takes chunks, and `normalize_loudness` applies one gain to a clip.
+
+    References:
+        D. Giannoulis, M. Massberg and J. D. Reiss, "Digital dynamic range compressor design: a
+        tutorial and analysis", 2012.
+
     Example:
         >>> y = dsp.compressor(jnp.ones(4000), 16000, threshold=-40.0, ratio=2.0)
         >>> round(float(y[-1]), 3)
@@ -84,7 +95,7 @@ def compressor(
     return run(_compressor, track, rate, settings)
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 def checked_settings(x: Track, **settings: ArrayLike) -> list[Array]:
     """A traced setting is raised to its least value."""
     checked = {}
@@ -95,41 +106,45 @@ def checked_settings(x: Track, **settings: ArrayLike) -> list[Array]:
     return list(checked.values())
 
 
-def _smoothed(x: Track, level: Array, rate: float, times: list[Array], start: Array) -> Array:
+def _smooth(x: Track, level: Array, rate: float, times: list[Array], start: Array) -> Array:
     # Below a hundredth of a sample the pole is zero to any precision that matters.
     attack, release = (x.xp.exp(-1 / x.xp.maximum(seconds * rate, 0.01)) for seconds in times)
     return follow(level, attack, release, start, x.runtime)
 
 
 def _envelope(x: Track, rate: float, times: list[Array]) -> Track:
-    return x.broadcast_with(_smoothed(x, x.xp.abs(x.filled()), rate, times, np.zeros((), x.dtype)))
+    return x.broadcast_with(
+        _smooth(x, x.xp.abs(x.fill_padding()), rate, times, np.zeros((), x.dtype))
+    )
 
 
 def _compressor(x: Track, rate: float, settings: list[Array]) -> Track:
-    return compressed(x, rate, settings, np.zeros((), x.dtype))[0]
+    return compress(x, rate, settings, np.zeros((), x.dtype))[0]
 
 
-def compressed(x: Track, rate: float, settings: list[Array], start: Array) -> tuple[Track, Array]:
+def compress(x: Track, rate: float, settings: list[Array], start: Array) -> tuple[Track, Array]:
     """The soft knee of Giannoulis, Massberg and Reiss (2012), and their branching detector.
 
     It also returns the reduction in dB at each sample, which was `start` before the first.
     """
-    data, (*curve, makeup) = x.filled(), (setting[..., None] for setting in settings[2:])
-    reduction = _smoothed(x, _reduction(x.runtime, data, *curve), rate, settings[:2], start)
-    return x.broadcast_with(_reduced(x.runtime, data, reduction, makeup)), reduction
+    data, (*curve, makeup) = x.fill_padding(), (setting[..., None] for setting in settings[2:])
+    reduction = _smooth(
+        x, _static_reduction(data, *curve, runtime=x.runtime), rate, settings[:2], start
+    )
+    return x.broadcast_with(_apply_reduction(data, reduction, makeup, runtime=x.runtime)), reduction
 
 
 @Elementwise
-def _reduction(x: Array, threshold: Array, ratio: Array, knee: Array) -> Array:
+def _static_reduction(x: Array, threshold: Array, ratio: Array, knee: Array) -> Array:
     xp = namespace(x)
     knee, over = (
         xp.maximum(knee, 1e-6),
-        _DB_PER_NEPER * xp.log(larger(xp.abs(x), 1e-10)) - threshold,
+        _DB_PER_NEPER * xp.log(maximum_or_nan(xp.abs(x), 1e-10)) - threshold,
     )
     bend = xp.clip(over + knee / 2, 0, knee)
-    return (1 - 1 / ratio) * (bend**2 / (2 * knee) + larger(over - knee / 2, 0))
+    return (1 - 1 / ratio) * (bend**2 / (2 * knee) + maximum_or_nan(over - knee / 2, 0))
 
 
 @Elementwise
-def _reduced(x: Array, reduction: Array, makeup: Array) -> Array:
+def _apply_reduction(x: Array, reduction: Array, makeup: Array) -> Array:
     return x * namespace(x).exp((makeup - reduction) / _DB_PER_NEPER)

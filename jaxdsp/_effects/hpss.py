@@ -8,20 +8,19 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, run
 from jaxdsp._core import checks
-from jaxdsp._core.blocks import in_segments
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.extension import PadMode, source_positions
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import larger, magnitude, quotient, safe_power
-from jaxdsp._core.track import Track
+from jaxdsp._core.safe_math import magnitude, maximum_or_nan, safe_divide, safe_power
 from jaxdsp._core.windows import Window
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.framed import FrameTransform, framed
-from jaxdsp._kernels.median import running_median
-from jaxdsp._spectral.inverse import invert
+from jaxdsp._framing.blocks import map_segments
+from jaxdsp._framing.extension import PadMode, source_positions
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.median.op import running_median
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._ops.stft.transform import FrameTransform
+from jaxdsp._spectral.inverse import inverse_stft
 from jaxdsp._spectral.stft import stft_for
 
 _LARGEST_KERNEL = 127
@@ -43,10 +42,28 @@ def hpss(
     """Splits audio into its harmonic and percussive parts, as `librosa.effects.hpss` does.
 
     Args:
-        x: Shape `(..., samples)`. The other arguments are as for `hpss_spectrogram` and `stft`.
+        x: Shape `(..., samples)`.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames; by default a quarter of the window.
+        kernel_size: The medians' widths in frames and in bins, or one for both; up to 127.
+        power: The exponent of the soft masks. With `math.inf` they are 0 or 1.
+        margin: The factor, from 1, by which a part must exceed the other; or one for each. At 1 the
+            parts sum to `x`.
+        win_length: The window's length, by default `n_fft`. A shorter window is centred.
+        window: A name or tuple for `scipy.signal.get_window`, a function of the length, or the
+            values.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        pad_mode: How the ends are extended: "constant" (zeros), "reflect", "symmetric" or "edge".
 
     Returns:
         The harmonic part and the percussive part, each shaped like `x`.
+
+    See Also:
+        `hpss_spectrogram` takes a spectrogram, and can give the masks.
+
+    References:
+        D. Fitzgerald, "Harmonic/percussive separation using median filtering", 2010.
 
     Example:
         >>> harmonic, percussive = dsp.hpss(jnp.zeros(2000).at[1000].set(1), 64)
@@ -72,12 +89,18 @@ def hpss_spectrogram(
         S: Magnitudes or a complex STFT, shape `(..., bins, frames)`.
         kernel_size: The medians' widths in frames and in bins, or one for both; up to 127.
         power: The exponent of the soft masks. With `math.inf` they are 0 or 1.
-        margin: The factor, from 1, by which a part must exceed the other; or one for each. At 1
-            the parts sum to `S`.
+        margin: The factor, from 1, by which a part must exceed the other; or one for each. At 1 the
+            parts sum to `S`.
         mask: Whether to return the masks instead.
 
     Returns:
         The harmonic part and the percussive part, each shaped like `S`.
+
+    See Also:
+        `hpss` takes and gives audio.
+
+    References:
+        D. Fitzgerald, "Harmonic/percussive separation using median filtering", 2010.
 
     Example:
         >>> dsp.hpss_spectrogram(jnp.zeros((3, 3)).at[1].set(2), kernel_size=3)[0][1]
@@ -114,16 +137,22 @@ def _mask(own: Array, other: Array, power: float, tie: float) -> Array:
     if power == math.inf:
         return (own > other).astype(own.dtype)
     xp = namespace(own)
-    most = larger(own, other)
-    own, other = (safe_power(quotient(part, most), power) for part in (own, other))
-    return xp.where(own + other == 0, tie, quotient(own, own + other))
+    most = maximum_or_nan(own, other)
+    own, other = (safe_power(safe_divide(part, most), power) for part in (own, other))
+    return xp.where(own + other == 0, tie, safe_divide(own, own + other))
 
 
 @Elementwise
-def _parts(
-    steady: Array, sudden: Array, S: Array, tie: float, *margins: float, power: float, masks: bool
+def _masked_parts(
+    harmonic: Array,
+    percussive: Array,
+    S: Array,
+    tie: float,
+    *margins: float,
+    power: float,
+    masks: bool,
 ) -> tuple[Array, ...]:
-    pairs = (steady, margins[0] * sudden), (sudden, margins[1] * steady)
+    pairs = (harmonic, margins[0] * percussive), (percussive, margins[1] * harmonic)
     found = [_mask(own, other, power, tie) for own, other in pairs]
     return tuple(mask if masks else mask * S for mask in found)
 
@@ -131,26 +160,33 @@ def _parts(
 _magnitude = Elementwise(magnitude)
 
 
-def _split(S: Track, how: _Separation, *, masks_only: bool) -> tuple[Track, ...]:
-    (frames, bins), values = how.widths, S.filled()
-    sizes = S.with_data(_magnitude(S.runtime, values))
+def _split(S: Track, separation: _Separation, *, masks_only: bool) -> tuple[Track, ...]:
+    (frames, bins), values = separation.widths, S.fill_padding()
+    magnitudes = S.with_data(_magnitude(values, runtime=S.runtime))
     if 0 in values.shape:
-        return (sizes if masks_only else S,) * 2
-    along = Framing(frames, 1, frames // 2, mode="symmetric").extend(sizes, S.size)
+        return (magnitudes if masks_only else S,) * 2
+    along = Framing(frames, 1, frames // 2, mode="symmetric").extend(magnitudes, S.size)
     places = np.arange(values.shape[-2] + bins - 1, dtype=np.int32) - bins // 2
     mirrored = source_positions(places, np.asarray(values.shape[-2], np.int32), "symmetric")
-    across = sizes.data[..., mirrored, :].reshape(*values.shape[:-2], len(places) * S.size)
-    steady = running_median(along, ((frames, 1),), S.runtime)
-    sudden = running_median(across, ((bins, S.size),), S.runtime).reshape(values.shape)
-    operands = steady, sudden, values, how.tie, *how.margins
-    return tuple(map(S.with_data, _parts(S.runtime, *operands, power=how.power, masks=masks_only)))
+    across = magnitudes.data[..., mirrored, :].reshape(*values.shape[:-2], len(places) * S.size)
+    harmonic = running_median(along, ((frames, 1),), S.runtime)
+    percussive = running_median(across, ((bins, S.size),), S.runtime).reshape(values.shape)
+    operands = harmonic, percussive, values, separation.tie, *separation.margins
+    return tuple(
+        map(
+            S.with_data,
+            _masked_parts(*operands, runtime=S.runtime, power=separation.power, masks=masks_only),
+        )
+    )
 
 
-def _split_audio(x: Track, stft: FrameTransform, how: _Separation) -> tuple[Track, ...]:
-    def separated(x: Track) -> list[Array]:
-        parts = _split(framed(x, stft), how, masks_only=False)
-        return [invert(S, stft, x.size, x.lengths).data for S in parts]
+def _split_audio(x: Track, stft: FrameTransform, separation: _Separation) -> tuple[Track, ...]:
+    def separate(x: Track) -> list[Array]:
+        parts = _split(transform_frames(x, stft), separation, masks_only=False)
+        return [inverse_stft(S, stft, x.size, x.lengths).data for S in parts]
 
     size, hop = stft.framing.size, stft.framing.hop
-    parts = in_segments(x, separated, hop, how.widths[0] // 2 * hop + size + hop, -(-size // hop))
+    parts = map_segments(
+        x, separate, hop, separation.widths[0] // 2 * hop + size + hop, -(-size // hop)
+    )
     return tuple(x.with_data(y[..., : x.size]) for y in parts)

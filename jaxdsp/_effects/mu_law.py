@@ -4,12 +4,10 @@ import math
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._ops.elementwise.op import Elementwise
 
 _MOST_LEVELS = 2**20
 
@@ -26,6 +24,12 @@ def mu_compress(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) ->
     Returns:
         The shape of `x`.
 
+    See Also:
+        `mu_expand` is the inverse.
+
+    References:
+        ITU-T G.711, "Pulse code modulation (PCM) of voice frequencies".
+
     Example:
         >>> dsp.mu_compress(jnp.array([-1.0, 0.0, 0.1, 1.0]))
         Array([-128,    0,   75,  127], dtype=int32)
@@ -35,7 +39,21 @@ def mu_compress(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) ->
 
 
 def mu_expand(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) -> Kind:
-    """The inverse of `mu_compress`, whose arguments it takes, with librosa's values.
+    """The inverse of `mu_compress`, with librosa's values.
+
+    Args:
+        x: Codes or compressed values, of any shape.
+        mu: One less than the number of codes.
+        quantize: Whether `x` holds codes, and not values from -1 to 1.
+
+    Returns:
+        The shape of `x`, at full scale 1.
+
+    See Also:
+        `mu_compress`.
+
+    References:
+        ITU-T G.711, "Pulse code modulation (PCM) of voice frequencies".
 
     Example:
         >>> dsp.mu_expand(jnp.array([-128, 0])).round(4)
@@ -47,12 +65,12 @@ def mu_expand(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) -> K
 
 
 def _compress(x: Track, mu: int, nepers: float, *, quantize: bool) -> Track:
-    y = _compressed(x.runtime, x.filled(), mu, nepers, quantize=quantize)
+    y = _compression_curve(x.fill_padding(), mu, nepers, runtime=x.runtime, quantize=quantize)
     return x.with_data(y.astype(np.int32) - (mu + 1) // 2 if quantize else y)
 
 
 def _expand(x: Track, mu: int, nepers: float) -> Track:
-    return x.with_data(_expanded(x.runtime, x.filled(), mu, nepers))
+    return x.with_data(_expansion_curve(x.fill_padding(), mu, nepers, runtime=x.runtime))
 
 
 def _sign(x: Array) -> Array:
@@ -61,7 +79,7 @@ def _sign(x: Array) -> Array:
 
 
 @Elementwise
-def _compressed(x: Array, mu: int, nepers: float, *, quantize: bool) -> Array:
+def _compression_curve(x: Array, mu: int, nepers: float, *, quantize: bool) -> Array:
     xp, sign = namespace(x), _sign(x)
     y = sign * xp.log1p(mu * sign * x) / nepers
     if not quantize:
@@ -71,5 +89,5 @@ def _compressed(x: Array, mu: int, nepers: float, *, quantize: bool) -> Array:
 
 
 @Elementwise
-def _expanded(x: Array, mu: int, nepers: float) -> Array:
+def _expansion_curve(x: Array, mu: int, nepers: float) -> Array:
     return _sign(x) * namespace(x).expm1(nepers * _sign(x) * x) / mu

@@ -8,10 +8,9 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxdsp._boundary import Track, with_rank
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced, working_dtype
-from jaxdsp._core.padded import with_rank
-from jaxdsp._core.track import Track
 
 Bounds = tuple[float, float] | None
 
@@ -46,9 +45,9 @@ class Rate:
         steps = self.least if self.steps is None else with_rank(self.steps, rank)
         return (self.unit, steps) if self.inverted else (steps, self.unit)
 
-    def applied_to(self, x: Track) -> Track:
+    def with_lengths_for(self, x: Track) -> Track:
         """Rows at different rates get different lengths, so `x` needs one for each."""
-        return x if self.steps is None else x.padded(self.steps.ndim)
+        return x if self.steps is None else x.with_length_rank(self.steps.ndim)
 
     def lengths(self, x: Track, rounding: Callable[..., Any]) -> tuple[int, Array]:
         """The padded length of `x` played at this rate, and each clip's length."""

@@ -5,20 +5,17 @@ from typing import Any, Literal, overload
 import jax
 import numpy as np
 
+from jaxdsp._boundary import Kind, Signal, Track, as_operand, as_track, check_time_is_last, run
+from jaxdsp._boundary.parts import complex_if_any_is
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.parts import complex_with
-from jaxdsp._core.slicing import resized
-from jaxdsp._core.track import Track
+from jaxdsp._core.slicing import resize_time
 from jaxdsp._filters.lfilter import (
     FilterPlan,
-    apply_filter,
+    apply_plan,
+    apply_plan_with_state,
     checked_state,
-    filtered_by,
-    planned,
+    plan_filter,
     state_array,
 )
 
@@ -58,6 +55,9 @@ def preemphasis(
     Returns:
         Shape `(..., samples)`, and with `return_zf` the state `(..., 1)`.
 
+    See Also:
+        `deemphasis` is the inverse.
+
     Example:
         >>> dsp.preemphasis(jnp.array([2.0, 2.0, 4.0]), coef=0.5, zi=0)
         Array([2., 1., 3.], dtype=float32)
@@ -88,7 +88,20 @@ def deemphasis(
     zi: ArrayLike | None = None,
     return_zf: bool = False,
 ) -> Any:
-    """Undoes `preemphasis`, whose arguments and shapes it has. The default starts match.
+    """Computes `y[n] = x[n] + coef * y[n - 1]`.
+
+    Args:
+        x: Shape `(..., samples)`.
+        coef: A number, or an array that broadcasts with the leading axes of `x`; it may be traced.
+        zi: What is added to the first sample, as a number or `(..., 1)`. The default undoes the
+            default of `preemphasis`.
+        return_zf: Whether to return the `zi` for the next chunk as well.
+
+    Returns:
+        Shape `(..., samples)`, and with `return_zf` the state `(..., 1)`.
+
+    See Also:
+        `preemphasis` is the inverse.
 
     Example:
         >>> dsp.deemphasis(jnp.array([2.0, 1.0, 3.0]), coef=0.5, zi=0)
@@ -113,19 +126,23 @@ def _emphasise(
         zi = as_operand("zi", zi, track, complex_ok=True)
     xp, one = namespace(coef), np.ones(1)
     taps = xp.concatenate([xp.ones_like(coef)[..., None], -coef[..., None]], -1)
-    plan = planned(one, taps, track) if inverse else planned(taps, one, track)
+    plan = plan_filter(one, taps, track) if inverse else plan_filter(taps, one, track)
     final = checks.flag("return_zf", return_zf)
-    return run(_emphasised, complex_with(track, coef, zi), plan, zi, inverse=inverse, final=final)
+    return run(
+        _apply_emphasis, complex_if_any_is(track, coef, zi), plan, zi, inverse=inverse, final=final
+    )
 
 
-def _emphasised(x: Track, plan: FilterPlan, zi: Array | None, *, inverse: bool, final: bool) -> Any:
+def _apply_emphasis(
+    x: Track, plan: FilterPlan, zi: Array | None, *, inverse: bool, final: bool
+) -> Any:
     coef = -(plan.a if inverse else plan.b)[..., 1]
-    start = _extrapolated(x, coef, inverse) if zi is None else zi
-    return (apply_filter if final else filtered_by)(x, plan, start)
+    start = _default_start(x, coef, inverse) if zi is None else zi
+    return (apply_plan_with_state if final else apply_plan)(x, plan, start)
 
 
-def _extrapolated(x: Track, coef: Array, inverse: bool) -> Array:
-    xp, start = x.xp, resized(x.with_data(x.data[..., :2]).filled(), 2)
+def _default_start(x: Track, coef: Array, inverse: bool) -> Array:
+    xp, start = x.xp, resize_time(x.with_data(x.data[..., :2]).fill_padding(), 2)
     first, second, alone = start[..., 0], start[..., 1], x.row_lengths < 2
     if inverse:
         return xp.where(alone, -first / 2, (second - (2 - coef) * first) / (3 - coef))[..., None]

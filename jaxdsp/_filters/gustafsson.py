@@ -10,29 +10,35 @@ from typing import Any
 import numpy as np
 import scipy
 
+from jaxdsp._boundary import Track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, matched
+from jaxdsp._core.dtypes import Array, ArrayLike, in_precision_of, is_traced
 from jaxdsp._core.products import matmul
 from jaxdsp._core.slicing import pad_time
-from jaxdsp._core.track import Track
-from jaxdsp._design.transfer import normalised
-from jaxdsp._filters.lfilter import FilterPlan, filtered_by, planned
+from jaxdsp._design.transfer import normalise_coefficients
+from jaxdsp._filters.lfilter import FilterPlan, apply_plan, plan_filter
 
 
 def gustafsson(b: ArrayLike, a: ArrayLike, x: Track, irlen: int | None) -> Any:
     """Filters a checked signal, taking the impulse response to end after `irlen` samples."""
-    b, a = normalised(b, a)
+    b, a = normalise_coefficients(b, a)
     if is_traced(b, a) or x.is_padded:
         raise ValueError("method must be 'pad' for traced coefficients or a Padded, got 'gust'")
     reach = x.size if irlen is None else checks.integer("irlen", irlen)
     apart = x.size > 2 * reach
-    fits = _fits(tuple(b.tolist()), tuple(a.tolist()), reach if apart else x.size, apart)
-    return run(_filtered, x, planned(b, a, x), [[matched(m, x.dtype) for m in fit] for fit in fits])
+    fits = _correction_matrices(
+        tuple(b.tolist()), tuple(a.tolist()), reach if apart else x.size, apart
+    )
+    return run(
+        _filter_and_correct,
+        x,
+        plan_filter(b, a, x),
+        [[in_precision_of(m, x.dtype) for m in fit] for fit in fits],
+    )
 
 
 @functools.lru_cache(maxsize=2)
-def _fits(
+def _correction_matrices(
     b: tuple[complex, ...], a: tuple[complex, ...], size: int, apart: bool
 ) -> list[tuple[Array, Array]]:
     """For each end, or for the whole, two matrices that take the disagreement to a correction."""
@@ -54,15 +60,15 @@ def _fits(
     return fits
 
 
-def _filtered(x: Track, plan: FilterPlan, fits: list[list[Array]]) -> Track:
-    def back(v: Track) -> Track:
-        return filtered_by(v.reversed(), plan).reversed()
+def _filter_and_correct(x: Track, plan: FilterPlan, fits: list[list[Array]]) -> Track:
+    def backwards(v: Track) -> Track:
+        return apply_plan(v.reverse(), plan).reverse()
 
-    y = back(filtered_by(x, plan)).data
-    gap = filtered_by(back(x), plan).data - y
-    for (measure, mend), end in zip(fits, (0, 1), strict=False):
-        start, size = end * (x.size - len(mend)), len(mend)
+    y = backwards(apply_plan(x, plan)).data
+    gap = apply_plan(backwards(x), plan).data - y
+    for (projection, correction), end in zip(fits, (0, 1), strict=False):
+        start, size = end * (x.size - len(correction)), len(correction)
         part = gap[..., start : start + size].reshape(-1, size)
-        change = matmul(matmul(part, measure.T), mend.T).reshape(*y.shape[:-1], size)
+        change = matmul(matmul(part, projection.T), correction.T).reshape(*y.shape[:-1], size)
         y = y + pad_time(change, start, x.size - start - size)
-    return x.plain(y)
+    return x.unpadded_like(y)

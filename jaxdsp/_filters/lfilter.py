@@ -7,30 +7,32 @@ from typing import Any, overload
 import jax
 import numpy as np
 
-from jaxdsp._core import checks, plain
-from jaxdsp._core.boundary import as_operand, as_track, run
+from jaxdsp._boundary import Kind, Track, as_operand, as_track, run
+from jaxdsp._boundary.parts import complex_if_any_is
+from jaxdsp._boundary.track import IN_FLOAT64
+from jaxdsp._core import checks
 from jaxdsp._core.dtypes import (
     Array,
     ArrayLike,
     as_array,
+    in_precision_of,
     is_complex,
     is_traced,
-    matched,
     real_dtype,
     standard_promotion,
 )
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.parts import complex_with
-from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.slicing import plus_start, resized, take_time, tiled
-from jaxdsp._core.track import IN_FLOAT64, Track
-from jaxdsp._core.transfers import sealed_if_guarded
+from jaxdsp._core.slicing import add_to_start, resize_time, split_time, take_time
 from jaxdsp._design.factoring import factor
 from jaxdsp._design.origins import origin_of
 from jaxdsp._design.sections import Sections
 from jaxdsp._design.steady_state import direct_form_state
-from jaxdsp._design.transfer import as_sections, normalised
-from jaxdsp._filters.realisation import Realisation, filtered, filtered_from, realised
+from jaxdsp._design.transfer import as_sections, normalise_coefficients
+from jaxdsp._filters.state_space import (
+    StateSpace,
+    apply_sections,
+    apply_sections_with_state,
+    to_state_space,
+)
 from jaxdsp._filters.states import (
     Coordinates,
     direct_form_coordinates,
@@ -38,10 +40,12 @@ from jaxdsp._filters.states import (
     is_unrounded,
     state_rounding,
 )
-from jaxdsp._kernels.allpole import allpole
-from jaxdsp._kernels.cascade import cascade
-from jaxdsp._kernels.correlate import convolve
-from jaxdsp._kernels.rational import rational
+from jaxdsp._ops.allpole.op import allpole
+from jaxdsp._ops.cascade.op import cascade
+from jaxdsp._ops.correlate.op import convolve
+from jaxdsp._ops.rational.op import rational
+from jaxdsp._runtime import Runtime, plain
+from jaxdsp._runtime.transfers import embed_constants_if_guarded
 
 # With a direct form more sensitive than this, scipy's state in float32 costs about -100 dB.
 _MOST_SENSITIVITY = 3e4
@@ -67,8 +71,12 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | 
         zi: The initial state in scipy's layout, `(..., order)`. By default zero.
 
     Returns:
-        The filtered signal, `(..., samples)`. With `zi`, also the state after each row's last
-        valid sample.
+        The filtered signal, `(..., samples)`. With `zi`, also the state after each row's last valid
+        sample.
+
+    See Also:
+        `sosfilt` is safer at high orders, `filtfilt` cancels the phase, and `lfilter_zi` gives a
+        steady start.
 
     Example:
         >>> dsp.lfilter([1], [1, -0.5], jnp.ones(4))
@@ -79,26 +87,28 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | 
 
 def lfilter_track(b: ArrayLike, a: ArrayLike, track: Track, zi: ArrayLike | None = None) -> Any:
     """`lfilter` for a checked signal."""
-    designed, (b, a) = origin_of(b, a), normalised(b, a)
+    designed, (b, a) = origin_of(b, a), normalise_coefficients(b, a)
     batch = checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     order = max(b.shape[-1], a.shape[-1]) - 1
     if zi is None:
-        return run(filtered_by, complex_with(track, b, a), planned(b, a, track, designed=designed))
+        return run(
+            apply_plan, complex_if_any_is(track, b, a), plan_filter(b, a, track, designed=designed)
+        )
     state = checked_state(zi, (*batch, order))
-    track = complex_with(track, b, a, state)
+    track = complex_if_any_is(track, b, a, state)
     if sensitive := _plan_for_sensitive_state(b, a, track):
         plan, from_scipy = sensitive
         state = (from_scipy @ state[..., None])[..., 0] if is_unrounded(state, track) else state
     else:
-        plan = planned(b, a, track, state, designed)
-        if order == 2 and plan.sections and plan.sections.stretch and is_unrounded(state, track):
-            state = plan.sections.stretched(state[..., None, :])[..., 0, :]
-    return run(apply_filter, track, plan, as_operand("zi", state, track, complex_ok=True))
+        plan = plan_filter(b, a, track, state, designed)
+        if order == 2 and plan.sections and plan.sections.magnifier and is_unrounded(state, track):
+            state = plan.sections.from_exact_scipy(state[..., None, :])[..., 0, :]
+    return run(apply_plan_with_state, track, plan, as_operand("zi", state, track, complex_ok=True))
 
 
 def state_array(zi: ArrayLike) -> Array:
     """`zi` as an array; in a plain call, as one that can be rearranged without compiling."""
-    found = plain.viewed(zi := as_array("zi", zi))
+    found = plain.numpy_views(zi := as_array("zi", zi))
     return found.tree if found else zi
 
 
@@ -127,43 +137,45 @@ class FilterPlan:
 
     b: Array
     a: Array
-    sections: Realisation | None = None
-    free: tuple[Realisation, Array] | None = None
-    poles: Realisation | None = None
+    sections: StateSpace | None = None
+    free: tuple[StateSpace, Array] | None = None
+    poles: StateSpace | None = None
     remainders: tuple[Array, ...] = ()
     coordinates: Coordinates | None = None
     stride: int = jax.tree.static(default=1)
 
 
-@sealed_if_guarded
+@embed_constants_if_guarded
 @standard_promotion
-def planned(
+def plan_filter(
     b: Array, a: Array, x: Track, zi: Array | None = None, designed: Sections | None = None
 ) -> FilterPlan:
     """Plans a normalised transfer function, which may have been `designed` as sections.
 
     Up to second order, one made without `zi` takes any state in scipy's form.
     """
-    sos, rounded = as_sections(b, a), (matched(b, x.dtype), matched(a, x.dtype))
+    sos, rounded = as_sections(b, a), (in_precision_of(b, x.dtype), in_precision_of(a, x.dtype))
     if zi is not None and sos is not None and sos.shape[-2] == 1:
-        return FilterPlan(*rounded, realised(designed or sos, x, rounding=state_rounding(x)))
+        return FilterPlan(*rounded, to_state_space(designed or sos, x, rounding=state_rounding(x)))
     if zi is None and designed is not None:
-        return FilterPlan(*rounded, realised(designed, x))
+        return FilterPlan(*rounded, to_state_space(designed, x))
     if is_complex(b, a):
-        lost = () if is_traced(b, a) else (b - rounded[0], a - rounded[1])
-        return FilterPlan(*rounded, remainders=tuple(matched(c, x.dtype) for c in lost))
+        rounding_errors = () if is_traced(b, a) else (b - rounded[0], a - rounded[1])
+        return FilterPlan(
+            *rounded, remainders=tuple(in_precision_of(c, x.dtype) for c in rounding_errors)
+        )
     if sos is None:
         poles = as_sections(np.ones(1), a)
         stride = 1 if is_traced(a) else np.gcd.reduce(np.nonzero(a)[-1], initial=0).item() or 1
         return FilterPlan(
-            *rounded, poles=None if poles is None else realised(poles, x), stride=stride
+            *rounded, poles=None if poles is None else to_state_space(poles, x), stride=stride
         )
     if zi is None:
-        return FilterPlan(*rounded, realised(sos, x))
+        return FilterPlan(*rounded, to_state_space(sos, x))
     _, decay, state_map, _ = factor(b, a)  # type: ignore[misc]
-    states, free = (zi[..., None] * state_map).sum(-2), realised(decay, x, rounding=0)
+    states, free = (zi[..., None] * state_map).sum(-2), to_state_space(decay, x, rounding=0)
     start = free.from_scipy(states.reshape(*states.shape[:-1], free.sections, 2))
-    return FilterPlan(*rounded, realised(sos, x), (free, start))
+    return FilterPlan(*rounded, to_state_space(sos, x), (free, start))
 
 
 def _plan_for_sensitive_state(b: Array, a: Array, x: Track) -> tuple[FilterPlan, Array] | None:
@@ -173,7 +185,7 @@ def _plan_for_sensitive_state(b: Array, a: Array, x: Track) -> tuple[FilterPlan,
     found = _coordinates(b.shape, a.shape, b.tobytes(), a.tobytes(), real_dtype(x.dtype))
     if found is None:
         return None
-    plan = planned(b, a, x)
+    plan = plan_filter(b, a, x)
     return dataclasses.replace(plan, coordinates=found[0]), found[1]
 
 
@@ -185,7 +197,7 @@ def _coordinates(
     factors = None if as_sections(b, a) is None else factor(b, a)
     if factors is None or not (sensitive := factors.sensitivity > _MOST_SENSITIVITY).any():
         return None
-    sections = realised(factors.sos, IN_FLOAT64)
+    sections = to_state_space(factors.sos, IN_FLOAT64)
     steady = direct_form_state(b, a, b.sum(-1) / np.where(a.sum(-1) == 0, 1, a.sum(-1)))
     (to_kernel, from_kernel), from_scipy = direct_form_coordinates(
         sections, np.asarray(steady), sensitive
@@ -193,21 +205,21 @@ def _coordinates(
     return Coordinates(to_kernel.astype(dtype), from_kernel.astype(dtype)), from_scipy
 
 
-def filtered_by(x: Track, plan: FilterPlan, zi: Array | None = None) -> Track:
+def apply_plan(x: Track, plan: FilterPlan, zi: Array | None = None) -> Track:
     """The output, from rest or from `zi`."""
     if plan.sections is None:
-        return _in_two_steps(x, plan, zi)
+        return _zeros_then_poles(x, plan, zi)
     if plan.free is not None:
-        y, (free, start) = filtered(x, plan.sections), plan.free
+        y, (free, start) = apply_sections(x, plan.sections), plan.free
         unforced, _ = cascade(x.with_data(x.xp.zeros_like(x.data)), start, free.systems)
         return y.with_data(y.data + unforced.data)
     if zi is None:
-        return filtered(x, plan.sections)
-    start = plan.sections.from_scipy(resized(zi, 2)[..., None, :])
+        return apply_sections(x, plan.sections)
+    start = plan.sections.from_scipy(resize_time(zi, 2)[..., None, :])
     return cascade(x, start, plan.sections.systems)[0]
 
 
-def apply_filter(x: Track, plan: FilterPlan, zi: Array) -> tuple[Track, Array]:
+def apply_plan_with_state(x: Track, plan: FilterPlan, zi: Array) -> tuple[Track, Array]:
     """The output, and the state after it."""
     if plan.sections is not None and plan.coordinates is not None:
         start = (plan.coordinates.to_kernel * zi[..., None, :]).sum(-1)
@@ -217,27 +229,27 @@ def apply_filter(x: Track, plan: FilterPlan, zi: Array) -> tuple[Track, Array]:
         zf = (plan.coordinates.from_kernel * flat).sum(-1)
         return y, x.xp.where((x.row_lengths == 0)[..., None], zi, zf)
     if plan.sections is not None and plan.free is None:
-        y, zf = filtered_from(x, plan.sections, resized(zi, 2)[..., None, :])
+        y, zf = apply_sections_with_state(x, plan.sections, resize_time(zi, 2)[..., None, :])
         return y, zf[..., 0, : zi.shape[-1]]
-    y = filtered_by(x, plan, zi)
+    y = apply_plan(x, plan, zi)
     return y, _final_state(plan.b, plan.a, x, y.data, zi)
 
 
-def _in_two_steps(x: Track, plan: FilterPlan, zi: Array | None) -> Track:
+def _zeros_then_poles(x: Track, plan: FilterPlan, zi: Array | None) -> Track:
     # The direct form's state adds to the first samples of b * x.
     b, a, head = plan.b, plan.a, np.zeros(0, x.dtype) if zi is None else zi
     if plan.poles is None and plan.stride == 1 < a.shape[-1]:
-        return x.broadcast_with(rational(x.filled(), b, a, head, plan.remainders, x.runtime))
-    drive = convolve(x.filled(), b, 0, x.size, x.runtime)
-    y = x.broadcast_with(drive if zi is None else plus_start(drive, zi))
+        return x.broadcast_with(rational(x.fill_padding(), b, a, head, plan.remainders, x.runtime))
+    drive = convolve(x.fill_padding(), b, 0, x.size, x.runtime)
+    y = x.broadcast_with(drive if zi is None else add_to_start(drive, zi))
     if plan.poles is not None:
-        return filtered(y, plan.poles)
+        return apply_sections(y, plan.poles)
     return y.broadcast_with(_by_phase(y.data, a, plan.stride, x.runtime)) if plan.stride > 1 else y
 
 
 def _by_phase(x: Array, a: Array, stride: int, runtime: Runtime) -> Array:
     """1 / a, where all lags are multiples of `stride` as in an echo: each phase runs by itself."""
-    phases = tiled(x, stride).swapaxes(-1, -2)
+    phases = split_time(x, stride).swapaxes(-1, -2)
     y = allpole(phases, a[..., None, stride::stride, None], runtime=runtime)
     return y.swapaxes(-1, -2).reshape(*y.shape[:-2], stride * y.shape[-1])[..., : x.shape[-1]]
 

@@ -6,21 +6,31 @@ from typing import Any, overload
 import jax
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_operand, as_track, run
+from jaxdsp._boundary.parts import complex_if_any_is
+from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.parts import complex_with
-from jaxdsp._core.track import IN_FLOAT64, Track
 from jaxdsp._design.origins import origin_of
 from jaxdsp._design.sections import Sections
 from jaxdsp._design.transfer import complex_sections
-from jaxdsp._filters.lfilter import FilterPlan, apply_filter, filtered_by, planned, state_array
-from jaxdsp._filters.realisation import Realisation, filtered, filtered_from, realised
+from jaxdsp._filters.lfilter import (
+    FilterPlan,
+    apply_plan,
+    apply_plan_with_state,
+    plan_filter,
+    state_array,
+)
+from jaxdsp._filters.state_space import (
+    StateSpace,
+    apply_sections,
+    apply_sections_with_state,
+    to_state_space,
+)
 from jaxdsp._filters.states import is_unrounded, reordered_state, state_rounding
 
 # Complex sections are run one after another, as transfer functions.
-Cascade = Realisation | list[FilterPlan]
+Cascade = StateSpace | list[FilterPlan]
 
 
 @overload
@@ -42,8 +52,12 @@ def sosfilt(sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | N
         zi: The initial state in scipy's layout, `(sections, ..., 2)`. By default zero.
 
     Returns:
-        The filtered signal, `(..., samples)`. With `zi`, also the state after each row's last
-        valid sample.
+        The filtered signal, `(..., samples)`. With `zi`, also the state after each row's last valid
+        sample.
+
+    See Also:
+        `design` makes `Sections`, `sosfiltfilt` cancels the phase, and `stream.sosfilt` takes
+        chunks.
 
     Example:
         >>> dsp.sosfilt([[1, 0, 0, 1, -0.5, 0]], jnp.ones(4))
@@ -56,64 +70,66 @@ def sosfilt_track(sos: Sections | ArrayLike, track: Track, zi: ArrayLike | None 
     """`sosfilt` for a checked signal."""
     sos = origin_of(sos) or sos
     if zi is None:
-        return run(through, track, checked_cascade(sos, track))
+        return run(apply_cascade, track, checked_cascade(sos, track))
     rounding = state_rounding(track)
     filter_, state = checked_cascade(sos, track, rounding), state_array(zi)
     *leading, count = cascade_shape(filter_)
     batch = checks.broadcast(sos=tuple(leading), x=track.data.shape[:-1])
     if state.shape != (expected := (count, *batch, 2)):
         raise ValueError(f"zi must have shape {expected}, got {state.shape}")
-    if isinstance(filter_, Realisation) and is_unrounded(state, track):
+    if isinstance(filter_, StateSpace) and is_unrounded(state, track):
         state = _from_scipys_state(np.asarray(state), sos, filter_, rounding)
     state = as_operand("zi", state, track, rank=0, complex_ok=True)
-    return run(_from_state, complex_with(track, state), filter_, state)
+    return run(_sosfilt_with_state, complex_if_any_is(track, state), filter_, state)
 
 
 def _from_scipys_state(
-    zi: np.ndarray, sos: Sections | ArrayLike, filter_: Realisation, rounding: float
+    zi: np.ndarray, sos: Sections | ArrayLike, filter_: StateSpace, rounding: float
 ) -> Array:
     """Converts a state in double precision to what it would be in single; see `states.py`."""
     z: Array = np.moveaxis(zi, 0, -2)
-    if isinstance(filter_.choice, np.ndarray):
-        z = reordered_state(z, *(realised(sos, IN_FLOAT64, rounding=r) for r in (0, rounding)))
-    elif filter_.stretch is not None:
-        z = filter_.stretched(z)
+    if isinstance(filter_.permutation, np.ndarray):
+        z = reordered_state(
+            z, *(to_state_space(sos, IN_FLOAT64, rounding=r) for r in (0, rounding))
+        )
+    elif filter_.magnifier is not None:
+        z = filter_.from_exact_scipy(z)
     return namespace(z).moveaxis(z, -2, 0)
 
 
 def checked_cascade(sos: Sections | ArrayLike, x: Track, rounding: float | None = None) -> Cascade:
-    """Checks sections, and plans them for filtering `x`. `rounding` is as for `realised`."""
+    """Checks sections, and plans them for filtering `x`. `rounding` is as for `to_state_space`."""
     if not (pairs := complex_sections(sos)):
-        return realised(sos, x, rounding=rounding)
+        return to_state_space(sos, x, rounding=rounding)
     checks.broadcast(sos=pairs[0][0].shape[:-1], x=x.data.shape[:-1])
-    return [planned(b, a, x) for b, a in pairs]
+    return [plan_filter(b, a, x) for b, a in pairs]
 
 
 def cascade_shape(filter_: Cascade) -> tuple[int, ...]:
     """The leading axes, and then the number of sections."""
-    if isinstance(filter_, Realisation):
+    if isinstance(filter_, StateSpace):
         return *filter_.batch, filter_.sections
     return *filter_[0].b.shape[:-1], len(filter_)
 
 
-def through(x: Track, filter_: Cascade) -> Track:
+def apply_cascade(x: Track, filter_: Cascade) -> Track:
     """The output, from rest."""
-    if isinstance(filter_, Realisation):
-        return filtered(x, filter_)
-    return functools.reduce(filtered_by, filter_, x)
+    if isinstance(filter_, StateSpace):
+        return apply_sections(x, filter_)
+    return functools.reduce(apply_plan, filter_, x)
 
 
-def through_from(x: Track, filter_: Cascade, z: Array) -> tuple[Track, Array]:
+def apply_cascade_with_state(x: Track, filter_: Cascade, z: Array) -> tuple[Track, Array]:
     """The output and the last states, from scipy's states arranged as `(..., sections, 2)`."""
-    if isinstance(filter_, Realisation):
-        return filtered_from(x, filter_, z)
+    if isinstance(filter_, StateSpace):
+        return apply_sections_with_state(x, filter_, z)
     finals = []
     for i, plan in enumerate(filter_):
-        x, final = apply_filter(x, plan, z[..., i, :])
+        x, final = apply_plan_with_state(x, plan, z[..., i, :])
         finals.append(final)
     return x, x.xp.stack(finals, -2)
 
 
-def _from_state(x: Track, filter_: Cascade, zi: Array) -> tuple[Track, Array]:
-    y, final = through_from(x, filter_, x.xp.moveaxis(zi, 0, -2))
+def _sosfilt_with_state(x: Track, filter_: Cascade, zi: Array) -> tuple[Track, Array]:
+    y, final = apply_cascade_with_state(x, filter_, x.xp.moveaxis(zi, 0, -2))
     return y, x.xp.moveaxis(final, -2, 0)

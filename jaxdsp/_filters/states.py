@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxdsp._boundary import Track
 from jaxdsp._core.dtypes import Array, is_traced
-from jaxdsp._core.track import Track
-from jaxdsp._filters.realisation import Realisation
+from jaxdsp._filters.state_space import StateSpace
 
 # The frequencies around a pole lie at these angles as seen from it, so each holds as much of the
 # energy of its resonance.
@@ -48,17 +48,17 @@ def is_unrounded(state: Array, x: Track) -> bool:
         return bool((np.asarray(state).astype(np.complex64) != np.asarray(state)).any())
 
 
-def reordered_state(z: Array, given: Realisation, reordered: Realisation) -> Array:
+def reordered_state(z: Array, given: StateSpace, reordered: StateSpace) -> Array:
     """Converts scipy's state, `(..., sections, 2)`, from the given order to the one that is run."""
-    points, weights = _probes(given)
+    points, weights = _probe_points(given)
     wanted, own = (_as_rows(_free_responses(f, points), weights) for f in (given, reordered))
     state = given.from_scipy(z)
-    flat = _inverse(own) @ (wanted @ state.reshape(*state.shape[:-2], -1, 1))
+    flat = _scaled_pseudo_inverse(own) @ (wanted @ state.reshape(*state.shape[:-2], -1, 1))
     return reordered.to_scipy(flat.reshape(*flat.shape[:-2], -1, 2))
 
 
 def direct_form_coordinates(
-    sections: Realisation, steady: np.ndarray, replaced: np.ndarray
+    sections: StateSpace, steady: np.ndarray, replaced: np.ndarray
 ) -> tuple[Coordinates, np.ndarray]:
     """Coordinates for the state of a transfer function, and the matrix to those from scipy's.
 
@@ -70,21 +70,23 @@ def direct_form_coordinates(
         steady: Its steady state in scipy's form, `(..., order)`.
         replaced: Which filters of a bank need new coordinates. The others keep scipy's.
     """
-    order, (points, weights) = steady.shape[-1], _probes(sections)
+    order, (points, weights) = steady.shape[-1], _probe_points(sections)
     denominator = (1 - _poles(sections)[..., None, :] / points[..., None]).prod(-1, keepdims=True)
     direct = _as_rows(points[..., None] ** -np.arange(order) / denominator, weights)
     basis, to_components = np.linalg.qr(direct)
     signs = np.copysign(1, np.diagonal(to_components, 0, -2, -1))
     basis, to_components = basis * signs[..., None, :], to_components * signs[..., None]
 
-    turn = _turning((to_components @ steady[..., None])[..., 0], steady)
+    turn = _map_between((to_components @ steady[..., None])[..., 0], steady)
     turn = np.where(replaced[..., None, None], turn, np.linalg.inv(to_components))
     own = _as_rows(_free_responses(sections, points), weights)
-    coordinates = Coordinates(_inverse(own) @ basis @ np.linalg.inv(turn), turn @ basis.mT @ own)
+    coordinates = Coordinates(
+        _scaled_pseudo_inverse(own) @ basis @ np.linalg.inv(turn), turn @ basis.mT @ own
+    )
     return coordinates, turn @ to_components
 
 
-def _turning(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+def _map_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """A multiple of a Householder reflection that takes one vector to another; for zero, none."""
     absent = ~end.any(-1, keepdims=True)
     start, end = (np.where(absent, 1, v)[..., None] for v in (start, end))
@@ -95,16 +97,16 @@ def _turning(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return -sign * sizes[1] / sizes[0] * reflection
 
 
-def _exact_matrices(filter_: Realisation) -> np.ndarray:
+def _exact_matrices(filter_: StateSpace) -> np.ndarray:
     return np.asarray(filter_.rounded, np.float64) + np.asarray(filter_.remainders)
 
 
-def _poles(filter_: Realisation) -> np.ndarray:
+def _poles(filter_: StateSpace) -> np.ndarray:
     poles = np.linalg.eigvals(_exact_matrices(filter_)[..., :2, :2])
     return poles.reshape(*filter_.batch, -1)
 
 
-def _probes(filter_: Realisation) -> tuple[np.ndarray, np.ndarray]:
+def _probe_points(filter_: StateSpace) -> tuple[np.ndarray, np.ndarray]:
     """Points on the unit circle, and weights that make a sum of squares there like an energy."""
     poles = _poles(filter_)[..., None]
     widths = np.clip(abs(1 - abs(poles)), 1e-9, 1)
@@ -113,7 +115,7 @@ def _probes(filter_: Realisation) -> tuple[np.ndarray, np.ndarray]:
     return points.reshape(*filter_.batch, -1), weights.reshape(*filter_.batch, -1)
 
 
-def _free_responses(filter_: Realisation, points: np.ndarray) -> np.ndarray:
+def _free_responses(filter_: StateSpace, points: np.ndarray) -> np.ndarray:
     """The z-transform of the output for each of the kernel's states: `(..., points, states)`."""
     m, z = _exact_matrices(filter_)[..., None, :, :, :], points[..., None, None, None]
     A, B, C, D = m[..., :2, :2], m[..., :2, 2:], m[..., 2:, :2], m[..., 2:, 2:]
@@ -130,7 +132,7 @@ def _as_rows(responses: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.concatenate([weighted.real, weighted.imag], -2)
 
 
-def _inverse(matrix: np.ndarray) -> np.ndarray:
+def _scaled_pseudo_inverse(matrix: np.ndarray) -> np.ndarray:
     """The pseudo-inverse of a matrix whose columns may differ in size by many decades."""
     sizes = np.linalg.norm(matrix, axis=-2, keepdims=True) + np.finfo(np.float64).tiny ** 0.5
     return np.linalg.pinv(matrix / sizes, rtol=1e-10) / sizes.mT

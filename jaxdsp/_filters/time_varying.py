@@ -7,20 +7,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Kind, Signal, Track, as_operand, as_track, check_time_is_last, run
+from jaxdsp._boundary.padded import Weights
+from jaxdsp._boundary.parts import complex_if_any_is, on_real_and_imag
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.blocks import block_size, scanned, steps_from
-from jaxdsp._core.boundary import as_operand, as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.parts import by_parts, complex_with
-from jaxdsp._core.slicing import delayed, plus_start, resized, take_time
-from jaxdsp._core.track import Track
+from jaxdsp._core.slicing import add_to_start, resize_time, shift_time, take_time
 from jaxdsp._design.cookbook import clamped_half_angle
-from jaxdsp._kernels.allpole import allpole as solve
-from jaxdsp._kernels.allpole_blocks import carried
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.recurrence import recurrence
+from jaxdsp._framing.blocks import block_size, scan_blocks, slice_time
+from jaxdsp._ops.allpole.op import allpole as solve
+from jaxdsp._ops.allpole.reference import history_terms
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.recurrence.op import recurrence
 
 SvfMode = Literal["lowpass", "highpass", "bandpass", "notch", "allpass"]
 # Each mode's share of the input, of the unit-gain band-pass and of the low-pass.
@@ -34,12 +32,12 @@ _SVF_MODES = {
 
 
 @overload
-def linear_recurrence(a: Signal, x: Kind | ArrayLike, *, zi: None = None) -> Kind: ...
+def linear_recurrence(a: Weights, x: Kind | ArrayLike, *, zi: None = None) -> Kind: ...
 @overload
 def linear_recurrence(
     a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike
 ) -> tuple[Kind, jax.Array]: ...
-def linear_recurrence(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
+def linear_recurrence(a: Weights, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
     """Computes `y[n] = a[n] * y[n - 1] + x[n]`.
 
     Args:
@@ -50,19 +48,25 @@ def linear_recurrence(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = 
     Returns:
         Shape `(..., samples)`. With `zi`, also the last valid output, `(..., 1)`.
 
+    See Also:
+        `allpole` has higher orders.
+
+    References:
+        G. E. Blelloch, "Prefix sums and their applications", 1990.
+
     Example:
         >>> dsp.linear_recurrence(jnp.array([0.0, 1.0, 0.5]), jnp.ones(3))
         Array([1., 2., 2.], dtype=float32)
     """
     track = as_track(x, complex_ok=True, precise=True)
-    return _recursed(_first_order, _per_sample("a", a, track), 1, track, zi)
+    return _check_state_and_run(_first_order, _per_sample("a", a, track), 1, track, zi)
 
 
 @overload
-def allpole(a: Signal, x: Kind | ArrayLike, *, zi: None = None) -> Kind: ...
+def allpole(a: Weights, x: Kind | ArrayLike, *, zi: None = None) -> Kind: ...
 @overload
-def allpole(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike) -> tuple[Kind, jax.Array]: ...
-def allpole(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
+def allpole(a: Weights, x: Kind | ArrayLike, *, zi: ArrayLike) -> tuple[Kind, jax.Array]: ...
+def allpole(a: Weights, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
     """Computes `y[n] = x[n] - sum(a[k, n] * y[n - 1 - k] for k in range(order))`.
 
     Args:
@@ -74,6 +78,9 @@ def allpole(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> A
     Returns:
         Shape `(..., samples)`. With `zi`, also the last valid outputs in the same form.
 
+    See Also:
+        `lpc` estimates such a filter, and `svf` stays stable under any modulation.
+
     Example:
         >>> dsp.allpole(jnp.array([[-1.0], [-1.0]]), jnp.zeros(6).at[0].set(1))
         Array([1., 1., 2., 3., 5., 8.], dtype=float32)
@@ -82,7 +89,9 @@ def allpole(a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> A
     a = as_operand("a", a, track, rank=2, complex_ok=True)
     if not 1 <= a.shape[-2] <= 4096:
         raise ValueError(f"a must have an order from 1 to 4096, got shape {a.shape}")
-    return _recursed(apply_allpole, _per_sample("a", a, track, rank=2), 2, track, zi)
+    return _check_state_and_run(
+        run_allpole_with_state, _per_sample("a", a, track, rank=2), 2, track, zi
+    )
 
 
 def svf(
@@ -106,6 +115,12 @@ def svf(
 
     Returns:
         Shape `(..., samples)`.
+
+    See Also:
+        `lowpass_biquad` and its kin are faster for a fixed cutoff.
+
+    References:
+        V. Zavalishin, "The Art of VA Filter Design", chapter 4.
 
     Example:
         >>> dsp.svf(jnp.ones(800), 16000, jnp.geomspace(100, 4000, 800), Q=4.0).shape
@@ -135,7 +150,7 @@ def _per_sample(name: str, value: Signal, x: Track, rank: int = 1) -> Array:
     return array
 
 
-def _recursed(
+def _check_state_and_run(
     body: Callable[..., object], a: Array, rank: int, x: Track, zi: ArrayLike | None
 ) -> Any:
     """`a` has `rank` axes after its leading ones."""
@@ -145,26 +160,26 @@ def _recursed(
     shape = (*jnp.broadcast_shapes(a.shape[:-rank], x.data.shape[:-1]), order)
     if state.shape not in (shape, shape[-1:]):
         raise ValueError(f"zi must have shape {shape}, got {state.shape}")
-    return run(body, complex_with(x, state), a, state)
+    return run(body, complex_if_any_is(x, state), a, state)
 
 
 def _first_order(x: Track, a: Array, zi: Array | None) -> Any:
-    return apply_allpole(x, -x.xp.atleast_1d(a)[..., None, :], zi)
+    return run_allpole_with_state(x, -x.xp.atleast_1d(a)[..., None, :], zi)
 
 
-def recursed(x: Track, a: Array, zi: Array | None) -> Track:
+def run_allpole(x: Track, a: Array, zi: Array | None) -> Track:
     """The output of `allpole`."""
-    drive = x.filled()
+    drive = x.fill_padding()
     if x.is_padded:
         a = x.xp.where(x.mask[..., None, :], a, 0)
     if zi is not None:
-        drive = drive - resized(carried(a, zi), x.size)
+        drive = drive - resize_time(history_terms(a, zi), x.size)
     return x.broadcast_with(solve(drive, a, runtime=x.runtime))
 
 
-def apply_allpole(x: Track, a: Array, zi: Array | None) -> Any:
+def run_allpole_with_state(x: Track, a: Array, zi: Array | None) -> Any:
     """That, and its last state if there is a first."""
-    y = recursed(x, a, zi)
+    y = run_allpole(x, a, zi)
     if zi is None:
         return y
     back = x.row_lengths[..., None] - 1 - np.arange(a.shape[-2], dtype=np.int32)
@@ -175,36 +190,38 @@ def _svf(x: Track, cutoff: Array, Q: Array, nyquist: float, *, mix: tuple[int, i
     xp = x.xp
     if x.is_padded:
         cutoff, Q = xp.where(x.mask, cutoff, nyquist / 2), xp.where(x.mask, Q, 1)
-    g, k = _tuned(x.runtime, xp.asarray(cutoff), Q, nyquist)
+    g, k = _gain_and_damping(xp.asarray(cutoff), Q, nyquist, runtime=x.runtime)
     g, k = (xp.broadcast_to(v, jnp.broadcast_shapes(g.shape, k.shape, (x.size,))) for v in (g, k))
 
-    def filtered(signal: Array) -> Array:
+    def filter_part(signal: Array) -> Array:
         def block(first: Any, count: int, last: Any) -> tuple[Array, Any]:
-            u, gains, damping = (steps_from(v, first, count) for v in (signal, g, k))
-            v, w, a, b, c, d = _stepped(x.runtime, u, gains, damping)
+            u, gains, damping = (slice_time(v, first, count) for v in (signal, g, k))
+            v, w, a, b, c, d = _step_terms(u, gains, damping, runtime=x.runtime)
             if last is not None:
                 s, t = last
-                v = plus_start(v, s + a[..., :1] * s + b[..., :1] * t)
-                w = plus_start(w, t + c[..., :1] * s + d[..., :1] * t)
+                v = add_to_start(v, s + a[..., :1] * s + b[..., :1] * t)
+                w = add_to_start(w, t + c[..., :1] * s + d[..., :1] * t)
             states = recurrence((v, w), (a, b, c, d), runtime=x.runtime)
-            before = [delayed(s, 1) for s in states]
-            before = before if last is None else list(map(plus_start, before, last))
-            y = _mixed(x.runtime, u, damping, *states, *before, mix=mix)
+            before = [shift_time(s, 1) for s in states]
+            before = before if last is None else list(map(add_to_start, before, last))
+            y = _mix_outputs(u, damping, *states, *before, runtime=x.runtime, mix=mix)
             return y, [s[..., -1:] for s in states]
 
-        return scanned(x.runtime, block, None, x.size, block_size(x.runtime, signal.shape, 8))[0]
+        return scan_blocks(x.runtime, block, None, x.size, block_size(x.runtime, signal.shape, 8))[
+            0
+        ]
 
-    return x.broadcast_with(by_parts(filtered, x.filled()))
+    return x.broadcast_with(on_real_and_imag(filter_part, x.fill_padding()))
 
 
 @Elementwise
-def _tuned(cutoff: Array, Q: Array, nyquist: float) -> tuple[Array, Array]:
+def _gain_and_damping(cutoff: Array, Q: Array, nyquist: float) -> tuple[Array, Array]:
     xp = namespace(cutoff)
     return xp.tan(clamped_half_angle(cutoff / nyquist)), 1 / xp.maximum(Q, 1e-6)
 
 
 @Elementwise
-def _stepped(u: Array, g: Array, k: Array) -> tuple[Array, ...]:
+def _step_terms(u: Array, g: Array, k: Array) -> tuple[Array, ...]:
     """The terms of the integrators' step, which never lengthens s, whatever g and k are.
 
     s1' = s1 - 2 h (g + k) s1 - 2 h s2 + 2 h u, and s2' = s2 + 2 h s1 - 2 h g s2 + 2 h g u
@@ -215,7 +232,7 @@ def _stepped(u: Array, g: Array, k: Array) -> tuple[Array, ...]:
 
 
 @Elementwise
-def _mixed(u: Array, k: Array, *states: Array, mix: tuple[int, int, int]) -> Array:
+def _mix_outputs(u: Array, k: Array, *states: Array, mix: tuple[int, int, int]) -> Array:
     """Each integrator's output is the mean of its state and its next state."""
     band, low = ((states[i] + states[i + 2]) / 2 for i in range(2))
     return mix[0] * u + mix[1] * k * band + mix[2] * low

@@ -7,22 +7,27 @@ from typing import Any, Literal
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary.parts import complex_if_any_is
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, matched, namespace, standard_promotion
-from jaxdsp._core.extension import outside, with_ends
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.parts import complex_with
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    in_precision_of,
+    is_traced,
+    namespace,
+    standard_promotion,
+)
 from jaxdsp._core.slicing import take_run, take_time
-from jaxdsp._core.track import Track
 from jaxdsp._design.origins import origin_of
-from jaxdsp._design.sections import Sections, as_cascade, orders
+from jaxdsp._design.sections import Sections, as_cascade, filter_orders
 from jaxdsp._design.steady_state import check_no_pole_at_dc, dc_gain
-from jaxdsp._design.transfer import complex_sections, normalised
-from jaxdsp._filters.lfilter import FilterPlan, planned
-from jaxdsp._filters.realisation import Realisation, realised
-from jaxdsp._filters.sosfilt import through
-from jaxdsp._kernels.cascade import cascade
+from jaxdsp._design.transfer import complex_sections, normalise_coefficients
+from jaxdsp._filters.lfilter import FilterPlan, plan_filter
+from jaxdsp._filters.sosfilt import apply_cascade
+from jaxdsp._filters.state_space import StateSpace, to_state_space
+from jaxdsp._framing.extension import positions_outside, with_ends
+from jaxdsp._ops.cascade.op import cascade
 
 PadType = Literal["odd", "even", "constant", None]
 
@@ -37,7 +42,7 @@ def sosfiltfilt(
     """Filters forwards and then backwards, which squares the gain and cancels the phase.
 
     Args:
-        sos: As for `sosfilt`.
+        sos: `Sections`, or shape `(..., sections, 6)`. Leading axes broadcast with those of `x`.
         x: Shape `(..., samples)`, longer than `padlen`. A row of a `Padded` that is not gets as
             much extension as it has samples for.
         padtype: How the ends are extended: "odd", "even", "constant" or None.
@@ -45,6 +50,9 @@ def sosfiltfilt(
 
     Returns:
         Shape `(..., samples)`.
+
+    See Also:
+        `sosfilt` runs forwards only, and `filtfilt` takes a transfer function.
 
     Example:
         >>> y = dsp.sosfiltfilt(dsp.design.butter(4, 0.1), jnp.arange(200.0))
@@ -63,13 +71,16 @@ def sosfiltfilt_track(
         checks.broadcast(sos=pairs[0][0].shape[:-1], x=track.data.shape[:-1])
         absent = 0 if is_traced(pairs) else (np.array(pairs)[..., 2] == 0).sum(0).min()
         padlen = checked_padlen(padtype, padlen, 2 * len(pairs) + 1 - int(absent), track)
-        gain, plans = matched(_total_gain(pairs), track.dtype), [planned(*p, track) for p in pairs]
+        gain, plans = (
+            in_precision_of(_total_gain(pairs), track.dtype),
+            [plan_filter(*p, track) for p in pairs],
+        )
         return run(
-            _filtfilt, complex_with(track, gain), plans, gain, padtype=padtype, padlen=padlen
+            _filtfilt, complex_if_any_is(track, gain), plans, gain, padtype=padtype, padlen=padlen
         )
     sections = as_cascade(sos)
     check_no_pole_at_dc(sections.analog[..., 5], "sos")
-    filter_, order = realised(sos, track), orders(sections)
+    filter_, order = to_state_space(sos, track), filter_orders(sections)
     if isinstance(order, int) or padlen is not None or padtype is None:
         padlen, own = checked_padlen(padtype, padlen, sections.order + 1, track), None
     else:
@@ -77,7 +88,7 @@ def sosfiltfilt_track(
         least = filter_.sections if is_traced(order) else int(order.max())
         checked_padlen(padtype, None, least + 1, track)
         padlen, own = 3 * (2 * filter_.sections + 1), 3 * (order[..., None] + 1)
-    return run(filtered_both_ways, track, filter_, own, padtype=padtype, padlen=padlen)
+    return run(filter_both_ways, track, filter_, own, padtype=padtype, padlen=padlen)
 
 
 def filtfilt(
@@ -88,7 +99,21 @@ def filtfilt(
     padtype: PadType = "odd",
     padlen: int | None = None,
 ) -> Kind:
-    """`sosfiltfilt` for a transfer function. `b`, `a` and `x` are as for `lfilter`.
+    """Filters by `b / a` forwards and then backwards, which squares the gain and cancels the phase.
+
+    Args:
+        b: The numerator, `(..., taps)`.
+        a: The denominator, `(..., taps)`, or 1 for an FIR filter. `a[..., 0]` must not be 0.
+        x: Shape `(..., samples)`, longer than `padlen`. A row of a `Padded` that is not gets as
+            much extension as it has samples for.
+        padtype: How the ends are extended: "odd", "even", "constant" or None.
+        padlen: By how many samples; by default three times the filter's order plus one.
+
+    Returns:
+        Shape `(..., samples)`.
+
+    See Also:
+        `sosfiltfilt` is safer at high orders.
 
     Example:
         >>> dsp.filtfilt([0.5, 0.5], 1, jnp.zeros(9).at[4].set(4))[2:7]
@@ -103,11 +128,13 @@ def filtfilt_track(
     """`filtfilt` for a checked signal."""
     if sections := origin_of(b, a):
         return sosfiltfilt_track(sections, track, padtype, padlen)
-    b, a = normalised(b, a)
+    b, a = normalise_coefficients(b, a)
     checks.broadcast(b=b.shape[:-1], a=a.shape[:-1], x=track.data.shape[:-1])
     padlen = checked_padlen(padtype, padlen, max(b.shape[-1], a.shape[-1]), track)
-    gain, plan = matched(dc_gain(b, a), track.dtype), planned(b, a, track)
-    return run(_filtfilt, complex_with(track, gain), [plan], gain, padtype=padtype, padlen=padlen)
+    gain, plan = in_precision_of(dc_gain(b, a), track.dtype), plan_filter(b, a, track)
+    return run(
+        _filtfilt, complex_if_any_is(track, gain), [plan], gain, padtype=padtype, padlen=padlen
+    )
 
 
 @standard_promotion
@@ -119,13 +146,13 @@ def _filtfilt(
     x: Track, plans: list[FilterPlan], gain: Array, *, padtype: PadType, padlen: int
 ) -> Track:
     if (sections := plans[0].sections) is not None:
-        return filtered_both_ways(x, sections, None, padtype=padtype, padlen=padlen)
+        return filter_both_ways(x, sections, None, padtype=padtype, padlen=padlen)
     # Starting in the steady state for the first value is the same as filtering the difference.
-    y = _extended(x, padtype, padlen)
+    y = _extend(x, padtype, padlen)
     for _ in range(2):
         first = y.data[..., :1]
-        y = through(y.with_data(y.data - first), plans)
-        y = y.with_data(y.data + gain[..., None] * first).reversed()
+        y = apply_cascade(y.with_data(y.data - first), plans)
+        y = y.with_data(y.data + gain[..., None] * first).reverse()
     return x.broadcast_with(take_run(y.data, _margin(x, padlen)[..., 0], x.size))
 
 
@@ -144,29 +171,29 @@ def _margin(x: Track, padlen: int | Array) -> Array:
     return x.xp.minimum(x.xp.maximum(x.row_lengths[..., None] - 1, 0), padlen)
 
 
-def _continued(x: Track, positions: Array, padtype: PadType) -> Array:
+def _values_past_ends(x: Track, positions: Array, padtype: PadType) -> Array:
     """The extended signal at positions less than one length beyond its ends."""
-    data, last = x.filled(), x.row_lengths[..., None] - 1
+    data, last = x.fill_padding(), x.row_lengths[..., None] - 1
     nearest = x.xp.minimum(x.xp.maximum(positions, 0), last)
-    return _mirrored(take_time(data, nearest), take_time(data, 2 * nearest - positions), padtype)
+    return _mirror(take_time(data, nearest), take_time(data, 2 * nearest - positions), padtype)
 
 
-def _mirrored(edge: Array, inner: Array, padtype: PadType) -> Array:
+def _mirror(edge: Array, inner: Array, padtype: PadType) -> Array:
     if padtype == "constant":
         return namespace(edge).broadcast_to(edge, inner.shape)
     return 2 * edge - inner if padtype == "odd" else inner
 
 
-def _extended(x: Track, padtype: PadType, padlen: int) -> Track:
-    margin, positions = _margin(x, padlen), outside(x, padlen, padlen)
-    data = with_ends(x, _continued(x, positions, padtype), padlen)
+def _extend(x: Track, padtype: PadType, padlen: int) -> Track:
+    margin, positions = _margin(x, padlen), positions_outside(x, padlen, padlen)
+    data = with_ends(x, _values_past_ends(x, positions, padtype), padlen)
     if x.is_padded:
         data = take_run(data, padlen - margin[..., 0], data.shape[-1])
     return x.with_data(data, x.lengths + 2 * margin.reshape(x.lengths.shape))
 
 
-def filtered_both_ways(
-    x: Track, filter_: Realisation, own: Array | None, *, padtype: PadType, padlen: int
+def filter_both_ways(
+    x: Track, filter_: StateSpace, own: Array | None, *, padtype: PadType, padlen: int
 ) -> Track:
     """`own` is each filter's `padlen`, `(..., 1)`, where that may be less than the static one."""
     # The two extensions are filtered apart from the signal, which is then never copied.
@@ -176,7 +203,7 @@ def filtered_both_ways(
 
     def sweep(data: Array, count: Array, state: Array, back: bool = False) -> tuple[Array, Array]:
         whole = not x.is_padded and x.size > padlen > 0 and (own is None or count is lengths)
-        rows = x.plain(data)
+        rows = x.unpadded_like(data)
         if not whole:
             shape = jnp.broadcast_shapes(count.shape, data.shape)
             valid = x.xp.broadcast_to(count[..., 0], shape[:-1])
@@ -184,17 +211,17 @@ def filtered_both_ways(
         y, state = cascade(rows, state, filter_.systems, back)
         return y.data, state
 
-    if alike := not x.is_padded and x.size > padlen > 0 and own is None:
+    if same_margins := not x.is_padded and x.size > padlen > 0 and own is None:
         inner = x.data[..., padlen:0:-1], x.data[..., -2 : -2 - padlen : -1]
         ends = x.data[..., :1], x.data[..., -1:]
-        head, tail = (_mirrored(*pair, padtype) for pair in zip(ends, inner, strict=True))
+        head, tail = (_mirror(*pair, padtype) for pair in zip(ends, inner, strict=True))
     else:
-        head, tail = (_continued(x, steps + first, padtype) for first in (-margin, lengths))
+        head, tail = (_values_past_ends(x, steps + first, padtype) for first in (-margin, lengths))
     _, state = sweep(head, margin, unit * head[..., :1, None])
     y, state = sweep(x.data, lengths, state)
     tail, _ = sweep(tail, margin, state)
     last = tail[..., -1:]
-    if not alike:
+    if not same_margins:
         last = x.xp.where(margin > 0, take_time(tail, margin - 1), take_time(y, lengths - 1))
     _, state = sweep(tail, margin, unit * last[..., None], True)
     return x.broadcast_with(sweep(y, lengths, state, True)[0], zeroed=True)

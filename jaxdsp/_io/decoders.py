@@ -4,13 +4,13 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-from jaxdsp._core.fork import imported
 from jaxdsp._io import joins, wav
 from jaxdsp._io.channels import in_wav_order
 from jaxdsp._io.recording import Recording
 from jaxdsp._io.sndfile import SndfileRecording, UnreadableError
 from jaxdsp._io.source import File, Source, open_source
 from jaxdsp._io.tags import after_id3
+from jaxdsp._runtime.fork import lazy_import
 
 # libsndfile gets PCM in every container, the old telephone codecs and FLAC. It also knows MP3 and
 # Ogg, but believes their first header and seeks inexactly, so FFmpeg gets those and all the rest.
@@ -54,7 +54,7 @@ def _open_one(source: Source, stack: contextlib.ExitStack, head: bytes = b"") ->
 def _open_with_ffmpeg(
     source: Source, layout: wav.Layout | None, stack: contextlib.ExitStack
 ) -> Recording:
-    recording: Recording = imported("jaxdsp._io.ffmpeg.recording").open_recording(source, stack)
+    recording: Recording = lazy_import("jaxdsp._io.ffmpeg.recording").open_recording(source, stack)
     if layout and layout.loss:
         recording.losses.append(f"{source.name} {layout.loss}")
     return in_wav_order(recording)

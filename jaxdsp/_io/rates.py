@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from jaxdsp._boundary import Track
 from jaxdsp._core import checks
-from jaxdsp._core.compilation import backend
-from jaxdsp._core.fork import imported
 from jaxdsp._core.fractions import resampled_length
-from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.track import Track
 from jaxdsp._io.recording import BLOCK_VALUES, regrouped
-from jaxdsp._kernels.polyphase import Polyphase, cubic_table
-from jaxdsp._kernels.resample import resample
+from jaxdsp._ops.resample.op import resample
+from jaxdsp._ops.resample.polyphase import Polyphase, cubic_table
+from jaxdsp._runtime import NumpyRuntime
+from jaxdsp._runtime.compilation import backend
+from jaxdsp._runtime.fork import lazy_import
 
 _OUTPUTS_AT_ONCE = 1024
 
@@ -29,11 +29,13 @@ def resampled(x: np.ndarray, filter_: Polyphase, start: int = 0) -> np.ndarray:
     )
     if backend() != "portable":
         ticks = np.asarray(start, np.int32) if start else None
-        out = resample(Track(x, None, Runtime(1)), filter_, size, np.asarray(size, np.int32), ticks)
+        out = resample(
+            Track(x, None, NumpyRuntime()), filter_, size, np.asarray(size, np.int32), ticks
+        )
         return np.asarray(out.data)
     if filter_.interpolated:
         return _interpolated(x, filter_, start, size)
-    poly = imported("scipy.signal").resample_poly
+    poly = lazy_import("scipy.signal").resample_poly
     y = poly(x, filter_.up, filter_.down, axis=-1, window=_taps(filter_)) if x.size else x
     return np.asarray(y, x.dtype)
 

@@ -12,11 +12,11 @@ import numpy as np
 import soundfile
 from numpy.typing import DTypeLike
 
-from jaxdsp._core.fork import imported
 from jaxdsp._io import flac, wav
 from jaxdsp._io.recording import BLOCK_VALUES, ENDLESS, ChannelNames, Recording, sliced
 from jaxdsp._io.source import Source, View
 from jaxdsp._io.tags import after_id3
+from jaxdsp._runtime.fork import lazy_import
 
 # Channels are pulled apart in pieces that stay in the cache.
 _PIECE_VALUES = 2**17
@@ -74,7 +74,7 @@ class SndfileRecording(Recording):
 
     def stated_layout(self) -> ChannelNames | None:
         # soundfile does not pass on what libsndfile knows of it.
-        return imported("jaxdsp._io.ffmpeg.track").stated_layout(self.source, self.channels)
+        return lazy_import("jaxdsp._io.ffmpeg.track").stated_layout(self.source, self.channels)
 
     def _open(self) -> Any:
         source, layout = self.source, self._layout

@@ -122,8 +122,9 @@ class WideIntegers:
     def buffer_read_into(self, out: np.ndarray, _: str) -> int:
         width, count = self._layout.width, min(len(out), self.frames - self._position)
         start = self._layout.start + self._position * self._stride
-        raw = np.frombuffer(self._source.read_at(start, count * self._stride), np.uint8)
-        raw = raw.reshape(-1, width)
+        raw = np.frombuffer(self._source.read_at(start, count * self._stride), np.uint8).reshape(
+            -1, width
+        )
         # Samples fill their containers from the top, so widening to 64 bits keeps full scale.
         widened = np.zeros((len(raw), 8), np.uint8)
         widened[:, 8 - width :] = raw if self._layout.order == "<" else raw[:, ::-1]

@@ -6,10 +6,10 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.slicing import resized
+from jaxdsp._core.slicing import resize_time
 from jaxdsp._design.response import freqz, freqz_sos
 from jaxdsp._design.sections import Sections, as_cascade
-from jaxdsp._design.transfer import normalised
+from jaxdsp._design.transfer import normalise_coefficients
 from jaxdsp._plotting.canvas import Axes, checked_axes
 
 _POINTS = 2048
@@ -84,7 +84,7 @@ def poles_zeros(
         # Both become polynomials in z of the section's true order.
         size = max(len(np.trim_zeros(c, "b")) for c in section)
         for roots, c in zip(found, section, strict=True):
-            roots.extend(np.roots(resized(c, size)))
+            roots.extend(np.roots(resize_time(c, size)))
     while all(0 in roots for roots in found):  # An odd order leaves a pair that cancels.
         for roots in found:
             roots.remove(0)
@@ -105,4 +105,4 @@ def poles_zeros(
 def _polynomials(system: tuple[Any, ...]) -> tuple[Array, Array]:
     if len(system) != 2:
         raise ValueError(f"system must be (b, a) if it is a tuple, got {len(system)} items")
-    return normalised(*system)
+    return normalise_coefficients(*system)

@@ -5,9 +5,9 @@ from typing import Any, Literal
 import numpy as np
 
 from jaxdsp._analysis.cqt import C1
+from jaxdsp._boundary import Padded, Signal
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import as_array
-from jaxdsp._core.padded import Padded, Signal
 from jaxdsp._plotting.canvas import Axes, checked_axes
 from jaxdsp._spectral.units import hz_to_mel, mel_to_hz
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from jax.tree_util import Partial
 
+from jaxdsp._boundary import Kind, Track
+from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import larger
-from jaxdsp._core.track import IN_FLOAT64, Track
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.standardise import standardised
+from jaxdsp._core.safe_math import maximum_or_nan
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.standardise.op import standardise
 from jaxdsp._presets.kaldi import fbank_recipe, kaldi_fbank, kaldi_recipe
 from jaxdsp._presets.recipe import Finish, Recipe, compute_features
 from jaxdsp._spectral.mel import checked_mel
@@ -36,6 +36,12 @@ def seamless_m4t(
     Returns:
         Shape `(..., stride * n_mels, frames // stride)`, with a frame of 25 ms every 10 ms.
 
+    See Also:
+        `kaldi_fbank` gives the bands before they are stacked.
+
+    References:
+        Seamless Communication and others, "SeamlessM4T", 2023.
+
     Example:
         >>> dsp.presets.seamless_m4t(jnp.zeros(16000)).shape
         (160, 49)
@@ -46,16 +52,24 @@ def seamless_m4t(
 def speecht5(
     x: Kind | ArrayLike, *, n_mels: int = 80, fmin: float = 80.0, fmax: float = 7600.0
 ) -> Kind:
-    """The log-mel targets of SpeechT5 (Ao and others, 2022), which its HiFi-GAN takes.
+    """The log-mel targets of SpeechT5, which its HiFi-GAN takes.
 
     The model's speech input is the waveform itself.
 
     Args:
-        x: Audio at 16 kHz and full scale 1.0, shape `(..., samples)`. The other arguments are as
-            for `mel_filters`.
+        x: Audio at 16 kHz and full scale 1.0, shape `(..., samples)`.
+        n_mels: The number of mel bands.
+        fmin: The lowest corner of the mel filters, in Hz.
+        fmax: The highest corner, in Hz.
 
     Returns:
         Shape `(..., n_mels, 1 + samples // 256)`.
+
+    See Also:
+        `hifigan` gives the features of the original vocoder.
+
+    References:
+        J. Ao and others, "SpeechT5", 2022.
 
     Example:
         >>> dsp.presets.speecht5(jnp.zeros(16000)).shape
@@ -73,6 +87,12 @@ def wav2vec2(x: Kind | ArrayLike) -> Kind:
     Returns:
         The shape of `x`.
 
+    See Also:
+        `jaxdsp.cmvn` does the same with other settings.
+
+    References:
+        A. Baevski and others, "wav2vec 2.0", 2020.
+
     Example:
         >>> dsp.presets.wav2vec2(jnp.array([1.0, 5.0]))
         Array([-1.,  1.], dtype=float32)
@@ -89,19 +109,25 @@ def ast(
     std: float = 4.5689974,
     normalize: bool = True,
 ) -> Kind:
-    """The features of the Audio Spectrogram Transformer (Gong and others, 2021).
+    """The features of the Audio Spectrogram Transformer.
 
     Args:
         x: Audio at 16 kHz and full scale 1.0, shape `(..., samples)`.
         n_mels: The number of bands. Of 128, one is empty, as it was in training.
         max_length: The frames to crop or zero-pad every clip to, before normalising, or None. All
             those frames count as valid.
-        mean: That of the training set, by default AudioSet.
-        std: Its deviation. The features are divided by twice this.
-        normalize: Whether to use those two.
+        mean: The mean of the training set's features; by default AudioSet's.
+        std: Their standard deviation. The features are divided by twice this.
+        normalize: Whether to apply `mean` and `std`.
 
     Returns:
         Shape `(..., n_mels, max_length)`, with a frame of 25 ms every 10 ms.
+
+    See Also:
+        `kaldi_fbank`, which it is made from.
+
+    References:
+        Y. Gong, Y.-A. Chung and J. Glass, "AST: Audio Spectrogram Transformer", 2021.
 
     Example:
         >>> dsp.presets.ast(jnp.zeros(16000)).shape
@@ -125,7 +151,7 @@ def seamless_recipe(n_mels: int, stride: int, normalize: bool) -> Recipe:
 
 
 def _finish_seamless(bands: Track, logs: Finish, eps: float | None, stride: int) -> Track:
-    y = logs(bands) if eps is None else standardised(logs(bands), eps, ddof=1, within=True)
+    y = logs(bands) if eps is None else standardise(logs(bands), eps, ddof=1, within=True)
     *batch, rows, frames = y.data.shape
     runs = y.data[..., : frames // stride * stride].reshape(*batch, rows, frames // stride, stride)
     data = y.xp.concatenate([runs[..., i] for i in range(stride)], -2)
@@ -141,13 +167,13 @@ def speecht5_recipe(n_mels: int, fmin: float, fmax: float) -> Recipe:
 
 
 def _finish_speecht5(mel: Track) -> Track:
-    return mel.with_data(_log10(mel.runtime, mel.data))
+    return mel.with_data(_log10(mel.data, runtime=mel.runtime))
 
 
 @Elementwise
 def _log10(mel: Array) -> Array:
     xp = namespace(mel)
-    return xp.log(larger(mel, 1e-10)) * (1 / math.log(10))
+    return xp.log(maximum_or_nan(mel, 1e-10)) * (1 / math.log(10))
 
 
 @checks.cached
@@ -157,7 +183,7 @@ def wav2vec2_recipe() -> Recipe:
 
 
 def _finish_wav2vec2(x: Track) -> Track:
-    return standardised(x, _LEAST_VARIANCE, ddof=0, within=True)
+    return standardise(x, _LEAST_VARIANCE, ddof=0, within=True)
 
 
 @checks.cached
@@ -180,10 +206,10 @@ def ast_recipe(
 def _finish_ast(
     bands: Track, logs: Finish, moments: tuple[float, float], count: int | None
 ) -> Track:
-    y = logs(bands) if count is None else logs(bands).resized(count)
-    return y.with_data(_rescaled(y.runtime, y.data, *moments))
+    y = logs(bands) if count is None else logs(bands).resize(count)
+    return y.with_data(_rescale(y.data, *moments, runtime=y.runtime))
 
 
 @Elementwise
-def _rescaled(logs: Array, mean: float, gain: float) -> Array:
+def _rescale(logs: Array, mean: float, gain: float) -> Array:
     return (logs - mean) * gain

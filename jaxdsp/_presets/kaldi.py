@@ -8,17 +8,16 @@ import jax
 import numpy as np
 from jax.tree_util import Partial
 
+from jaxdsp._boundary import Kind, Track
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.framing import MAX_FFT, Framing
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.safe_math import larger
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.framed import Analysis, FrameTransform
-from jaxdsp._kernels.logarithm import Logarithm
-from jaxdsp._presets.recipe import Finish, Recipe, compute_features, warned_if_empty
+from jaxdsp._core.safe_math import maximum_or_nan
+from jaxdsp._framing.framing import MAX_FFT, Framing
+from jaxdsp._ops.logarithm.op import Logarithm
+from jaxdsp._ops.stft.transform import Analysis, FrameTransform
+from jaxdsp._presets.recipe import Finish, Recipe, compute_features, warn_if_empty
 from jaxdsp._spectral.features import cepstral_matrix
-from jaxdsp._spectral.mel import projected, straight_in_mels
+from jaxdsp._spectral.mel import htk_triangles, project_frames
 
 _INT16_SCALE = 32768.0
 _FLOOR = float(np.finfo(np.float32).eps)
@@ -82,20 +81,26 @@ def kaldi_fbank(
         use_energy: Whether to put the frame's log energy in a first row.
         dither: The deviation of noise to add, after scaling. It needs `key`.
         key: Draws the dither.
-        input_scale: What `x` is multiplied by; Kaldi expects the range of int16. For int16
-            samples, pass 1.
+        input_scale: What `x` is multiplied by; Kaldi expects the range of int16. For int16 samples,
+            pass 1.
         frame_length: In milliseconds.
         frame_shift: In milliseconds.
         low_freq: The filters' lower end in Hz.
         high_freq: Their upper end; 0 or less counts down from Nyquist.
-        preemphasis_coefficient: Applied within each frame.
+        preemphasis_coefficient: The share of the previous sample to subtract, within each frame.
         remove_dc_offset: Whether to subtract each frame's mean.
         window_type: "povey", "hanning", "hamming", "blackman" or "rectangular".
-        round_to_power_of_two: Whether to zero-pad frames to such a length.
+        round_to_power_of_two: Whether to zero-pad frames to a power of two.
         energy_floor: The least energy for `use_energy`.
 
     Returns:
         Shape `(..., num_mel_bins + use_energy, frames)`.
+
+    See Also:
+        `kaldi_mfcc` goes on to cepstra, and `jaxdsp.cmvn` standardises the bands.
+
+    References:
+        D. Povey and others, "The Kaldi speech recognition toolkit", 2011.
 
     Example:
         >>> dsp.presets.kaldi_fbank(jnp.zeros(1600), num_mel_bins=80).shape
@@ -121,13 +126,25 @@ def kaldi_mfcc(
 
     Args:
         x: Audio at full scale 1.0, shape `(..., samples)`.
+        sample_rate: In Hz.
         num_ceps: How many coefficients; at most `num_mel_bins`.
         cepstral_lifter: The liftering constant, or 0 for none.
         use_energy: Whether the log energy replaces the first coefficient.
-        **fbank_options: These and the other arguments are as for `kaldi_fbank`.
+        dither: The deviation of noise to add, after scaling. It needs `key`.
+        key: Draws the dither.
+        input_scale: What `x` is multiplied by; Kaldi expects the range of int16. For int16 samples,
+            pass 1.
+        **fbank_options: Further arguments for `kaldi_fbank`, such as `num_mel_bins` and
+            `snip_edges`.
 
     Returns:
         Shape `(..., num_ceps, frames)`.
+
+    See Also:
+        `jaxdsp.mfcc` has librosa's values.
+
+    References:
+        D. Povey and others, "The Kaldi speech recognition toolkit", 2011.
 
     Example:
         >>> dsp.presets.kaldi_mfcc(jnp.zeros(1600)).shape
@@ -139,22 +156,25 @@ def kaldi_mfcc(
 
 
 @checks.cached
-def kaldi_recipe(**o: Any) -> Recipe:
+def kaldi_recipe(**settings: Any) -> Recipe:
     """Takes all of `kaldi_fbank`'s settings by name."""
-    return warned_if_empty(fbank_recipe(o))
+    return warn_if_empty(fbank_recipe(settings))
 
 
-def fbank_recipe(o: Mapping[str, Any]) -> Recipe:
+def fbank_recipe(settings: Mapping[str, Any]) -> Recipe:
     """`kaldi_recipe`, with no warning of empty filters."""
-    rate = checks.positive("sample_rate", o["sample_rate"])
+    rate = checks.positive("sample_rate", settings["sample_rate"])
     size, hop = (
         checks.integer(
-            f"{name} in samples", int(rate * 0.001 * checks.positive(name, o[name])), least, MAX_FFT
+            f"{name} in samples",
+            int(rate * 0.001 * checks.positive(name, settings[name])),
+            least,
+            MAX_FFT,
         )
         for name, least in (("frame_length", 2), ("frame_shift", 1))
     )
     switches = "snip_edges", "use_energy", "remove_dc_offset", "round_to_power_of_two"
-    flags = {name: checks.flag(name, o[name]) for name in switches}
+    flags = {name: checks.flag(name, settings[name]) for name in switches}
     left = size // 2 - hop // 2
     mirrored = Framing(size, hop, left, size - left + hop // 2 - hop, "symmetric")
     n_fft = 1 << (size - 1).bit_length() if flags["round_to_power_of_two"] else size
@@ -163,22 +183,26 @@ def fbank_recipe(o: Mapping[str, Any]) -> Recipe:
         2.0,
         remove_mean=flags["remove_dc_offset"],
         energy=flags["use_energy"],
-        preemphasis=checks.number("preemphasis_coefficient", o["preemphasis_coefficient"], 0, 1),
+        preemphasis=checks.number(
+            "preemphasis_coefficient", settings["preemphasis_coefficient"], 0, 1
+        ),
         extra_zeros=n_fft - size,
     )
     # Scaling the window and the energy saves a pass over the signal.
-    scale = checks.positive("input_scale", o["input_scale"])
-    window = scale * _WINDOWS[checks.choice("window_type", o["window_type"], _WINDOWS)](size)
-    floor = max(checks.number("energy_floor", o["energy_floor"], 0), _FLOOR)
-    filters = _filters(rate, n_fft, o["num_mel_bins"], o["low_freq"], o["high_freq"])
+    scale = checks.positive("input_scale", settings["input_scale"])
+    window = scale * _WINDOWS[checks.choice("window_type", settings["window_type"], _WINDOWS)](size)
+    floor = max(checks.number("energy_floor", settings["energy_floor"], 0), _FLOOR)
+    filters = _filters(
+        rate, n_fft, settings["num_mel_bins"], settings["low_freq"], settings["high_freq"]
+    )
     finish = Partial(_logs_with_energy, scale=scale**2, floor=floor) if analysis.energy else _LOGS
-    dither = checks.number("dither", o["dither"], 0) / scale
+    dither = checks.number("dither", settings["dither"], 0) / scale
     return Recipe(FrameTransform(window, analysis, filters), finish, dither=dither or None)
 
 
 def _logs_with_energy(bands: Track, scale: float, floor: float) -> Track:
     """The frame's own energy has a scale and a floor, and moves to the first row."""
-    first = larger(bands.data[..., -1:, :] * scale, floor)
+    first = maximum_or_nan(bands.data[..., -1:, :] * scale, floor)
     return _LOGS(bands.with_data(bands.xp.concatenate([first, bands.data[..., :-1, :]], axis=-2)))
 
 
@@ -189,7 +213,7 @@ def _filters(rate: float, n_fft: int, count: int, low: float, high: float) -> np
     high += rate / 2 if high <= 0 else 0
     if (low := checks.number("low_freq", low, 0)) >= high:
         raise ValueError(f"low_freq must be below high_freq ({high:g} Hz), got {low:g}")
-    filters = straight_in_mels(rate, n_fft, count, low, high)
+    filters = htk_triangles(rate, n_fft, count, low, high)
     filters[:, -1] = 0
     return filters
 
@@ -210,4 +234,4 @@ def kaldi_mfcc_recipe(num_ceps: int, cepstral_lifter: float, **options: Any) -> 
 
 
 def _cepstra(bands: Track, logs: Finish, matrix: Array) -> Track:
-    return projected(logs(bands), matrix)
+    return project_frames(logs(bands), matrix)

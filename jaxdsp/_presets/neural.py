@@ -8,15 +8,15 @@ import jax
 import numpy as np
 from jax.tree_util import Partial
 
+from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary.padded import valid_steps
+from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Kind, valid_steps
-from jaxdsp._core.track import IN_FLOAT64, Track
-from jaxdsp._kernels.framed import Analysis
-from jaxdsp._kernels.logarithm import Logarithm
-from jaxdsp._kernels.standardise import standardised
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.logarithm.op import Logarithm
+from jaxdsp._ops.standardise.op import standardise
+from jaxdsp._ops.stft.transform import Analysis
 from jaxdsp._presets.recipe import Recipe, compute_features
 from jaxdsp._spectral.decibels import offset_log
 from jaxdsp._spectral.mel import checked_mel
@@ -45,7 +45,7 @@ def whisper(
     pad_to: int | None = None,
     return_attention_mask: bool = False,
 ) -> Any:
-    """Whisper's log-mel features (Radford and others, 2022), floored 80 dB below each clip's peak.
+    """Whisper's log-mel features, floored 80 dB below each clip's peak.
 
     Args:
         x: Audio at 16 kHz and full scale 1.0, shape `(..., samples)`.
@@ -57,6 +57,12 @@ def whisper(
 
     Returns:
         Shape `(..., n_mels, samples // 160)`, and if asked the mask, as int32 `(..., frames)`.
+
+    See Also:
+        `jaxdsp.resample` brings audio to 16 kHz.
+
+    References:
+        A. Radford and others, "Robust speech recognition via large-scale weak supervision", 2022.
 
     Example:
         >>> dsp.presets.whisper(jnp.zeros(16000), pad_to=480_000).shape
@@ -89,12 +95,19 @@ def nemo(
 
     Args:
         x: Audio at full scale 1.0, shape `(..., samples)`.
+        sample_rate: The sample rate in Hz.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames, in samples.
+        win_length: The window's length. It is centred in the frame.
+        n_mels: The number of mel bands.
         preemphasis: The share of the previous sample to subtract.
-        normalize: Whether to standardise each band over the clip's frames. The other arguments are
-            as for `melspectrogram`.
+        normalize: Whether to standardise each band over the clip's frames.
 
     Returns:
         Shape `(..., n_mels, samples // hop_length)`: the valid frames, without NeMo's padding.
+
+    See Also:
+        `jaxdsp.melspectrogram` has the settings that this fixes.
 
     Example:
         >>> dsp.presets.nemo(jnp.zeros(16000)).shape
@@ -115,14 +128,26 @@ def hifigan(
     fmin: float = 0.0,
     fmax: float | None = 8000.0,
 ) -> Kind:
-    """The log-mel features of HiFi-GAN (Kong and others, 2020) and BigVGAN, by default as in V1.
+    """The log-mel features of HiFi-GAN and BigVGAN, by default as in V1.
 
     Args:
-        x: Audio at full scale 1.0, shape `(..., samples)`. The other arguments are as for
-            `melspectrogram`.
+        x: Audio at full scale 1.0, shape `(..., samples)`.
+        sample_rate: The sample rate in Hz.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames, in samples.
+        win_length: The window's length, by default `n_fft`. A shorter window is centred.
+        n_mels: The number of mel bands.
+        fmin: The lowest corner of the mel filters, in Hz.
+        fmax: The highest corner in Hz, or None for half the sample rate.
 
     Returns:
         Shape `(..., n_mels, samples // hop_length)`.
+
+    See Also:
+        `jaxdsp.losses.multi_scale_mel` trains a vocoder on mel bands.
+
+    References:
+        J. Kong, J. Kim and J. Bae, "HiFi-GAN", 2020.
 
     Example:
         >>> dsp.presets.hifigan(jnp.zeros(8192)).shape
@@ -137,7 +162,7 @@ def whisper_recipe(n_mels: int, pad_to: int | None) -> Recipe:
     """See `whisper`."""
     mel = checked_mel(IN_FLOAT64, {"sample_rate": 16000, "n_fft": 400, "n_mels": n_mels})
     # Centred frames without the last one: one hop less of padding on the right.
-    transform = mel.reframed(Framing(400, 160, left=200, right=40, mode="reflect"))
+    transform = mel.with_framing(Framing(400, 160, left=200, right=40, mode="reflect"))
     pad_to = None if pad_to is None else checks.integer("pad_to", pad_to)
     return Recipe(transform, Logarithm(np.array([1e-10, 1e-8]), 0.25 / math.log(10), 1e-4), pad_to)
 
@@ -157,12 +182,12 @@ def nemo_recipe(
     framing = dataclasses.replace(mel.framing, right=mel.framing.right - mel.framing.hop)
     finish = Partial(_finish_nemo, eps=1e-5 if checks.flag("normalize", normalize) else None)
     share = checks.number("preemphasis", preemphasis, 0, 1)
-    return Recipe(mel.reframed(framing), finish, preemphasis=share or None)
+    return Recipe(mel.with_framing(framing), finish, preemphasis=share or None)
 
 
 def _finish_nemo(mel: Track, eps: float | None) -> Track:
     logs = offset_log(mel, 2.0**-24)
-    return logs if eps is None else standardised(logs, eps, ddof=1)
+    return logs if eps is None else standardise(logs, eps, ddof=1)
 
 
 @checks.cached

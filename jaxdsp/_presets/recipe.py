@@ -7,17 +7,15 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxdsp._boundary import Signal, Track, as_track, check_time_is_last, run
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.padded import Signal
-from jaxdsp._core.slicing import delayed
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import less_share
-from jaxdsp._kernels.framed import FrameTransform, framed
-from jaxdsp._kernels.log_framed import log_framed
-from jaxdsp._kernels.logarithm import Logarithm
-from jaxdsp._kernels.randomness import Key, checked_key, noise_like
+from jaxdsp._core.slicing import shift_time
+from jaxdsp._ops.elementwise.op import subtract_scaled
+from jaxdsp._ops.log_stft.op import log_bands
+from jaxdsp._ops.logarithm.op import Logarithm
+from jaxdsp._ops.noise.op import Key, noise_like
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._ops.stft.transform import FrameTransform
 
 # Models that take samples cut them into frames of about this length themselves.
 _USUAL_FRAME = 400
@@ -54,7 +52,7 @@ class Recipe:
         return self.transform.framing.hop * self.stacked if self.transform else 1
 
 
-def warned_if_empty(recipe: Recipe) -> Recipe:
+def warn_if_empty(recipe: Recipe) -> Recipe:
     """Returns a recipe whose filters are counted by `num_mel_bins`."""
     assert recipe.transform is not None
     assert recipe.transform.filters is not None
@@ -71,30 +69,30 @@ def compute_features(x: Signal, recipe: Recipe, key: object = None, full_scale: 
     check_time_is_last(
         track, _USUAL_FRAME if recipe.transform is None else recipe.transform.framing.size
     )
-    seed = None if recipe.dither is None else checked_key(key, track.runtime)
-    return run(_features, track, _in_type(recipe, track.dtype), seed)
+    seed = None if recipe.dither is None else track.runtime.checked_key(key)
+    return run(_features, track, _cast_recipe(recipe, track.dtype), seed)
 
 
 @functools.lru_cache(maxsize=32)
-def _in_type(recipe: Recipe, dtype: np.dtype) -> Recipe:
+def _cast_recipe(recipe: Recipe, dtype: np.dtype) -> Recipe:
     """JAX remembers how it rounded a float64 array, so none may reach it with x64 on and off."""
     return jax.tree.map(lambda v: v.astype(dtype) if isinstance(v, np.ndarray) else v, recipe)
 
 
 def _features(x: Track, recipe: Recipe, key: Key | None) -> Track:
     if recipe.pad_to is not None:
-        x = x.resized(recipe.pad_to)
+        x = x.resize(recipe.pad_to)
     if recipe.crop_to is not None:
         x = x.with_data(x.data[..., : recipe.crop_to], x.xp.minimum(x.lengths, recipe.crop_to))
     if key is not None and recipe.dither is not None:
         x = x.with_data(x.data + recipe.dither * noise_like(key, x.data, x.runtime))
     if recipe.preemphasis is not None:
-        x = emphasised(x, recipe.preemphasis)
+        x = apply_preemphasis(x, recipe.preemphasis)
     if recipe.transform and isinstance(recipe.finish, Logarithm):
-        return log_framed(x, recipe.transform, recipe.finish)
-    return recipe.finish(framed(x, recipe.transform) if recipe.transform else x)
+        return log_bands(x, recipe.transform, recipe.finish)
+    return recipe.finish(transform_frames(x, recipe.transform) if recipe.transform else x)
 
 
-def emphasised(x: Track, share: float) -> Track:
+def apply_preemphasis(x: Track, share: float) -> Track:
     """Subtracts a share of the previous sample."""
-    return x.with_data(less_share(x.runtime, x.data, share, delayed(x.data, 1)))
+    return x.with_data(subtract_scaled(x.data, share, shift_time(x.data, 1), runtime=x.runtime))

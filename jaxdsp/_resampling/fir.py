@@ -6,15 +6,15 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxdsp._core.dtypes import Array, is_complex, is_traced, matched
-from jaxdsp._core.extension import Continuation, continued
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.slicing import resized, take_time
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.correlate import convolve
-from jaxdsp._kernels.dense import across_channels
-from jaxdsp._kernels.polyphase import Polyphase
-from jaxdsp._kernels.resample import resample
+from jaxdsp._boundary import Track
+from jaxdsp._core.dtypes import Array, in_precision_of, is_complex, is_traced
+from jaxdsp._core.slicing import resize_time, take_time
+from jaxdsp._framing.extension import Continuation, extrapolate
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.conv1d.op import across_channels
+from jaxdsp._ops.correlate.op import convolve
+from jaxdsp._ops.resample.op import resample
+from jaxdsp._ops.resample.polyphase import Polyphase
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,10 +50,10 @@ class Fir:
     centre: int = jax.tree.static()
 
     @classmethod
-    def of(cls, taps: Array, up: int, down: int, centre: int, x: Track) -> "Fir":
+    def build(cls, taps: Array, up: int, down: int, centre: int, x: Track) -> "Fir":
         """From checked coefficients, for use on `x`."""
         if is_traced(taps) or is_complex(taps) or up == down == 1:
-            return cls(matched(taps, x.dtype), None, len(taps), up, down, centre)
+            return cls(in_precision_of(taps, x.dtype), None, len(taps), up, down, centre)
         return cls(None, _Taps(taps.tobytes(), centre), len(taps), up, down, centre)
 
 
@@ -64,18 +64,18 @@ def apply_fir(x: Track, fir: Fir, size: int, counts: Array) -> Track:
     assert fir.taps is not None
     up, down, centre = fir.up, fir.down, fir.centre
     if up == down == 1:
-        return x.with_data(convolve(x.filled(), fir.taps, centre, size, x.runtime), counts)
+        return x.with_data(convolve(x.fill_padding(), fir.taps, centre, size, x.runtime), counts)
     # Each of the `up` outputs of a period is a channel of one strided convolution.
     left, ahead = (fir.count - 1 - centre) // up, ((up - 1) * down + centre) // up + 1
     ticks = np.arange(up)[:, None] * down + centre - np.arange(-left, ahead) * up
     kernels = take_time(fir.taps, ticks.clip(-1, fir.count).astype(np.int32))[:, None]
     periods = max(-(-size // up), 1)
-    data = resized(x.filled(), (periods - 1) * down + ahead)[..., None, :]
+    data = resize_time(x.fill_padding(), (periods - 1) * down + ahead)[..., None, :]
     y = across_channels(data, kernels, Framing(left + ahead, down, left), x.runtime)
     return x.with_data(y.swapaxes(-1, -2).reshape(*y.shape[:-2], periods * up)[..., :size], counts)
 
 
-def apply_fir_continued(
+def apply_fir_with_ends(
     x: Track, fir: Fir, size: int, counts: Array, mode: Continuation, cval: Any
 ) -> Track:
     """`apply_fir`, for a signal that goes on beyond its ends. A `cval` of None stands for zero."""
@@ -83,6 +83,6 @@ def apply_fir_continued(
         return apply_fir(x, fir, size, counts)
     reach = fir.count // fir.up + 1
     periods = -(-reach // fir.down)
-    longer, skipped = continued(x, periods * fir.down, reach, mode, cval), periods * fir.up
+    longer, skipped = extrapolate(x, periods * fir.down, reach, mode, cval), periods * fir.up
     y = apply_fir(longer, fir, skipped + size, skipped + counts)
     return x.with_data(y.data[..., skipped:], counts)

@@ -3,16 +3,13 @@
 import functools
 from fractions import Fraction
 
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.fractions import resampled_length
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.track import Track
-from jaxdsp._kernels import resample as kernel
-from jaxdsp._kernels.kaiser import QUALITIES, KaiserSinc, QualityName
-from jaxdsp._kernels.polyphase import Polyphase
+from jaxdsp._ops.resample import op as kernel
+from jaxdsp._ops.resample.kaiser import QUALITIES, KaiserSinc, QualityName
+from jaxdsp._ops.resample.polyphase import Polyphase
 
 # Two counts of ticks still add up within int32.
 MAX_TERM = 2**30
@@ -58,6 +55,13 @@ def resample(
 
     Returns:
         Shape `(..., ceil(samples * target_sr / orig_sr))`.
+
+    See Also:
+        `resample_poly` has scipy's values, `speed` takes a traced ratio, and `stream.resample`
+        takes chunks.
+
+    References:
+        R. E. Crochiere and L. R. Rabiner, "Multirate Digital Signal Processing", 1983.
 
     Example:
         >>> dsp.resample(jnp.zeros((2, 44100)), 44100, 16000).shape

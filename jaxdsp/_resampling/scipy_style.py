@@ -6,21 +6,19 @@ from typing import Any, Literal
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary.parts import complex_if_any_is, on_real_and_imag
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, as_array, is_traced, matched
-from jaxdsp._core.extension import Continuation
+from jaxdsp._core.dtypes import Array, ArrayLike, as_array, in_precision_of, is_traced
 from jaxdsp._core.fractions import resampled_length
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.parts import by_parts, complex_with
-from jaxdsp._core.safe_math import skipping_nan
-from jaxdsp._core.track import Track
-from jaxdsp._core.windows import WindowName, hashable
+from jaxdsp._core.safe_math import nan_statistic
+from jaxdsp._core.windows import WindowName, hashable_window
 from jaxdsp._design.firwin import firwin
 from jaxdsp._design.prototypes import cheby1
-from jaxdsp._filters.realisation import Realisation, filtered, realised
-from jaxdsp._filters.zero_phase import checked_padlen, filtered_both_ways
-from jaxdsp._resampling.fir import Fir, apply_fir, apply_fir_continued
+from jaxdsp._filters.state_space import StateSpace, apply_sections, to_state_space
+from jaxdsp._filters.zero_phase import checked_padlen, filter_both_ways
+from jaxdsp._framing.extension import Continuation
+from jaxdsp._resampling.fir import Fir, apply_fir, apply_fir_with_ends
 from jaxdsp._resampling.resample import MAX_RATIO
 
 _MOST_FACTOR = 2**18
@@ -53,6 +51,12 @@ def resample_poly(
     Returns:
         Shape `(..., ceil(samples * up / down))`.
 
+    See Also:
+        `resample` takes any two rates, and `decimate` has a recursive filter.
+
+    References:
+        R. E. Crochiere and L. R. Rabiner, "Multirate Digital Signal Processing", 1983.
+
     Example:
         >>> dsp.resample_poly(jnp.zeros(7), 2, 3).shape
         (5,)
@@ -75,14 +79,14 @@ def resample_poly_track(
     if checks.choice("padtype", padtype, Extension) != "constant" and cval is not None:
         raise ValueError(f"cval must be None with padtype={padtype!r}, got {cval}")
     if isinstance(window, str | tuple | int | float):
-        taps = _low_pass(max(up, down), hashable(window)) if up != down else np.ones(1)
+        taps = _low_pass(max(up, down), hashable_window(window)) if up != down else np.ones(1)
     else:
         taps = checked_taps("window", window)
     level = checked_level(cval, track)
-    track = complex_with(track, level)
+    track = complex_if_any_is(track, level)
     if up == down:
         taps, level, padtype = np.ones(1), None, "constant"
-    fir = Fir.of(up * taps, up, down, (len(taps) - 1) // 2, track)
+    fir = Fir.build(up * taps, up, down, (len(taps) - 1) // 2, track)
     return run(_resample_poly, track, fir, level, padtype=padtype)
 
 
@@ -109,7 +113,7 @@ def checked_level(cval: Any, x: Track) -> Array | None:
         return None
     if (level := as_array("cval", cval)).ndim:
         raise ValueError(f"cval must be one number, got shape {level.shape}")
-    return matched(level if is_traced(level) else np.asarray(level), x.dtype)
+    return in_precision_of(level if is_traced(level) else np.asarray(level), x.dtype)
 
 
 @functools.lru_cache(maxsize=16)
@@ -121,17 +125,19 @@ def _resample_poly(x: Track, fir: Fir, cval: Array | None, *, padtype: Any) -> T
     size = checks.integer("the resampled length", resampled_length(x.size, fir.up, fir.down), 0)
     counts = resampled_length(x.lengths, fir.up, fir.down)
     if padtype != "mean" and padtype not in _STATISTICS:
-        return apply_fir_continued(x, fir, size, counts, padtype, cval)
+        return apply_fir_with_ends(x, fir, size, counts, padtype, cval)
     level = x.mean()
     if padtype != "mean" and x.size:
-        level = by_parts(lambda part: _statistic(part, _STATISTICS[padtype]), x)
-    y = apply_fir(x.with_data(x.filled() - level), fir, size, counts)
+        level = on_real_and_imag(lambda part: _statistic(part, _STATISTICS[padtype]), x)
+    y = apply_fir(x.with_data(x.fill_padding() - level), fir, size, counts)
     return y.with_data(y.data + level)
 
 
 def _statistic(x: Track, name: str) -> Array:
-    found = skipping_nan(name, x.filled(np.nan), (-1,))
-    return x.xp.where(x.xp.isnan(x.filled()).any(-1, keepdims=True), np.nan, x.xp.nan_to_num(found))
+    found = nan_statistic(name, x.fill_padding(np.nan), (-1,))
+    return x.xp.where(
+        x.xp.isnan(x.fill_padding()).any(-1, keepdims=True), np.nan, x.xp.nan_to_num(found)
+    )
 
 
 def decimate(
@@ -146,13 +152,16 @@ def decimate(
 
     Args:
         x: Shape `(..., samples)`.
-        q: The factor.
+        q: The factor by which the rate falls.
         n: The filter's order; by default 8 for "iir" and `20 * q` for "fir".
         ftype: "iir" for a Chebyshev filter, or "fir" for a Hamming-window one.
         zero_phase: Whether to cancel the filter's delay.
 
     Returns:
         Shape `(..., ceil(samples / q))`.
+
+    See Also:
+        `resample` rejects aliases better, and takes any two rates.
 
     Example:
         >>> dsp.decimate(jnp.zeros(100), 3).shape
@@ -167,30 +176,30 @@ def decimate_track(track: Track, q: int, n: int | None, ftype: str, zero_phase: 
     if checks.choice("ftype", ftype, ("iir", "fir")) == "fir":
         q = checks.integer("q", q, 2, MAX_RATIO)
         n = 20 * q if n is None else checks.integer("n", n, 0, 2**22)
-        return decimated_by_taps(track, firwin(n + 1, 1 / q), q, zero_phase)
+        return decimate_by_taps(track, firwin(n + 1, 1 / q), q, zero_phase)
     q = checks.integer("q", q, 1, MAX_RATIO)
     sections = _chebyshev(8 if n is None else checks.integer("n", n, 1, 64), 0.05, 0.8 / q)
     padlen = checked_padlen("odd", None, sections.order + 1, track) if zero_phase else None
-    return run(_decimate, track, realised(sections, track), q=q, padlen=padlen)
+    return run(_decimate, track, to_state_space(sections, track), q=q, padlen=padlen)
 
 
-def decimated_by_taps(x: Track, taps: Array, q: int, zero_phase: bool) -> Any:
+def decimate_by_taps(x: Track, taps: Array, q: int, zero_phase: bool) -> Any:
     """`decimate` with a given FIR filter."""
-    fir = Fir.of(taps, 1, q, (len(taps) - 1) // 2 if zero_phase else 0, x)
+    fir = Fir.build(taps, 1, q, (len(taps) - 1) // 2 if zero_phase else 0, x)
     return run(_resample_poly, x, fir, None, padtype="constant")
 
 
 _chebyshev = functools.lru_cache(maxsize=16)(cheby1)
 
 
-def _decimate(x: Track, filter_: Realisation, *, q: int, padlen: int | None) -> Track:
+def _decimate(x: Track, filter_: StateSpace, *, q: int, padlen: int | None) -> Track:
     if padlen is None:
-        y = filtered(x, filter_)
+        y = apply_sections(x, filter_)
     else:
-        y = filtered_both_ways(x, filter_, None, padtype="odd", padlen=padlen)
-    return thinned(y, q=q)
+        y = filter_both_ways(x, filter_, None, padtype="odd", padlen=padlen)
+    return downsample(y, q=q)
 
 
-def thinned(x: Track, *, q: int) -> Track:
+def downsample(x: Track, *, q: int) -> Track:
     """One sample in `q`."""
     return x.with_data(x.data[..., ::q], -(-x.lengths // q))

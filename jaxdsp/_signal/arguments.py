@@ -4,19 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxdsp._core import checks, plain
-from jaxdsp._core.boundary import Placed, as_track
+from jaxdsp._boundary import Padded, Track, as_track
+from jaxdsp._boundary.calls import OnNumpy
+from jaxdsp._boundary.padded import unchecked_padded
+from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, as_array, is_traced, real_dtype
-from jaxdsp._core.padded import Padded, unchecked
-from jaxdsp._core.track import Track
 from jaxdsp._design.sections import Sections
-from jaxdsp._kernels.swap_axes import moved
+from jaxdsp._ops.swap_axes.op import move_callers_axis
+from jaxdsp._runtime import plain
 
-# Among the `others` of `along`, this asks for double precision whatever the signal's is.
+# Among the `others` of `with_time_last`, this asks for double precision whatever the signal's is.
 DOUBLE = np.zeros(())
 
 
-class Along(NamedTuple):
+class TimeLast(NamedTuple):
     """A signal with time last, and the axis that time came from."""
 
     track: Track
@@ -27,42 +28,44 @@ class Along(NamedTuple):
         """The axis that time has now."""
         return self.track.data.ndim - 1
 
-    def forth(self, name: str, value: Any, before: int = 0) -> Array:
+    def move_to_last(self, name: str, value: Any, before: int = 0) -> Array:
         """Moves the same axis of another argument, which has `before` more axes in front."""
         array = as_array(name, value)
         if array.ndim != before + self.last + 1:
             raise ValueError(
                 f"{name} must have {before + self.last + 1} axes, got shape {array.shape}"
             )
-        return moved(array, before + self.axis, before + self.last, self.track.runtime)
+        return move_callers_axis(array, before + self.axis, before + self.last, self.track.runtime)
 
-    def back(self, y: Any, before: int = 0) -> Any:
+    def move_back(self, y: Any, before: int = 0) -> Any:
         """Undoes that for a result. Any further axes stay behind."""
-        return moved(y, before + self.last, before + self.axis, self.track.runtime)
+        return move_callers_axis(y, before + self.last, before + self.axis, self.track.runtime)
 
 
-def along(
+def with_time_last(
     x: Any,
     axis: int,
     *others: Any,
     name: str = "x",
     beside: Track | None = None,
     complex_ok: bool = True,
-) -> Along:
+) -> TimeLast:
     """Checks a signal, and gives it the precision that it has in common with `others`."""
-    if not complex_ok and (dtype := own_dtype(name, x)).kind == "c":
+    if not complex_ok and (dtype := given_dtype(name, x)).kind == "c":
         raise ValueError(f"{name} must be real, got dtype {dtype}")
     dtype = common_dtype(
-        own_dtype(name, x), *(own_dtype("each argument", v) for v in others if v is not None)
+        given_dtype(name, x), *(given_dtype("each argument", v) for v in others if v is not None)
     )
-    promoted = at_precision(own_dtype(name, x), dtype)
+    promoted = at_precision(given_dtype(name, x), dtype)
     track = as_track(x, name, beside=beside, complex_ok=True, precise=True, promoted=promoted)
     rank = track.data.ndim
     if (axis := checked_axis("axis", axis, rank)) == rank - 1:
-        return Along(track, axis)
+        return TimeLast(track, axis)
     if track.is_padded:
         raise ValueError(f"axis must be -1 for a Padded, whose time is last; got {axis}")
-    return Along(track.plain(moved(track.data, axis, rank - 1, track.runtime)), axis)
+    return TimeLast(
+        track.unpadded_like(move_callers_axis(track.data, axis, rank - 1, track.runtime)), axis
+    )
 
 
 def checked_axis(name: str, axis: Any, rank: int) -> int:
@@ -70,16 +73,18 @@ def checked_axis(name: str, axis: Any, rank: int) -> int:
     return checks.integer(name, axis, -rank, rank - 1) % rank
 
 
-def bare(x: Any) -> Any:
+def unwrap_signal(x: Any) -> Any:
     """A signal's values, as the caller gave them."""
-    x = x.signal if isinstance(x, Placed) else x
+    x = x.signal if isinstance(x, OnNumpy) else x
     return x.data if isinstance(x, Padded) else x
 
 
-def own_dtype(name: str, value: Any) -> np.dtype:
+def given_dtype(name: str, value: Any) -> np.dtype:
     """An argument's type as it was given. `Sections` take a signal's."""
     return (
-        np.dtype(np.float32) if isinstance(value, Sections) else as_array(name, bare(value)).dtype
+        np.dtype(np.float32)
+        if isinstance(value, Sections)
+        else as_array(name, unwrap_signal(value)).dtype
     )
 
 
@@ -94,13 +99,13 @@ def at_precision(own: np.dtype, common: np.dtype) -> np.dtype:
     return common if own.kind == "c" else real_dtype(common)
 
 
-def as_given(y: Any, dtype: np.dtype) -> Any:
+def to_integer_type(y: Any, dtype: np.dtype) -> Any:
     """A result of whole numbers, in the integer type that they came in, where double held them."""
     if isinstance(y, Padded):
-        return unchecked(as_given(y.data, dtype), y.lengths)
+        return unchecked_padded(to_integer_type(y.data, dtype), y.lengths)
     if dtype.kind not in "biu" or y.dtype != np.float64:
         return y
-    return plain.converted(y, dtype.newbyteorder("="))
+    return plain.cast_argument(y, dtype.newbyteorder("="))
 
 
 def type_for_sums(y: Any, dtype: np.dtype) -> np.dtype:
@@ -109,7 +114,7 @@ def type_for_sums(y: Any, dtype: np.dtype) -> np.dtype:
         return dtype
     if is_traced(y):
         return np.promote_types(dtype, np.uint64 if dtype.kind == "u" else np.int64)
-    values = np.asarray(bare(y))
+    values = np.asarray(unwrap_signal(y))
     least, most = int(values.min(initial=0)), int(values.max(initial=0))
     holding = (t for t in (dtype, np.int64) if np.iinfo(t).min <= least and most <= np.iinfo(t).max)
     return np.dtype(next(holding, np.float64))

@@ -7,26 +7,23 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import scipy
 
-from jaxdsp._convolution.convolution import BY_FFT, Mode, convolved, mode_window
+from jaxdsp._boundary import SignalKind, Track, answers_in_kind, as_track, run
+from jaxdsp._convolution.convolution import BY_FFT, Mode, convolve_tracks, mode_window
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_complex
-from jaxdsp._core.hosting import answers_in_kind
-from jaxdsp._core.padded import SignalKind
-from jaxdsp._core.products import total
+from jaxdsp._core.products import add_all
 from jaxdsp._core.shapes import nominal_size
-from jaxdsp._core.slicing import resized
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.fft import transform
-from jaxdsp._kernels.swap_axes import relaid
+from jaxdsp._core.slicing import resize_time
+from jaxdsp._ops.fft.op import dft
+from jaxdsp._ops.swap_axes.op import move_axis
 from jaxdsp._signal.arguments import (
-    as_given,
     at_precision,
-    bare,
     checked_axis,
     common_dtype,
-    own_dtype,
+    given_dtype,
+    to_integer_type,
     type_for_sums,
+    unwrap_signal,
 )
 
 Method = Literal["auto", "direct", "fft"]
@@ -48,6 +45,18 @@ def convolve(
     A `Padded` is convolved along time alone, and the other may then have fewer axes. Integers that
     would wrap in their own type, as they do in scipy, give a wider one.
 
+    Args:
+        in1: The first array.
+        in2: The second, with as many axes.
+        mode: "full"; "same", which has the shape of `in1`; or "valid", which needs no zeros.
+        method: "direct", "fft", or "auto" for the cheaper.
+
+    Returns:
+        In "full" mode, each convolved axis has the sum of the two sizes, less one.
+
+    See Also:
+        `jaxdsp.convolve` and `jaxdsp.correlate` work on each row, and broadcast the other axes.
+
     Example:
         >>> dsp.signal.convolve(jnp.eye(2), jnp.ones((2, 2)), method="direct")
         Array([[1., 1., 0.],
@@ -66,6 +75,18 @@ def correlate(
 ) -> SignalKind:
     """`convolve` with `in2` reversed along every axis, and conjugated.
 
+    Args:
+        in1: The first array.
+        in2: The second, with as many axes.
+        mode: "full"; "same", which has the shape of `in1`; or "valid", which needs no zeros.
+        method: "direct", "fft", or "auto" for the cheaper.
+
+    Returns:
+        In "full" mode, each convolved axis has the sum of the two sizes, less one.
+
+    See Also:
+        `jaxdsp.convolve` and `jaxdsp.correlate` work on each row, and broadcast the other axes.
+
     Example:
         >>> dsp.signal.correlate(jnp.array([0.0, 1, 2]), jnp.array([1.0, 2]), "valid")
         Array([2., 5.], dtype=float32)
@@ -80,6 +101,21 @@ def fftconvolve(
 ) -> SignalKind:
     """`convolve` by FFT, whole or in blocks, over `axes`. The other axes broadcast.
 
+    Args:
+        in1: The first array.
+        in2: The second, with as many axes.
+        mode: "full"; "same", which has the shape of `in1`; or "valid", which needs no zeros.
+        axes: The axes to convolve; by default all.
+
+    Returns:
+        In "full" mode, each convolved axis has the sum of the two sizes, less one.
+
+    See Also:
+        `convolve` also considers the direct method.
+
+    References:
+        T. G. Stockham, "High-speed convolution and correlation", 1966.
+
     Example:
         >>> dsp.signal.fftconvolve(jnp.ones((100, 3)), jnp.ones((10, 1)), "valid", axes=0).shape
         (91, 3)
@@ -92,6 +128,21 @@ def oaconvolve(
     in1: SignalKind | ArrayLike, in2: SignalKind | ArrayLike, mode: Mode = "full", axes: Axes = None
 ) -> SignalKind:
     """The same as `fftconvolve`, which uses overlap-add wherever that is cheaper.
+
+    Args:
+        in1: The first array.
+        in2: The second, with as many axes.
+        mode: "full"; "same", which has the shape of `in1`; or "valid", which needs no zeros.
+        axes: The axes to convolve; by default all.
+
+    Returns:
+        In "full" mode, each convolved axis has the sum of the two sizes, less one.
+
+    See Also:
+        `convolve` also considers the direct method.
+
+    References:
+        T. G. Stockham, "High-speed convolution and correlation", 1966.
 
     Example:
         >>> dsp.signal.oaconvolve(jnp.ones(10000), jnp.ones(10)).shape
@@ -119,7 +170,7 @@ def _convolve(
     flip: bool = False,
 ) -> Any:
     """`exact` is for `convolve`, which keeps integers and does not broadcast in "valid" mode."""
-    given = own_dtype("in1", in1), own_dtype("in2", in2)
+    given = given_dtype("in1", in1), given_dtype("in2", in2)
     dtype, mode = common_dtype(*given), checks.choice("mode", mode, Mode)
     first, second = (at_precision(own, dtype) for own in given)
     x = as_track(in1, "in1", rank=0, complex_ok=True, precise=True, promoted=first)
@@ -159,11 +210,14 @@ def _convolve(
     checks.integer("the full size", math.prod(sum(sizes[i]) for i in active), 0)
     whole = exact and all(t.kind in "biu" for t in given)
     y = run(
-        _convolved, x, h, plan=_Plan(active, () if padded else crops, mode, methods, flip, whole)
+        _convolve_tracks,
+        x,
+        h,
+        plan=_Plan(active, () if padded else crops, mode, methods, flip, whole),
     )
     integers = np.result_type(*given)
-    if whole and integers.kind != "f" and bare(y).dtype == np.float64:
-        y = as_given(y, type_for_sums(y, integers))
+    if whole and integers.kind != "f" and unwrap_signal(y).dtype == np.float64:
+        y = to_integer_type(y, type_for_sums(y, integers))
     return y[()] if isinstance(y, np.ndarray) and not y.ndim else y
 
 
@@ -178,12 +232,12 @@ def _checked_axes(axes: Axes, rank: int, clips: int) -> list[int]:
     raise ValueError(f"axes must be one or more different integers, got {axes!r}")
 
 
-def _convolved(x: Track, h: Track, *, plan: _Plan) -> Track:
+def _convolve_tracks(x: Track, h: Track, *, plan: _Plan) -> Track:
     if x.is_padded or h.is_padded:
-        y = convolved(x, h, mode=plan.mode, methods=plan.methods, flip=plan.flip)
+        y = convolve_tracks(x, h, mode=plan.mode, methods=plan.methods, flip=plan.flip)
     else:
         taps = x.xp.flip(h.data).conj() if plan.flip else h.data
-        y = x.plain(_over_axes(x, x.xp.asarray(taps), plan))
+        y = x.unpadded_like(_over_axes(x, x.xp.asarray(taps), plan))
     return y.with_data(y.data.round()) if plan.whole else y
 
 
@@ -196,20 +250,22 @@ def _over_axes(x: Track, h: Array, plan: _Plan) -> Array:
     if not axes:
         y = a * b
     elif len(axes) == 1:
-        y = convolved(x.plain(a), x.plain(b), mode=plan.mode, methods=plan.methods, flip=False).data
+        y = convolve_tracks(
+            x.unpadded_like(a), x.unpadded_like(b), mode=plan.mode, methods=plan.methods, flip=False
+        ).data
         crops[axes[0]] = slice(None)
     else:
         slices = math.prod(map(min, a.shape[ends[0] : -1], b.shape[ends[0] : -1]))
         few = slices <= (_SLICES_IF_SMALL if nominal_size(a.shape + b.shape) <= _SMALL else _SLICES)
         if plan.methods == ("direct",) or (few and "direct" in plan.methods):
-            y = _row_by_row(x.plain(a), b, len(axes), plan.methods)
+            y = _row_by_row(x.unpadded_like(a), b, len(axes), plan.methods)
         else:
-            y = _axis_by_axis(x.plain(a), b, len(axes))
+            y = _axis_by_axis(x.unpadded_like(a), b, len(axes))
     return xp.moveaxis(y, ends, axes)[tuple(crops)]
 
 
 def _full(x: Track, h: Array, methods: tuple[str, ...]) -> Array:
-    return convolved(x, x.plain(h), mode="full", methods=methods, flip=False).data
+    return convolve_tracks(x, x.unpadded_like(h), mode="full", methods=methods, flip=False).data
 
 
 def _axis_by_axis(x: Track, h: Array, rank: int) -> Array:
@@ -220,11 +276,11 @@ def _axis_by_axis(x: Track, h: Array, rank: int) -> Array:
     n = 2 * scipy.fft.next_fast_len(math.ceil(size / 2), real=True)
 
     def bins_first(v: Array) -> Array:
-        v = resized(cast(v, complex_dtype(v.dtype)) if kind == "fft" else v, n)
-        return relaid(transform(v, kind, n, 1, x.runtime), -1, -rank, x.runtime)
+        v = resize_time(cast(v, complex_dtype(v.dtype)) if kind == "fft" else v, n)
+        return move_axis(dft(v, kind, n, 1, x.runtime), -1, -rank, x.runtime)
 
-    y = _axis_by_axis(x.plain(bins_first(x.data)), bins_first(h), rank - 1)
-    return transform(relaid(y, -rank, -1, x.runtime), "i" + kind, n, 1 / n, x.runtime)[..., :size]
+    y = _axis_by_axis(x.unpadded_like(bins_first(x.data)), bins_first(h), rank - 1)
+    return dft(move_axis(y, -rank, -1, x.runtime), "i" + kind, n, 1 / n, x.runtime)[..., :size]
 
 
 def _row_by_row(x: Track, h: Array, rank: int, methods: tuple[str, ...]) -> Array:
@@ -234,10 +290,10 @@ def _row_by_row(x: Track, h: Array, rank: int, methods: tuple[str, ...]) -> Arra
     a, b = sorted((x.data, h), key=lambda v: -v.shape[-rank])
     slices = x.xp.split(b, count := b.shape[-rank], -rank)
 
-    def shifted(i: int) -> Array:
-        y = _row_by_row(x.plain(a), slices[i], rank - 1, methods)
+    def shifted_term(i: int) -> Array:
+        y = _row_by_row(x.unpadded_like(a), slices[i], rank - 1, methods)
         return x.xp.pad(
             y, [(0, 0)] * (y.ndim - rank) + [(i, count - 1 - i)] + [(0, 0)] * (rank - 1)
         )
 
-    return total(map(shifted, range(count)))
+    return add_all(map(shifted_term, range(count)))

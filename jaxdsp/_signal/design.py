@@ -13,10 +13,10 @@ import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_dtype, is_traced, standard_promotion
-from jaxdsp._core.slicing import delayed
+from jaxdsp._core.slicing import shift_time
 from jaxdsp._core.windows import WindowName
 from jaxdsp._design import prototypes
-from jaxdsp._design.cookbook import half_angle, warped
+from jaxdsp._design.cookbook import bilinear_section, half_angle
 from jaxdsp._design.firwin import firwin as windowed
 from jaxdsp._design.origins import remember_origin
 from jaxdsp._design.prototypes import BandStop, BandType, HighPass, LowPass
@@ -35,17 +35,35 @@ def butter(
     output: Output = "ba",
     fs: float | None = None,
 ) -> Design:
-    """A Butterworth filter as `(b, a)`, `(zeros, poles, gain)` or sections.
+    """A Butterworth filter.
 
     For a traced `Wn`, sections are digital, and are scaled and paired as in `jaxdsp.design`. A
     filter that is given the result runs the design itself, and not its coefficients in float32. To
     pass a filter into or out of a transformation, or to join several, use `jaxdsp.design`.
 
+    Args:
+        N: The prototype's order. A band filter has twice as many poles.
+        Wn: The cutoff, or a band's two edges, which may be traced. Without `fs`, 1 is Nyquist; for
+            an analog filter the unit is radians a second.
+        btype: "lowpass", "highpass", "bandpass" or "bandstop".
+        analog: Whether to give an analog filter.
+        output: "ba", "zpk" or "sos", which is the safest.
+        fs: The sample rate, in the unit of the frequencies.
+
+    Returns:
+        `(b, a)`, `(zeros, poles, gain)` or an array `(sections, 6)`, as `output` says.
+
+    See Also:
+        `sosfilt` and `lfilter` apply it.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
+
     Example:
         >>> jax.jit(lambda edge: dsp.signal.butter(1, edge))(0.5)[0].round(4)
         Array([0.5, 0.5], dtype=float32)
     """
-    return _designed("butter", "buttap", (N,), Wn, btype, analog, output, fs)
+    return _design("butter", "buttap", (N,), Wn, btype, analog, output, fs)
 
 
 def cheby1(
@@ -57,13 +75,32 @@ def cheby1(
     output: Output = "ba",
     fs: float | None = None,
 ) -> Design:
-    """A Chebyshev filter with `rp` dB of ripple in the pass band. See `butter`.
+    """A Chebyshev filter with `rp` dB of ripple in the pass band.
+
+    Args:
+        N: The prototype's order. A band filter has twice as many poles.
+        rp: The ripple in the pass band, in dB.
+        Wn: The cutoff, or a band's two edges, which may be traced. Without `fs`, 1 is Nyquist; for
+            an analog filter the unit is radians a second.
+        btype: "lowpass", "highpass", "bandpass" or "bandstop".
+        analog: Whether to give an analog filter.
+        output: "ba", "zpk" or "sos", which is the safest.
+        fs: The sample rate, in the unit of the frequencies.
+
+    Returns:
+        `(b, a)`, `(zeros, poles, gain)` or an array `(sections, 6)`, as `output` says.
+
+    See Also:
+        `butter` says how a traced design reaches its filter.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> dsp.signal.cheby1(4, 1, 0.2, output="sos").shape
         (2, 6)
     """
-    return _designed(
+    return _design(
         "cheby1",
         "cheb1ap",
         (
@@ -87,13 +124,32 @@ def cheby2(
     output: Output = "ba",
     fs: float | None = None,
 ) -> Design:
-    """A Chebyshev filter whose stop band is `rs` dB down. See `butter`.
+    """A Chebyshev filter whose stop band is `rs` dB down.
+
+    Args:
+        N: The prototype's order. A band filter has twice as many poles.
+        rs: How far down the stop band is, in dB.
+        Wn: The cutoff, or a band's two edges, which may be traced. Without `fs`, 1 is Nyquist; for
+            an analog filter the unit is radians a second.
+        btype: "lowpass", "highpass", "bandpass" or "bandstop".
+        analog: Whether to give an analog filter.
+        output: "ba", "zpk" or "sos", which is the safest.
+        fs: The sample rate, in the unit of the frequencies.
+
+    Returns:
+        `(b, a)`, `(zeros, poles, gain)` or an array `(sections, 6)`, as `output` says.
+
+    See Also:
+        `butter` says how a traced design reaches its filter.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> dsp.signal.cheby2(4, 60, [0.2, 0.3], "bandstop", output="sos").shape
         (4, 6)
     """
-    return _designed(
+    return _design(
         "cheby2",
         "cheb2ap",
         (
@@ -118,13 +174,33 @@ def ellip(
     output: Output = "ba",
     fs: float | None = None,
 ) -> Design:
-    """An elliptic filter with `rp` dB of ripple and a stop band `rs` dB down. See `butter`.
+    """An elliptic filter with `rp` dB of ripple and a stop band `rs` dB down.
+
+    Args:
+        N: The prototype's order. A band filter has twice as many poles.
+        rp: The ripple in the pass band, in dB.
+        rs: How far down the stop band is, in dB.
+        Wn: The cutoff, or a band's two edges, which may be traced. Without `fs`, 1 is Nyquist; for
+            an analog filter the unit is radians a second.
+        btype: "lowpass", "highpass", "bandpass" or "bandstop".
+        analog: Whether to give an analog filter.
+        output: "ba", "zpk" or "sos", which is the safest.
+        fs: The sample rate, in the unit of the frequencies.
+
+    Returns:
+        `(b, a)`, `(zeros, poles, gain)` or an array `(sections, 6)`, as `output` says.
+
+    See Also:
+        `butter` says how a traced design reaches its filter.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> len(dsp.signal.ellip(3, 1, 60, 0.2)[1])
         4
     """
-    return _designed(
+    return _design(
         "ellip",
         "ellipap",
         (
@@ -149,17 +225,37 @@ def bessel(
     norm: Literal["phase", "delay", "mag"] = "phase",
     fs: float | None = None,
 ) -> Design:
-    """A Bessel filter. See `butter`.
+    """A Bessel filter.
+
+    Args:
+        N: The prototype's order. A band filter has twice as many poles.
+        Wn: The cutoff, or a band's two edges, which may be traced. Without `fs`, 1 is Nyquist; for
+            an analog filter the unit is radians a second.
+        btype: "lowpass", "highpass", "bandpass" or "bandstop".
+        analog: Whether to give an analog filter.
+        output: "ba", "zpk" or "sos", which is the safest.
+        norm: What `Wn` sets: "phase" the midpoint of the phase, "delay" the group delay, and "mag"
+            the half-power point.
+        fs: The sample rate, in the unit of the frequencies.
+
+    Returns:
+        `(b, a)`, `(zeros, poles, gain)` or an array `(sections, 6)`, as `output` says.
+
+    See Also:
+        `butter` says how a traced design reaches its filter.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> len(dsp.signal.bessel(3, 0.2, output="zpk")[1])
         3
     """
-    return _designed("bessel", "besselap", (N,), Wn, btype, analog, output, fs, norm=norm)
+    return _design("bessel", "besselap", (N,), Wn, btype, analog, output, fs, norm=norm)
 
 
 @standard_promotion
-def _designed(
+def _design(
     family: str,
     prototype: str,
     terms: tuple[Any, ...],
@@ -197,7 +293,7 @@ def _designed(
         remember_origin(sections, sos := sections.sos)
         return sos
     edges = edges if analog else jnp.tan(half_angle(2 if fs is None else fs, edges, "Wn"))
-    zeros, poles, gain = _moved(getattr(scipy.signal, prototype)(*terms, **norm), edges, btype)
+    zeros, poles, gain = _to_band(getattr(scipy.signal, prototype)(*terms, **norm), edges, btype)
     if not analog:
         gain *= ((1 - zeros).prod() / (1 - poles).prod()).real
         at_nyquist = -jnp.ones(len(poles) - len(zeros), zeros.dtype)
@@ -207,13 +303,13 @@ def _designed(
         )
     if output == "zpk":
         return zeros, poles, gain
-    b, a = gain * _expanded(zeros), _expanded(poles)
+    b, a = gain * _polynomial_of(zeros), _polynomial_of(poles)
     if sections is not None:
         remember_origin(sections, b, a)
     return b, a
 
 
-def _moved(prototype: Any, edges: Array, btype: BandType) -> tuple[Array, Array, Array]:
+def _to_band(prototype: Any, edges: Array, btype: BandType) -> tuple[Array, Array, Array]:
     """An analog low-pass at 1 rad/s, taken to another band (Oppenheim and Schafer, chapter 7)."""
     zeros, poles, gain = prototype
     zeros, poles = (np.atleast_1d(roots).astype(complex) for roots in (zeros, poles))
@@ -238,17 +334,33 @@ def _moved(prototype: Any, edges: Array, btype: BandType) -> tuple[Array, Array,
     )
 
 
-def _expanded(roots: Array) -> Array:
+def _polynomial_of(roots: Array) -> Array:
     terms: Array = jnp.zeros(len(roots) + 1, roots.dtype).at[0].set(1)
     for root in roots:
-        terms = terms - root * delayed(terms, 1)
+        terms = terms - root * shift_time(terms, 1)
     return terms.real
 
 
 def iirnotch(
     w0: ArrayLike, Q: ArrayLike, fs: float = 2.0, *, xp: Any = None, device: Any = None
 ) -> tuple[Array, Array]:
-    """`(b, a)` of a notch at `w0` whose half-power points lie `w0 / Q` apart. Both may be traced.
+    """A notch at `w0` whose half-power points lie `w0 / Q` apart.
+
+    Args:
+        w0: The centre frequency, which may be traced.
+        Q: The centre frequency over the width between the half-power points; it may be traced.
+        fs: The sample rate, in the unit of the frequencies.
+        xp: The array namespace of a concrete result, by default NumPy.
+        device: The device of a concrete result.
+
+    Returns:
+        `(b, a)`, with three coefficients each.
+
+    See Also:
+        `iirpeak` keeps what this removes.
+
+    References:
+        S. J. Orfanidis, "Introduction to Signal Processing", section 11.3.
 
     Example:
         >>> dsp.signal.iirnotch(0.5, 1.0)[0].round(3)
@@ -262,7 +374,23 @@ def iirnotch(
 def iirpeak(
     w0: ArrayLike, Q: ArrayLike, fs: float = 2.0, *, xp: Any = None, device: Any = None
 ) -> tuple[Array, Array]:
-    """`(b, a)` of what `iirnotch` removes.
+    """A resonator at `w0` whose half-power points lie `w0 / Q` apart.
+
+    Args:
+        w0: The centre frequency, which may be traced.
+        Q: The centre frequency over the width between the half-power points; it may be traced.
+        fs: The sample rate, in the unit of the frequencies.
+        xp: The array namespace of a concrete result, by default NumPy.
+        device: The device of a concrete result.
+
+    Returns:
+        `(b, a)`, with three coefficients each.
+
+    See Also:
+        `iirnotch` removes what this keeps.
+
+    References:
+        S. J. Orfanidis, "Introduction to Signal Processing", section 11.3.
 
     Example:
         >>> dsp.signal.iirpeak(0.5, 1.0)[0].round(3)
@@ -282,7 +410,9 @@ def _resonance(w0: ArrayLike, Q: ArrayLike, fs: float, peak: bool) -> tuple[Arra
             f"w0 and Q must be numbers, got shapes {np.shape(half)} and {sharpness.shape}"
         )
     damping = jnp.tan(half / sharpness) / (jnp.sin(half) * jnp.cos(half))
-    sections = Sections(warped(half, (0, damping, 0) if peak else (1, 0, 1), (1, damping, 1)))
+    sections = Sections(
+        bilinear_section(half, (0, damping, 0) if peak else (1, 0, 1), (1, damping, 1))
+    )
     b, a = jnp.split(sections.sos[0], 2)
     remember_origin(sections, b, a)
     return b, a
@@ -299,6 +429,24 @@ def firwin(
     fs: float | None = None,
 ) -> Array:
     """The taps of a linear-phase filter by the window method. `cutoff` may be traced.
+
+    Args:
+        numtaps: The length. It must be odd if the filter passes Nyquist.
+        cutoff: One band edge, or several that rise; they may be traced. Without `fs`, 1 is Nyquist.
+        width: If given, the transition width of a Kaiser window that replaces `window`.
+        window: A name or tuple for `scipy.signal.get_window`.
+        pass_zero: Whether 0 Hz passes; or "lowpass", "highpass", "bandpass" or "bandstop".
+        scale: Whether to make the gain exactly 1 in the first pass band.
+        fs: The sample rate, in the unit of the frequencies.
+
+    Returns:
+        Shape `(numtaps,)`.
+
+    See Also:
+        `lfilter` and `convolve` apply the taps.
+
+    References:
+        A. V. Oppenheim and R. W. Schafer, "Discrete-Time Signal Processing", chapter 7.
 
     Example:
         >>> slope = jax.grad(lambda edge: dsp.signal.firwin(3, edge, scale=False)[1])(0.3)

@@ -4,19 +4,18 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from jaxdsp._boundary import SignalKind, answers_in_kind
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, as_array, cast, is_traced, standard_promotion
-from jaxdsp._core.hosting import answers_in_kind
-from jaxdsp._core.padded import SignalKind
-from jaxdsp._core.slicing import resized, take_time
+from jaxdsp._core.slicing import resize_time, take_time
 from jaxdsp._design import steady_state
 from jaxdsp._design.sections import Sections
-from jaxdsp._design.transfer import normalised
+from jaxdsp._design.transfer import normalise_coefficients
 from jaxdsp._filters.gustafsson import gustafsson
 from jaxdsp._filters.lfilter import lfilter_track
 from jaxdsp._filters.sosfilt import sosfilt_track
 from jaxdsp._filters.zero_phase import PadType, filtfilt_track, sosfiltfilt_track
-from jaxdsp._signal.arguments import along, check_one_filter, common_dtype, own_dtype
+from jaxdsp._signal.arguments import check_one_filter, common_dtype, given_dtype, with_time_last
 
 
 @overload
@@ -37,18 +36,29 @@ def lfilter(
 ) -> Any:
     """Filters by `b / a`.
 
-    With `zi`, shaped like `x` with the filter's order along `axis`, it also gives the last state.
+    Args:
+        b: The numerator, `(taps,)`.
+        a: The denominator, `(taps,)`, or 1 for an FIR filter.
+        x: The signal.
+        axis: The axis of time. For a `Padded` it must be the last.
+        zi: The first state, shaped like `x` with the filter's order along `axis`. By default zero.
+
+    Returns:
+        The shape of `x`; and with `zi`, also the last state.
+
+    See Also:
+        `lfilter_zi` and `lfiltic` make a state, and `sosfilt` is safer at high orders.
 
     Example:
         >>> dsp.signal.lfilter([1], [1, -0.5], jnp.ones((3, 1)), axis=0).T
         Array([[1.  , 1.5 , 1.75]], dtype=float32)
     """
     check_one_filter(b=b, a=a)
-    it = along(x, axis, b, a, zi)
+    signal = with_time_last(x, axis, b, a, zi)
     if zi is None:
-        return it.back(lfilter_track(b, a, it.track))
-    y, final = lfilter_track(b, a, it.track, zi=it.forth("zi", zi))
-    return it.back(y), it.back(final)
+        return signal.move_back(lfilter_track(b, a, signal.track))
+    y, final = lfilter_track(b, a, signal.track, zi=signal.move_to_last("zi", zi))
+    return signal.move_back(y), signal.move_back(final)
 
 
 @overload
@@ -66,20 +76,30 @@ def sosfilt(
     axis: int = -1,
     zi: ArrayLike | None = None,
 ) -> Any:
-    """Filters by second-order sections, `(sections, 6)` or `Sections`.
+    """Filters by second-order sections.
 
-    With `zi`, shaped `(sections, *x.shape)` with 2 along `axis`, it also gives the last state.
+    Args:
+        sos: Shape `(sections, 6)`, or `Sections`.
+        x: The signal.
+        axis: The axis of time. For a `Padded` it must be the last.
+        zi: The first state, shaped `(sections, *x.shape)` with 2 along `axis`. By default zero.
+
+    Returns:
+        The shape of `x`; and with `zi`, also the last state.
+
+    See Also:
+        `sosfilt_zi` makes a state, and `sosfiltfilt` cancels the phase.
 
     Example:
         >>> dsp.signal.sosfilt([[1, 0, 0, 1, -0.5j, 0]], jnp.ones(2))
         Array([1.+0.j , 1.+0.5j], dtype=complex64)
     """
     _check_sections(sos)
-    it = along(x, axis, sos, zi)
+    signal = with_time_last(x, axis, sos, zi)
     if zi is None:
-        return it.back(sosfilt_track(sos, it.track))
-    y, final = sosfilt_track(sos, it.track, zi=it.forth("zi", zi, before=1))
-    return it.back(y), it.back(final, before=1)
+        return signal.move_back(sosfilt_track(sos, signal.track))
+    y, final = sosfilt_track(sos, signal.track, zi=signal.move_to_last("zi", zi, before=1))
+    return signal.move_back(y), signal.move_back(final, before=1)
 
 
 @answers_in_kind
@@ -93,17 +113,37 @@ def filtfilt(
     method: Literal["pad", "gust"] = "pad",
     irlen: int | None = None,
 ) -> SignalKind:
-    """Filters by `b / a` forwards and backwards. "gust" needs concrete coefficients, and an array.
+    """Filters by `b / a` forwards and backwards.
+
+    Args:
+        b: The numerator, `(taps,)`.
+        a: The denominator, `(taps,)`, or 1 for an FIR filter.
+        x: The signal.
+        axis: The axis of time. For a `Padded` it must be the last.
+        padtype: How the ends are extended: "odd", "even", "constant" or None.
+        padlen: By how many samples; by default three times the filter's order plus one.
+        method: "pad" extends the ends. "gust" fits the first states instead, and needs concrete
+            coefficients and an array.
+        irlen: For "gust", the samples after which the impulse response is taken to end.
+
+    Returns:
+        The shape of `x`.
+
+    See Also:
+        `sosfiltfilt` is safer at high orders.
+
+    References:
+        F. Gustafsson, "Determining the initial states in forward-backward filtering", 1996.
 
     Example:
         >>> dsp.signal.filtfilt([0.5, 0.5], 1, jnp.zeros(9).at[4].set(4))[2:7]
         Array([0., 1., 2., 1., 0.], dtype=float32)
     """
     check_one_filter(b=b, a=a)
-    it = along(x, axis, b, a)
+    signal = with_time_last(x, axis, b, a)
     if checks.choice("method", method, ("pad", "gust")) == "gust":
-        return it.back(gustafsson(b, a, it.track, irlen))
-    return it.back(filtfilt_track(b, a, it.track, padtype=padtype, padlen=padlen))
+        return signal.move_back(gustafsson(b, a, signal.track, irlen))
+    return signal.move_back(filtfilt_track(b, a, signal.track, padtype=padtype, padlen=padlen))
 
 
 @answers_in_kind
@@ -116,14 +156,27 @@ def sosfiltfilt(
 ) -> SignalKind:
     """Filters by second-order sections forwards and backwards.
 
+    Args:
+        sos: Shape `(sections, 6)`, or `Sections`.
+        x: The signal.
+        axis: The axis of time. For a `Padded` it must be the last.
+        padtype: How the ends are extended: "odd", "even", "constant" or None.
+        padlen: By how many samples; by default three times the filter's order plus one.
+
+    Returns:
+        The shape of `x`.
+
+    See Also:
+        `sosfilt` runs forwards only.
+
     Example:
         >>> sos = dsp.signal.butter(4, 0.1, output="sos")
         >>> dsp.signal.sosfiltfilt(sos, jnp.ones((100, 2)), axis=0)[50].round(4)
         Array([1., 1.], dtype=float32)
     """
     _check_sections(sos)
-    it = along(x, axis, sos)
-    return it.back(sosfiltfilt_track(sos, it.track, padtype=padtype, padlen=padlen))
+    signal = with_time_last(x, axis, sos)
+    return signal.move_back(sosfiltfilt_track(sos, signal.track, padtype=padtype, padlen=padlen))
 
 
 def _check_sections(sos: Sections | ArrayLike) -> None:
@@ -135,49 +188,84 @@ def _check_sections(sos: Sections | ArrayLike) -> None:
 
 
 def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Array:
-    """The state in which `lfilter` rests under an input of ones. It is NumPy unless traced.
+    """The state in which `lfilter` rests under an input of ones.
+
+    Args:
+        b: The numerator, `(taps,)`.
+        a: The denominator, `(taps,)`, or 1 for an FIR filter.
+
+    Returns:
+        Shape `(order,)`: NumPy, unless an argument is traced.
+
+    See Also:
+        `lfiltic` starts from any past, and `sosfilt_zi` is the same for sections.
 
     Example:
         >>> dsp.signal.lfilter_zi([0.5], [1, -0.5])
         array([0.5])
     """
     check_one_filter(b=b, a=a)
-    return _typed(steady_state.lfilter_zi(b, a), b, a)
+    return _in_common_dtype(steady_state.lfilter_zi(b, a), b, a)
 
 
 def sosfilt_zi(sos: Sections | ArrayLike) -> Array:
-    """The state in which `sosfilt` rests under an input of ones. It is NumPy unless traced.
+    """The state in which `sosfilt` rests under an input of ones.
+
+    Args:
+        sos: Shape `(sections, 6)`, or `Sections`.
+
+    Returns:
+        Shape `(sections, 2)`: NumPy, unless `sos` is traced.
+
+    See Also:
+        `lfilter_zi` is the same for a transfer function.
 
     Example:
         >>> dsp.signal.sosfilt_zi([[0.5, 0, 0, 1, -0.5, 0]])
         array([[0.5, 0. ]])
     """
-    return _typed(steady_state.sosfilt_zi(sos), sos.analog if isinstance(sos, Sections) else sos)
+    return _in_common_dtype(
+        steady_state.sosfilt_zi(sos), sos.analog if isinstance(sos, Sections) else sos
+    )
 
 
 @standard_promotion
 def lfiltic(b: ArrayLike, a: ArrayLike, y: ArrayLike, x: ArrayLike | None = None) -> Array:
-    """The state of `lfilter` after these outputs and inputs, latest first; NumPy unless traced.
+    """The state of `lfilter` after given outputs and inputs.
+
+    Args:
+        b: The numerator, `(taps,)`.
+        a: The denominator, `(taps,)`, or 1 for an FIR filter.
+        y: The past outputs, latest first.
+        x: The past inputs, latest first; by default zeros.
+
+    Returns:
+        Shape `(order,)`: NumPy, unless an argument is traced.
+
+    See Also:
+        `lfilter_zi` gives the steady state.
 
     Example:
         >>> dsp.signal.lfiltic([1], [1, -0.5], [4])
         array([2.])
     """
     check_one_filter(b=b, a=a, y=y, x=0 if x is None else x)
-    top, bottom = normalised(b, a)
+    top, bottom = normalise_coefficients(b, a)
     order = max(len(top), len(bottom)) - 1
     lags = 1 + np.add.outer(*[np.arange(order, dtype=np.int32)] * 2)
 
     def pending(c: Array, name: str, past: ArrayLike) -> Array:
         values = checks.coefficients(name, past, complex_ok=True).reshape(-1)
-        return (take_time(c, lags) * resized(values, order)).sum(-1)
+        return (take_time(c, lags) * resize_time(values, order)).sum(-1)
 
-    return _typed(pending(top, "x", 0.0 if x is None else x) - pending(bottom, "y", y), b, a, y, x)
+    return _in_common_dtype(
+        pending(top, "x", 0.0 if x is None else x) - pending(bottom, "y", y), b, a, y, x
+    )
 
 
-def _typed(state: Array, *sources: Any) -> Array:
+def _in_common_dtype(state: Array, *sources: Any) -> Array:
     if is_traced(state):
         return state
     return cast(
-        state, common_dtype(*(own_dtype("each argument", v) for v in sources if v is not None))
+        state, common_dtype(*(given_dtype("each argument", v) for v in sources if v is not None))
     )

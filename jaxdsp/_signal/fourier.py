@@ -4,37 +4,48 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from jaxdsp._boundary import Signal, SignalKind, Track, answers_in_kind, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
-from jaxdsp._core.hosting import answers_in_kind
-from jaxdsp._core.padded import Signal, SignalKind
-from jaxdsp._core.safe_math import raised_magnitude
-from jaxdsp._core.slicing import resized, stacked
-from jaxdsp._core.track import Track
-from jaxdsp._core.windows import Window, hashable, is_named, named_window, window_values
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.fft import transform
-from jaxdsp._kernels.formula import paired
-from jaxdsp._signal.arguments import along
+from jaxdsp._core.safe_math import magnitude_power
+from jaxdsp._core.slicing import resize_time, stack_arrays
+from jaxdsp._core.windows import Window, hashable_window, is_named, named_window, window_values
+from jaxdsp._ops.elementwise.formula import complex_in_formula
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.fft.op import dft
+from jaxdsp._signal.arguments import with_time_last
 from jaxdsp._spectral.hilbert import hilbert_track, quadrature
-from jaxdsp._spectral.periodic import Series, fourier_sums
+from jaxdsp._spectral.periodic import FourierSeries, fourier_sums
 
 Residual = Literal["lowpass", "all", None]
 _LONGEST = 2**28
-_raised = Elementwise(raised_magnitude)
+_magnitude_power = Elementwise(magnitude_power)
 
 
 @answers_in_kind
 def hilbert(x: SignalKind | ArrayLike, N: int | None = None, axis: int = -1) -> SignalKind:
-    """The analytic signal of a real one, cropped or zero-padded to `N` samples first.
+    """The analytic signal of a real one.
+
+    Args:
+        x: The signal, which is real.
+        N: A length to crop or zero-pad it to first; by default its own.
+        axis: The axis of time. For a `Padded` it must be the last.
+
+    Returns:
+        Complex, with `N` values along `axis`.
+
+    See Also:
+        `envelope` gives its magnitude within a band.
+
+    References:
+        S. L. Marple, "Computing the discrete-time analytic signal via FFT", 1999.
 
     Example:
         >>> abs(dsp.signal.hilbert(jnp.cos(jnp.pi / 2 * jnp.arange(4)))).round(4)
         Array([1., 1., 1., 1.], dtype=float32)
     """
-    it = along(x, axis, complex_ok=False)
-    return it.back(hilbert_track(it.track, N))
+    signal = with_time_last(x, axis, complex_ok=False)
+    return signal.move_back(hilbert_track(signal.track, N))
 
 
 @overload
@@ -66,28 +77,42 @@ def resample(
 ) -> Any:
     """Resamples one period to `num` samples, by cropping or extending its spectrum.
 
-    With the times `t` it also gives the new ones. A `Padded` takes none of `t`, `window` and
-    `domain`, which depend on the length. To change a rate, see `jaxdsp.resample`.
+    A `Padded` takes none of `t`, `window` and `domain`, which depend on the length. To change a
+    rate, see `jaxdsp.resample`.
+
+    Args:
+        x: The signal.
+        num: The number of samples in the result.
+        t: The evenly spaced times of `x`.
+        axis: The axis of time. For a `Padded` it must be the last.
+        window: A taper for the spectrum: a name, a function of the frequencies, or the values.
+        domain: "time", or "freq" if `x` is a spectrum already.
+
+    Returns:
+        `num` values along `axis`; and with `t`, also their times.
+
+    See Also:
+        `resample_poly` does not take the signal for periodic.
 
     Example:
         >>> dsp.signal.resample(jnp.array([3.0, 1.0]), 4).round(4)
         Array([3., 2., 1., 2.], dtype=float32)
     """
-    it, num = along(x, axis), checks.integer("num", num, 1, _LONGEST)
-    track, size = it.track, checks.integer("the length of x", it.track.size, 1, _LONGEST)
-    transformed = checks.choice("domain", domain, ("time", "freq")) == "freq"
-    if track.is_padded and (transformed or t is not None or window is not None):
+    signal, num = with_time_last(x, axis), checks.integer("num", num, 1, _LONGEST)
+    track, size = signal.track, checks.integer("the length of x", signal.track.size, 1, _LONGEST)
+    is_spectrum = checks.choice("domain", domain, ("time", "freq")) == "freq"
+    if track.is_padded and (is_spectrum or t is not None or window is not None):
         raise ValueError(
             "t, window and domain must be left out for a Padded, whose rows differ in length"
         )
     if is_named(window):
-        window = np.fft.fftshift(named_window(hashable(window), size))
+        window = np.fft.fftshift(named_window(hashable_window(window), size))
     elif callable(window):
         window = window(np.fft.fftfreq(size))
     weights = (
         None if window is None else window_values(window, size, size, track.dtype, complex_ok=True)
     )
-    y = it.back(run(_resample, track, weights, num=num, transformed=transformed))
+    y = signal.move_back(run(_resample, track, weights, num=num, is_spectrum=is_spectrum))
     if t is None:
         return y
     if (times := checks.coefficients("t", t)).ndim != 1 or len(times) < 2:
@@ -95,15 +120,15 @@ def resample(
     return y, times[0] + (times[1] - times[0]) * (size / num) * np.arange(num, dtype=times.dtype)
 
 
-def _resample(x: Track, window: Array | None, *, num: int, transformed: bool) -> Track:
-    series = Series(x, transformed)
+def _resample(x: Track, window: Array | None, *, num: int, is_spectrum: bool) -> Track:
+    series = FourierSeries(x, is_spectrum)
     if window is None:
-        return series.resampled(num)
+        return series.resample(num)
 
     def weights(k: Array) -> Array:
         return (window[k] + window[-k]) / 2 if series.real else window[k]
 
-    return series.resampled(num, weights)
+    return series.resample(num, weights)
 
 
 @answers_in_kind
@@ -120,16 +145,29 @@ def envelope(
 
     For a level with attack and release, see `jaxdsp.envelope`.
 
+    Args:
+        z: The signal, real or complex.
+        bp_in: The first bin of the band and the bin after its last. None is as far as there are
+            bins.
+        n_out: The number of samples in the result; by default that of `z`.
+        squared: Whether to give the square of the magnitude.
+        residual: "lowpass" for what lies below the band, "all" for all that lies outside it, or
+            None.
+        axis: The axis of time. For a `Padded` it must be the last.
+
     Returns:
         The envelope and the residual, stacked along a new first axis, or as a pair of `Padded`s.
         With `residual=None`, just the envelope.
+
+    See Also:
+        `hilbert` gives the analytic signal itself.
 
     Example:
         >>> dsp.signal.envelope(3 + jnp.cos(jnp.pi / 2 * jnp.arange(4)))[:, 0].round(4)
         Array([1., 3.], dtype=float32)
     """
-    it = along(z, axis, name="z")
-    size = checks.integer("the length of z", it.track.size, 1, _LONGEST)
+    signal = with_time_last(z, axis, name="z")
+    size = checks.integer("the length of z", signal.track.size, 1, _LONGEST)
     if not isinstance(bp_in, tuple | list) or len(bp_in) != 2:
         raise ValueError(f"bp_in must be two bin numbers, or None for either; got {bp_in!r}")
     least, most = -(size // 2), (size + 1) // 2
@@ -141,19 +179,24 @@ def envelope(
     high = most if bp_in[1] is None else checks.integer("bp_in[1]", bp_in[1], low + 1, most)
     y = run(
         _envelope,
-        it.track,
+        signal.track,
         band=(low, high),
         size=None if n_out is None else checks.integer("n_out", n_out, 1, _LONGEST),
         power=2.0 if checks.flag("squared", squared) else 1.0,
         residual=checks.choice("residual", residual, Residual),
     )
-    return it.back(y, before=residual is not None)
+    return signal.move_back(y, before=residual is not None)
 
 
 def _envelope(
     x: Track, *, band: tuple[int, int], size: int | None, power: float, residual: Residual
 ) -> Any:
-    xp, series, dtype, n = x.xp, Series(x), real_dtype(x.dtype), x.size if size is None else size
+    xp, series, dtype, n = (
+        x.xp,
+        FourierSeries(x),
+        real_dtype(x.dtype),
+        x.size if size is None else size,
+    )
     lengths = series.lengths
     low, high = xp.maximum(band[0], -(lengths // 2)), xp.minimum(band[1], (lengths + 1) // 2)
     periods = lengths if size is None else np.asarray(n, np.int32)
@@ -162,10 +205,10 @@ def _envelope(
         k = xp.where(2 * k == lengths, -k, k)
         return (k < low) | ((k >= high) & (residual == "all"))
 
-    rest = None if residual is None else series.resampled(size, outside)
+    rest = None if residual is None else series.resample(size, outside)
     high_pass = band[0] > 0 and band[1] == (n + 1) // 2
     if rest is not None and high_pass and series.real and n == x.size and not x.is_padded:
-        return stacked(_level_above(series, band[0], rest.data, power), rest.data)
+        return stack_arrays(_high_pass_envelope(series, band[0], rest.data, power), rest.data)
     k = xp.arange(*band, dtype=np.int32)
     unit, inner = 1 / lengths.astype(dtype), (k >= low) & (k < xp.minimum(high, low + periods))
     if series.real:
@@ -178,24 +221,24 @@ def _envelope(
     # The band is moved down to 0 Hz, which leaves its magnitude as it is.
     inside = series.bins(band[0], len(k)) * gains
     if x.is_padded:
-        shifted = fourier_sums(x.plain(inside), 0, 0, n, periods, 1)
+        shifted = fourier_sums(x.unpadded_like(inside), 0, 0, n, periods, 1)
     else:
-        shifted = transform(resized(inside, n), "ifft", n, 1, x.runtime)
-    level = _raised(x.runtime, shifted, power=power)
+        shifted = dft(resize_time(inside, n), "ifft", n, 1, x.runtime)
+    level = _magnitude_power(shifted, runtime=x.runtime, power=power)
     result = x.with_data(level, None if size is None else xp.full_like(x.lengths, n))
     if rest is None:
         return result
-    return (result, rest) if x.is_padded else stacked(level, rest.data)
+    return (result, rest) if x.is_padded else stack_arrays(level, rest.data)
 
 
-def _level_above(series: Series, low: int, rest: Array, power: float) -> Array:
+def _high_pass_envelope(series: FourierSeries, low: int, rest: Array, power: float) -> Array:
     """The real part is what the residual leaves, so a real inverse does for a complex one."""
     x = series.x
     k = x.xp.arange(x.size // 2 + 1, dtype=np.int32)
     imaginary = quadrature(series.bins(0, len(k)), x.size, x.runtime, (k >= low).astype(x.dtype))
-    return _level(x.runtime, x.data, rest, imaginary, power=power)
+    return _level(x.data, rest, imaginary, runtime=x.runtime, power=power)
 
 
 @Elementwise
 def _level(x: Array, rest: Array, imaginary: Array, *, power: float) -> Array:
-    return raised_magnitude(paired(x - rest, imaginary), power)
+    return magnitude_power(complex_in_formula(x - rest, imaginary), power)

@@ -5,23 +5,20 @@ from typing import Literal
 import jax
 import numpy as np
 
+from jaxdsp._boundary import Signal, Track, answers_in_kind, as_operand, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_operand, run
 from jaxdsp._core.dtypes import (
     Array,
     ArrayLike,
     as_array,
     complex_of,
+    in_precision_of,
     is_traced,
-    matched,
     namespace,
     standard_promotion,
 )
-from jaxdsp._core.hosting import answers_in_kind
-from jaxdsp._core.padded import Signal
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._signal.arguments import DOUBLE, along, bare
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._signal.arguments import DOUBLE, unwrap_signal, with_time_last
 
 Normalize = Literal[False, True, "power", "normalize", "amplitude"]
 
@@ -40,10 +37,24 @@ def lombscargle(
 ) -> Array:
     """The Lomb-Scargle periodogram of values `y` at times `x`, for angular frequencies `freqs`.
 
-    `x`, `y` and `weights` are `(..., samples)`, and leading axes broadcast.
+    Args:
+        x: The times, `(..., samples)`. The leading axes of `x`, `y` and `weights` broadcast.
+        y: The values, `(..., samples)`.
+        freqs: In radians for each unit of time, with one axis.
+        precenter: Whether to subtract the mean of `y` first.
+        normalize: False or "power" for power; True or "normalize" for a share of the variance;
+            "amplitude" for each frequency's complex amplitude.
+        weights: A weight of at least 0 for each sample; by default all equal.
+        floating_mean: Whether to fit an offset at each frequency too.
 
     Returns:
         Shape `(..., len(freqs))`.
+
+    See Also:
+        `periodogram` is faster for evenly spaced samples.
+
+    References:
+        M. Zechmeister and M. Kürster, "The generalised Lomb-Scargle periodogram", 2009.
 
     Example:
         >>> t = jnp.arange(50.0) ** 1.1
@@ -52,7 +63,9 @@ def lombscargle(
     """
     times, origin = _checked_times(x)
     values, shares = (
-        None if v is None else along(v, -1, DOUBLE, name=name, beside=times, complex_ok=False).track
+        None
+        if v is None
+        else with_time_last(v, -1, DOUBLE, name=name, beside=times, complex_ok=False).track
         for name, v in (("y", y), ("weights", weights))
     )
     given = {n: v for n, v in (("x", times), ("y", values), ("weights", shares)) if v is not None}
@@ -68,7 +81,9 @@ def lombscargle(
     chosen = checks.choice("normalize", normalize, Normalize)
     delays = None
     if origin is not None and chosen == "amplitude":
-        delays = matched(origin * checks.coefficients("freqs", freqs) % (2 * np.pi), times.dtype)
+        delays = in_precision_of(
+            origin * checks.coefficients("freqs", freqs) % (2 * np.pi), times.dtype
+        )
     return run(
         _periodogram,
         times,
@@ -88,10 +103,10 @@ def _checked_times(x: Signal) -> tuple[Track, np.ndarray | None]:
     In float32 a date would leave no digits for the phase. So concrete times that a program must
     round are counted from the first.
     """
-    times = along(x, -1, DOUBLE, complex_ok=False).track
-    if times.dtype == np.float64 or isinstance(bare(x), jax.Array) or not times.size:
+    times = with_time_last(x, -1, DOUBLE, complex_ok=False).track
+    if times.dtype == np.float64 or isinstance(unwrap_signal(x), jax.Array) or not times.size:
         return times, None
-    exact = np.asarray(as_array("x", bare(x)), np.float64)
+    exact = np.asarray(as_array("x", unwrap_signal(x)), np.float64)
     origin = np.nan_to_num(exact[..., :1], posinf=0, neginf=0)
     return times.with_data((exact - origin).astype(times.dtype)), origin
 
@@ -125,7 +140,8 @@ def _periodogram(
 
     def sums(tau: Array) -> list[Array]:
         C, S, CC, CS, YC, YS = (
-            a[..., 0] for a in _terms.sums(x.runtime, t, angular[:, None], tau[..., None], w, wv)
+            a[..., 0]
+            for a in _terms.sums(t, angular[:, None], tau[..., None], w, wv, runtime=x.runtime)
         )
         return [CC - floating * C * C, 1 - CC - floating * S * S, CS - floating * C * S, YC, YS]
 

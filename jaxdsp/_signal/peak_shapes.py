@@ -6,28 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from jaxdsp._core import checks, plain
-from jaxdsp._core.boundary import as_operand, run
+from jaxdsp._boundary import Padded, Signal, Track, answers_in_kind, as_operand, run
+from jaxdsp._core import checks
 from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.dtypes import Array, as_array, cast, namespace
-from jaxdsp._core.hosting import answers_in_kind
-from jaxdsp._core.padded import Padded, Signal
-from jaxdsp._core.safe_math import larger
-from jaxdsp._core.slicing import take_time
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.peaks import bases, crossings
-from jaxdsp._signal.arguments import DOUBLE, along, bare
+from jaxdsp._core.safe_math import maximum_or_nan
+from jaxdsp._core.slicing import take_within
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.peaks.op import bases, crossings
+from jaxdsp._runtime import plain
+from jaxdsp._signal.arguments import DOUBLE, unwrap_signal, with_time_last
 
 
 @answers_in_kind
 def peak_prominences(x: Signal, peaks: Signal, wlen: float | None = None) -> tuple[Any, Any, Any]:
-    """Each peak's prominence, and the positions of its left and its right base.
+    """How far each peak stands above the higher of its two bases.
 
     Args:
         x: Shape `(samples,)`, or `(..., samples)` if `peaks` has those leading axes too.
         peaks: Positions, as an array or as the `Padded` that `find_peaks` gives. Results are alike.
         wlen: The width of the window that is searched; by default all of `x`.
+
+    Returns:
+        The prominences, and the positions of the left and of the right bases.
+
+    See Also:
+        `find_peaks` finds the peaks, and `peak_widths` uses these results.
 
     Example:
         >>> dsp.signal.peak_prominences(jnp.array([0.0, 3, 1, 2, 0]), [1, 3])[0]
@@ -49,9 +53,21 @@ def peak_widths(
     prominence_data: tuple[Any, Any, Any] | None = None,
     wlen: float | None = None,
 ) -> tuple[Any, Any, Any, Any]:
-    """Each peak's width at `rel_height` of its prominence below it; that level; and both ends.
+    """The width of each peak, part of the way down.
 
-    `prominence_data` is what `peak_prominences` gave, whose arguments the others are.
+    Args:
+        x: Shape `(samples,)`, or `(..., samples)` if `peaks` has those leading axes too.
+        peaks: Positions, as an array or as the `Padded` that `find_peaks` gives. Results are alike.
+        rel_height: The share of the prominence below the peak at which it is measured.
+        prominence_data: What `peak_prominences` gave; by default it is computed.
+        wlen: The width of the window that is searched; by default all of `x`.
+
+    Returns:
+        The widths in samples, the levels at which they were measured, and the left and the right
+        ends.
+
+    See Also:
+        `find_peaks` can choose peaks by their widths.
 
     Example:
         >>> dsp.signal.peak_widths(jnp.array([0.0, 1, 2, 1, 0]), [2])[0]
@@ -70,7 +86,7 @@ def peak_widths(
 
 def checked_signal(x: Signal) -> Track:
     """The signal in double precision, where there is that."""
-    return along(x, -1, DOUBLE, complex_ok=False).track
+    return with_time_last(x, -1, DOUBLE, complex_ok=False).track
 
 
 def checked_reach(wlen: float | None) -> int:
@@ -90,7 +106,7 @@ def warn_of_zeros(name: str, values: Any) -> None:
 
 def _checked_positions(name: str, value: Any, x: Track) -> Track:
     data, lengths = (
-        as_array(name, bare(value)),
+        as_array(name, unwrap_signal(value)),
         value.lengths if isinstance(value, Padded) else None,
     )
     if data.shape[:-1] != x.data.shape[:-1] or not data.ndim:
@@ -103,7 +119,7 @@ def _checked_positions(name: str, value: Any, x: Track) -> Track:
     if lengths is None and plain.is_local(data) and data.size:
         for extreme in (np.min(values := np.asarray(data)), values.max()):
             checks.integer(f"each of {name}", extreme, 0, x.size - 1)
-    return Track(plain.converted(data, np.dtype(np.int32)), lengths, x.runtime)
+    return Track(plain.cast_argument(data, np.dtype(np.int32)), lengths, x.runtime)
 
 
 def _checked_prominences(given: Any, x: Track, peaks: Track) -> tuple[Array, Array, Array]:
@@ -126,9 +142,7 @@ def _checked_prominences(given: Any, x: Track, peaks: Track) -> tuple[Array, Arr
 
 def heights(x: Track, positions: Array) -> Array:
     """The samples at positions within `x`."""
-    if x.runtime.threads and positions.ndim == 1 and x.size:
-        return x.data.take(positions, mode="clip")
-    return take_time(x.filled(), positions)
+    return take_within(x.fill_padding(), positions)
 
 
 def as_indices(positions: Array, x: Track) -> Array:
@@ -139,7 +153,7 @@ def as_indices(positions: Array, x: Track) -> Array:
 def prominences(x: Track, peaks: Track, reach: int) -> tuple[Array, Array, Array]:
     """The prominences and the bases."""
     left, right = bases(x, peaks, reach)
-    return heights(x, peaks.data) - larger(heights(x, left), heights(x, right)), left, right
+    return heights(x, peaks.data) - maximum_or_nan(heights(x, left), heights(x, right)), left, right
 
 
 def widths(x: Track, peaks: Track, known: Sequence[Array], share: float) -> tuple[Array, ...]:
@@ -150,7 +164,9 @@ def widths(x: Track, peaks: Track, known: Sequence[Array], share: float) -> tupl
     left, right = crossings(x, peaks, levels, *known[1:])
 
     def inwards(end: Array, step: int) -> Array:
-        return _share(x.runtime, levels, heights(x, end), heights(x, end + step))
+        return _crossing_fraction(
+            levels, heights(x, end), heights(x, end + step), runtime=x.runtime
+        )
 
     early, late = inwards(left, 1), inwards(right, -1)
     # The whole parts are subtracted first, since float32 holds no fraction of a late position.
@@ -159,7 +175,7 @@ def widths(x: Track, peaks: Track, known: Sequence[Array], share: float) -> tupl
 
 
 @Elementwise
-def _share(level: Array, outer: Array, inner: Array) -> Array:
+def _crossing_fraction(level: Array, outer: Array, inner: Array) -> Array:
     xp, below = namespace(level), (outer < level) & (inner != outer)
     return xp.where(below, (level - outer) / xp.where(below, inner - outer, 1), 0)
 

@@ -7,18 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Padded, Signal, Track, answers_in_kind, as_operand, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_operand, run
 from jaxdsp._core.checks import MAX_SAMPLES
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_traced
-from jaxdsp._core.hosting import answers_in_kind
-from jaxdsp._core.padded import Padded, Signal
-from jaxdsp._core.slicing import resized, take_time
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.peaks import maxima, places, spaced
+from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, to_double
+from jaxdsp._core.slicing import resize_time, take_time, take_within
+from jaxdsp._ops.peaks.op import maxima, places, spaced
 from jaxdsp._signal.peak_shapes import (
     as_indices,
     checked_reach,
@@ -61,14 +57,22 @@ def find_peaks(
     Args:
         x: Shape `(samples,)`; or with `size`, `(..., samples)`.
         height: The least height, or the least and the greatest. Each is None, a number or an array
-            like `x`, and may be traced. `threshold`, `prominence`, `width` and `plateau_size` are
-            alike.
+            like `x`, and may be traced. The other conditions take the same forms.
+        threshold: How far a peak must be above both of its neighbours.
         distance: The fewest samples between peaks. Lower ones give way.
+        prominence: How far it must be above the higher of its two bases.
+        width: Its width in samples, at `rel_height`.
+        wlen: The width of the window in which bases are sought; by default all of `x`.
+        rel_height: The share of the prominence below the peak at which its width is measured.
+        plateau_size: The samples in its flat top.
         size: Room for so many peaks, the first ones. It is needed under `jit` and `vmap`, and for
             several rows. Every result is then a `Padded`, with a length for each row.
 
     Returns:
         The positions, and a dict of properties, which have gradients.
+
+    See Also:
+        `peak_prominences` and `peak_widths` measure given peaks.
 
     Example:
         >>> x = jnp.array([0.0, 2, 0, 1, 0, 3, 0])
@@ -102,7 +106,7 @@ def find_peaks(
                 "size must be given under jit or vmap, since the number of peaks sets a "
                 "shape; got None"
             )
-        found = list(map(_cropped, found))
+        found = list(map(_crop, found))
     names = [name for condition in bounds for name in _PROPERTIES[condition]]
     properties = dict(zip(names, found[1:], strict=True))
     for name in {"prominence", "width"} & bounds.keys():
@@ -126,7 +130,7 @@ def _checked_bounds(name: str, value: Any, x: Track) -> _Bounds:
     return low, high
 
 
-def _cropped(column: Padded) -> Array:
+def _crop(column: Padded) -> Array:
     """On the host, since each count would compile a slice; unless there is a gradient to keep."""
     data, count = column.data, int(column.lengths)
     return data[:count] if is_traced(data) else jax.device_put(np.asarray(data)[:count])
@@ -143,16 +147,10 @@ class _Candidates:
         return Track(self.columns[0], self.counts, self.x.runtime)
 
     def keep(self, chosen: Array) -> None:
-        if self.x.runtime.threads and chosen.ndim == 1:
-            index: Array = np.flatnonzero(chosen)
-            self.columns, self.counts = (
-                [v[index] for v in self.columns],
-                np.asarray(len(index), np.int32),
-            )
-            return
-        chosen = chosen & self.peaks.mask
-        index, self.counts = places(chosen), chosen.sum(-1, np.int32)
-        self.columns = [take_time(v, index) for v in self.columns]
+        """Drops the peaks that are not chosen."""
+        chosen = self.peaks.with_data(chosen).fill_padding(False)
+        index, self.counts = places(chosen, self.x.runtime), chosen.sum(-1, np.int32)
+        self.columns = [take_within(column, index) for column in self.columns]
 
     def require(self, bounds: _Bounds, columns: Sequence[Array], compared: int = 1) -> None:
         """Records properties, and keeps the peaks whose first `compared` ones are within bounds."""
@@ -180,8 +178,6 @@ def _find_peaks(
     size: int | None,
 ) -> tuple[Track, ...]:
     left, right, counts = maxima(x, max(x.size // 2, 1))
-    if x.runtime.threads:
-        left, right = (v[..., : counts.max(initial=0)] for v in (left, right))
     found = _Candidates(x, [left + ((right - left) >> 1)], counts)
     if "plateau_size" in bounds:
         found.require(bounds["plateau_size"], [right - left + 1, left, right])
@@ -191,18 +187,18 @@ def _find_peaks(
         top, *sides = (heights(x, found.peaks.data + step) for step in (0, -1, 1))
         found.require(bounds["threshold"], [top - side for side in sides], compared=2)
     if distance > 1:
-        # On the host this is scipy's sort, which settles ties as scipy does.
+        # Under NumPy this is scipy's sort, which settles ties as scipy does.
         tops = x.runtime.stop_gradient(heights(x, found.peaks.data))
-        order = np.argsort(cast(tops, np.dtype(float))) if x.runtime.threads else jnp.argsort(tops)
+        order = x.xp.argsort(to_double(tops))
         found.keep(spaced(found.peaks, order, distance))
     if "prominence" in bounds:
         found.require(bounds["prominence"], prominences(x, found.peaks, reach))
     if "width" in bounds:
         found.require(bounds["width"], widths(x, found.peaks, found.columns[-3:], share))
     columns = (as_indices(v, x) if v.dtype.kind == "i" else v for v in found.columns)
-    if size is None and x.runtime.threads:
-        return tuple(map(x.plain, columns))
+    if size is None and found.peaks.shortest == found.peaks.size:
+        return tuple(map(x.unpadded_like, columns))
     size = found.peaks.size if size is None else size
     return tuple(
-        Track(resized(v, size), x.xp.minimum(found.counts, size), x.runtime) for v in columns
+        Track(resize_time(v, size), x.xp.minimum(found.counts, size), x.runtime) for v in columns
     )

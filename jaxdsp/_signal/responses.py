@@ -24,7 +24,22 @@ def freqz(
     fs: float = 2 * np.pi,
     include_nyquist: bool = False,
 ) -> tuple[Array, Array]:
-    """The frequencies, and the response of `b / a` at each. Traced coefficients have one axis.
+    """The frequency response of `b / a`.
+
+    Args:
+        b: The numerator. If anything is traced, it has one axis.
+        a: The denominator, likewise.
+        worN: A number of evenly spaced frequencies from 0, or the frequencies themselves.
+        whole: Whether they span the whole circle instead of stopping at Nyquist.
+        plot: A function that is called with the two results; None if anything is traced.
+        fs: The sample rate, which sets the frequencies' unit.
+        include_nyquist: Whether the last of a half circle is Nyquist itself.
+
+    Returns:
+        The frequencies, and the complex response at each.
+
+    See Also:
+        `freqz_sos` takes sections, and `jaxdsp.freqz` takes a bank of filters.
 
     Example:
         >>> jax.jit(lambda b: dsp.signal.freqz(b, worN=2)[1])(jnp.ones(2))
@@ -44,7 +59,19 @@ def freqz_sos(
     whole: bool = False,
     fs: float = 2 * np.pi,
 ) -> tuple[Array, Array]:
-    """`freqz` for second-order sections, or for `Sections`.
+    """The frequency response of second-order sections.
+
+    Args:
+        sos: Shape `(sections, 6)`, or `Sections`.
+        worN: A number of evenly spaced frequencies from 0, or the frequencies themselves.
+        whole: Whether they span the whole circle instead of stopping at Nyquist.
+        fs: The sample rate, which sets the frequencies' unit.
+
+    Returns:
+        The frequencies, and the complex response at each.
+
+    See Also:
+        `freqz` takes a transfer function.
 
     Example:
         >>> abs(dsp.signal.freqz_sos(dsp.signal.butter(8, 0.5, output="sos"), 2)[1]).round(3)
@@ -61,7 +88,19 @@ def group_delay(
     whole: bool = False,
     fs: float = 2 * np.pi,
 ) -> tuple[Array, Array]:
-    """The frequencies, and the delay in samples of `(b, a)` or of `Sections` at each.
+    """The group delay of a filter.
+
+    Args:
+        system: `(b, a)`, or `Sections`.
+        w: A number of evenly spaced frequencies from 0, or the frequencies themselves.
+        whole: Whether they span the whole circle instead of stopping at Nyquist.
+        fs: The sample rate, which sets the frequencies' unit.
+
+    Returns:
+        The frequencies, and the delay in samples at each.
+
+    See Also:
+        `freqz` gives the gain and the phase.
 
     Example:
         >>> dsp.signal.group_delay(([0, 0, 0, 1], 1), 2)[1]

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from jaxdsp._boundary import Track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, as_array, is_complex
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window, is_named, window_values
-from jaxdsp._signal.arguments import Along
+from jaxdsp._framing.framing import Framing
+from jaxdsp._signal.arguments import TimeLast
 from jaxdsp._spectral.segments import Segments, checked_detrend
 
 _LONGEST = 2**28
@@ -43,7 +42,9 @@ def checked_segments(
                 f"window must be no longer than the {length} samples of x, got {len(window)}"
             )
         nperseg = len(window) if nperseg is None else nperseg
-    size = checks.integer("nperseg", 256 if nperseg is None else truncated(nperseg), 1, _LONGEST)
+    size = checks.integer(
+        "nperseg", 256 if nperseg is None else truncate_size(nperseg), 1, _LONGEST
+    )
     if size > length and not x.is_padded and is_named(window):
         checks.warn(f"nperseg is {size}, but x has only {length} samples; that is used instead")
         size = length
@@ -51,9 +52,9 @@ def checked_segments(
     overlap = (
         size // shared
         if noverlap is None
-        else checks.integer("noverlap", truncated(noverlap), -_LONGEST, size - 1)
+        else checks.integer("noverlap", truncate_size(noverlap), -_LONGEST, size - 1)
     )
-    n = size if nfft is None else checks.integer("nfft", truncated(nfft), size, _LONGEST)
+    n = size if nfft is None else checks.integer("nfft", truncate_size(nfft), size, _LONGEST)
     onesided = checks.flag("return_onesided", return_onesided) and not is_complex(x, values)
     return Segments(
         values,
@@ -64,14 +65,14 @@ def checked_segments(
     )
 
 
-def truncated(size: Any) -> Any:
+def truncate_size(size: Any) -> Any:
     """scipy drops the fraction of a size, as in `nperseg=2 * fs`."""
     return int(size) if isinstance(size, float | np.floating) and math.isfinite(size) else size
 
 
-def nothing(it: Along) -> tuple[np.ndarray, Any]:
+def empty_spectrum(signal: TimeLast) -> tuple[np.ndarray, Any]:
     """The frequencies and the spectrum of a signal with no samples."""
-    y = it.back(run(_real, it.track))
+    y = signal.move_back(run(_real, signal.track))
     return np.empty(y.shape), y
 
 

@@ -6,20 +6,17 @@ from typing import Any, Literal
 import numpy as np
 import scipy
 
+from jaxdsp._boundary import Signal, SignalKind, Track, answers_in_kind, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
-from jaxdsp._core.dtypes import Array, ArrayLike, is_complex, matched
-from jaxdsp._core.extension import PadMode, continued
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.hosting import answers_in_kind
-from jaxdsp._core.padded import Signal, SignalKind
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import weighted
-from jaxdsp._kernels.fft import bin_multiplicity
-from jaxdsp._kernels.swap_axes import moved
-from jaxdsp._signal.arguments import DOUBLE, along
-from jaxdsp._signal.time_frequency import frames_last, overlap_added
-from jaxdsp._spectral.segments import Detrend, Segments, checked_detrend, spectra
+from jaxdsp._core.dtypes import Array, ArrayLike, in_precision_of, is_complex
+from jaxdsp._framing.extension import PadMode, extrapolate
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.elementwise.op import apply_weights
+from jaxdsp._ops.fft.reference import bin_multiplicity
+from jaxdsp._ops.swap_axes.op import move_callers_axis
+from jaxdsp._signal.arguments import DOUBLE, with_time_last
+from jaxdsp._signal.time_frequency import frames_last, overlap_add_spectra
+from jaxdsp._spectral.segments import Detrend, Segments, checked_detrend, segment_spectra
 
 Padding = Literal["zeros", "edge", "even", "odd"]
 _MODES: dict[Padding, PadMode] = {
@@ -54,14 +51,28 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         padding: Padding = "zeros",
         axis: int = -1,
     ) -> SignalKind:
-        """Slices `p0` to `p1` of the transform, with frequency along `axis` and slices last.
+        """The short-time Fourier transform.
+
+        Args:
+            x: The signal.
+            p0: The first slice; by default `p_min`.
+            p1: The slice after the last; by default `p_max`. For a `Padded` it must be None.
+            k_offset: The sample of `x` that lies at time 0.
+            padding: How the ends are extended: "zeros", "edge", "even" or "odd".
+            axis: The axis of time. For a `Padded` it must be the last.
+
+        Returns:
+            Frequency along `axis`, and slices last.
+
+        See Also:
+            `istft` is the inverse.
 
         Example:
             >>> transform = dsp.signal.ShortTimeFFT(np.ones(4), hop=2, fs=1)
             >>> transform.stft(jnp.ones(8))[0].real
             Array([2., 4., 4., 4., 2.], dtype=float32)
         """
-        return self._analysed(x, None, None, (p0, p1, k_offset, padding), axis, None)
+        return self._analyse(x, None, None, (p0, p1, k_offset, padding), axis, None)
 
     @answers_in_kind
     def stft_detrend(
@@ -75,14 +86,29 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         padding: Padding = "zeros",
         axis: int = -1,
     ) -> SignalKind:
-        """`stft`, with each slice's trend removed: "constant", "linear", or by a function.
+        """`stft`, with each slice's trend removed first.
+
+        Args:
+            x: The signal.
+            detr: What to take out of each slice: "constant", "linear" or None; or a function.
+            p0: The first slice; by default `p_min`.
+            p1: The slice after the last; by default `p_max`. For a `Padded` it must be None.
+            k_offset: The sample of `x` that lies at time 0.
+            padding: How the ends are extended: "zeros", "edge", "even" or "odd".
+            axis: The axis of time. For a `Padded` it must be the last.
+
+        Returns:
+            Frequency along `axis`, and slices last.
+
+        See Also:
+            `spectrogram` gives its squared magnitude.
 
         Example:
             >>> transform = dsp.signal.ShortTimeFFT(np.ones(4), hop=2, fs=1)
             >>> abs(transform.stft_detrend(jnp.ones(8), "constant")[0])
             Array([0., 0., 0., 0., 0.], dtype=float32)
         """
-        return self._analysed(x, None, detr, (p0, p1, k_offset, padding), axis, None)
+        return self._analyse(x, None, detr, (p0, p1, k_offset, padding), axis, None)
 
     @answers_in_kind
     def spectrogram(
@@ -99,12 +125,28 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
     ) -> SignalKind:
         """The squared magnitude of `stft_detrend`, or its product with the conjugate of `y`'s.
 
+        Args:
+            x: The signal.
+            y: A second signal, for a cross spectrogram.
+            detr: What to take out of each slice: "constant", "linear" or None; or a function.
+            p0: The first slice; by default `p_min`.
+            p1: The slice after the last; by default `p_max`. For a `Padded` it must be None.
+            k_offset: The sample of `x` that lies at time 0.
+            padding: How the ends are extended: "zeros", "edge", "even" or "odd".
+            axis: The axis of time. For a `Padded` it must be the last.
+
+        Returns:
+            Frequency along `axis`, and slices last.
+
+        See Also:
+            `stft_detrend` keeps the phase.
+
         Example:
             >>> transform = dsp.signal.ShortTimeFFT(np.ones(4), hop=2, fs=1)
             >>> transform.spectrogram(jnp.ones(8))[0]
             Array([ 4., 16., 16., 16.,  4.], dtype=float32)
         """
-        return self._analysed(
+        return self._analyse(
             x, y, detr, (p0, p1, k_offset, padding), axis, 2.0 if y is None else None
         )
 
@@ -118,7 +160,20 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         f_axis: int = -2,
         t_axis: int = -1,
     ) -> SignalKind:
-        """Samples `k0` to `k1` of the inverse, from slices that start at `p_min`.
+        """The inverse of `stft`.
+
+        Args:
+            S: Complex spectra, whose slices start at `p_min`.
+            k0: The first sample to give.
+            k1: The sample after the last; by default as far as the slices reach.
+            f_axis: The axis of the frequencies.
+            t_axis: The axis of the slices.
+
+        Returns:
+            The signal, with time in place of those two axes.
+
+        See Also:
+            `stft`.
 
         Example:
             >>> transform = dsp.signal.ShortTimeFFT(np.ones(4), hop=2, fs=1)
@@ -138,33 +193,38 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
         size = None if k1 is None else checks.integer("k1", k1, k0 + shortest, end) - k0
         framing = dataclasses.replace(framing, left=k0 - self.k_min)
         segments = Segments(
-            matched(self.dual_win, track.dtype), framing, self.mfft, None, self.onesided_fft
+            in_precision_of(self.dual_win, track.dtype), framing, self.mfft, None, self.onesided_fft
         )
         factors = self._factors(-1.0, track)
         y = run(
-            _synthesised, track, segments, factors, size=size, centred=self.fft_mode == "centered"
+            _synthesise, track, segments, factors, size=size, centred=self.fft_mode == "centered"
         )
         last = track.data.ndim - 2
-        return moved(y, last, bins if bins <= last else frames, track.runtime)
+        return move_callers_axis(y, last, bins if bins <= last else frames, track.runtime)
 
-    def _analysed(
+    def _analyse(
         self, x: Any, y: Any, detr: Any, slices: tuple[Any, ...], axis: int, power: float | None
     ) -> Any:
-        it = along(x, axis, DOUBLE, complex_ok=not self.onesided_fft)
-        track, other = it.track, None
+        signal = with_time_last(x, axis, DOUBLE, complex_ok=not self.onesided_fft)
+        track, other = signal.track, None
         if y is not None:
-            other = along(
+            other = with_time_last(
                 y, axis, DOUBLE, name="y", beside=track, complex_ok=not self.onesided_fft
             ).track
             checks.fits("y", other.data.shape, track.data.shape)
             checks.integer("the length of y", other.size, track.size, track.size)
-        window, framing = matched(self.win.conj(), track.dtype), self._framing(track, *slices)
+        window, framing = (
+            in_precision_of(self.win.conj(), track.dtype),
+            self._framing(track, *slices),
+        )
         segments = Segments(
             window, framing, self.mfft, checked_detrend("detr", detr), self.onesided_fft
         )
         factors = self._factors(1.0, track, turned=power is None and y is None)
         layout = {"odd": slices[-1] == "odd", "centred": self.fft_mode == "centered"}
-        return it.back(run(_analysis, track, other, segments, factors, power=power, **layout))
+        return signal.move_back(
+            run(_analysis, track, other, segments, factors, power=power, **layout)
+        )
 
     def _framing(
         self, x: Track, p0: int | None, p1: int | None, k_offset: int, padding: Padding
@@ -201,14 +261,16 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
                 if (2 * turns % n).any()
                 else factors * (1 - 2 * (turns > 0))
             )
-        return None if (factors == 1).all() else matched(factors[:, None], x.dtype)
+        return None if (factors == 1).all() else in_precision_of(factors[:, None], x.dtype)
 
 
-def _times(S: Track, factors: Array | None) -> Track:
+def _multiply_bins(S: Track, factors: Array | None) -> Track:
     if factors is None:
         return S
     return S.with_data(
-        S.data * factors if is_complex(factors) else weighted(S.runtime, S.data, factors)
+        S.data * factors
+        if is_complex(factors)
+        else apply_weights(S.data, factors, runtime=S.runtime)
     )
 
 
@@ -222,29 +284,31 @@ def _analysis(
     odd: bool,
     centred: bool,
 ) -> Track:
-    def transformed(v: Track) -> Track:
+    def transform(v: Track) -> Track:
         if not odd:
-            return spectra(v, segments, power)
+            return segment_spectra(v, segments, power)
         f = segments.framing
         before, after = max(f.left, 0), max(f.right, 0)
         inner = Framing(f.size, f.hop, f.left - before, f.right - after)
-        return spectra(
-            continued(v, before, after, "antireflect"),
+        return segment_spectra(
+            extrapolate(v, before, after, "antireflect"),
             dataclasses.replace(segments, framing=inner),
             power,
         )
 
-    S = transformed(x)
+    S = transform(x)
     if y is not None:
-        S = S.with_data(S.data * transformed(y).data.conj())
-    S = _times(S, factors if factors is None or (power is None and y is None) else factors**2)
+        S = S.with_data(S.data * transform(y).data.conj())
+    S = _multiply_bins(
+        S, factors if factors is None or (power is None and y is None) else factors**2
+    )
     return S.with_data(S.xp.fft.fftshift(S.data, -2)) if centred else S
 
 
-def _synthesised(
+def _synthesise(
     S: Track, segments: Segments, factors: Array | None, *, size: int | None, centred: bool
 ) -> Track:
-    S = _times(S.with_data(S.xp.fft.ifftshift(S.data, -2)) if centred else S, factors)
+    S = _multiply_bins(S.with_data(S.xp.fft.ifftshift(S.data, -2)) if centred else S, factors)
     if size is None:
         size, lengths = (
             segments.framing.span(S.size),
@@ -252,4 +316,4 @@ def _synthesised(
         )
     else:
         lengths = S.xp.full_like(S.lengths, size)
-    return S.with_data(overlap_added(S, segments, size, lengths), lengths)
+    return S.with_data(overlap_add_spectra(S, segments, size, lengths), lengths)

@@ -7,19 +7,16 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from jaxdsp._boundary import SignalKind, Track, answers_in_kind, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import run
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
-from jaxdsp._core.extension import Continuation, continued, with_ends
-from jaxdsp._core.hosting import answers_in_kind
-from jaxdsp._core.padded import SignalKind
 from jaxdsp._core.slicing import take_time
-from jaxdsp._core.track import Track
 from jaxdsp._design.savgol import fitting_matrix, reading_matrix, savgol_taps
-from jaxdsp._kernels.correlate import correlate
-from jaxdsp._kernels.median import running_median
-from jaxdsp._signal.arguments import along, as_given, own_dtype
-from jaxdsp._spectral.trend import Trend, detrended
+from jaxdsp._framing.extension import Continuation, extrapolate, replace_ends
+from jaxdsp._ops.correlate.op import correlate
+from jaxdsp._ops.median.op import running_median
+from jaxdsp._signal.arguments import given_dtype, to_integer_type, with_time_last
+from jaxdsp._spectral.trend import Trend, remove_trend
 
 SavgolMode = Literal["mirror", "constant", "nearest", "wrap", "interp"]
 _CONTINUATIONS: dict[str, Continuation] = {
@@ -41,25 +38,46 @@ def savgol_filter(
     mode: SavgolMode = "interp",
     cval: float = 0.0,
 ) -> SignalKind:
-    """A polynomial fitted around each sample, or its derivative (Savitzky and Golay, 1964).
+    """A polynomial fitted around each sample, or its derivative.
 
     With "interp", a row of a `Padded` that is shorter than the window has its last sample repeated.
+
+    Args:
+        x: The signal.
+        window_length: The samples in each fit.
+        polyorder: The polynomial's degree, below `window_length`.
+        deriv: Which derivative to give; 0 smooths.
+        delta: The time between samples, which scales a derivative.
+        axis: The axis of time. For a `Padded` it must be the last.
+        mode: The ends: "interp" reads them from the first and the last fit; "mirror", "nearest",
+            "wrap" and "constant" extend the signal.
+        cval: The value beyond the ends, for "constant".
+
+    Returns:
+        The shape of `x`.
+
+    See Also:
+        `savgol_coeffs` gives the taps, and `medfilt` removes spikes.
+
+    References:
+        A. Savitzky and M. J. E. Golay, "Smoothing and differentiation of data by simplified least
+        squares procedures", 1964.
 
     Example:
         >>> slopes = dsp.signal.savgol_filter(jnp.arange(1.0, 6) ** 2, 3, 2, deriv=1)
         >>> [round(slope, 3) for slope in slopes.tolist()]
         [2.0, 4.0, 6.0, 8.0, 10.0]
     """
-    it = along(x, axis)
+    signal = with_time_last(x, axis)
     width, order, deriv, delta = _checked_fit(window_length, polyorder, deriv, delta)
-    track, mode = it.track, checks.choice("mode", mode, SavgolMode)
+    track, mode = signal.track, checks.choice("mode", mode, SavgolMode)
     if mode == "interp" and not track.is_padded and 0 < track.size < width:
         raise ValueError(
             f"window_length must be at most the {track.size} samples of x with mode='interp', "
             f"got {width}"
         )
     fit = _fit(width, order, deriv, delta, real_dtype(track.dtype))
-    return it.back(run(_savgol, track, fit, checks.number("cval", cval), mode=mode))
+    return signal.move_back(run(_savgol, track, fit, checks.number("cval", cval), mode=mode))
 
 
 def savgol_coeffs(
@@ -74,6 +92,26 @@ def savgol_coeffs(
     device: Any = None,
 ) -> np.ndarray:
     """The taps of `savgol_filter`, in float64. Unlike scipy's, they hold for long fits too.
+
+    Args:
+        window_length: The samples in each fit.
+        polyorder: The polynomial's degree, below `window_length`.
+        deriv: Which derivative to give; 0 smooths.
+        delta: The time between samples, which scales a derivative.
+        pos: Where in the window the fit is read; by default its middle.
+        use: "conv" orders the taps for a convolution, and "dot" for a dot product.
+        xp: The array namespace of the result, by default NumPy.
+        device: The device of the result.
+
+    Returns:
+        Shape `(window_length,)`.
+
+    See Also:
+        `savgol_filter` applies them.
+
+    References:
+        A. Savitzky and M. J. E. Golay, "Smoothing and differentiation of data by simplified least
+        squares procedures", 1964.
 
     Example:
         >>> (35 * dsp.signal.savgol_coeffs(5, 2)).round(9)
@@ -118,24 +156,19 @@ def _savgol(x: Track, fit: _Fit, cval: float, *, mode: SavgolMode) -> Track:
     xp, width = x.xp, len(fit.taps)
     half, left, size = width // 2, (width - 1) // 2, max(x.size, width)
     if mode != "interp":
-        longer = continued(x, left, half, _CONTINUATIONS[mode], cval)
+        longer = extrapolate(x, left, half, _CONTINUATIONS[mode], cval)
         return x.with_data(correlate(longer.data, fit.taps, 0, x.size, x.runtime))
-    data, lengths = x.filled(), xp.maximum(x.lengths, width)
+    data, lengths = x.fill_padding(), xp.maximum(x.lengths, width)
     y, steps = correlate(data, fit.taps, left, size, x.runtime), np.arange(width, dtype=np.int32)
 
-    def fitted(start: Array | int, rows: Array) -> Array:
+    def fit_end(start: Array | int, rows: Array) -> Array:
         window = take_time(data, xp.minimum(start + steps, x.row_lengths[..., None] - 1))
         terms = (window[..., None, :] * fit.terms).sum(-1)
         return (terms[..., None, :] * rows).sum(-1)
 
-    head = fitted(0, fit.ends[:half])
-    tail = fitted(x.per_row(lengths)[..., None] - width, fit.ends[half:])
-    if isinstance(y, np.ndarray) and not x.is_padded:
-        y[..., :half], y[..., size - half :] = head, tail
-    else:
-        middle = x.with_data(y[..., half : size - half], lengths - 2 * half)
-        y = with_ends(middle, xp.concatenate([head, tail], axis=-1), half)
-    return x.with_data(y[..., : x.size])
+    head = fit_end(0, fit.ends[:half])
+    tail = fit_end(x.per_row(lengths)[..., None] - width, fit.ends[half:])
+    return x.with_data(replace_ends(x.with_data(y, lengths), head, tail)[..., : x.size])
 
 
 @answers_in_kind
@@ -149,11 +182,17 @@ def medfilt(
         kernel_size: An odd size for each axis, or one for all: 3 by default. To filter rows by
             themselves, pass `(1, size)`. A `Padded` is never filtered across its clips.
 
+    Returns:
+        The shape of `volume`.
+
+    See Also:
+        `savgol_filter` smooths linearly.
+
     Example:
         >>> dsp.signal.medfilt(jnp.array([1.0, 9, 2, 3]))
         Array([1., 2., 3., 2.], dtype=float32)
     """
-    track = along(volume, -1, name="volume", complex_ok=False).track
+    track = with_time_last(volume, -1, name="volume", complex_ok=False).track
     shape, clips = track.data.shape, track.clip_rank
     given = np.asarray(3 if kernel_size is None else kernel_size).tolist()
     listed = given if isinstance(given, list) else [given] * (len(shape) - clips)
@@ -174,12 +213,12 @@ def medfilt(
         checks.warn(
             f"kernel_size {sizes} is larger than volume, {shape}, which is extended with zeros"
         )
-    return as_given(run(_medfilt, track, sizes=sizes[first:]), own_dtype("volume", volume))
+    return to_integer_type(run(_medfilt, track, sizes=sizes[first:]), given_dtype("volume", volume))
 
 
 def _medfilt(x: Track, *, sizes: tuple[int, ...]) -> Track:
     """The window's axes are flattened, so that each neighbour lies at a fixed offset."""
-    data, rank = x.filled(), len(sizes)
+    data, rank = x.fill_padding(), len(sizes)
     batch, shape = data.shape[:-rank], data.shape[-rank:]
     if 0 in shape:
         return x
@@ -205,24 +244,37 @@ def detrend(
 ) -> SignalKind:
     """Removes the mean, or a line from each piece between the break points `bp`.
 
-    `data` is never overwritten.
+    Args:
+        data: The signal.
+        axis: The axis of time. For a `Padded` it must be the last.
+        type: "linear" for a least-squares line, or "constant" for the mean.
+        bp: The samples at which a new line starts.
+        overwrite_data: Has no effect: `data` is never overwritten.
+
+    Returns:
+        The shape of `data`.
+
+    See Also:
+        `jaxdsp.cmvn` also divides by the deviation.
 
     Example:
         >>> dsp.signal.detrend(jnp.array([1.0, 2, 9]), type="constant")
         Array([-3., -2.,  5.], dtype=float32)
     """
-    it = along(data, axis, name="data")
+    signal = with_time_last(data, axis, name="data")
     checks.flag("overwrite_data", overwrite_data)
     if checks.choice("type", type, ("linear", "constant", "l", "c")).startswith("c"):
-        return it.back(run(_detrend, it.track, trend="constant", starts=(0,)))
-    breaks = {checks.integer("bp", b, 0, it.track.size) for b in np.asarray(bp).ravel().tolist()}
-    starts = tuple(sorted({0} | (breaks - {it.track.size})))
-    return it.back(run(_detrend, it.track, trend="linear", starts=starts))
+        return signal.move_back(run(_detrend, signal.track, trend="constant", starts=(0,)))
+    breaks = {
+        checks.integer("bp", b, 0, signal.track.size) for b in np.asarray(bp).ravel().tolist()
+    }
+    starts = tuple(sorted({0} | (breaks - {signal.track.size})))
+    return signal.move_back(run(_detrend, signal.track, trend="linear", starts=starts))
 
 
 def _detrend(x: Track, *, trend: Trend, starts: tuple[int, ...]) -> Track:
     pieces = [
-        detrended(x.with_data(x.data[..., a:b], x.xp.clip(x.lengths - a, 0, b - a)), trend).data
+        remove_trend(x.with_data(x.data[..., a:b], x.xp.clip(x.lengths - a, 0, b - a)), trend).data
         for a, b in zip(starts, (*starts[1:], x.size), strict=True)
     ]
     return x.with_data(x.xp.concatenate(pieces, axis=-1) if len(pieces) > 1 else pieces[0])

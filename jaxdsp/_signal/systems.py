@@ -6,16 +6,22 @@ from typing import Any
 import numpy as np
 import scipy
 
+from jaxdsp._boundary import Track, answers_in_kind, as_track, run
+from jaxdsp._boundary.padded import UnpaddedSignal
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, matched, namespace, standard_promotion
-from jaxdsp._core.hosting import answers_in_kind
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    in_precision_of,
+    is_traced,
+    namespace,
+    standard_promotion,
+)
 from jaxdsp._core.slicing import pad_time, take_time
-from jaxdsp._core.track import Track
-from jaxdsp._design.transfer import normalised
-from jaxdsp._kernels.allpole import allpole
-from jaxdsp._kernels.dense import product
-from jaxdsp._signal.arguments import DOUBLE, check_one_filter, common_dtype, own_dtype
+from jaxdsp._design.transfer import normalise_coefficients
+from jaxdsp._ops.allpole.op import periodic_allpole
+from jaxdsp._ops.conv1d.op import matrix_product
+from jaxdsp._signal.arguments import DOUBLE, check_one_filter, common_dtype, given_dtype
 
 _MOST_STATES = 2048
 
@@ -23,7 +29,7 @@ _MOST_STATES = 2048
 @answers_in_kind
 @standard_promotion
 def dlsim(
-    system: Any, u: ArrayLike, t: ArrayLike | None = None, x0: ArrayLike | None = None
+    system: Any, u: UnpaddedSignal, t: ArrayLike | None = None, x0: ArrayLike | None = None
 ) -> tuple[Any, ...]:
     """The response of x[k + 1] = A x[k] + B u[k], y[k] = C x[k] + D u[k].
 
@@ -36,6 +42,9 @@ def dlsim(
 
     Returns:
         The times, the outputs `(steps, outputs)`, and for matrices the states `(steps, states)`.
+
+    See Also:
+        `lfilter` is faster for one input and one output.
 
     Example:
         >>> dsp.signal.dlsim(([1], [1, -0.5], 1.0), jnp.ones(4))[1].T
@@ -53,7 +62,7 @@ def dlsim(
         rank=0,
         complex_ok=True,
         precise=True,
-        promoted=common_dtype(own_dtype("u", u), *(m.dtype for m in (DOUBLE, A, B, C, D, start))),
+        promoted=common_dtype(given_dtype("u", u), *(m.dtype for m in (DOUBLE, A, B, C, D, start))),
     )
     steps, inputs = [*track.data.shape, 1, 1][:2]
     if track.is_padded or track.data.ndim > 2 or inputs != B.shape[1]:
@@ -62,11 +71,11 @@ def dlsim(
         )
     times, reading = dt * np.arange(steps), None
     if t is not None:
-        times, (before, shares) = _sampled(t, steps, dt)
-        reading = before, matched(shares, track.dtype)
+        times, (before, shares) = _interpolation_points(t, steps, dt)
+        reading = before, in_precision_of(shares, track.dtype)
     checks.integer("the steps times the states", len(times) * len(A), 0)
     y, states = run(
-        _simulated, track, [matched(m, track.dtype) for m in (A, B, C, D, start)], reading
+        _simulate, track, [in_precision_of(m, track.dtype) for m in (A, B, C, D, start)], reading
     )
     return (times, y, states) if with_states else (times, y)
 
@@ -100,7 +109,7 @@ def _checked_system(system: Any) -> tuple[list[Array], float, bool]:
 def _companion(num: ArrayLike, den: ArrayLike) -> list[Array]:
     """The controller form, whose states are those of `tf2ss`."""
     check_one_filter(num=num, den=den)
-    b, a = normalised(num, den)
+    b, a = normalise_coefficients(num, den)
     if len(b) > len(a):
         raise ValueError(f"num must be no longer than den, got {len(b)} and {len(a)} terms")
     b, order = pad_time(b, len(a) - len(b), 0), len(a) - 1
@@ -113,7 +122,9 @@ def _companion(num: ArrayLike, den: ArrayLike) -> list[Array]:
     ]
 
 
-def _sampled(t: ArrayLike, steps: int, dt: float) -> tuple[np.ndarray, tuple[Array, Array]]:
+def _interpolation_points(
+    t: ArrayLike, steps: int, dt: float
+) -> tuple[np.ndarray, tuple[Array, Array]]:
     """The output's times, and for each the input before it and the share of the next."""
     given = checks.coefficients("t", t)
     if is_traced(given) or given.shape != (steps,) or steps < 2 or (np.diff(given) <= 0).any():
@@ -127,7 +138,7 @@ def _sampled(t: ArrayLike, steps: int, dt: float) -> tuple[np.ndarray, tuple[Arr
     return times, (before.astype(np.int32), (times - given[before]) / np.diff(given)[before])
 
 
-def _simulated(
+def _simulate(
     u: Track, system: list[Array], reading: tuple[Array, Array] | None
 ) -> tuple[Array, Array]:
     (A, B, C, D, start), xp = system, u.xp
@@ -135,13 +146,14 @@ def _simulated(
     if reading is not None:
         before, shares = reading
         inputs = inputs[:, before] * (1 - shares) + inputs[:, before + 1] * shares
-    y, steps = product(D, inputs, u.runtime), inputs.shape[1]
+    y, steps = matrix_product(D, inputs, u.runtime), inputs.shape[1]
     if size == 0 or steps == 0:
         return y.T, xp.zeros((steps, size), y.dtype)
     # With the states of each step in a row, the system is one recursion with periodic coefficients.
-    drive = xp.concatenate([start[None], product(B, inputs[:, :-1], u.runtime).T]).reshape(-1)
+    drive = xp.concatenate([start[None], matrix_product(B, inputs[:, :-1], u.runtime).T]).reshape(
+        -1
+    )
     columns = size + np.arange(size)[:, None] - np.arange(1, 2 * size)
     a = -take_time(A, columns.astype(np.int32)).T
-    a = a if u.runtime.threads else xp.tile(a, steps)
-    states = allpole(drive, a, runtime=u.runtime).reshape(steps, size)
-    return (y + product(C, states.T, u.runtime)).T, states
+    states = periodic_allpole(drive, a, runtime=u.runtime).reshape(steps, size)
+    return (y + matrix_product(C, states.T, u.runtime)).T, states

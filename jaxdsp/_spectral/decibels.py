@@ -7,14 +7,13 @@ from typing import Any, Literal, TypeAlias
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Kind, Signal, Track, as_track, run
+from jaxdsp._boundary.calls import run_on_own_runtime
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run, run_compiled
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace, real_dtype
-from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.safe_math import highest, larger, skipping_nan
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.logarithm import Logarithm
+from jaxdsp._core.safe_math import maximum_or_nan, nan_statistic, peak_or_nan
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.logarithm.op import Logarithm
 
 Reference: TypeAlias = ArrayLike | Callable[..., Any]
 Axes: TypeAlias = Literal["auto"] | int | Sequence[int] | None
@@ -51,6 +50,9 @@ def power_to_db(
     Returns:
         The shape of `S`.
 
+    See Also:
+        `amplitude_to_db` takes magnitudes, and `db_to_power` is the inverse.
+
     Example:
         >>> dsp.power_to_db(jnp.array([100.0, 1.0, 0.0])).round()
         Array([ 20.,   0., -60.], dtype=float32)
@@ -66,7 +68,22 @@ def amplitude_to_db(
     top_db: float | None = _TOP_DB,
     axes: Axes = "auto",
 ) -> Kind:
-    """Computes `20 * log10(abs(S) / ref)`. Arguments and shapes are as for `power_to_db`.
+    """Computes `20 * log10(abs(S) / ref)`.
+
+    Args:
+        S: Magnitudes or complex values, usually `(..., bins, frames)`.
+        ref: The amplitude of 0 dB: a number, an array that broadcasts to `S`, or a statistic of
+            each example such as `np.max`.
+        amin: The least amplitude, for `S` and `ref` alike.
+        top_db: Nothing is lower than this far below an example's peak. None turns it off.
+        axes: The axes of one example. "auto" is the last two, less any that a `Padded`'s lengths
+            cover. Pass -1 for a plain batch of curves, `(batch, time)`.
+
+    Returns:
+        The shape of `S`.
+
+    See Also:
+        `power_to_db` takes squared magnitudes, and `db_to_amplitude` is the inverse.
 
     Example:
         >>> dsp.amplitude_to_db(jnp.array([10.0, -0.1]), ref=np.max).round()
@@ -76,7 +93,17 @@ def amplitude_to_db(
 
 
 def db_to_power(S_db: Kind | ArrayLike, *, ref: ArrayLike = 1.0) -> Kind:
-    """Computes `ref * 10 ** (S_db / 10)`, in the shape of `S_db`.
+    """Computes `ref * 10 ** (S_db / 10)`.
+
+    Args:
+        S_db: Decibels, of any shape.
+        ref: The power of 0 dB: a number, or an array that broadcasts to `S_db`.
+
+    Returns:
+        The shape of `S_db`.
+
+    See Also:
+        `power_to_db` is the inverse.
 
     Example:
         >>> dsp.db_to_power(jnp.array([0.0, 20.0])).round()
@@ -87,7 +114,17 @@ def db_to_power(S_db: Kind | ArrayLike, *, ref: ArrayLike = 1.0) -> Kind:
 
 
 def db_to_amplitude(S_db: Kind | ArrayLike, *, ref: ArrayLike = 1.0) -> Kind:
-    """Computes `ref * 10 ** (S_db / 20)`, in the shape of `S_db`.
+    """Computes `ref * 10 ** (S_db / 20)`.
+
+    Args:
+        S_db: Decibels, of any shape.
+        ref: The amplitude of 0 dB: a number, or an array that broadcasts to `S_db`.
+
+    Returns:
+        The shape of `S_db`.
+
+    See Also:
+        `amplitude_to_db` is the inverse.
 
     Example:
         >>> dsp.db_to_amplitude(jnp.array([0.0, 20.0])).round()
@@ -138,15 +175,14 @@ def _to_db(
     if track.is_padded:
         raise ValueError(f"ref for a Padded must be a value, max, min, mean or median; got {ref!r}")
     # Any other function may need a JAX array.
-    runner = run if track.runtime.threads else run_compiled
-    return runner(decibels, track, floors, statistic=ref, axes=over, factor=factor)
+    return run_on_own_runtime(decibels, track, floors, statistic=ref, axes=over, factor=factor)
 
 
 def _floor_of(S: Track, floors: Array, axes: tuple[int, ...]) -> Array:
     """What `checked_floors` raises non-negative values to; it broadcasts to them."""
     if len(floors) == 1:
         return floors[0]
-    return larger(highest(S.filled(), axes) * floors[1], floors[0])
+    return maximum_or_nan(peak_or_nan(S.fill_padding(), axes) * floors[1], floors[0])
 
 
 def decibels(
@@ -159,23 +195,23 @@ def decibels(
     factor: int = 10,
 ) -> Track:
     """`factor * log10(S / level)`. The level is 1 unless it, or its `statistic`, is given."""
-    xp, values, axes = S.xp, S.filled(), _checked_axes("auto", S) if axes is None else axes
+    xp, values, axes = S.xp, S.fill_padding(), _checked_axes("auto", S) if axes is None else axes
     S = S.with_data(xp.abs(values) if factor == 20 or S.dtype.kind == "c" else values, zeroed=True)
     if 0 in values.shape:
         return S
     if statistic in _STATISTICS:
-        level = _of_valid_steps(_STATISTICS[statistic], S, axes)
+        level = _statistic_of_valid_steps(_STATISTICS[statistic], S, axes)
     elif statistic is not None:
         level = statistic(S.data, axis=axes, keepdims=True)
-    reference = larger(floors[0], 1 if level is None else namespace(level).abs(level))
+    reference = maximum_or_nan(floors[0], 1 if level is None else namespace(level).abs(level))
     floor = _floor_of(S, floors, axes)
-    return S.with_data(_decibels(S.runtime, S.data, floor, reference, factor=factor))
+    return S.with_data(_decibels(S.data, floor, reference, runtime=S.runtime, factor=factor))
 
 
 @Elementwise
 def _decibels(S: Array, floor: Array, reference: Array, *, factor: int) -> Array:
     xp = namespace(S)
-    return factor / math.log(10) * (xp.log(larger(S, floor)) - xp.log(reference))
+    return factor / math.log(10) * (xp.log(maximum_or_nan(S, floor)) - xp.log(reference))
 
 
 def clamped_log(S: Track, least: float) -> Track:
@@ -185,7 +221,7 @@ def clamped_log(S: Track, least: float) -> Track:
 
 def offset_log(S: Track, offset: float) -> Track:
     """The natural logarithm, after `offset` is added."""
-    return S.with_data(_offset_log(S.runtime, S.data, offset))
+    return S.with_data(_offset_log(S.data, offset, runtime=S.runtime))
 
 
 @Elementwise
@@ -193,16 +229,18 @@ def _offset_log(S: Array, offset: float) -> Array:
     return namespace(S).log(S + offset)
 
 
-def _of_valid_steps(statistic: str, S: Track, axes: tuple[int, ...]) -> Array:
+def _statistic_of_valid_steps(statistic: str, S: Track, axes: tuple[int, ...]) -> Array:
     # An empty clip keeps one step, because a statistic of nothing would have a NaN gradient.
-    values = S.with_data(S.data, S.xp.maximum(S.lengths, 1)).filled(np.nan)
-    return skipping_nan(statistic, values, axes)
+    values = S.with_data(S.data, S.xp.maximum(S.lengths, 1)).fill_padding(np.nan)
+    return nan_statistic(statistic, values, axes)
 
 
 def _from_db(S_db: Track, level: Array, *, factor: int) -> Track:
-    return S_db.with_data(_undone(S_db.runtime, S_db.filled(), level, factor=factor))
+    return S_db.with_data(
+        _undo_decibels(S_db.fill_padding(), level, runtime=S_db.runtime, factor=factor)
+    )
 
 
 @Elementwise
-def _undone(S_db: Array, level: Array, *, factor: int) -> Array:
+def _undo_decibels(S_db: Array, level: Array, *, factor: int) -> Array:
     return level * 10 ** (S_db / factor)

@@ -6,24 +6,23 @@ from typing import Literal, Unpack
 import numpy as np
 import scipy
 
+from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary.parts import on_real_and_imag
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_complex, namespace
-from jaxdsp._core.extension import PadMode, extended
-from jaxdsp._core.framing import Center
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.parts import by_parts
 from jaxdsp._core.slicing import take_time
-from jaxdsp._core.track import Track
 from jaxdsp._design.savgol import savgol_taps
-from jaxdsp._kernels.correlate import correlate
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.framed import FrameTransform, framed
-from jaxdsp._kernels.standardise import standardised
+from jaxdsp._framing.extension import PadMode, extend_ends
+from jaxdsp._framing.framing import Center
+from jaxdsp._ops.correlate.op import correlate
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.standardise.op import standardise
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._ops.stft.transform import FrameTransform
 from jaxdsp._spectral.cosine import Norm
 from jaxdsp._spectral.decibels import checked_floors, decibels
-from jaxdsp._spectral.given import audio_or
-from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram, projected
+from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram, project_frames
+from jaxdsp._spectral.sources import audio_or_features
 
 DeltaMode = Literal["interp", "nearest", "mirror", "constant"]
 _EXTENSIONS: dict[DeltaMode, PadMode] = {"mirror": "reflect", "constant": "constant"}
@@ -50,27 +49,39 @@ def mfcc(
     top_db: float | None = 80.0,
     **mel_options: Unpack[MfccOptions],
 ) -> Kind:
-    """Mel-frequency cepstral coefficients (Davis and Mermelstein, 1980), with librosa's values.
+    """Mel-frequency cepstral coefficients, with librosa's values.
 
     Args:
         x: Shape `(..., samples)`.
+        sample_rate: The sample rate in Hz.
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames; by default a quarter of the window.
         S: Mel bands in dB, `(..., n_mels, frames)`, in place of `x` and `sample_rate`.
         n_mfcc: How many coefficients to keep; at most `n_mels`.
-        dct_type: 1 to 4.
-        norm: The DCT's normalisation.
+        dct_type: The type of the cosine transform, from 1 to 4.
+        norm: The cosine transform's scaling: "ortho", "forward", "backward" or None.
         lifter: If above 0, scales coefficient `n` by `1 + lifter / 2 * sin(pi (n + 1) / lifter)`.
-        mel_norm: `melspectrogram`'s `norm`.
-        top_db: As for `power_to_db`.
-        **mel_options: These and the other arguments go to `melspectrogram`.
+        mel_norm: The mel filters' scaling: "slaney" for unit area, None for unit height, or p for
+            unit p-norm.
+        top_db: No band is lower than this far below an example's peak. None turns that off.
+        **mel_options: Further arguments for `melspectrogram`, such as `n_mels`, `fmax` and
+            `window`.
 
     Returns:
         Shape `(..., n_mfcc, frames)`.
+
+    See Also:
+        `delta` adds derivatives, `cmvn` standardises, and `presets.kaldi_mfcc` has Kaldi's values.
+
+    References:
+        S. Davis and P. Mermelstein, "Comparison of parametric representations for monosyllabic word
+        recognition in continuously spoken sentences", 1980.
 
     Example:
         >>> dsp.mfcc(jnp.ones(1600), 16000, 400, 160, n_mfcc=13, n_mels=40).shape
         (13, 11)
     """
-    track = audio_or(x, S, symbolic_ok=True)
+    track = audio_or_features(x, S, symbolic_ok=True)
     own = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop_length, "norm": mel_norm}
     options = checks.options(melspectrogram, mel_options) | own
     mel = checked_mel(track, options) if S is None else None
@@ -79,12 +90,12 @@ def mfcc(
     kind, norm = checks.integer("dct_type", dct_type, 1, 4), checks.choice("norm", norm, Norm)
     matrix = cepstral_matrix(bands, count, kind, norm, checks.number("lifter", lifter, 0), 1)
     if mel is None:
-        return run(projected, track, cast(matrix, track.dtype))
+        return run(project_frames, track, cast(matrix, track.dtype))
     return run(_mfcc, track, mel, checked_floors(track.dtype, top_db), cast(matrix, track.dtype))
 
 
 def _mfcc(x: Track, mel: FrameTransform, floors: Array, matrix: Array) -> Track:
-    return projected(decibels(framed(x, mel), floors), matrix)
+    return project_frames(decibels(transform_frames(x, mel), floors), matrix)
 
 
 @functools.lru_cache(maxsize=16)
@@ -113,6 +124,13 @@ def delta(
     Returns:
         The shape of `data`.
 
+    See Also:
+        `signal.savgol_filter` is the same fit with more choices.
+
+    References:
+        A. Savitzky and M. J. E. Golay, "Smoothing and differentiation of data by simplified least
+        squares procedures", 1964.
+
     Example:
         >>> dsp.delta(2 * jnp.arange(4.0), width=3).round(4)
         Array([2., 2., 2., 2.], dtype=float32)
@@ -128,20 +146,24 @@ def delta(
 def _delta(x: Track, *, width: int, order: int, mode: DeltaMode) -> Track:
     """A Savitzky-Golay filter (1964)."""
     if is_complex(x):
-        return by_parts(functools.partial(_delta, width=width, order=order, mode=mode), x)
+        return on_real_and_imag(functools.partial(_delta, width=width, order=order, mode=mode), x)
     half, lengths = width // 2, x.row_lengths[..., None]
     size = max(x.size, width)
     xp, taps = x.xp, _derivative_taps(width, order).astype(x.dtype)
-    y = correlate(extended(x, half, width, _EXTENSIONS.get(mode, "edge")), taps, 0, size, x.runtime)
+    y = correlate(
+        extend_ends(x, half, width, _EXTENSIONS.get(mode, "edge")), taps, 0, size, x.runtime
+    )
     if mode == "interp":
         # The fitted polynomial's highest derivative is constant over the first and last windows.
         steps, last = xp.arange(size), xp.maximum(lengths - 1 - half, half)
-        y = _held(x.runtime, y, steps < half, y[..., half, None], steps > last, take_time(y, last))
+        y = _hold_ends(
+            y, steps < half, y[..., half, None], steps > last, take_time(y, last), runtime=x.runtime
+        )
     return x.with_data(y[..., : x.size])
 
 
 @Elementwise
-def _held(y: Array, early: Array, first: Array, late: Array, last: Array) -> Array:
+def _hold_ends(y: Array, early: Array, first: Array, late: Array, last: Array) -> Array:
     xp = namespace(y)
     return xp.where(early, first, xp.where(late, last, y))
 
@@ -163,10 +185,13 @@ def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: floa
     Returns:
         The shape of `x`.
 
+    See Also:
+        `mfcc` and `presets` give the features that it is used on.
+
     Example:
         >>> dsp.cmvn(jnp.array([[1.0, 5.0]])).round(3)
         Array([[-1.,  1.]], dtype=float32)
     """
     track, eps = as_track(x, symbolic_ok=True, precise=True), checks.positive("eps", eps)
     variance, ddof = checks.flag("variance", variance), checks.integer("ddof", ddof, 0, 1)
-    return run(standardised, track, eps if variance else None, ddof=ddof)
+    return run(standardise, track, eps if variance else None, ddof=ddof)

@@ -1,15 +1,9 @@
 """Cutting a signal into frames, and adding frames back together."""
 
-import numpy as np
-
-from jaxdsp._core import checks, plain
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
-from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.framing import Framing, add_frames, checked_framing, cut_frames
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.slicing import tiled
-from jaxdsp._core.track import Track
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._core import checks
+from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._framing.framing import Framing, add_frames, checked_framing, cut_columns
 
 
 def frame(x: Kind | ArrayLike, frame_length: int, hop_length: int) -> Kind:
@@ -22,6 +16,9 @@ def frame(x: Kind | ArrayLike, frame_length: int, hop_length: int) -> Kind:
 
     Returns:
         Shape `(..., frame_length, frames)`.
+
+    See Also:
+        `overlap_add` is its transpose, and `stft` also windows and transforms the frames.
 
     Example:
         >>> dsp.frame(jnp.arange(5), 3, 2).T
@@ -45,6 +42,9 @@ def overlap_add(frames: Kind | ArrayLike, hop_length: int) -> Kind:
     Returns:
         Shape `(..., (frames - 1) * hop_length + frame_length)`.
 
+    See Also:
+        `frame` cuts a signal into frames.
+
     Example:
         >>> dsp.overlap_add(jnp.ones((3, 2)), 2)
         Array([1., 1., 2., 1., 1.], dtype=float32)
@@ -57,17 +57,10 @@ def overlap_add(frames: Kind | ArrayLike, hop_length: int) -> Kind:
 
 
 def _frame(x: Track, *, framing: Framing) -> Track:
-    size, hop, count = framing.size, framing.hop, framing.count(x.size)
-    if x.runtime.threads and size % hop == 0 and count:
-        # Transposing is what costs, so the signal is transposed before its frames repeat it.
-        phases = np.ascontiguousarray(tiled(x.data, hop).swapaxes(-1, -2))
-        runs = cut_frames(phases, count, 1, size // hop).swapaxes(-2, -3)
-        frames: Array = plain.copied(runs).reshape(*x.data.shape[:-1], size, count)
-    else:
-        frames = cut_frames(x.data, size, hop, count).swapaxes(-1, -2)
+    frames = cut_columns(x.data, framing.size, framing.hop, framing.count(x.size))
     return x.with_data(frames, framing.count(x.lengths))
 
 
 def _overlap_add(frames: Track, *, framing: Framing) -> Track:
-    y = add_frames(frames.filled().swapaxes(-1, -2), framing.hop)
+    y = add_frames(frames.fill_padding().swapaxes(-1, -2), framing.hop)
     return frames.with_data(y, framing.span(frames.lengths))

@@ -5,18 +5,16 @@ from typing import Any
 import numpy as np
 import scipy
 
+from jaxdsp._boundary import Kind, Track, as_track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.slicing import resized
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.fft import transform
-from jaxdsp._kernels.formula import paired
+from jaxdsp._core.slicing import resize_time
+from jaxdsp._ops.elementwise.formula import complex_in_formula
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.fft.op import dft
+from jaxdsp._runtime import Runtime
 
-_paired = Elementwise(paired)
+_as_complex = Elementwise(complex_in_formula)
 
 
 def hilbert(x: Kind | ArrayLike, N: int | None = None) -> Kind:
@@ -28,6 +26,12 @@ def hilbert(x: Kind | ArrayLike, N: int | None = None) -> Kind:
 
     Returns:
         Complex, shape `(..., N)`.
+
+    See Also:
+        `envelope` follows a level with an attack and a release instead.
+
+    References:
+        S. L. Marple, "Computing the discrete-time analytic signal via FFT", 1999.
 
     Example:
         >>> abs(dsp.hilbert(jnp.cos(jnp.pi / 2 * jnp.arange(4)))).round(4)
@@ -43,28 +47,28 @@ def hilbert_track(track: Track, N: int | None) -> Any:
 
 
 def _hilbert(x: Track, *, n: int, ragged: bool) -> Track:
-    data = resized(x.filled(), n)
+    data = resize_time(x.fill_padding(), n)
     if n == 0:
         return x.with_data(cast(data, complex_dtype(x.dtype)))
     if ragged:
-        shifted = _circular(data, x.row_lengths[..., None], x.runtime)
-        return x.with_data(_paired(x.runtime, data, shifted))
-    shifted = quadrature(transform(data, "rfft", n, runtime=x.runtime), n, x.runtime)
-    return x.with_data(_paired(x.runtime, data, shifted), x.xp.full_like(x.lengths, n))
+        shifted = _hilbert_of_period(data, x.row_lengths[..., None], x.runtime)
+        return x.with_data(_as_complex(data, shifted, runtime=x.runtime))
+    shifted = quadrature(dft(data, "rfft", n, runtime=x.runtime), n, x.runtime)
+    return x.with_data(_as_complex(data, shifted, runtime=x.runtime), x.xp.full_like(x.lengths, n))
 
 
 def quadrature(bins: Array, n: int, runtime: Runtime, gains: Array | float = 1.0) -> Array:
     """The Hilbert transform of `n` real samples, from their `rfft` and a real gain for each bin."""
     # The bins at 0 Hz and Nyquist turn imaginary, and the inverse ignores them, as it should.
-    return transform(_turned(runtime, bins, gains), "irfft", n, 1 / n, runtime)
+    return dft(_turn_by_quarter(bins, gains, runtime=runtime), "irfft", n, 1 / n, runtime)
 
 
 @Elementwise
-def _turned(z: Array, gains: Array) -> Array:
-    return paired(z.imag * gains, -z.real * gains)
+def _turn_by_quarter(z: Array, gains: Array) -> Array:
+    return complex_in_formula(z.imag * gains, -z.real * gains)
 
 
-def _circular(x: Array, period: Array, runtime: Runtime) -> Array:
+def _hilbert_of_period(x: Array, period: Array, runtime: Runtime) -> Array:
     """The Hilbert transform for a period that is not a static size, as a linear convolution.
 
     With t = pi k / period, its kernel is 2 cot(t) / period at odd k for an even period, and
@@ -85,5 +89,5 @@ def _circular(x: Array, period: Array, runtime: Runtime) -> Array:
         xp.where(odd, 1 / xp.tan(t / 2), -xp.tan(t / 2)),
     )
     kernel = xp.where(k == 0, 0, kernel) / period_f
-    spectra = [transform(v, "rfft", n, runtime=runtime) for v in (resized(x, n), kernel)]
-    return transform(spectra[0] * spectra[1], "irfft", n, 1 / n, runtime)[..., :size]
+    spectra = [dft(v, "rfft", n, runtime=runtime) for v in (resize_time(x, n), kernel)]
+    return dft(spectra[0] * spectra[1], "irfft", n, 1 / n, runtime)[..., :size]

@@ -4,11 +4,10 @@ import functools
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import (
     Array,
     ArrayLike,
@@ -19,19 +18,17 @@ from jaxdsp._core.dtypes import (
     namespace,
     real_dtype,
 )
-from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import Center, Framing, add_frames
-from jaxdsp._core.loops import iterated
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.slicing import resized, tiled
-from jaxdsp._core.track import Track
+from jaxdsp._core.slicing import resize_time
 from jaxdsp._core.windows import Window
-from jaxdsp._kernels.dense import product
-from jaxdsp._kernels.elementwise import Elementwise, less_share
-from jaxdsp._kernels.framed import FrameTransform, framed
-from jaxdsp._kernels.randomness import Key, checked_key, noise_like
-from jaxdsp._kernels.synthesis import synthesis
+from jaxdsp._framing.extension import PadMode
+from jaxdsp._framing.framing import Center, Framing
+from jaxdsp._ops.elementwise.op import Elementwise, subtract_scaled
+from jaxdsp._ops.noise.op import Key, noise_like
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._ops.stft.transform import FrameTransform
+from jaxdsp._ops.synthesis.op import synthesis
+from jaxdsp._ops.synthesis.window_power import window_power
+from jaxdsp._runtime import Runtime
 from jaxdsp._spectral.stft import checked_stft
 from jaxdsp._spectral.two_sided import two_sided_synthesis
 
@@ -47,13 +44,17 @@ def istft(
     length: ArrayLike | None = None,
     onesided: bool = True,
 ) -> Kind:
-    """The least-squares inverse of `stft` (Griffin and Lim, 1984), whose arguments it takes.
+    """The least-squares inverse of `stft`, which must be given the same framing and window.
 
     A sample that no window covers comes out as zero.
 
     Args:
         X: Complex, shape `(..., bins, frames)`.
         n_fft: By default `2 * (bins - 1)`, so it must be given if it was odd.
+        hop_length: The step between frames; by default a quarter of the window.
+        win_length: The window's length, by default `n_fft`. A shorter window is centred.
+        window: A name or tuple for `scipy.signal.get_window`, a function of the length, or the
+            values.
         center: "same" gives `hop_length` samples for each frame, as the head of Vocos does.
         length: The exact number of samples; by default what the frames span. For a `Padded` it may
             also be one length for each clip, such as the original signal's `lengths`.
@@ -61,6 +62,12 @@ def istft(
 
     Returns:
         Shape `(..., samples)`.
+
+    See Also:
+        `griffinlim` estimates the phases, if there are only magnitudes.
+
+    References:
+        D. Griffin and J. Lim, "Signal estimation from modified short-time Fourier transform", 1984.
 
     Example:
         >>> x = jnp.sin(jnp.arange(1000.0))
@@ -100,17 +107,33 @@ def griffinlim(
     pad_mode: PadMode = "constant",
     length: int | None = None,
 ) -> Kind:
-    """Estimates audio from STFT magnitudes by fast Griffin-Lim (Perraudin and others, 2013).
+    """Estimates audio from STFT magnitudes by the fast Griffin-Lim algorithm.
 
     Args:
         S: Magnitudes, shape `(..., bins, frames)`.
+        n_fft: The frame length; by default `2 * (bins - 1)`.
+        hop_length: The step between frames; by default a quarter of the window.
         n_iter: The number of projections.
         momentum: From 0, the classical algorithm, to 1.
         key: Draws the starting phases. Without one they are zero.
-        length: The exact number of samples. The other arguments are as for `stft` and `istft`.
+        win_length: The window's length, by default `n_fft`. A shorter window is centred.
+        window: A name or tuple for `scipy.signal.get_window`, a function of the length, or the
+            values.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        pad_mode: How the ends are extended: "constant" (zeros), "reflect", "symmetric" or "edge".
+        length: The exact number of samples.
 
     Returns:
         Shape `(..., samples)`.
+
+    See Also:
+        `istft` is the exact inverse, if the phases are known.
+
+    References:
+        D. Griffin and J. Lim, "Signal estimation from modified short-time Fourier transform", 1984.
+
+        N. Perraudin, P. Balazs and P. L. Søndergaard, "A fast Griffin-Lim algorithm", 2013.
 
     Example:
         >>> S = dsp.spectrogram(jnp.sin(jnp.arange(1024.0)), 128, power=1.0)
@@ -121,7 +144,7 @@ def griffinlim(
     stft = _checked_forward(track, "S", n_fft, hop_length, win_length, window, center, pad_mode)
     n_iter, length = checks.integer("n_iter", n_iter, 0, 10**6), _checked_length(length)
     momentum = checks.number("momentum", momentum, 0, 1)
-    seed = None if key is None else checked_key(key, track.runtime)
+    seed = None if key is None else track.runtime.checked_key(key)
     inertia = momentum / (1 + momentum)
     return run(_griffinlim, track, stft, seed, inertia, length=length, n_iter=n_iter)
 
@@ -143,53 +166,45 @@ def _checked_forward(
     return stft
 
 
-def window_power(window: Array, counts: Array, frames: int, hop: int, runtime: Runtime) -> Array:
-    """The overlap-added squares of the first `counts` windows."""
-    if runtime.threads:
-        # NumPy would write out every window. Each hop is a sum of the pieces that cover it.
-        pieces = tiled(window**2, hop)
-        starts = np.arange(frames + len(pieces) - 1)[:, None] - np.arange(len(pieces))
-        covering = (starts >= 0) & (starts < counts[..., None, None])
-        hops = product(covering.astype(window.dtype), pieces, runtime)
-        return hops.reshape(*counts.shape, len(starts) * hop)
-    valid = jnp.arange(frames)[:, None] < counts[..., None, None]
-    return add_frames(jnp.where(valid, window**2, 0), hop)
-
-
-def normalised(y: Array, power: Array, window: Array, runtime: Runtime) -> Array:
+def divide_by_window_power(y: Array, power: Array, window: Array, runtime: Runtime) -> Array:
     """Divides by the window power. Where that is at rounding level, the result is zero."""
-    return _divided(runtime, y, power, (8 * np.finfo(power.dtype).eps) ** 2 * (window**2).max())
+    return _divide_where_covered(
+        y, power, (8 * np.finfo(power.dtype).eps) ** 2 * (window**2).max(), runtime=runtime
+    )
 
 
 @Elementwise
-def _divided(y: Array, power: Array, least: Array) -> Array:
+def _divide_where_covered(y: Array, power: Array, least: Array) -> Array:
     xp, covered = namespace(power), power > least
     return y * xp.where(covered, 1 / xp.where(covered, power, 1), 0)
 
 
-def invert(
+def inverse_stft(
     X: Track, stft: FrameTransform, size: int, lengths: Array, onesided: bool = True
 ) -> Track:
     """The inverse STFT, as `lengths` valid samples padded to `size`."""
     counts, framing, window = X.per_row(X.lengths, 2), stft.framing, stft.window
-    placed, scaled = Framing(framing.size, framing.hop, framing.left), window / framing.size
+    frames_at, scaled_window = (
+        Framing(framing.size, framing.hop, framing.left),
+        window / framing.size,
+    )
     spectra = cast(X.data, complex_dtype(X.dtype))
     add = synthesis if onesided else two_sided_synthesis
-    y = add(spectra, X.per_row(lengths, 2), counts, scaled, placed, size, X.runtime)
-    return X.with_data(unwindowed(y, stft, counts, X.size, X.runtime), lengths)
+    y = add(spectra, X.per_row(lengths, 2), counts, scaled_window, frames_at, size, X.runtime)
+    return X.with_data(finish_inverse(y, stft, counts, X.size, X.runtime), lengths)
 
 
-def unwindowed(
+def finish_inverse(
     y: Array, stft: FrameTransform, counts: Array, frames: int, runtime: Runtime
 ) -> Array:
     """Completes the inverse, from the sum of the first `counts` of so many windowed frames."""
-    power = window_power(stft.window, counts, frames, stft.framing.hop, runtime)
-    return normalised(
-        y, resized(power[..., stft.framing.left :], y.shape[-1]), stft.window, runtime
+    power = window_power(stft.window, counts, frames, stft.framing.hop, runtime=runtime)
+    return divide_by_window_power(
+        y, resize_time(power[..., stft.framing.left :], y.shape[-1]), stft.window, runtime
     )
 
 
-def _extent(X: Track, framing: Framing, length: int | None) -> tuple[int, Array]:
+def _output_lengths(X: Track, framing: Framing, length: int | None) -> tuple[int, Array]:
     if length is None:
         return framing.span(X.size), framing.span(X.xp.asarray(X.lengths))
     return length, X.xp.full_like(X.lengths, length)
@@ -199,9 +214,9 @@ def _istft(
     X: Track, stft: FrameTransform, lengths: Array | None, *, length: int | None, onesided: bool
 ) -> Track:
     if lengths is None:
-        return invert(X, stft, *_extent(X, stft.framing, length), onesided)
+        return inverse_stft(X, stft, *_output_lengths(X, stft.framing, length), onesided)
     size = stft.framing.span(X.size + 1)  # The longest signal that has so many frames fits.
-    return invert(X, stft, size, X.xp.clip(lengths.astype(np.int32), 0, size), onesided)
+    return inverse_stft(X, stft, size, X.xp.clip(lengths.astype(np.int32), 0, size), onesided)
 
 
 def _griffinlim(
@@ -213,28 +228,32 @@ def _griffinlim(
     length: int | None,
     n_iter: int,
 ) -> Track:
-    magnitudes, extent = S.filled(), _extent(S, stft.framing, length)
+    magnitudes, extent = S.fill_padding(), _output_lengths(S, stft.framing, length)
 
-    redirected = functools.partial(_redirected, S.runtime, magnitudes)
+    with_magnitudes = functools.partial(_with_phase_of, magnitudes, runtime=S.runtime)
 
     def audio(spectra: Array) -> Track:
-        return invert(S.with_data(spectra), stft, *extent)
+        return inverse_stft(S.with_data(spectra), stft, *extent)
 
     def project(signals: tuple[Array, Array], step: Any) -> tuple[Array, Array]:
         # The STFT is linear, so momentum is applied to the audio, which is smaller. The starting
         # phases are no estimate, so it begins with the second projection.
-        ahead = start.with_data(less_share(S.runtime, signals[0], inertia * (step > 0), signals[1]))
-        return audio(redirected(resized(framed(ahead, stft).data, S.size))).data, signals[0]
+        ahead = start.with_data(
+            subtract_scaled(signals[0], inertia * (step > 0), signals[1], runtime=S.runtime)
+        )
+        return audio(
+            with_magnitudes(resize_time(transform_frames(ahead, stft).data, S.size))
+        ).data, signals[0]
 
     ones = S.xp.broadcast_to(
         S.xp.ones_like(magnitudes[..., :1], complex_dtype(S.dtype)), magnitudes.shape
     )
-    start = audio(redirected(ones if key is None else noise_like(key, ones, S.runtime)))
-    return start.with_data(iterated(S.runtime, project, (start.data, start.data), n_iter)[0])
+    start = audio(with_magnitudes(ones if key is None else noise_like(key, ones, S.runtime)))
+    return start.with_data(S.runtime.for_each(range(n_iter), project, (start.data, start.data))[0])
 
 
 @Elementwise
-def _redirected(magnitudes: Array, direction: Array) -> Array:
+def _with_phase_of(magnitudes: Array, direction: Array) -> Array:
     xp, power = namespace(magnitudes), direction.real**2 + direction.imag**2
     audible = ~(power <= np.finfo(power.dtype).tiny ** 0.5)
     return direction * xp.where(audible, magnitudes / xp.sqrt(xp.where(audible, power, 1)), 0)

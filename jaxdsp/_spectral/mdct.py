@@ -4,17 +4,14 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary.parts import on_real_and_imag
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_complex, real_dtype
-from jaxdsp._core.framing import MAX_FFT
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.parts import by_parts
-from jaxdsp._core.slicing import pad_time, resized
-from jaxdsp._core.track import Track
+from jaxdsp._core.slicing import pad_time, resize_time
 from jaxdsp._core.windows import window_values
-from jaxdsp._kernels.swap_axes import swapped
+from jaxdsp._framing.framing import MAX_FFT
+from jaxdsp._ops.swap_axes.op import swap_last_axes
 from jaxdsp._spectral.cosine import cosine_transform
 
 LappedWindow: TypeAlias = Literal["sine", "vorbis", "kbd"] | ArrayLike
@@ -35,6 +32,13 @@ def mdct(x: Kind | ArrayLike, frame_length: int, *, window: LappedWindow = "sine
 
     Returns:
         Shape `(..., N, ceil(samples / N) + 1)`.
+
+    See Also:
+        `imdct` is the inverse, and `pqmf` is another critically sampled bank.
+
+    References:
+        J. Princen and A. Bradley, "Analysis/synthesis filter bank design based on time domain
+        aliasing cancellation", 1986.
 
     Example:
         >>> dsp.mdct(jnp.ones(1000), 256).shape
@@ -60,6 +64,13 @@ def imdct(X: Kind | ArrayLike, *, length: int | None = None, window: LappedWindo
 
     Returns:
         Shape `(..., samples)`.
+
+    See Also:
+        `mdct`, which has the formula.
+
+    References:
+        J. Princen and A. Bradley, "Analysis/synthesis filter bank design based on time domain
+        aliasing cancellation", 1986.
 
     Example:
         >>> x = jnp.sin(jnp.arange(1000.0))
@@ -90,10 +101,10 @@ def _checked_window(window: LappedWindow, size: int, dtype: np.dtype) -> Array:
 
 def _mdct(x: Track, window: Array) -> Track:
     if is_complex(x):
-        return by_parts(lambda part: _mdct(part, window), x)
+        return on_real_and_imag(lambda part: _mdct(part, window), x)
     bins, half = len(window) // 2, len(window) // 4
     count, window = -(-x.size // bins) + 1, window * (2 * bins) ** -0.5
-    hops = pad_time(x.filled(), bins, count * bins - x.size)
+    hops = pad_time(x.fill_padding(), bins, count * bins - x.size)
     hops = hops.reshape(*hops.shape[:-1], count + 1, bins)
     early, late = hops[..., :-1, :] * window[:bins], hops[..., 1:, :] * window[bins:]
     # The quarters a, b, c, d fold into -c reversed - d, and a - b reversed.
@@ -102,14 +113,14 @@ def _mdct(x: Track, window: Array) -> Track:
         early[..., :half] - early[..., half:][..., ::-1],
     ]
     X = cosine_transform(x.xp.concatenate(folded, -1), 4, False, x.runtime)
-    return x.with_data(swapped(X, x.runtime), -(-x.lengths // bins) + 1)
+    return x.with_data(swap_last_axes(X, x.runtime), -(-x.lengths // bins) + 1)
 
 
 def _imdct(X: Track, window: Array, *, length: int | None) -> Track:
     if is_complex(X):
-        return by_parts(lambda part: _imdct(part, window, length=length), X)
+        return on_real_and_imag(lambda part: _imdct(part, window, length=length), X)
     xp, bins, half = X.xp, len(window) // 2, len(window) // 4
-    folded = cosine_transform(swapped(X.filled(), X.runtime), 4, False, X.runtime)
+    folded = cosine_transform(swap_last_axes(X.fill_padding(), X.runtime), 4, False, X.runtime)
     # A hop has the late half of one frame and the early half of the next, if there is one.
     late, window = folded[..., :half], window * (2 * bins) ** -0.5
     early = xp.concatenate([folded[..., 1:, half:], xp.zeros_like(late[..., :1, :])], -2)
@@ -120,4 +131,4 @@ def _imdct(X: Track, window: Array, *, length: int | None) -> Track:
     y = xp.concatenate(hops, -1).reshape(*X.data.shape[:-2], X.size * bins)
     if length is None:
         return X.with_data(y[..., : max(X.size - 1, 0) * bins], xp.maximum(X.lengths - 1, 0) * bins)
-    return X.with_data(resized(y, length), xp.full_like(X.lengths, length))
+    return X.with_data(resize_time(y, length), xp.full_like(X.lengths, length))

@@ -7,17 +7,16 @@ from typing import Any, Literal, TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import DTypeLike
 
+from jaxdsp._boundary import Kind, Signal, Track, as_operand, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_operand, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
-from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import MAX_FFT, Center
-from jaxdsp._core.padded import Kind, Signal
-from jaxdsp._core.track import Track
 from jaxdsp._core.windows import Window
-from jaxdsp._kernels.dense import product
-from jaxdsp._kernels.framed import FrameTransform, framed
-from jaxdsp._spectral.given import audio_or, n_fft_of
+from jaxdsp._framing.extension import PadMode
+from jaxdsp._framing.framing import MAX_FFT, Center
+from jaxdsp._ops.conv1d.op import matrix_product
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._ops.stft.transform import FrameTransform
+from jaxdsp._spectral.sources import audio_or_features, n_fft_of
 from jaxdsp._spectral.stft import StftOptions, stft_for
 from jaxdsp._spectral.units import hz_to_mel, mel_frequencies
 
@@ -48,7 +47,7 @@ def triangles(corners: Array, positions: Array) -> np.ndarray:
     )
 
 
-def straight_in_mels(rate: float, n_fft: int, count: int, low: float, high: float) -> np.ndarray:
+def htk_triangles(rate: float, n_fft: int, count: int, low: float, high: float) -> np.ndarray:
     """Triangles that are straight on HTK's mel scale, as those of Kaldi and TensorFlow are."""
     first, last = hz_to_mel(np.array([low, high]), htk=True)
     positions = hz_to_mel(np.fft.rfftfreq(n_fft, 1 / rate), htk=True)
@@ -83,6 +82,12 @@ def mel_filters(
     Returns:
         A NumPy array of shape `(n_mels, n_fft // 2 + 1)`.
 
+    See Also:
+        `melspectrogram` applies them, and `mel_frequencies` gives their corners.
+
+    References:
+        M. Slaney, "Auditory Toolbox, version 2", 1998.
+
     Example:
         >>> dsp.mel_filters(16000, 400, n_mels=80).shape
         (80, 201)
@@ -114,7 +119,7 @@ def shared_filters(
         checks.choice("norm", norm, ("slaney", None))
     elif norm is not None:
         norm = checks.exponent("norm", norm)
-    filters, empty = _build(
+    filters, empty = _build_filters(
         sample_rate, n_fft, n_mels, fmin, fmax, checks.flag("htk", htk), norm, dtype
     )
     if empty:
@@ -126,7 +131,7 @@ def shared_filters(
 
 
 @functools.lru_cache(maxsize=32)
-def _build(
+def _build_filters(
     sample_rate: float,
     n_fft: int,
     n_mels: int,
@@ -165,48 +170,65 @@ def melspectrogram(
     center: Center = True,
     pad_mode: PadMode = "constant",
 ) -> Kind:
-    """`mel_filters` applied to `spectrogram`, in one pass. Arguments are theirs.
-
-    The default hop is a quarter of the window, as in `stft`.
+    """`mel_filters` applied to `spectrogram`, in one pass.
 
     Args:
         x: Shape `(..., samples)`.
+        sample_rate: In Hz.
+        n_fft: The transform's length.
+        hop_length: The step between frames; by default a quarter of the window.
         S: A spectrogram, `(..., bins, frames)`, in place of `x`. It is not raised to `power`.
+        n_mels: The number of filters.
+        fmin: The lowest corner, in Hz.
+        fmax: The highest corner, by default half the sample rate.
+        htk: Whether to use HTK's mel scale instead of Slaney's.
+        norm: "slaney" for unit area, None for unit height, or p for unit p-norm.
         filters: A matrix `(bands, n_fft // 2 + 1)` to use in place of the mel filters. It may be
             traced, and so learned.
+        power: The exponent of the magnitudes: 1 for amplitude, or 2 for power.
+        win_length: The window's length, by default `n_fft`. A shorter window is centred.
+        window: A name or tuple for `scipy.signal.get_window`, a function of the length, or the
+            values.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        pad_mode: How the ends are extended: "constant" (zeros), "reflect", "symmetric" or "edge".
 
     Returns:
         Shape `(..., n_mels, frames)`.
+
+    See Also:
+        `power_to_db` takes the logarithm, `mfcc` goes on to cepstra, and `presets` has the features
+        of well-known models.
 
     Example:
         >>> dsp.melspectrogram(jnp.zeros((2, 16000)), 16000, 400, 160, n_mels=80).shape
         (2, 80, 101)
     """
-    arguments, track = dict(locals()), audio_or(x, S, symbolic_ok=True)
+    arguments, track = dict(locals()), audio_or_features(x, S, symbolic_ok=True)
     if S is None:
-        return run(framed, track, checked_mel(track, arguments))
+        return run(transform_frames, track, checked_mel(track, arguments))
     bank = arguments | {"n_fft": n_fft_of(track, n_fft)}
-    return run(projected, track, _checked_filters(track, bank))
+    return run(project_frames, track, _checked_filters(track, bank))
 
 
-def projected(x: Track, matrix: Array) -> Track:
+def project_frames(x: Track, matrix: Array) -> Track:
     """The product of a matrix with each frame."""
-    return x.with_data(product(cast(matrix, x.dtype), x.filled(), x.runtime))
+    return x.with_data(matrix_product(cast(matrix, x.dtype), x.fill_padding(), x.runtime))
 
 
 def checked_mel(x: Track, arguments: Mapping[str, Any]) -> FrameTransform:
     """The transform for `melspectrogram`'s arguments by name. Absent ones have its defaults."""
-    o = {**checks.defaults(melspectrogram), **arguments}
-    framing = {name: o[name] for name in ("n_fft", "hop_length", *StftOptions.__annotations__)}
-    stft = stft_for(x, **framing, power=checks.positive("power", o["power"]))
-    return FrameTransform(stft.window, stft.analysis, _checked_filters(x, o))
+    given = {**checks.defaults(melspectrogram), **arguments}
+    framing = {name: given[name] for name in ("n_fft", "hop_length", *StftOptions.__annotations__)}
+    stft = stft_for(x, **framing, power=checks.positive("power", given["power"]))
+    return FrameTransform(stft.window, stft.analysis, _checked_filters(x, given))
 
 
-def _checked_filters(x: Track, o: Mapping[str, Any]) -> Array:
-    if o["filters"] is None:
-        bank = {name: o[name] for name in ("n_fft", "n_mels", "fmin", "fmax", "htk", "norm")}
-        return shared_filters(o["sample_rate"], **bank, dtype=x.dtype)
-    filters, bins = as_operand("filters", o["filters"], x), int(o["n_fft"]) // 2 + 1
+def _checked_filters(x: Track, given: Mapping[str, Any]) -> Array:
+    if given["filters"] is None:
+        bank = {name: given[name] for name in ("n_fft", "n_mels", "fmin", "fmax", "htk", "norm")}
+        return shared_filters(given["sample_rate"], **bank, dtype=x.dtype)
+    filters, bins = as_operand("filters", given["filters"], x), int(given["n_fft"]) // 2 + 1
     if filters.shape[1:] != (bins,):
         raise ValueError(f"filters must have shape (bands, {bins}), got {filters.shape}")
     return filters

@@ -4,16 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, run
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.track import Track
-from jaxdsp._filters.time_varying import apply_allpole, recursed
-from jaxdsp._kernels.elementwise import Elementwise
+from jaxdsp._filters.time_varying import run_allpole, run_allpole_with_state
+from jaxdsp._ops.elementwise.op import Elementwise
 
 
-class Pcen(NamedTuple):
+class PcenSettings(NamedTuple):
     """Checked settings, each `(..., 1)`."""
 
     b: Array
@@ -42,17 +40,23 @@ def pcen(
 
     Args:
         S: Not negative, shape `(..., bins, frames)`. librosa's defaults expect audio scaled by 2³¹.
-        sample_rate: Of the audio.
-        hop_length: Of the frames.
+        sample_rate: The audio's sample rate in Hz.
+        hop_length: The samples between the frames of `S`.
         gain: The strength of the gain control, at least 0.
-        bias: At least 0.
+        bias: What is added before the compression; at least 0.
         power: The compression, at least 0; 0 takes `log1p` instead.
-        time_constant: Of the smoother, in seconds.
-        eps: Above 0.
+        time_constant: The smoother's time constant, in seconds.
+        eps: Keeps the gain finite in silence; above 0.
         b: The smoother's coefficient from 0 to 1, in place of `time_constant`.
 
     Returns:
         The shape of `S`.
+
+    See Also:
+        `power_to_db` is the static alternative, and `stream.pcen` takes chunks.
+
+    References:
+        Y. Wang and others, "Trainable frontend for robust and far-field keyword spotting", 2017.
 
     Example:
         >>> dsp.pcen(jnp.ones((1, 2)), bias=3.0, power=1.0).round(3)
@@ -71,7 +75,7 @@ def checked_pcen(
     time_constant: ArrayLike,
     eps: float,
     b: ArrayLike | None,
-) -> Pcen:
+) -> PcenSettings:
     """Checks `pcen`'s settings."""
     rate = checks.positive("sample_rate", sample_rate)
     frames = checks.bounded("time_constant", time_constant, 0) * rate
@@ -79,28 +83,30 @@ def checked_pcen(
     b = 2 / (1 + (1 + 4 * frames**2) ** 0.5) if b is None else b
     given = {"gain": gain, "bias": bias, "power": power, "eps": checks.positive("eps", eps)}
     arrays = [checks.within("b", b, 0, 1), *(checks.within(k, v, 0) for k, v in given.items())]
-    return Pcen(*(array[..., None] for array in arrays))
+    return PcenSettings(*(array[..., None] for array in arrays))
 
 
-def apply_pcen(S: Track, settings: Pcen, level: Array | None) -> Any:
+def apply_pcen(S: Track, settings: PcenSettings, level: Array | None) -> Any:
     """The result; and given a `level`, the smoother's last value to pass as the next one."""
     leading = S.data.shape[:-1]
     for name, value in settings._asdict().items():
         checks.fits(name, value.shape[:-1], leading)
     b, gain, bias, power, eps = (cast(value, S.dtype) for value in settings)
-    drive, poles = S.with_data(b * S.filled(), zeroed=True), (b - 1)[..., None]
+    drive, poles = S.with_data(b * S.fill_padding(), zeroed=True), (b - 1)[..., None]
     if level is None:
-        smooth = recursed(drive, poles, np.ones(1, S.dtype))
+        smooth = run_allpole(drive, poles, np.ones(1, S.dtype))
     else:
-        smooth, level = apply_allpole(drive, poles, level)
-    y = S.with_data(_compressed(S.runtime, S.filled(), smooth.filled(), gain, bias, power, eps))
+        smooth, level = run_allpole_with_state(drive, poles, level)
+    y = S.with_data(
+        _compress(
+            S.fill_padding(), smooth.fill_padding(), gain, bias, power, eps, runtime=S.runtime
+        )
+    )
     return y if level is None else (y, level)
 
 
 @Elementwise
-def _compressed(
-    S: Array, smooth: Array, gain: Array, bias: Array, power: Array, eps: Array
-) -> Array:
+def _compress(S: Array, smooth: Array, gain: Array, bias: Array, power: Array, eps: Array) -> Array:
     xp = namespace(S)
     ratio = S * xp.exp(-gain * xp.log(eps + smooth))
     # Each form is kept away from the values at which its own gradient is not finite.

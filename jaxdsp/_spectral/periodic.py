@@ -5,35 +5,37 @@ from typing import Any
 
 import numpy as np
 
-from jaxdsp._convolution.convolution import convolved
+from jaxdsp._boundary import Track
+from jaxdsp._convolution.convolution import convolve_tracks
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, cast, complex_dtype, complex_of, is_complex, real_dtype
-from jaxdsp._core.fractions import scaled
-from jaxdsp._core.slicing import pad_time, resized
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.fft import transform
+from jaxdsp._core.fractions import scale_divmod
+from jaxdsp._core.slicing import pad_time, resize_time
+from jaxdsp._ops.fft.op import dft
 
 # Twice a period must be exact in float32.
 _LONGEST_PERIOD = 2**23
 
 
-class Series:
+class FourierSeries:
     """Each row's DFT. Bins have signed numbers, from -(size // 2) to size // 2."""
 
-    def __init__(self, x: Track, transformed: bool = False) -> None:
-        self.x, self.real = x, not (transformed or is_complex(x))
+    def __init__(self, x: Track, is_spectrum: bool = False) -> None:
+        self.x, self.real = x, not (is_spectrum or is_complex(x))
         self.lengths = x.xp.maximum(x.row_lengths[..., None], 1)
         self._bins: Any = None
-        if transformed:
+        if is_spectrum:
             self._bins = cast(x.data, complex_dtype(x.dtype))
         elif not x.is_padded:
-            self._bins = transform(x.data, "rfft" if self.real else "fft", x.size, 1, x.runtime)
+            self._bins = dft(x.data, "rfft" if self.real else "fft", x.size, 1, x.runtime)
 
     def bins(self, first: int, count: int) -> Array:
         """So many, from number `first` on."""
         x, stop = self.x, first + count
         if self._bins is None:
-            return fourier_sums(x.plain(x.filled()), 0, first, count, self.lengths, -1)
+            return fourier_sums(
+                x.unpadded_like(x.fill_padding()), 0, first, count, self.lengths, -1
+            )
         upper = self._bins[..., max(first, 0) : max(stop, 0)]
         if first >= 0:
             return upper
@@ -43,7 +45,7 @@ class Series:
             lower = self._bins[..., x.size + first : x.size + min(stop, 0)]
         return x.xp.concatenate([lower, upper], axis=-1)
 
-    def resampled(self, size: int | None, weights: Callable[[Array], Array] | None = None) -> Track:
+    def resample(self, size: int | None, weights: Callable[[Array], Array] | None = None) -> Track:
         """The period in `size` samples, or in its own number. `weights` takes bin numbers."""
         x, xp, dtype = self.x, self.x.xp, real_dtype(self.x.dtype)
         n, ragged = x.size if size is None else size, size is None and x.is_padded
@@ -64,13 +66,13 @@ class Series:
             gains = xp.where(k > 0 if ragged else 2 * k == n, 2 * gains, gains)
         Y = self.bins(first, len(k)) * (gains if weights is None else gains * weights(k))
         if ragged:
-            y = fourier_sums(x.plain(Y), first, 0, n, periods, 1)
+            y = fourier_sums(x.unpadded_like(Y), first, 0, n, periods, 1)
             return x.with_data(y.real if self.real else y)
         if self.real:
-            y = transform(resized(Y, n // 2 + 1), "irfft", n, 1, x.runtime)
+            y = dft(resize_time(Y, n // 2 + 1), "irfft", n, 1, x.runtime)
         else:
-            Y = resized(Y[..., half:], n) + pad_time(Y[..., :half], n - half, 0)
-            y = transform(Y, "ifft", n, 1, x.runtime)
+            Y = resize_time(Y[..., half:], n) + pad_time(Y[..., :half], n - half, 0)
+            y = dft(Y, "ifft", n, 1, x.runtime)
         return x.with_data(y, xp.full_like(x.lengths, n))
 
 
@@ -84,10 +86,12 @@ def fourier_sums(v: Track, first: int, start: int, count: int, periods: Array, s
 
     def chirp(since: int, size: int) -> Array:
         t = v.xp.arange(since, since + size, dtype=np.int32) % (2 * periods)
-        halves = (scaled(t, t, 2 * periods)[1] + periods) % (2 * periods) - periods
+        halves = (scale_divmod(t, t, 2 * periods)[1] + periods) % (2 * periods) - periods
         angles = sign * np.pi * halves.astype(dtype) / periods.astype(dtype)
         return complex_of(v.xp.cos(angles), v.xp.sin(angles))
 
     gaps = chirp(start - first - v.size + 1, v.size + count - 1).conj()
-    pair = v.plain(v.data * chirp(first, v.size)), v.plain(gaps)
-    return convolved(*pair, mode="valid", methods=("fft",), flip=False).data * chirp(start, count)
+    pair = v.unpadded_like(v.data * chirp(first, v.size)), v.unpadded_like(gaps)
+    return convolve_tracks(*pair, mode="valid", methods=("fft",), flip=False).data * chirp(
+        start, count
+    )

@@ -4,16 +4,13 @@ import functools
 
 import numpy as np
 
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
-from jaxdsp._core.fork import imported
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.padded import Kind
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.dense import across_channels
-from jaxdsp._kernels.swap_axes import swapped
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.conv1d.op import across_channels
+from jaxdsp._ops.swap_axes.op import swap_last_axes
+from jaxdsp._runtime.fork import lazy_import
 
 _MOST_BANDS = 512
 
@@ -28,19 +25,28 @@ def pqmf(
 ) -> Kind:
     """Splits a signal into equal bands, each decimated by their number.
 
-    The filters are those of Multi-band MelGAN (Yang and others, 2021). Its checkpoints have 4
-    bands and `cutoff=0.142`, or 0.15 in early ones.
+    The filters are those of Multi-band MelGAN (Yang and others, 2021). Its checkpoints have 4 bands
+    and `cutoff=0.142`, or 0.15 in early ones.
 
     Args:
         x: Shape `(..., samples)`. It is zero beyond its ends.
-        bands: From 2 to 512.
+        bands: The number of bands, from 2 to 512.
         taps: The even order of the low-pass prototype; by default `16 * bands - 2`.
-        cutoff: Its edge, as a fraction of half the sample rate. By default it is the one that
-            reconstructs best (Lin and Vaidyanathan, 1998).
-        beta: That of its Kaiser window.
+        cutoff: The prototype's edge, as a fraction of half the sample rate. By default it is the
+            one that reconstructs best.
+        beta: The shape of the prototype's Kaiser window.
 
     Returns:
         Shape `(..., bands, ceil(samples / bands))`, lowest band first, with no delay.
+
+    See Also:
+        `ipqmf` joins the bands again.
+
+    References:
+        T. Q. Nguyen, "Near-perfect-reconstruction pseudo-QMF banks", 1994.
+
+        Y.-P. Lin and P. P. Vaidyanathan, "A Kaiser window approach for the design of prototype
+        filters of cosine modulated filterbanks", 1998.
 
     Example:
         >>> high = np.sin(0.9 * np.pi * np.arange(1000))
@@ -49,7 +55,7 @@ def pqmf(
     """
     track, bands = as_track(x, complex_ok=True), checks.integer("bands", bands, 2, _MOST_BANDS)
     check_time_is_last(track)
-    return run(_analysed, track, _filters(bands, taps, cutoff, beta, real_dtype(track.dtype)))
+    return run(_analyse, track, _filters(bands, taps, cutoff, beta, real_dtype(track.dtype)))
 
 
 def ipqmf(
@@ -60,7 +66,7 @@ def ipqmf(
     cutoff: float | None = None,
     beta: float = 9.0,
 ) -> Kind:
-    """Joins the bands of `pqmf`, whose arguments it takes.
+    """Joins the bands of `pqmf`, which must be given the same filter.
 
     By default the error is about 60 dB down. The `taps // 2` samples at each end are less exact,
     since the bands are cut off there.
@@ -68,9 +74,19 @@ def ipqmf(
     Args:
         X: Shape `(..., bands, steps)`.
         length: The exact number of samples; by default `bands * steps`.
+        taps: The even order of the low-pass prototype; by default `16 * bands - 2`.
+        cutoff: The prototype's edge, as a fraction of half the sample rate. By default it is the
+            one that reconstructs best.
+        beta: The shape of the prototype's Kaiser window.
 
     Returns:
         Shape `(..., samples)`.
+
+    See Also:
+        `pqmf` splits a signal into bands.
+
+    References:
+        T. Q. Nguyen, "Near-perfect-reconstruction pseudo-QMF banks", 1994.
 
     Example:
         >>> x = np.hanning(1000) * np.sin(np.arange(1000))
@@ -82,7 +98,7 @@ def ipqmf(
     checks.integer("the inverse's length", bands * track.size, 0)
     length = None if length is None else checks.integer("length", length, 0)
     filters = _filters(bands, taps, cutoff, beta, real_dtype(track.dtype))
-    return run(_synthesised, track, filters, length=length)
+    return run(_synthesise, track, filters, length=length)
 
 
 def _prototype(order: int, beta: float, cutoff: float) -> np.ndarray:
@@ -100,7 +116,7 @@ def _best_cutoff(bands: int, order: int, beta: float) -> float:
         overlaps = np.array([h[k:] @ h[: len(h) - k] for k in range(0, len(h), 2 * bands)])
         return (2 * bands * overlaps[0] - 1) ** 2 + 2 * ((2 * bands * overlaps[1:]) ** 2).sum()
 
-    search = imported("scipy.optimize").minimize_scalar
+    search = lazy_import("scipy.optimize").minimize_scalar
     return float(search(error, bounds=(0.4 / bands, 1 / bands), options={"xatol": 1e-10}).x)
 
 
@@ -120,14 +136,14 @@ def _filters(
     return (2 * h * np.cos(np.pi * ((k + 0.5) / bands * times + (-1) ** k / 4))).astype(dtype)
 
 
-def _analysed(x: Track, filters: Array) -> Track:
+def _analyse(x: Track, filters: Array) -> Track:
     bands, size = filters.shape
     framing = Framing(size, bands, size // 2, size // 2)
-    y = across_channels(x.filled()[..., None, :], filters[:, None], framing, x.runtime)
+    y = across_channels(x.fill_padding()[..., None, :], filters[:, None], framing, x.runtime)
     return x.with_data(y, framing.count(x.lengths))
 
 
-def _synthesised(X: Track, filters: Array, *, length: int | None) -> Track:
+def _synthesise(X: Track, filters: Array, *, length: int | None) -> Track:
     """`bands` times the transpose. Each phase of the output is a short sum across the bands."""
     xp, (bands, size) = X.xp, filters.shape
     reach = -(-(size // 2) // bands)
@@ -135,8 +151,8 @@ def _synthesised(X: Track, filters: Array, *, length: int | None) -> Track:
     weights = xp.pad(bands * filters, [(0, 0), (spare, spare + bands - 1)])
     weights = weights.reshape(bands, 2 * reach + 1, bands)[:, ::-1].transpose(2, 0, 1)
     phases = across_channels(
-        X.filled(), weights, Framing(2 * reach + 1, 1, reach, reach), X.runtime
+        X.fill_padding(), weights, Framing(2 * reach + 1, 1, reach, reach), X.runtime
     )
-    y = swapped(phases, X.runtime).reshape(*X.data.shape[:-2], bands * X.size)
+    y = swap_last_axes(phases, X.runtime).reshape(*X.data.shape[:-2], bands * X.size)
     joined = X.with_data(y, bands * X.lengths)
-    return joined if length is None else joined.resized(length)
+    return joined if length is None else joined.resize(length)

@@ -6,37 +6,38 @@ frequency k, and conj(U[k] - i V[k]) at -k.
 
 import dataclasses
 
+from jaxdsp._boundary import Track
 from jaxdsp._core.dtypes import Array, complex_of, is_complex, namespace
-from jaxdsp._core.framing import Framing
-from jaxdsp._core.products import total
-from jaxdsp._core.runtime import Runtime
-from jaxdsp._core.safe_math import raised_magnitude
-from jaxdsp._core.track import Track
-from jaxdsp._kernels.elementwise import Elementwise
-from jaxdsp._kernels.framed import FrameTransform, framed
-from jaxdsp._kernels.synthesis import synthesis
+from jaxdsp._core.products import add_all
+from jaxdsp._core.safe_math import magnitude_power
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.stft.op import transform_frames
+from jaxdsp._ops.stft.transform import FrameTransform
+from jaxdsp._ops.synthesis.op import synthesis
+from jaxdsp._runtime import Runtime
 
-_raised = Elementwise(raised_magnitude)
-
-
-def any_framed(x: Track, transform: FrameTransform) -> Track:
-    """`framed`, or `two_sided` for a complex signal."""
-    return (two_sided if is_complex(x) else framed)(x, transform)
+_magnitude_power = Elementwise(magnitude_power)
 
 
-def two_sided(x: Track, transform: FrameTransform) -> Track:
-    """`framed` without filters, in the order of `fftfreq`. Signal and window may be complex."""
+def transform_any_frames(x: Track, transform: FrameTransform) -> Track:
+    """`transform_frames`, or `two_sided_spectra` for a complex signal."""
+    return (two_sided_spectra if is_complex(x) else transform_frames)(x, transform)
+
+
+def two_sided_spectra(x: Track, transform: FrameTransform) -> Track:
+    """All bins of each frame, in the order of `fftfreq`. Signal and window may be complex."""
     analysis, n = dataclasses.replace(transform.analysis, power=None), transform.analysis.n_fft
     terms: list[list[Track]] = [[], []]
     for i, data in enumerate(_parts(x.data)):
         for j, window in enumerate(_parts(transform.window)):
             signed = FrameTransform(-window if i + j == 2 else window, analysis)
-            terms[(i + j) % 2].append(framed(x.with_data(data), signed))
-    U, *V = (total(term.data for term in part) for part in terms if part)
+            terms[(i + j) % 2].append(transform_frames(x.with_data(data), signed))
+    U, *V = (add_all(term.data for term in part) for part in terms if part)
     upper, lower = (U + (turned := 1j * V[0]), U - turned) if V else (U, U)
     y = x.xp.concatenate([upper, lower[..., (n - 1) // 2 : 0 : -1, :].conj()], axis=-2)
     if power := transform.analysis.power:
-        y = _raised(x.runtime, y, power=power)
+        y = _magnitude_power(y, runtime=x.runtime, power=power)
     return terms[0][0].with_data(y, zeroed=True)
 
 

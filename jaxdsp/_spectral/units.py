@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from typing_extensions import TypeVar
 
+from jaxdsp._boundary import Padded, Signal
+from jaxdsp._boundary.padded import unchecked_padded, with_padding
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import (
     Array,
@@ -20,8 +22,7 @@ from jaxdsp._core.dtypes import (
     standard_promotion,
     working_dtype,
 )
-from jaxdsp._core.framing import MAX_FFT
-from jaxdsp._core.padded import Padded, Signal, unchecked, with_padding
+from jaxdsp._framing.framing import MAX_FFT
 
 Values = TypeVar("Values", bound=Padded | Array, default=Array)
 
@@ -31,14 +32,14 @@ _KNEE_HZ, _KNEE_MEL, _MELS_PER_NEPER = 1000.0, 15.0, 27 / math.log(6.4)
 
 @standard_promotion
 @np.errstate(all="ignore")
-def _converted(name: str, given: Signal, formula: Callable[[Any, Any], Array]) -> Any:
+def _convert(name: str, given: Signal, formula: Callable[[Any, Any], Array]) -> Any:
     """Applies `formula(xp, values)`. A `Padded` stays one."""
     if isinstance(given, Padded):
         data, lengths = given.data, given.lengths
         if not is_traced(given):
             data, lengths = np.asarray(data), np.asarray(lengths)
-        result = _converted(name, with_padding(data, lengths, 1), formula)
-        return unchecked(with_padding(result, lengths, 0), given.lengths)
+        result = _convert(name, with_padding(data, lengths, 1), formula)
+        return unchecked_padded(with_padding(result, lengths, 0), given.lengths)
     if (values := as_array(name, given)).dtype.kind == "c":
         raise TypeError(f"{name} must be real, got dtype {values.dtype}")
     traced = is_traced(values)
@@ -49,8 +50,18 @@ def _converted(name: str, given: Signal, formula: Callable[[Any, Any], Array]) -
 def hz_to_mel(frequencies: Values | ArrayLike, *, htk: bool = False) -> Values:
     """Converts to the mel scale of Slaney's Auditory Toolbox (1998), or of the HTK Book.
 
-    Like the other conversions, it takes a number, an array or a `Padded`. Concrete values give
-    NumPy in float64.
+    Args:
+        frequencies: In Hz: a number, an array or a `Padded`.
+        htk: Whether to use HTK's mel scale instead of Slaney's.
+
+    Returns:
+        Mels, in the same shape: NumPy float64, or a JAX array if they are traced.
+
+    See Also:
+        `mel_to_hz` is the inverse.
+
+    References:
+        M. Slaney, "Auditory Toolbox, version 2", 1998.
 
     Example:
         >>> dsp.hz_to_mel([500, 6400])
@@ -62,12 +73,22 @@ def hz_to_mel(frequencies: Values | ArrayLike, *, htk: bool = False) -> Values:
         return xp.where(hz < _KNEE_HZ, _KNEE_MEL * (hz / _KNEE_HZ), above)
 
     if checks.flag("htk", htk):
-        return _converted("frequencies", frequencies, lambda xp, hz: 2595 * xp.log10(1 + hz / 700))
-    return _converted("frequencies", frequencies, slaney)
+        return _convert("frequencies", frequencies, lambda xp, hz: 2595 * xp.log10(1 + hz / 700))
+    return _convert("frequencies", frequencies, slaney)
 
 
 def mel_to_hz(mels: Values | ArrayLike, *, htk: bool = False) -> Values:
     """The inverse of `hz_to_mel`.
+
+    Args:
+        mels: A number, an array or a `Padded`.
+        htk: Whether to use HTK's mel scale instead of Slaney's.
+
+    Returns:
+        Hz, in the same shape: NumPy float64, or a JAX array if they are traced.
+
+    See Also:
+        `mel_frequencies` spaces frequencies evenly in mels.
 
     Example:
         >>> dsp.mel_to_hz([7.5, 42]).round()
@@ -79,28 +100,46 @@ def mel_to_hz(mels: Values | ArrayLike, *, htk: bool = False) -> Values:
         return _KNEE_HZ * xp.where(mel < _KNEE_MEL, mel / _KNEE_MEL, above)
 
     if checks.flag("htk", htk):
-        return _converted("mels", mels, lambda _, mel: 700 * (10 ** (mel / 2595) - 1))
-    return _converted("mels", mels, slaney)
+        return _convert("mels", mels, lambda _, mel: 700 * (10 ** (mel / 2595) - 1))
+    return _convert("mels", mels, slaney)
 
 
 def hz_to_midi(frequencies: Values | ArrayLike) -> Values:
     """Converts to MIDI's semitones, of which 69 is 440 Hz.
 
+    Args:
+        frequencies: In Hz: a number, an array or a `Padded`.
+
+    Returns:
+        Note numbers, in the same shape: NumPy float64, or a JAX array if they are traced.
+
+    See Also:
+        `midi_to_hz` is the inverse, and `yin` finds a pitch.
+
     Example:
         >>> dsp.hz_to_midi([220, 440, np.nan])
         array([57., 69., nan])
     """
-    return _converted("frequencies", frequencies, lambda xp, hz: 69 + 12 * xp.log2(hz / 440))
+    return _convert("frequencies", frequencies, lambda xp, hz: 69 + 12 * xp.log2(hz / 440))
 
 
 def midi_to_hz(notes: Values | ArrayLike) -> Values:
     """The inverse of `hz_to_midi`.
 
+    Args:
+        notes: MIDI note numbers, which may be fractional: a number, an array or a `Padded`.
+
+    Returns:
+        Hz, in the same shape: NumPy float64, or a JAX array if they are traced.
+
+    See Also:
+        `hz_to_midi`.
+
     Example:
         >>> dsp.midi_to_hz([57, 69])
         array([220., 440.])
     """
-    return _converted("notes", notes, lambda _, note: 440 * 2 ** ((note - 69) / 12))
+    return _convert("notes", notes, lambda _, note: 440 * 2 ** ((note - 69) / 12))
 
 
 def _checked_frames(sample_rate: float, hop_length: int, n_fft: int | None) -> tuple[float, ...]:
@@ -116,14 +155,26 @@ def frames_to_time(
     *,
     n_fft: int | None = None,
 ) -> Values:
-    """The seconds at which frames are centred. Give `n_fft` if they were cut without `center`.
+    """The times at which frames are centred.
+
+    Args:
+        frames: Frame numbers: a number, an array or a `Padded`.
+        sample_rate: The sample rate in Hz.
+        hop_length: The step between frames, in samples.
+        n_fft: The frame length, if the frames were cut without `center`.
+
+    Returns:
+        Seconds, in the same shape: NumPy float64, or a JAX array if they are traced.
+
+    See Also:
+        `time_to_frames` is the inverse.
 
     Example:
         >>> dsp.frames_to_time([0, 50], 16000, 160)
         array([0. , 0.5])
     """
     rate, hop, centre = _checked_frames(sample_rate, hop_length, n_fft)
-    return _converted("frames", frames, lambda xp, n: xp.trunc(n * hop + centre) / rate)
+    return _convert("frames", frames, lambda xp, n: xp.trunc(n * hop + centre) / rate)
 
 
 def time_to_frames(
@@ -133,7 +184,19 @@ def time_to_frames(
     *,
     n_fft: int | None = None,
 ) -> Values:
-    """The last frame that is centred at or before each time: the inverse of `frames_to_time`.
+    """The last frame that is centred at or before each time.
+
+    Args:
+        times: In seconds: a number, an array or a `Padded`.
+        sample_rate: The sample rate in Hz.
+        hop_length: The step between frames, in samples.
+        n_fft: The frame length, if the frames were cut without `center`.
+
+    Returns:
+        Integers, in the same shape.
+
+    See Also:
+        `frames_to_time` is the inverse.
 
     Example:
         >>> dsp.time_to_frames([0.5, 0.509], 16000, 160)
@@ -142,11 +205,21 @@ def time_to_frames(
     rate, hop, centre = _checked_frames(sample_rate, hop_length, n_fft)
     if not isinstance(times, Padded):
         checks.coefficients("times", times)  # An integer could not show a NaN.
-    return _converted("times", times, lambda _, t: ((t * rate).astype(int) - centre) // hop)
+    return _convert("times", times, lambda _, t: ((t * rate).astype(int) - centre) // hop)
 
 
 def fft_frequencies(sample_rate: float, n_fft: int = 2048) -> np.ndarray:
     """The frequency in Hz of each of `stft`'s bins.
+
+    Args:
+        sample_rate: The sample rate in Hz.
+        n_fft: The length of the FFT.
+
+    Returns:
+        A NumPy array of shape `(n_fft // 2 + 1,)`.
+
+    See Also:
+        `mel_frequencies` does the same for mel bands.
 
     Example:
         >>> dsp.fft_frequencies(16000, 4)
@@ -162,6 +235,18 @@ def mel_frequencies(
     """Frequencies in Hz from `fmin` to `fmax`, equally spaced in mels.
 
     The centres of `n` mel filters are the inner ones of `n + 2`.
+
+    Args:
+        n_mels: How many frequencies.
+        fmin: The first, in Hz.
+        fmax: The last, in Hz.
+        htk: Whether to use HTK's mel scale instead of Slaney's.
+
+    Returns:
+        A NumPy array of shape `(n_mels,)`.
+
+    See Also:
+        `mel_filters` builds triangles on them.
 
     Example:
         >>> dsp.mel_frequencies(3, fmax=1000)

@@ -3,13 +3,11 @@
 import jax
 import numpy as np
 
+from jaxdsp._boundary import Signal, as_track, check_time_is_last, run
 from jaxdsp._core import checks
-from jaxdsp._core.audio import check_time_is_last
-from jaxdsp._core.boundary import as_track, run
 from jaxdsp._core.dtypes import is_complex
-from jaxdsp._core.framing import MAX_FFT, Framing
-from jaxdsp._core.padded import Signal
 from jaxdsp._core.windows import Window, window_values
+from jaxdsp._framing.framing import MAX_FFT, Framing
 from jaxdsp._spectral.segments import (
     Average,
     Detrend,
@@ -38,7 +36,8 @@ def welch(
         x: Shape `(..., samples)`. A clip shorter than a segment is one segment, with the window
             squeezed to its length.
         fs: The sample rate.
-        window: As for `stft`.
+        window: A name or tuple for `scipy.signal.get_window`, a function of the length, or the
+            values.
         nperseg: The segment length: by default 256, or the length of an array `window`.
         noverlap: Samples that segments share; by default half.
         nfft: The transform's length; by default `nperseg`.
@@ -48,6 +47,12 @@ def welch(
 
     Returns:
         The frequencies `(bins,)` and the power `(..., bins)`, one-sided unless `x` is complex.
+
+    See Also:
+        `signal.welch` has all of scipy's arguments, and `spectrogram` keeps each segment.
+
+    References:
+        P. Welch, "The use of fast Fourier transform for the estimation of power spectra", 1967.
 
     Example:
         >>> hz, power = dsp.welch(jnp.sin(jnp.pi / 4 * jnp.arange(1024)), 8000, scaling="spectrum")

@@ -7,11 +7,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Track
+from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.slicing import take_time
-from jaxdsp._core.track import IN_FLOAT64, Track
-from jaxdsp._effects.dynamics import checked_settings, compressed
+from jaxdsp._effects.dynamics import checked_settings, compress
 from jaxdsp._streaming.protocol import Stream, make_stream
 
 
@@ -26,6 +27,25 @@ def compressor(
     makeup: ArrayLike = 0.0,
 ) -> Stream:
     """`jaxdsp.compressor` as a stream. Its state is the gain reduction, whatever the settings.
+
+    Args:
+        sample_rate: In Hz.
+        threshold: The level, in dB of full scale, above which it compresses.
+        ratio: Decibels in for each decibel out above the threshold; at least 1.
+        attack: Seconds for the reduction to set in.
+        release: Seconds for it to fade.
+        knee: The width in dB over which the ratio sets in.
+        makeup: Gain in dB added afterwards.
+
+    Returns:
+        A `Stream` with no latency.
+
+    See Also:
+        `chain` joins it to other streams.
+
+    References:
+        D. Giannoulis, M. Massberg and J. D. Reiss, "Digital dynamic range compressor design: a
+        tutorial and analysis", 2012.
 
     Example:
         >>> s = dsp.stream.compressor(16000, threshold=-40.0, ratio=2.0)
@@ -42,7 +62,7 @@ def compressor(
         return np.zeros(checks.broadcast(**shapes, shape=shape), dtype)
 
     def step(reduction: Array, chunk: Track) -> tuple[Array, Track]:
-        y, reductions = compressed(chunk, rate, [cast(v, chunk.dtype) for v in settings], reduction)
+        y, reductions = compress(chunk, rate, [cast(v, chunk.dtype) for v in settings], reduction)
         last = take_time(reductions, chunk.lengths[None] - 1)[..., 0]
         return jnp.where(chunk.lengths > 0, last, reduction), y
 
@@ -52,7 +72,15 @@ def compressor(
 def map(elementwise_fn: Callable[[jax.Array], Any]) -> Stream:
     """A JAX function as a stream, such as a gain, a distortion or the logarithm of mel bands.
 
-    It must treat each step of time alone. It may change the type, and the axes before time.
+    Args:
+        elementwise_fn: It must treat each step of time alone. It may change the type, and the axes
+            before time.
+
+    Returns:
+        A `Stream` with no latency.
+
+    See Also:
+        `chain` joins it to other streams.
 
     Example:
         >>> s = dsp.stream.chain(dsp.stream.stft(4, 2), dsp.stream.map(jnp.abs))
@@ -64,7 +92,7 @@ def map(elementwise_fn: Callable[[jax.Array], Any]) -> Stream:
 
     def step(state: None, chunk: Track) -> tuple[None, Track]:
         # Ones are safe for log, sqrt and division, in their gradients too.
-        y = jnp.asarray(elementwise_fn(jnp.asarray(chunk.filled(1))))
+        y = jnp.asarray(elementwise_fn(jnp.asarray(chunk.fill_padding(1))))
         if y.shape[-1:] != (chunk.size,):
             raise ValueError(
                 f"elementwise_fn must keep the last axis of {chunk.data.shape}, got {y.shape}"

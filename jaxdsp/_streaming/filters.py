@@ -6,27 +6,35 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Signal, Track, as_operand, as_track
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_operand, as_track
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_complex, namespace
-from jaxdsp._core.framing import Framing, cut_frames
-from jaxdsp._core.padded import Signal
-from jaxdsp._core.slicing import resized, take_time, tiled
-from jaxdsp._core.track import Track
+from jaxdsp._core.slicing import resize_time, split_time, take_time
 from jaxdsp._design.origins import origin_of
 from jaxdsp._design.sections import Sections, as_cascade, checked_rows
 from jaxdsp._design.transfer import complex_sections
-from jaxdsp._filters.realisation import realised
-from jaxdsp._filters.sosfilt import checked_cascade, through_from
-from jaxdsp._kernels.cascade import cascade
-from jaxdsp._kernels.correlate import convolve as convolve_rows
-from jaxdsp._kernels.fft import transform
+from jaxdsp._filters.sosfilt import apply_cascade_with_state, checked_cascade
+from jaxdsp._filters.state_space import to_state_space
+from jaxdsp._framing.framing import Framing, cut_frames
+from jaxdsp._ops.cascade.op import cascade
+from jaxdsp._ops.correlate.op import convolve as convolve_rows
+from jaxdsp._ops.fft.op import dft
 from jaxdsp._streaming.protocol import Stream, make_stream
-from jaxdsp._streaming.sliding import at_rest
+from jaxdsp._streaming.sliding import empty_buffer
 
 
 def sosfilt(sos: Sections | ArrayLike) -> Stream:
     """`jaxdsp.sosfilt` as a stream, with no latency. Its state stays accurate in float32.
+
+    Args:
+        sos: `Sections`, or shape `(..., sections, 6)`. Leading axes broadcast with those of the
+            chunks.
+
+    Returns:
+        A `Stream` of `(..., samples)`.
+
+    See Also:
+        `convolve` is the stream for FIR filters.
 
     Example:
         >>> dsp.stream.run(dsp.stream.sosfilt([1, 0, 0, 1, -0.5, 0]), np.ones(3), 2)
@@ -43,18 +51,27 @@ def sosfilt(sos: Sections | ArrayLike) -> Stream:
 
     def step(state: Array, chunk: Track) -> tuple[Array, Track]:
         if real:
-            return cascade(chunk, state, realised(checked, chunk).systems)[::-1]
-        return through_from(chunk, checked_cascade(checked, chunk), state)[::-1]
+            return cascade(chunk, state, to_state_space(checked, chunk).systems)[::-1]
+        return apply_cascade_with_state(chunk, checked_cascade(checked, chunk), state)[::-1]
 
     return make_stream(init, step, None, complex_ok=True)
 
 
 def convolve(h: Signal, *, block_size: int = 512) -> Stream:
-    """`jaxdsp.convolve` in "full" mode, by partitioned overlap-save (Soo and Pang, 1990).
+    """`jaxdsp.convolve` in "full" mode, by partitioned overlap-save.
 
     Args:
         h: Shape `(..., taps)`; leading axes broadcast with the chunks'.
         block_size: The length of a partition. The latency is one sample less; longer is cheaper.
+
+    Returns:
+        A `Stream` of `(..., samples)`, whose `flush` gives the tail.
+
+    See Also:
+        `sosfilt` is the stream for recursive filters.
+
+    References:
+        J.-S. Soo and K. K. Pang, "Multidelay block frequency domain adaptive filter", 1990.
 
     Example:
         >>> dsp.stream.run(dsp.stream.convolve(np.ones(1000)), np.ones(300), 160).shape
@@ -70,7 +87,7 @@ def convolve(h: Signal, *, block_size: int = 512) -> Stream:
     )
     taps = given.lengths.max(initial=0).clip(0, longest).astype(np.int32)
     parts, framing = math.ceil(longest / block), Framing(2 * block, block, block)
-    spectra = namespace(response).fft.fft(tiled(response, block), 2 * block).swapaxes(-1, -2)
+    spectra = namespace(response).fft.fft(split_time(response, block), 2 * block).swapaxes(-1, -2)
 
     def init(shape: tuple[int, ...], dtype: np.dtype) -> Any:
         checks.broadcast(h=response.shape[:-1], shape=shape)
@@ -78,23 +95,23 @@ def convolve(h: Signal, *, block_size: int = 512) -> Stream:
         line = np.zeros(
             (*shape, 2 * block if dtype.kind == "c" else block + 1, parts - 1), complex_dtype(dtype)
         )
-        return at_rest(framing, shape, dtype), line
+        return empty_buffer(framing, shape, dtype), line
 
     def step(state: Any, chunk: Track) -> tuple[Any, Track]:
         sliding, samples, ready = state[0].push(framing, chunk)
         frames, kind = math.ceil(chunk.size / block), "fft" if is_complex(samples) else "rfft"
-        new = transform(cut_frames(samples, 2 * block, block, frames), kind, 2 * block)
+        new = dft(cut_frames(samples, 2 * block, block, frames), kind, 2 * block)
         line = jnp.concatenate([state[1], new.swapaxes(-1, -2)], axis=-1)
         # Each bin's delay line meets that bin of the partitions: a short complex convolution.
         H = cast(spectra[..., : line.shape[-2], :], line.dtype)
         y = convolve_rows(line, H, parts - 1, frames).swapaxes(-1, -2)
-        y = transform(y, "i" + kind, 2 * block, 0.5 / block)
+        y = dft(y, "i" + kind, 2 * block, 0.5 / block)
         y = y[..., block:].reshape(*y.shape[:-2], frames * block)
         return (sliding, take_time(line, ready + jnp.arange(parts - 1))), Track(y, ready * block)
 
     def flush(state: Any) -> Track:
         sliding = state[0]
-        _, y = step(state, Track(resized(sliding.recent[..., :0], (parts + 1) * block)))
+        _, y = step(state, Track(resize_time(sliding.recent[..., :0], (parts + 1) * block)))
         return Track(y.data, jnp.where(sliding.seen > 0, taps - 1 - sliding.start - block, 0))
 
     return make_stream(init, step, flush, block - 1, complex_ok=True)

@@ -23,7 +23,7 @@ class Packed(NamedTuple):
     arrays: dict[str, Array]
 
     @classmethod
-    def of(cls, tree: Any) -> "Packed":
+    def pack(cls, tree: Any) -> "Packed":
         """Packs NumPy or traced arrays."""
         leaves, structure = jax.tree.flatten(tree)
         groups: dict[str, list[Array]] = {}
@@ -32,7 +32,7 @@ class Packed(NamedTuple):
         contents = _Contents(structure, tuple((leaf.dtype.name, leaf.shape) for leaf in leaves))
         return cls(contents, {kind: namespace(g).concatenate(g) for kind, g in groups.items()})
 
-    def unpacked(self) -> Any:
+    def unpack(self) -> Any:
         """The original pytree."""
         rest, leaves = dict(self.arrays), []
         for kind, shape in self.contents.leaves:

@@ -13,10 +13,10 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import DTypeLike
 
+from jaxdsp._boundary import Padded, Signal, Track, as_track, compile_body
+from jaxdsp._boundary.padded import unchecked_padded
 from jaxdsp._bucketing.batching import checked_clip, pack
 from jaxdsp._core import checks
-from jaxdsp._core.boundary import as_track, program
-from jaxdsp._core.compilation import Compiled
 from jaxdsp._core.dtypes import (
     as_array,
     cast,
@@ -25,11 +25,10 @@ from jaxdsp._core.dtypes import (
     standard_promotion,
     working_dtype,
 )
-from jaxdsp._core.fork import check_not_forked
-from jaxdsp._core.padded import Padded, Signal, unchecked
-from jaxdsp._core.plain import detached
-from jaxdsp._core.slicing import resized, take_time
-from jaxdsp._core.track import Track
+from jaxdsp._core.memory import copy_numpy_arrays
+from jaxdsp._core.slicing import resize_time, take_time
+from jaxdsp._runtime.compilation import Compiled
+from jaxdsp._runtime.fork import check_not_forked
 from jaxdsp._streaming.packing import Packed
 
 _STEPS_PER_CALL, _CHUNKS_PER_CALL = 2**14, 32
@@ -102,10 +101,12 @@ def make_stream(
         inner, output = step(inner, Track(data, lengths, zeroed=not chunk.is_padded))
         return (layout, inner), output
 
-    compiled_step = program(advance)
+    compiled_step = compile_body(advance)
 
     def checked_step(state: Any, chunk: Signal) -> tuple[Any, Padded]:
-        track = as_track(_own(chunk), "chunk", complex_ok=takes_complex, full_scale=full_scale)
+        track = as_track(
+            _copy_chunk(chunk), "chunk", complex_ok=takes_complex, full_scale=full_scale
+        )
         if is_complex(track) and not (of_spectra or is_complex(state[0])):
             raise TypeError(
                 f"chunk must be real unless init is given a complex dtype, got {track.dtype}"
@@ -117,7 +118,7 @@ def make_stream(
             )
         return compiled_step(state, track)
 
-    @program
+    @compile_body
     def compiled_flush(state: Any) -> Track:
         layout, inner = state
         if flush is None:
@@ -127,23 +128,32 @@ def make_stream(
     return Stream(checked_init, checked_step, compiled_flush, latency, ratio)
 
 
-def _own(chunk: Signal) -> Signal:
+def _copy_chunk(chunk: Signal) -> Signal:
     """A chunk that the caller's next one cannot overwrite, though it comes in the same buffer."""
     if type(chunk) is np.ndarray:
         return chunk.copy()
-    return detached(chunk if isinstance(chunk, Padded) else as_array("chunk", chunk))
+    return copy_numpy_arrays(chunk if isinstance(chunk, Padded) else as_array("chunk", chunk))
 
 
 @standard_promotion
-def joined(first: Padded, second: Padded) -> Padded:
+def join_outputs(first: Padded, second: Padded) -> Padded:
     """One output followed by another."""
     size = first.data.shape[-1] + second.data.shape[-1]
     later = take_time(second.data, jnp.arange(size, dtype=np.int32) - first.lengths)
-    return unchecked(resized(first.data, size) + later, first.lengths + second.lengths)
+    return unchecked_padded(resize_time(first.data, size) + later, first.lengths + second.lengths)
 
 
 def chain(*streams: Stream) -> Stream:
     """Feeds each stream's output to the next.
+
+    Args:
+        *streams: One or more, in order.
+
+    Returns:
+        A `Stream` whose `step` is one compiled call, and whose latency is the sum of theirs.
+
+    See Also:
+        `run` applies it to a whole signal.
 
     Example:
         >>> s = dsp.stream.chain(dsp.stream.resample(48000, 16000), dsp.stream.stft(400, 160))
@@ -159,26 +169,26 @@ def chain(*streams: Stream) -> Stream:
             states.append(s.init(shape, dtype))
             output = jax.eval_shape(s.flush, states[-1]).data
             shape, dtype = output.shape[:-1], output.dtype
-        return Packed.of(states)
+        return Packed.pack(states)
 
     @Compiled
     def compiled_step(states: Packed, chunk: Any) -> tuple[Packed, Padded]:
         following = []
-        for s, state in zip(streams, states.unpacked(), strict=True):
+        for s, state in zip(streams, states.unpack(), strict=True):
             state, chunk = s.step(state, chunk)
             following.append(state)
-        return Packed.of(following), chunk
+        return Packed.pack(following), chunk
 
     def step(states: Packed, chunk: Signal) -> tuple[Packed, Padded]:
-        return compiled_step(states, _own(chunk))
+        return compiled_step(states, _copy_chunk(chunk))
 
     @Compiled
     def flush(packed: Packed) -> Padded:
-        states = packed.unpacked()
+        states = packed.unpack()
         rest = streams[0].flush(states[0])
         for s, state in zip(streams[1:], states[1:], strict=True):
             state, output = s.step(state, rest)
-            rest = joined(output, s.flush(state))
+            rest = join_outputs(output, s.flush(state))
         return rest
 
     latency, ratio = Fraction(0), Fraction(1)
@@ -198,6 +208,9 @@ def run(s: Stream, x: Any, chunk_size: int) -> np.ndarray:
     Returns:
         The offline result, as a NumPy array.
 
+    See Also:
+        `Stream` describes the steps for live audio.
+
     Example:
         >>> dsp.stream.run(dsp.stream.resample(2, 3), np.ones(1001), 256).shape
         (1502,)
@@ -205,10 +218,12 @@ def run(s: Stream, x: Any, chunk_size: int) -> np.ndarray:
     if not isinstance(s, Stream):
         raise TypeError(f"s must be a Stream, got {s!r:.80}")
     size, x = checks.integer("chunk_size", chunk_size, 1, 2**28), checked_clip(x, "x")
-    return np.concatenate(list(outputs(s, [x], size)), axis=-1)
+    return np.concatenate(list(stream_outputs(s, [x], size)), axis=-1)
 
 
-def outputs(s: Stream, blocks: Iterable[np.ndarray], chunk_size: int) -> Iterator[np.ndarray]:
+def stream_outputs(
+    s: Stream, blocks: Iterable[np.ndarray], chunk_size: int
+) -> Iterator[np.ndarray]:
     """Yields the cropped outputs for one or more blocks of any lengths."""
     check_not_forked()
     blocks = iter(blocks)
@@ -224,14 +239,14 @@ def outputs(s: Stream, blocks: Iterable[np.ndarray], chunk_size: int) -> Iterato
         for block in itertools.chain([first], blocks)
         for start in range(0, block.shape[-1], size)
     )
-    advance = _advance(s, chunk_size)
+    advance = _compiled_advance(s, chunk_size)
     for piece, last in itertools.chain(pieces, [(first[..., :0], True)]):
         state, results, rest = advance(state, pack([piece], 1, size, dtype), last)
         yield from (rest if last else results).unpad()
 
 
 @functools.lru_cache(maxsize=64)
-def _advance(s: Stream, chunk_size: int) -> Callable[..., Any]:
+def _compiled_advance(s: Stream, chunk_size: int) -> Callable[..., Any]:
     """One program for both stepping and flushing."""
 
     def advance(state: Any, piece: Padded, last: bool) -> tuple[Any, Padded, Padded]:
@@ -239,8 +254,8 @@ def _advance(s: Stream, chunk_size: int) -> Callable[..., Any]:
         chunks = jnp.moveaxis(piece.data.reshape(*shape, size // chunk_size, chunk_size), -2, 0)
         starts = np.arange(0, size, chunk_size, dtype=np.int32)
         lengths = jnp.clip(piece.lengths - starts, 0, chunk_size)
-        nothing = jax.tree.map(jnp.zeros_like, jax.eval_shape(s.flush, state))
-        rest = jax.lax.cond(last, s.flush, lambda _: nothing, state)
-        return *jax.lax.scan(s.step, state, unchecked(chunks, lengths)), rest
+        no_output = jax.tree.map(jnp.zeros_like, jax.eval_shape(s.flush, state))
+        rest = jax.lax.cond(last, s.flush, lambda _: no_output, state)
+        return *jax.lax.scan(s.step, state, unchecked_padded(chunks, lengths)), rest
 
     return Compiled(advance)

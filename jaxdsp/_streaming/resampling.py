@@ -8,17 +8,17 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Track
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.fractions import resampled_length, scaled
-from jaxdsp._core.framing import Framing
+from jaxdsp._core.fractions import resampled_length, scale_divmod
 from jaxdsp._core.slicing import take_run
-from jaxdsp._core.track import Track
-from jaxdsp._kernels import resample as kernel
-from jaxdsp._kernels.kaiser import QualityName
-from jaxdsp._kernels.polyphase import Polyphase
+from jaxdsp._framing.framing import Framing
+from jaxdsp._ops.resample import op as kernel
+from jaxdsp._ops.resample.kaiser import QualityName
+from jaxdsp._ops.resample.polyphase import Polyphase
 from jaxdsp._resampling.resample import checked_filter
 from jaxdsp._streaming.protocol import Stream, make_stream
-from jaxdsp._streaming.sliding import Sliding, at_rest
+from jaxdsp._streaming.sliding import SlidingBuffer, empty_buffer
 
 
 def resample(orig_sr: float, target_sr: float, *, quality: QualityName = "high") -> Stream:
@@ -27,6 +27,18 @@ def resample(orig_sr: float, target_sr: float, *, quality: QualityName = "high")
     Between whole rates in a simple ratio, output comes in periods of `1 / gcd(orig_sr, target_sr)`
     seconds, which adds to the latency: 10 ms from 44100 to 16000 Hz. Between others it comes as
     soon as the filter allows.
+
+    Args:
+        orig_sr: The rate of the chunks, in Hz. Neither rate need be an integer.
+        target_sr: The rate of the result. With equal rates the values are unchanged.
+        quality: "high", "medium" or "low". They are flat within 0.01 dB up to 90%, 85% and 75% of
+            the lower Nyquist frequency, with aliases below -120, -90 and -60 dB.
+
+    Returns:
+        A `Stream` of `(..., samples)`.
+
+    See Also:
+        `jaxdsp.io.blocks` resamples a file as it reads it.
 
     Example:
         >>> dsp.stream.resample(48000, 16000).latency
@@ -50,16 +62,16 @@ def resample(orig_sr: float, target_sr: float, *, quality: QualityName = "high")
         y = kernel.resample(Track(samples), filter_, size, margin * up + count)
         return Track(y.data[..., margin * up :], count, zeroed=True)
 
-    def step(state: Sliding, chunk: Track) -> tuple[Sliding, Track]:
+    def step(state: SlidingBuffer, chunk: Track) -> tuple[SlidingBuffer, Track]:
         state, samples, ready = state.push(framing, chunk)
         return state, outputs(samples, ready * up)
 
-    def flush(state: Sliding) -> Track:
+    def flush(state: SlidingBuffer) -> Track:
         count = resampled_length(-state.start - framing.left, up, down)
         return outputs(state.drain(framing)[0], count)
 
     return make_stream(
-        partial(at_rest, framing), step, flush, ahead - 1, Fraction(up, down), complex_ok=True
+        partial(empty_buffer, framing), step, flush, ahead - 1, Fraction(up, down), complex_ok=True
     )
 
 
@@ -77,7 +89,7 @@ def _at_any_phase(filter_: Polyphase) -> Stream:
     def outputs(samples: Array, place: Array, end: Array | int, most: int) -> Track:
         """Those that lie before `end`, which is counted as `place` is."""
         whole, ticks = place
-        count, rest = scaled(jnp.maximum(end - whole, 0), up, down)
+        count, rest = scale_divmod(jnp.maximum(end - whole, 0), up, down)
         count = jnp.maximum(count - (ticks - rest) // down - early, 0)
         run = Track(take_run(samples, kept + whole, samples.shape[-1]))
         y = kernel.resample(run, filter_, early + most, early + count, ticks)
@@ -85,9 +97,9 @@ def _at_any_phase(filter_: Polyphase) -> Stream:
 
     def step(state: Any, chunk: Track) -> tuple[Any, Track]:
         (recent, place), n = state, chunk.lengths
-        samples = jnp.concatenate([recent, chunk.filled()], axis=-1)
+        samples = jnp.concatenate([recent, chunk.fill_padding()], axis=-1)
         y = outputs(samples, place, n - reach, resampled_length(chunk.size, up, down))
-        whole, ticks = scaled(y.lengths, down, up)
+        whole, ticks = scale_divmod(y.lengths, down, up)
         carry, ticks = jnp.divmod(place[1] + ticks, up)
         return (take_run(samples, n, kept), jnp.stack([place[0] + whole + carry - n, ticks])), y
 

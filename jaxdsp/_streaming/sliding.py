@@ -6,17 +6,17 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Track
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.extension import source_positions
-from jaxdsp._core.framing import Framing
 from jaxdsp._core.slicing import take_run, take_time
-from jaxdsp._core.track import Track
+from jaxdsp._framing.extension import source_positions
+from jaxdsp._framing.framing import Framing
 
 # The count of samples only matters near the start, so it stops here and a stream can run for ever.
 _LONG_AGO = 2**30
 
 
-class Sliding(NamedTuple):
+class SlidingBuffer(NamedTuple):
     """The last samples, and two counters in one array, which is quicker to pass than two."""
 
     recent: Array
@@ -32,29 +32,29 @@ class Sliding(NamedTuple):
         """Where the next frame starts, relative to the next sample."""
         return self.counters[1]
 
-    def push(self, framing: Framing, chunk: Track) -> tuple["Sliding", Array, Array]:
+    def push(self, framing: Framing, chunk: Track) -> tuple["SlidingBuffer", Array, Array]:
         """Returns the next state, samples from the next frame's start on, and the frames ready."""
         n, kept = chunk.lengths, self.recent.shape[-1]
-        buffer = jnp.concatenate([self.recent, chunk.filled()], axis=-1)
-        now = Sliding(buffer, self.counters + jnp.stack([n, -n]))
+        buffer = jnp.concatenate([self.recent, chunk.fill_padding()], axis=-1)
+        now = SlidingBuffer(buffer, self.counters + jnp.stack([n, -n]))
         # Rounding down would take XLA three loops, where rounding towards zero takes one.
         spare = jnp.maximum(min(framing.right, 0) - framing.size + framing.hop - now.start, 0)
         ready = jax.lax.div(spare, np.int32(framing.hop))
         if framing.mode != "constant":
             ready = jnp.where(now.seen > framing.left, ready, 0)  # The mirror image is not in yet.
         capacity = (chunk.size + framing.hop - 1) // framing.hop + (framing.mode != "constant")
-        samples = now._extended(framing, capacity, kept + n)
+        samples = now._frame_samples(framing, capacity, kept + n)
         recent = jax.lax.dynamic_slice_in_dim(buffer, n, kept, buffer.ndim - 1)
         counters = jnp.stack([jnp.minimum(now.seen, _LONG_AGO), now.start + ready * framing.hop])
-        return Sliding(recent, counters), samples, ready
+        return SlidingBuffer(recent, counters), samples, ready
 
     def drain(self, framing: Framing) -> tuple[Array, Array]:
         """Like `push`, for the frames that reach past the end."""
         ready = jnp.maximum((framing.right - self.start - framing.size) // framing.hop + 1, 0)
         capacity = max(framing.right, 0) // framing.hop + 1
-        return self._extended(framing, capacity, self.recent.shape[-1]), ready
+        return self._frame_samples(framing, capacity, self.recent.shape[-1]), ready
 
-    def _extended(self, framing: Framing, frames: int, end: int | Array) -> Array:
+    def _frame_samples(self, framing: Framing, frames: int, end: int | Array) -> Array:
         span = max(frames - 1, 0) * framing.hop + framing.size
         if framing.mode == "constant":
             # The buffer starts as zeros. With no arithmetic for each sample, XLA finds a step so
@@ -66,10 +66,10 @@ class Sliding(NamedTuple):
         return take_time(self.recent, jnp.where(source < 0, -1, source - self.seen + end))
 
 
-def at_rest(framing: Framing, shape: tuple[int, ...], dtype: np.dtype) -> Sliding:
+def empty_buffer(framing: Framing, shape: tuple[int, ...], dtype: np.dtype) -> SlidingBuffer:
     """The state before any input."""
     counters = np.array([0, -framing.left], np.int32)
-    return Sliding(np.zeros((*shape, framing.size + 1), dtype), counters)
+    return SlidingBuffer(np.zeros((*shape, framing.size + 1), dtype), counters)
 
 
 def latency(framing: Framing) -> int:

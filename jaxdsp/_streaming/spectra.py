@@ -7,42 +7,45 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._boundary import Track
+from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, real_dtype
-from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import Center, Framing
-from jaxdsp._core.runtime import JAX
-from jaxdsp._core.slicing import resized, take_time
-from jaxdsp._core.track import IN_FLOAT64, Track
+from jaxdsp._core.slicing import resize_time, take_time
 from jaxdsp._core.windows import Window
-from jaxdsp._kernels.framed import FrameTransform
-from jaxdsp._kernels.synthesis import synthesis
-from jaxdsp._spectral.inverse import normalised, window_power
+from jaxdsp._framing.extension import PadMode
+from jaxdsp._framing.framing import Center, Framing
+from jaxdsp._ops.stft.transform import FrameTransform
+from jaxdsp._ops.synthesis.op import synthesis
+from jaxdsp._runtime import JAX
+from jaxdsp._spectral.inverse import divide_by_window_power, window_power
 from jaxdsp._spectral.mel import MelNorm, checked_mel
 from jaxdsp._spectral.pcen import apply_pcen, checked_pcen
 from jaxdsp._spectral.stft import checked_stft
-from jaxdsp._spectral.two_sided import any_framed, two_sided_synthesis
+from jaxdsp._spectral.two_sided import transform_any_frames, two_sided_synthesis
 from jaxdsp._streaming.protocol import Stream, make_stream
-from jaxdsp._streaming.sliding import Sliding, at_rest, latency
+from jaxdsp._streaming.sliding import SlidingBuffer, empty_buffer, latency
 
 
-def framed_stream(transform: FrameTransform, complex_ok: bool = False) -> Stream:
+def transform_stream(transform: FrameTransform, complex_ok: bool = False) -> Stream:
     """The framed kernel as a stream."""
     framing = transform.framing
-    bare = transform.reframed(Framing(framing.size, framing.hop))
+    bare = transform.with_framing(Framing(framing.size, framing.hop))
 
     def frames(samples: Array, ready: Array) -> Track:
-        return any_framed(Track(samples, bare.framing.span(ready)), bare)
+        return transform_any_frames(Track(samples, bare.framing.span(ready)), bare)
 
-    def step(state: Sliding, chunk: Track) -> tuple[Sliding, Track]:
+    def step(state: SlidingBuffer, chunk: Track) -> tuple[SlidingBuffer, Track]:
         state, samples, ready = state.push(framing, chunk)
         return state, frames(samples, ready)
 
-    def flush(state: Sliding) -> Track:
+    def flush(state: SlidingBuffer) -> Track:
         return frames(*state.drain(framing))
 
     ratio = Fraction(1, framing.hop)
-    return make_stream(partial(at_rest, framing), step, flush, latency(framing), ratio, complex_ok)
+    return make_stream(
+        partial(empty_buffer, framing), step, flush, latency(framing), ratio, complex_ok
+    )
 
 
 def stft(
@@ -56,12 +59,28 @@ def stft(
 ) -> Stream:
     """`jaxdsp.stft` as a stream, from `(..., samples)` to `(..., bins, frames)`.
 
+    Args:
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames; by default a quarter of the window.
+        win_length: The window's length, by default `n_fft`. A shorter window is centred.
+        window: A name or tuple for `scipy.signal.get_window`, a function of the length, or the
+            values.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        pad_mode: How the ends are extended: "constant" (zeros), "reflect", "symmetric" or "edge".
+
+    Returns:
+        A `Stream`, which gives each frame as soon as its last sample has come.
+
+    See Also:
+        `istft` is the inverse, and `map` can edit the frames between the two.
+
     Example:
         >>> dsp.stream.run(dsp.stream.stft(400, 160), np.zeros(1600), 100).shape
         (201, 11)
     """
     options = n_fft, hop_length, win_length, window, center, pad_mode
-    return framed_stream(checked_stft(IN_FLOAT64.dtype, *options), complex_ok=True)
+    return transform_stream(checked_stft(IN_FLOAT64.dtype, *options), complex_ok=True)
 
 
 def melspectrogram(
@@ -82,11 +101,34 @@ def melspectrogram(
 ) -> Stream:
     """`jaxdsp.melspectrogram` as a stream, from `(..., samples)` to `(..., n_mels, frames)`.
 
+    Args:
+        sample_rate: In Hz.
+        n_fft: The transform's length.
+        hop_length: The step between frames; by default a quarter of the window.
+        n_mels: The number of filters.
+        fmin: The lowest corner, in Hz.
+        fmax: The highest corner, by default half the sample rate.
+        htk: Whether to use HTK's mel scale instead of Slaney's.
+        norm: "slaney" for unit area, None for unit height, or p for unit p-norm.
+        power: The exponent of the magnitudes: 1 for amplitude, or 2 for power.
+        win_length: The window's length, by default `n_fft`. A shorter window is centred.
+        window: A name or tuple for `scipy.signal.get_window`, a function of the length, or the
+            values.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        pad_mode: How the ends are extended: "constant" (zeros), "reflect", "symmetric" or "edge".
+
+    Returns:
+        A `Stream`, which gives each frame as soon as its last sample has come.
+
+    See Also:
+        `pcen` or `map` compresses the bands.
+
     Example:
         >>> dsp.stream.melspectrogram(16000, 400, 160, n_mels=80, center=False).latency
         399
     """
-    return framed_stream(checked_mel(IN_FLOAT64, locals()))
+    return transform_stream(checked_mel(IN_FLOAT64, locals()))
 
 
 def istft(
@@ -99,6 +141,22 @@ def istft(
     onesided: bool = True,
 ) -> Stream:
     """`jaxdsp.istft` as a stream, from `(..., bins, frames)` to `(..., samples)`.
+
+    Args:
+        n_fft: The frame length, which is also that of the FFT.
+        hop_length: The step between frames; by default a quarter of the window.
+        win_length: The window's length, by default `n_fft`. A shorter window is centred.
+        window: A name or tuple for `scipy.signal.get_window`, a function of the length, or the
+            values.
+        center: Whether to extend the signal so that frame `t` is centred on sample
+            `t * hop_length`.
+        onesided: False for the STFT of a complex signal, which has all `n_fft` bins.
+
+    Returns:
+        A `Stream`, which gives each sample once no later frame can reach it.
+
+    See Also:
+        `stft` gives the frames.
 
     Example:
         >>> s = dsp.stream.chain(dsp.stream.stft(64), dsp.stream.istft(64))
@@ -128,22 +186,22 @@ def istft(
         whole = np.asarray(span, np.int32)
         new = add(spectra, whole, chunk.lengths, window / size, Framing(size, hop), span, JAX)
         positions = jnp.arange(kept + chunk.size * hop)
-        sums = resized(sums, len(positions)) + take_time(new, positions - start)
-        new = window_power(window, chunk.lengths, chunk.size, hop, JAX)
-        power = resized(power, len(positions)) + take_time(new, positions - start)
+        sums = resize_time(sums, len(positions)) + take_time(new, positions - start)
+        new = window_power(window, chunk.lengths, chunk.size, hop)
+        power = resize_time(power, len(positions)) + take_time(new, positions - start)
         start += chunk.lengths * hop
         ready = jnp.maximum(start + min(overhang, 0), 0)
         rest = (take_time(v, ready + jnp.arange(kept)) for v in (sums, power))
-        output = normalised(sums, power, window, JAX)[..., : chunk.size * hop]
+        output = divide_by_window_power(sums, power, window, JAX)[..., : chunk.size * hop]
         return (*rest, start - ready, begun | (chunk.lengths > 0)), Track(output, ready)
 
     def flush(state: Any) -> Track:
         sums, power, start, begun = state
-        rest = normalised(sums, power, cast(values, power.dtype), JAX)
+        rest = divide_by_window_power(sums, power, cast(values, power.dtype), JAX)
         return Track(rest, begun * jnp.maximum(start + overhang, 0))
 
-    waited = -(-(framing.left - min(overhang, 0)) // hop)
-    return make_stream(init, step, flush, waited, Fraction(hop), of_spectra=True)
+    delay = -(-(framing.left - min(overhang, 0)) // hop)
+    return make_stream(init, step, flush, delay, Fraction(hop), of_spectra=True)
 
 
 def pcen(
@@ -158,6 +216,25 @@ def pcen(
     b: ArrayLike | None = None,
 ) -> Stream:
     """`jaxdsp.pcen` as a stream of `(..., bins, frames)`.
+
+    Args:
+        sample_rate: The audio's sample rate in Hz.
+        hop_length: The samples between the frames of `S`.
+        gain: The strength of the gain control, at least 0.
+        bias: What is added before the compression; at least 0.
+        power: The compression, at least 0; 0 takes `log1p` instead.
+        time_constant: The smoother's time constant, in seconds.
+        eps: Keeps the gain finite in silence; above 0.
+        b: The smoother's coefficient from 0 to 1, in place of `time_constant`.
+
+    Returns:
+        A `Stream` with no latency.
+
+    See Also:
+        `melspectrogram` gives the bands.
+
+    References:
+        Y. Wang and others, "Trainable frontend for robust and far-field keyword spotting", 2017.
 
     Example:
         >>> dsp.stream.run(dsp.stream.pcen(16000, 160), np.ones((40, 7)), 2).shape

@@ -18,8 +18,10 @@ Example:
 import jaxdsp as _jaxdsp
 from jaxdsp import design
 from jaxdsp import presets as _presets
-from jaxdsp._core.hosting import namesakes as _namesakes
+from jaxdsp._boundary.hosting import add_host_functions as _add_host_functions
 from jaxdsp.host import augment, fft, losses, signal
 
 __all__ = ["augment", "design", "fft", "losses", "signal"]
-__all__ += _namesakes(globals(), _jaxdsp, _presets)
+# These are about compiling, which `host` never does.
+_JAX_ONLY = "batches", "bucketed", "build_info", "count_compilations", "pad_to_bucket"
+__all__ += _add_host_functions(globals(), _jaxdsp, _presets, skip=_JAX_ONLY)

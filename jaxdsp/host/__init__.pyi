@@ -11,11 +11,10 @@ from jaxdsp._analysis.events import Units
 from jaxdsp._analysis.onset import _N_FFT, OnsetOptions
 from jaxdsp._analysis.rhythm import _MAX_TEMPO, _SECONDS, _STD_BPM
 from jaxdsp._analysis.weighting import Layout
+from jaxdsp._boundary import Padded, Signal
+from jaxdsp._boundary.padded import HostKind, Weights
 from jaxdsp._convolution.convolution import Method, Mode
 from jaxdsp._core.dtypes import ArrayLike
-from jaxdsp._core.extension import PadMode
-from jaxdsp._core.framing import Center
-from jaxdsp._core.padded import HostKind, Padded, Signal
 from jaxdsp._core.windows import Window, WindowName
 from jaxdsp._design.response import freqz, freqz_sos, group_delay
 from jaxdsp._design.sections import Sections
@@ -23,7 +22,9 @@ from jaxdsp._design.steady_state import lfilter_zi, sosfilt_zi
 from jaxdsp._effects.rate import Bounds
 from jaxdsp._filters.time_varying import SvfMode
 from jaxdsp._filters.zero_phase import PadType
-from jaxdsp._kernels.kaiser import QualityName
+from jaxdsp._framing.extension import PadMode
+from jaxdsp._framing.framing import Center
+from jaxdsp._ops.resample.kaiser import QualityName
 from jaxdsp._presets.kaldi import FbankOptions, WindowType
 from jaxdsp._resampling.scipy_style import Extension
 from jaxdsp._spectral.cosine import Norm
@@ -172,11 +173,11 @@ def allpass_biquad(
 ) -> HostKind: ...
 @overload
 def allpole(
-    a: Signal, x: HostKind | ArrayLike, *, zi: None = None, threads: int = 1
+    a: Weights, x: HostKind | ArrayLike, *, zi: None = None, threads: int = 1
 ) -> HostKind: ...
 @overload
 def allpole(
-    a: Signal, x: HostKind | ArrayLike, *, zi: ArrayLike, threads: int = 1
+    a: Weights, x: HostKind | ArrayLike, *, zi: ArrayLike, threads: int = 1
 ) -> tuple[HostKind, np.ndarray]: ...
 def amplitude_to_db(
     S: HostKind | ArrayLike,
@@ -556,7 +557,7 @@ def lfilter(
 ) -> tuple[HostKind, np.ndarray]: ...
 @overload
 def linear_recurrence(
-    a: Signal, x: HostKind | ArrayLike, *, zi: None = None, threads: int = 1
+    a: Weights, x: HostKind | ArrayLike, *, zi: None = None, threads: int = 1
 ) -> HostKind: ...
 @overload
 def linear_recurrence(

@@ -1,6 +1,6 @@
 """The augmentations of `jaxdsp.augment` on NumPy arrays; see `jaxdsp.host`."""
 
 from jaxdsp import augment as _augment
-from jaxdsp._core.hosting import namesakes as _namesakes
+from jaxdsp._boundary.hosting import add_host_functions as _add_host_functions
 
-__all__ = _namesakes(globals(), _augment)
+__all__ = _add_host_functions(globals(), _augment)

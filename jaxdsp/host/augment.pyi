@@ -5,8 +5,9 @@ from typing import Literal
 import numpy as np
 
 from jaxdsp._augmenting.draws import Range
+from jaxdsp._boundary import Padded, Signal
+from jaxdsp._boundary.padded import HostKind
 from jaxdsp._core.dtypes import ArrayLike
-from jaxdsp._core.padded import HostKind, Padded, Signal
 
 __all__ = ["add_noise", "equalize", "gain", "pitch_shift", "reverb", "spec_augment", "speed"]
 

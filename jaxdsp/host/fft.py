@@ -1,6 +1,6 @@
 """The transforms of `jaxdsp.fft` on NumPy arrays; see `jaxdsp.host`."""
 
 from jaxdsp import fft as _fft
-from jaxdsp._core.hosting import namesakes as _namesakes
+from jaxdsp._boundary.hosting import add_host_functions as _add_host_functions
 
-__all__ = _namesakes(globals(), _fft)
+__all__ = _add_host_functions(globals(), _fft)

@@ -1,7 +1,7 @@
 # Written by `make stubs`.
 
+from jaxdsp._boundary.padded import HostKind
 from jaxdsp._core.dtypes import ArrayLike
-from jaxdsp._core.padded import HostKind
 from jaxdsp._spectral.cosine import Norm
 from jaxdsp.fft import next_fast_len
 

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxdsp._core.padded import Signal
+from jaxdsp._boundary import Signal
 
 __all__ = ["multi_resolution_stft", "multi_scale_mel", "si_sdr"]
 

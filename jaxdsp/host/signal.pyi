@@ -90,13 +90,14 @@ from scipy.signal import (
     zpk2tf,
 )
 
+from jaxdsp._boundary import Signal
+from jaxdsp._boundary.padded import HostKind, UnpaddedSignal
 from jaxdsp._convolution.convolution import Mode
 from jaxdsp._core.dtypes import ArrayLike
-from jaxdsp._core.extension import Continuation
-from jaxdsp._core.padded import HostKind, Signal
 from jaxdsp._core.windows import Window, WindowName
 from jaxdsp._design.sections import Sections
 from jaxdsp._filters.zero_phase import PadType
+from jaxdsp._framing.extension import Continuation
 from jaxdsp._resampling.scipy_style import Extension
 from jaxdsp._signal.convolution import Axes, Method
 from jaxdsp._signal.design import bessel, butter, cheby1, cheby2, ellip, firwin, iirnotch, iirpeak
@@ -322,7 +323,7 @@ def detrend(
 ) -> HostKind: ...
 def dlsim(
     system: Any,
-    u: ArrayLike,
+    u: UnpaddedSignal,
     t: ArrayLike | None = None,
     x0: ArrayLike | None = None,
     *,

@@ -18,7 +18,7 @@ from contract_table import CASES
 from support import assert_close, nan_padded, noise
 
 import jaxdsp as dsp
-from jaxdsp._core.boundary import run
+from jaxdsp._boundary import run
 
 # Their entries in the table do more than call the function.
 WRAPPED = ("losses.", "augment.speed", "trim", "lfilter[traced]", "split", "onset_d", "beat_track")

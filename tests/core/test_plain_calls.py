@@ -111,8 +111,8 @@ def test_the_methods_of_padded_compile_nothing(place, size):
 def test_it_takes_as_many_threads_as_jax(env):
     code = """
 import jaxdsp as dsp
-from jaxdsp._core import plain
-print(plain.runtime().threads, dsp.build_info()["threads"])
+from jaxdsp._runtime import plain
+print(plain.runtime_like_xla().threads, dsp.build_info()["threads"])
 """
     ours, theirs = run_python(code, **env).split()
     assert ours == theirs

@@ -124,7 +124,7 @@ def test_mistakes_name_the_clip(folder):
 def test_the_portable_backend_needs_neither_the_library_nor_jax(folder):
     script = """
 import sys, jax, numpy as np, jaxdsp as dsp
-from jaxdsp._kernels import library
+from jaxdsp._runtime import library
 library.load = None
 x = dsp.data.AudioSource(sys.argv[1], sample_rate=16000)[5]
 expected = 0.5 * np.sin(2 * np.pi * 600 / 16000 * np.arange(2560))

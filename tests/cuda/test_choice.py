@@ -12,7 +12,7 @@ from support import noise, on_path
 
 import jaxdsp as dsp
 from jaxdsp._cli.check_work import all_work
-from jaxdsp._kernels import library
+from jaxdsp._runtime import library
 from tools import stand_in
 
 pytestmark = pytest.mark.each_jax
@@ -53,10 +53,10 @@ RULE = {
     "33 sections": (lambda x: dsp.sosfilt(sections(33), x), set()),
     "learning 16": (slope_in_sections(16), {"cascade", "cascade_gradient"}),
     "learning 17": (slope_in_sections(17), {"cascade"}),
-    "n_fft 4096": (slope(lambda x: dsp.stft(x, 4096)), {"framed", "framed_adjoint"}),
+    "n_fft 4096": (slope(lambda x: dsp.stft(x, 4096)), {"stft", "stft_adjoint"}),
     "n_fft 4200": (slope(lambda x: dsp.stft(x, 4200)), set()),
     "n_fft 11 * 8": (lambda x: dsp.stft(x, 88), set()),
-    "a learned window": (slope(lambda x: dsp.stft(x, 8, window=x[0, :8])), {"framed"}),
+    "a learned window": (slope(lambda x: dsp.stft(x, 8, window=x[0, :8])), {"stft"}),
     "order 2": (lambda x: dsp.allpole(x[:, None].repeat(2, 1), x), {"allpole"}),
     "order 3": (lambda x: dsp.allpole(x[:, None].repeat(3, 1), x), set()),
     "complex order 1": (lambda x: dsp.linear_recurrence(1j * x, x), {"allpole"}),
@@ -67,7 +67,7 @@ RULE = {
     "96 to 6 kHz": (lambda x: dsp.resample(x, 96000, 6000), set()),
     "coprime rates": (lambda x: dsp.resample(x, 44101, 16000), set()),
     "an empty batch": (lambda x: dsp.stft(x[:0], 64), set()),
-    "6 batch axes": (lambda x: dsp.stft(x[(None,) * 5], 64), {"framed"}),
+    "6 batch axes": (lambda x: dsp.stft(x[(None,) * 5], 64), {"stft"}),
     "7 batch axes": (lambda x: dsp.stft(x[(None,) * 6], 64), set()),
 }
 KERNELS = set().union(*(kernels for _, kernels in RULE.values()))
@@ -92,7 +92,7 @@ def test_a_symbolic_size_takes_the_portable_path(called):
 @pytest.mark.parametrize("preset", ["whisper", "hifigan", "kaldi_fbank"])
 def test_a_front_end_with_its_logarithm_is_one_call(preset, called, monkeypatch):
     monkeypatch.setattr(jax.numpy, "log", None)
-    assert called(getattr(dsp.presets, preset)) == ["framed"]
+    assert called(getattr(dsp.presets, preset)) == ["stft"]
 
 
 @pytest.mark.parametrize(

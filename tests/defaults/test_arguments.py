@@ -11,7 +11,7 @@ from support import assert_close, noise, run_python, tone
 
 import jaxdsp as dsp
 from jaxdsp import signal, stream
-from jaxdsp._core.plain import aligned_empty
+from jaxdsp._core.memory import aligned_empty
 
 
 def test_a_script_written_for_scipy_runs(path):

@@ -7,8 +7,8 @@ import scipy.ndimage
 from support import assert_close, error_db, noise
 
 import jaxdsp as dsp
-from jaxdsp._core.runtime import JAX
-from jaxdsp._kernels.median import running_median
+from jaxdsp._ops.median.op import running_median
+from jaxdsp._runtime import JAX
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 6, 9, 17, 31, 32])

@@ -15,19 +15,20 @@ from support import assert_close, error_db, nan_padded, noise
 
 import jaxdsp as dsp
 from benchmarks.compiler_plan import launches_and_bytes
-from jaxdsp._core import extension
-from jaxdsp._core.extension import spliced
-from jaxdsp._core.track import Track
-from jaxdsp._kernels import follow, scan
-from jaxdsp._kernels.kernel import Kernel
+from jaxdsp._boundary import Track
+from jaxdsp._framing import extension
+from jaxdsp._framing.extension import splice_ends
+from jaxdsp._ops.follow.reference import policy_iteration
+from jaxdsp._ops.scan import BLOCK
+from jaxdsp._primitive import Kernel
 
 pytestmark = pytest.mark.each_jax
 
 
 def as_on(platform, fn, *args):
-    twin = Kernel.twin
+    chosen = Kernel.jax_implementation
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Kernel, "twin", lambda kernel, _: twin(kernel, platform))
+        patch.setattr(Kernel, "jax_implementation", lambda kernel, _: chosen(kernel, platform))
         return compiled_for("portable", fn, *args)(*args)
 
 
@@ -93,12 +94,12 @@ def test_a_tpus_stft(n_fft, hop, mode):
 def test_an_accelerators_padding_and_its_gradient(mode):
     clips = [noise(2, n, seed=n) for n in (40, 13, 2, 1)]
     data, lengths = nan_padded(clips, 41)
-    y, vjp = jax.vjp(jax.jit(lambda x: spliced(Track(x, lengths), 7, 5, mode)), data)
+    y, vjp = jax.vjp(jax.jit(lambda x: splice_ends(Track(x, lengths), 7, 5, mode)), data)
     (counts,) = vjp(jnp.ones_like(y))
     for row, count, clip in zip(np.asarray(y), np.asarray(counts), clips, strict=True):
         sources = np.pad(np.arange(clip.shape[-1]), (7, 5), mode)
         np.testing.assert_array_equal(row[:, : len(sources)], clip[:, sources])
-        np.testing.assert_array_equal(spliced(Track(clip, None), 7, 5, mode), clip[:, sources])
+        np.testing.assert_array_equal(splice_ends(Track(clip, None), 7, 5, mode), clip[:, sources])
         np.testing.assert_array_equal(count[0], np.bincount(sources, minlength=41))
 
 
@@ -110,7 +111,7 @@ def test_that_padding_reaches_as_far_as_its_users_read(name, monkeypatch):
     case = CASES[name]
     clips = [case.input(size=size, seed=size) for size in (case.size, case.size // 2 + 1, 3)]
     expected = [case.fn(clip) for clip in clips]
-    monkeypatch.setattr(extension, "_gathered", spliced)
+    monkeypatch.setattr(extension, "_gather_all", splice_ends)
     jax.clear_caches()
     rows = as_on("gpu", case.fn, dsp.Padded(*nan_padded(clips, case.size + 7))).unpad()
     jax.tree.map(functools.partial(assert_close, tolerance=case.tolerance), rows, expected)
@@ -185,9 +186,7 @@ def test_a_tpus_features_and_gradients_are_the_ffts():
 def test_the_follower_settles_in_few_rounds(recordings, attack, release, most):
     x, rate = recordings["198-209-0000.hq.ogg"]
     poles = (np.exp(-1 / max(time * rate, 0.01), dtype=np.float32) for time in (attack, release))
-    _, rounds = jax.jit(follow.policy_iteration, static_argnums=0)(
-        scan.LOOPED, abs(x), *poles, np.zeros(())
-    )
+    _, rounds = jax.jit(policy_iteration, static_argnums=0)(BLOCK, abs(x), *poles, np.zeros(()))
     assert rounds <= most
 
 

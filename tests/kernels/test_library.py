@@ -7,7 +7,7 @@ import pytest
 from support import noise, run_python
 
 import jaxdsp as dsp
-from jaxdsp._kernels import library
+from jaxdsp._runtime import library
 
 pytestmark = [pytest.mark.native, pytest.mark.usefixtures("on_cpu")]
 
@@ -52,7 +52,7 @@ def test_every_instruction_set_gives_the_right_numbers(isa):
 @pytest.mark.each_jax
 def test_the_path_is_chosen_at_lowering(path):
     text = jax.jit(dsp.presets.whisper).lower(noise(1000)).as_text()
-    assert ("custom_call @jaxdsp_framed" in text) == (path == "native")
+    assert ("custom_call @jaxdsp_stft" in text) == (path == "native")
     assert dsp.build_info()["backend"] == path
 
 
@@ -81,7 +81,7 @@ def test_misspelt_variables_are_errors(monkeypatch):
 
 @pytest.mark.each_jax
 @pytest.mark.parametrize(
-    "name", ["allpole", "cascade", "correlate", "fft", "framed", "recurrence", "resample_periodic"]
+    "name", ["allpole", "cascade", "correlate", "fft", "stft", "recurrence", "resample_periodic"]
 )
 def test_a_malformed_call_is_an_error_and_not_a_crash(name):
     call = jax.ffi.ffi_call(library.ffi_target(name), jax.ShapeDtypeStruct((3, 5), np.float32))

@@ -7,7 +7,7 @@ from support import assert_close, nan_padded, noise
 
 import jaxdsp as dsp
 from jaxdsp import augment
-from jaxdsp._kernels.threefry import integers, stream
+from jaxdsp._ops.threefry.op import integers, stream
 
 pytestmark = pytest.mark.each_jax
 KEYS = {

@@ -8,7 +8,7 @@ import pytest
 from support import assert_close, error_db, noise, tone
 
 import jaxdsp as dsp
-from jaxdsp._core.fractions import scaled
+from jaxdsp._core.fractions import scale_divmod
 
 RATES = [(600.615, 200), (100 * np.pi, 250.0), (1000, 1000.0001234), (0.1, 1 / 3)]
 
@@ -59,7 +59,7 @@ def test_traced_lengths_are_exact_for_the_largest_terms():
         (2**30, 2**30 - 3),
         *np.sort(rng.integers(2**24, 2**30, (3, 2))).tolist(),
     ]:
-        found = jax.jit(lambda n, up=up, down=down: scaled(n, up, down))(counts)
+        found = jax.jit(lambda n, up=up, down=down: scale_divmod(n, up, down))(counts)
         np.testing.assert_array_equal(found, np.divmod(counts.astype(np.int64) * up, down))
 
 

@@ -14,7 +14,7 @@ from support import assert_close, nan_padded, noise, run_python
 
 import jaxdsp as dsp
 from jaxdsp import signal
-from jaxdsp._signal.borrowed import BORROWED
+from jaxdsp._signal.scipy_names import SCIPY_NAMES
 
 pytestmark = pytest.mark.usefixtures("x64")
 SOS, BA = scipy.signal.butter(5, 0.2, output="sos"), scipy.signal.cheby1(3, 1, 0.3)
@@ -242,7 +242,7 @@ def test_a_high_order_fit_keeps_its_polynomial():
     assert_close(signal.savgol_filter(t**12, 1001, 12), t**12, 1e-10)
 
 
-@pytest.mark.parametrize("name", sorted(set(signal.__all__) - {*BORROWED, "sosfreqz"}))
+@pytest.mark.parametrize("name", sorted(set(signal.__all__) - {*SCIPY_NAMES, "sosfreqz"}))
 def test_arguments_and_defaults_are_scipys(name):
     def listed(module):
         parameters = inspect.signature(getattr(module, name)).parameters.values()
@@ -262,13 +262,13 @@ def test_every_name_of_scipy_is_ours_or_borrowed_or_listed_as_missing():
     def named(title):
         return set(re.findall(r"`(\w+)`", page.partition(f"**{title}")[2].partition("\n\n")[0]))
 
-    assert named("scipy's own") == set(BORROWED)
-    assert named("Ours") == set(signal.__all__) - set(BORROWED)
+    assert named("scipy's own") == set(SCIPY_NAMES)
+    assert named("Ours") == set(signal.__all__) - set(SCIPY_NAMES)
     assert named("Missing") & set(scipy.signal.__all__) == set(scipy.signal.__all__) - set(
         signal.__all__
     )
     for module in (signal, dsp.host.signal):
-        assert all(getattr(module, name) is getattr(scipy.signal, name) for name in BORROWED)
+        assert all(getattr(module, name) is getattr(scipy.signal, name) for name in SCIPY_NAMES)
         assert type(pickle.loads(pickle.dumps(sliding(module)))) is module.ShortTimeFFT
         with pytest.raises(AttributeError, match=r"import that one from scipy\.signal"):
             _ = module.wiener

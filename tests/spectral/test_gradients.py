@@ -45,7 +45,7 @@ def test_the_backward_pass_stores_no_frames():
     x = jnp.zeros(48000)
     _, pull = jax.vjp(lambda x: dsp.melspectrogram(x, 16000, 400, 40, n_mels=40), x)
     assert max(leaf.size for leaf in jax.tree.leaves(pull)) == x.size
-    assert "@jaxdsp_framed_adjoint" in jax.jit(pull).lower(jnp.zeros((40, 1201))).as_text()
+    assert "@jaxdsp_stft_adjoint" in jax.jit(pull).lower(jnp.zeros((40, 1201))).as_text()
 
 
 @pytest.mark.usefixtures("x64")

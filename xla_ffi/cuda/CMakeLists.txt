@@ -15,17 +15,16 @@ execute_process(COMMAND "${nvcc}" --dryrun -E "${CMAKE_BINARY_DIR}/empty.cu" ERR
 string(REGEX MATCH "INCLUDES=\"-I([^\"]*)/include\"" _ "${plan}")
 set(toolkit "${CMAKE_MATCH_1}")
 
-file(GLOB sources CONFIGURE_DEPENDS *.cu)
-file(GLOB headers CONFIGURE_DEPENDS *.h)
-list(APPEND headers
-  ../kernels/arguments.h ../kernels/basics.h ../kernels/butterflies.h ../kernels/framing.h)
+file(GLOB sources CONFIGURE_DEPENDS "${root}/ops/*/*.cu")
+file(GLOB headers CONFIGURE_DEPENDS "${root}/*/*.h" "${root}/ops/*/*.h")
+list_kernels(cuda_kernels.inc ${sources})
 foreach(source ${sources})
-  get_filename_component(name "${source}" NAME_WE)
+  string(REGEX REPLACE ".*/ops/(.*)/(.*)\\.cu" "\\1_\\2" name "${source}")
   add_custom_command(
     OUTPUT ${name}.o
     COMMAND "${nvcc}" -ccbin "${CMAKE_CXX_COMPILER}" -std=c++17 --expt-relaxed-constexpr
             -arch=compute_75 -code=${JAXDSP_CUDA_CODE} -O1 -compress-mode=size
-            -Xcompiler=-fPIC,-fvisibility=hidden
+            -Xcompiler=-fPIC,-fvisibility=hidden "-I${root}"
             $ENV{JAXDSP_NVCC_FLAGS} -c "${source}" -o ${name}.o
     DEPENDS "${source}" ${headers}
     VERBATIM)
@@ -38,4 +37,4 @@ add_library(jaxdsp_cuda MODULE handlers.cc ${objects})
 target_xla_handlers(jaxdsp_cuda)
 target_include_directories(jaxdsp_cuda SYSTEM PRIVATE "${toolkit}/include")
 target_link_libraries(jaxdsp_cuda PRIVATE "${JAXDSP_CUDART}" Threads::Threads ${CMAKE_DL_LIBS} rt)
-install(TARGETS jaxdsp_cuda LIBRARY DESTINATION jaxdsp/_kernels)
+install(TARGETS jaxdsp_cuda LIBRARY DESTINATION jaxdsp/_runtime)

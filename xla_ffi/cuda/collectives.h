@@ -3,18 +3,12 @@
 
 #include <cstring>
 
-#include "launch.h"
+#include "cuda/launch.h"
 
 namespace jaxdsp::gpu {
 
 constexpr unsigned kAllLanes = 0xffffffff;
 constexpr int kMostWarps = 16;
-
-// The maximum, which is NaN if either is.
-template <class T>
-JAXDSP_INLINE T larger(T a, T b) {
-  return a < b || b != b ? b : a;
-}
 
 // Combines the values of a warp, in a fixed order. Every lane gets the result.
 template <class T, class Combine>

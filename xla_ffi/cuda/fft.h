@@ -8,9 +8,9 @@
 // points apart, so those threads meet different banks.
 #pragma once
 
-#include "../kernels/butterflies.h"
-#include "launch.h"
-#include "rows.h"
+#include "cuda/launch.h"
+#include "cuda/rows.h"
+#include "fft/butterflies.h"
 
 namespace jaxdsp::gpu {
 

@@ -1,7 +1,7 @@
 // Presents each CUDA kernel to XLA as the FFI handler jaxdsp_cuda_<name>.
 
-#include "../xla_call.h"
-#include "kernels.h"
+#include "cuda/call.h"
+#include "runtime/xla_call.h"
 
 namespace jaxdsp::gpu {
 namespace {
@@ -25,12 +25,17 @@ auto binding() {
 }  // namespace jaxdsp::gpu
 
 // The trait lets XLA capture a call in a CUDA graph.
-#define JAXDSP_CUDA_HANDLER(name)                                                                  \
+#define JAXDSP_KERNEL(name)                                                                        \
+  namespace jaxdsp::gpu {                                                                          \
+  void name##_kernel(const Call& call);                                                            \
+  }                                                                                                \
   extern "C" [[gnu::visibility("default")]] XLA_FFI_Error* jaxdsp_cuda_##name(XLA_FFI_CallFrame*); \
-  XLA_FFI_DEFINE_HANDLER_SYMBOL(jaxdsp_cuda_##name, jaxdsp::gpu::handle<jaxdsp::gpu::name>,        \
+  XLA_FFI_DEFINE_HANDLER_SYMBOL(jaxdsp_cuda_##name,                                                \
+                                jaxdsp::gpu::handle<jaxdsp::gpu::name##_kernel>,                   \
                                 jaxdsp::gpu::binding(), {xla::ffi::Traits::kCmdBufferCompatible});
 
-JAXDSP_FOR_EACH_CUDA_KERNEL(JAXDSP_CUDA_HANDLER)
+#include "cuda_kernels.inc"
+#undef JAXDSP_KERNEL
 
 // The toolkit that built this library, as 1000 * major + 10 * minor.
 extern "C" [[gnu::visibility("default")]] int jaxdsp_cuda_version() { return CUDART_VERSION; }

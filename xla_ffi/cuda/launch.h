@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "kernels.h"
+#include "cuda/call.h"
 
 namespace jaxdsp::gpu {
 

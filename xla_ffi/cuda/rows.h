@@ -1,7 +1,7 @@
 // `Rows`, `Lengths` and `Batch` of arguments.h, in forms that can be passed to a kernel by value.
 #pragma once
 
-#include "kernels.h"
+#include "cuda/call.h"
 
 namespace jaxdsp::gpu {
 

@@ -2,7 +2,7 @@
 // threads hold a tile, and a block goes through a span of tiles one after another.
 #pragma once
 
-#include "launch.h"
+#include "cuda/launch.h"
 
 namespace jaxdsp::gpu {
 

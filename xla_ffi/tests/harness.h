@@ -8,7 +8,7 @@
 #include <random>
 #include <string>
 
-#include "../host.h"
+#include "runtime/host.h"
 
 using jaxdsp::Index;
 using Options = std::map<std::string, double>;
@@ -42,8 +42,3 @@ inline void expect(bool good, const std::string& what) {
   ++(good ? passed : failed);
   if (!good) std::printf("FAILED %s\n", what.c_str());
 }
-
-void test_definitions();
-void test_host_definitions();
-void test_music_definitions();
-void test_random_calls();

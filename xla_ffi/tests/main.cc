@@ -1,9 +1,7 @@
-#include "harness.h"
+#include "tests/operation_test.h"
 
 int main() {
-  test_definitions();
-  test_host_definitions();
-  test_music_definitions();
+  for (const OperationTest& test : operation_tests) test.check_definition();
   test_random_calls();
   std::printf("%d passed, %d failed\n", passed.load(), failed.load());
   return failed != 0;

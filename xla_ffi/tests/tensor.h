@@ -1,9 +1,13 @@
 // Arrays of noise to call kernels with, and the comparison of their results.
 #pragma once
 
-#include "harness.h"
+#include "tests/harness.h"
 
 using Complex = std::complex<double>;
+
+constexpr double kPi = 3.14159265358979323846;
+
+inline Complex root(Index k, Index n) { return std::polar(1.0, -2 * kPi * (k % n) / n); }
 
 template <class T>
 struct Tensor {

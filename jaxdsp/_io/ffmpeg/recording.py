@@ -15,8 +15,8 @@ from jaxdsp._io.ffmpeg.track import AudioTrack
 from jaxdsp._io.rates import resampled_blocks
 from jaxdsp._io.recording import ENDLESS, ChannelNames, Derived, Recording, sliced
 from jaxdsp._io.source import Source
-from jaxdsp._kernels.kaiser import KaiserSinc, Quality
-from jaxdsp._kernels.polyphase import Polyphase
+from jaxdsp._ops.resample.kaiser import KaiserSinc, Quality
+from jaxdsp._ops.resample.polyphase import Polyphase
 
 # Small enough to stay in the cache.
 _BLOCK_VALUES = 2**16

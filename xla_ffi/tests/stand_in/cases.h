@@ -1,11 +1,19 @@
 // Cases that hold the CUDA kernels against their definitions, computed plainly in double precision.
 #pragma once
 
+#include <array>
 #include <functional>
 
-#include "../../cuda/kernels.h"
-#include "../tensor.h"
+#include "cuda/call.h"
+#include "tests/tensor.h"
 
+namespace jaxdsp::gpu {
+#define JAXDSP_KERNEL(name) void name##_kernel(const Call& call);
+#include "cuda_kernels.inc"
+}  // namespace jaxdsp::gpu
+
+namespace gpu = jaxdsp::gpu;
+using jaxdsp::ceil_div;
 using Arrays = std::vector<jaxdsp::Array>;
 
 // All but the tables have one batch axis.
@@ -20,8 +28,12 @@ void send(const Request& request);
 
 // A case takes its number of rows. The first row is whole, and the others have random lengths.
 using Case = std::function<void(Index rows)>;
-std::vector<Case> recurrence_cases();
-std::vector<Case> transform_cases();
+inline std::vector<Case> all_cases;
+
+// Each operation's test_cuda.cc lists its cases in one of these.
+struct Registered {
+  Registered(std::initializer_list<Case> cases) { all_cases.insert(all_cases.end(), cases); }
+};
 
 inline Tensor<std::int32_t> random_lengths(Index rows, Index most) {
   Tensor<std::int32_t> lengths({rows});

@@ -48,7 +48,7 @@ namespace stand_in {
 
 // What a test can change.
 struct Settings {
-  std::string skipped_barrier;           // The end of its "file:line".
+  std::string skipped_barrier;           // Its "path:line".
   std::int64_t last_blocks = INT32_MAX;  // Each launch runs only so many, from the end of its grid.
   // Is given each launch's blocks, and the bytes of its arguments. Its error is the launch's.
   std::function<cudaError_t(unsigned, const std::vector<char>&)> on_launch;

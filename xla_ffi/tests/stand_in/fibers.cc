@@ -101,11 +101,7 @@ bool run_block() {
 }  // namespace
 
 bool wait_for_block(const char* site, bool vote) {
-  const std::string_view name = site, skipped = settings.skipped_barrier;
-  if (!skipped.empty() &&
-      name.substr(name.size() - std::min(name.size(), skipped.size())) == skipped) {
-    return vote;
-  }
+  if (settings.skipped_barrier == site) return vote;
   votes |= vote;
   wait_at(site);
   return verdict;

@@ -1,8 +1,8 @@
 // The CUDA kernels' own handlers, for XLA's CPU backend, and a way to count what they launch.
 #include <optional>
 
-#include "../../xla_call.h"
 #include "cuda_runtime.h"
+#include "runtime/xla_call.h"
 
 // The CPU backend has no stream to give.
 template <>
@@ -14,7 +14,7 @@ struct xla::ffi::CtxDecoding<xla::ffi::PlatformStream<cudaStream_t>> {
   }
 };
 
-#include "../../cuda/handlers.cc"
+#include "cuda/handlers.cc"
 
 namespace {
 
@@ -45,11 +45,11 @@ XLA_FFI_Error* count(XLA_FFI_Handler* handler, XLA_FFI_CallFrame* frame) {
 }  // namespace
 
 #define JAXDSP_EXPORT extern "C" [[gnu::visibility("default")]]
-#define JAXDSP_COUNTED(name)                                                     \
+#define JAXDSP_KERNEL(name)                                                      \
   JAXDSP_EXPORT XLA_FFI_Error* jaxdsp_counted_##name(XLA_FFI_CallFrame* frame) { \
     return count(jaxdsp_cuda_##name, frame);                                     \
   }
-JAXDSP_FOR_EACH_CUDA_KERNEL(JAXDSP_COUNTED)
+#include "cuda_kernels.inc"
 
 // Each returns its count, and starts it afresh.
 JAXDSP_EXPORT std::int64_t jaxdsp_take_launches() { return std::exchange(launches, 0); }

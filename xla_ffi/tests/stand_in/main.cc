@@ -9,7 +9,7 @@
 #include <list>
 #include <utility>
 
-#include "cases.h"
+#include "tests/stand_in/cases.h"
 
 namespace {
 
@@ -132,28 +132,31 @@ void run_after_damaged_calls(const Request& request) {
 
 void (*way)(const Request&) = run_once;
 
-// Every barrier in the source, as "/file:line".
+// Every barrier in the source, as "path:line".
 std::vector<std::string> barriers() {
   std::vector<std::string> sites;
-  for (const auto& entry : std::filesystem::directory_iterator(CUDA_SOURCES)) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(SOURCE_ROOT)) {
+    if (!entry.is_regular_file() || entry.path().parent_path().filename() == "stand_in") continue;
     std::ifstream file(entry.path());
     int number = 1;
     for (std::string line; std::getline(file, line); ++number) {
       if (line.find("__syncthreads") == std::string::npos) continue;
-      sites.push_back("/" + entry.path().filename().string() + ":" + std::to_string(number));
+      sites.push_back(entry.path().string() + ":" + std::to_string(number));
     }
   }
   return sites;
 }
 
-// Runs in a child, since a race may end in a stray access.
-bool fails_without(const std::string& barrier, const std::vector<Case>& cases) {
+// Runs in a child, since a race may end in a stray access. A race need not show in every order,
+// so the cases are run for several rounds.
+bool fails_without(const std::string& barrier, const std::vector<Case>& cases, int rounds) {
   std::fflush(stdout);
   if (fork() == 0) {
     close(STDOUT_FILENO), close(STDERR_FILENO);
     stand_in::settings.skipped_barrier = barrier;
     failed = 0, way = run_once;
-    for (std::size_t i = 0; i < cases.size() && !failed; ++i) cases[i](kRows);
+    for (std::size_t i = 0; i < rounds * cases.size() && !failed; ++i)
+      cases[i % cases.size()](kRows);
     _exit(failed != 0);
   }
   int status = 0;
@@ -166,27 +169,25 @@ bool fails_without(const std::string& barrier, const std::vector<Case>& cases) {
 void send(const Request& request) { way(request); }
 
 int main() {
-  std::vector<Case> cases = recurrence_cases();
-  for (const Case& one : transform_cases()) cases.push_back(one);
-
   std::map<std::string, std::vector<Case>> cases_at;
   way = run_twice;
-  for (const Case& one : cases) {
+  for (const Case& one : all_cases) {
     one(kRows);
     for (const std::string site : std::exchange(stand_in::barriers_met, {})) {
-      cases_at[site.substr(site.rfind('/'))].push_back(one);
+      cases_at[site].push_back(one);
     }
   }
   way = run_far;
-  for (const Case& one : cases) one(1);
+  for (const Case& one : all_cases) one(1);
   way = run_after_damaged_calls;
-  for (const Case& one : cases) one(1);
+  for (const Case& one : all_cases) one(1);
   expect(2 * refused > damaged, "most damaged calls are refused");
 
   const std::vector<std::string> sites = barriers();
-  expect(!sites.empty() && !fails_without("none", cases), "a child passes with all barriers");
+  expect(!sites.empty() && !fails_without("none", all_cases, 1),
+         "a child passes with all barriers");
   for (const std::string& site : sites) {
-    expect(fails_without(site, cases_at[site]), "no case needs the barrier at " + site);
+    expect(fails_without(site, cases_at[site], 10), "no case needs the barrier at " + site);
   }
   std::printf("%d passed, %d failed; %zu barriers were taken out in turn\n", passed.load(),
               failed.load(), sites.size());

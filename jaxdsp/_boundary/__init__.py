@@ -1,0 +1,7 @@
+"""Where a caller's arrays come in as `Track`s, and where results go back to the caller."""
+
+from jaxdsp._boundary.audio import check_time_is_last
+from jaxdsp._boundary.calls import as_operand, as_track, compile_body, run
+from jaxdsp._boundary.hosting import answers_in_kind
+from jaxdsp._boundary.padded import Kind, Padded, Signal, SignalKind, with_rank
+from jaxdsp._boundary.track import Track

@@ -1,0 +1,1 @@
+"""Cutting signals into frames and blocks, and extending them past their ends."""

@@ -1,1 +1,0 @@
-"""JAX primitives, each with a native call and a portable twin."""

@@ -1,0 +1,1 @@
+"""Direct correlation of each row with its own taps, which is behind the FIR filters."""

@@ -1,0 +1,1 @@
+"""The discrete Fourier transform along the last axis, for `fft`, `hilbert` and convolution."""

@@ -1,0 +1,1 @@
+"""A histogram of the stronger half of each row's peaks, from which a tuning is estimated."""
