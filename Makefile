@@ -39,9 +39,9 @@ DEVICE_SETTINGS = PYTHONPATH=$(CUDA_BUILD)/installed XLA_PYTHON_CLIENT_PREALLOCA
   JAXDSP_BACKEND=portable
 ON_DEVICE = $(DEVICE_SETTINGS) $(PYTHON)
 RESULTS ?= build/results
-DEVICE_TESTS := $(addprefix tests/,kernels filters test_contract.py spectral resampling analysis \
-  effects test_augment.py test_losses.py test_main_job.py test_presets.py test_stream.py \
-  signal test_extractors.py test_long_signals.py test_complex.py test_scale.py)
+DEVICE_TESTS := $(addprefix tests/,ops filters test_contract.py spectral resampling analysis \
+  effects augmenting test_losses.py test_main_job.py presets streaming signal framing \
+  test_complex.py test_scale.py)
 
 # Autotuning would take most of the time, and only chooses between equivalent kernels.
 define test_on_device
@@ -96,7 +96,7 @@ test-aarch64 test-ppc64le: test-%: $(BIN)/pip
 	qemu-$*-static build/$*/kernels_test
 
 # The Python package there. That needs mmdebstrap as well, and takes some minutes.
-test-aarch64-python: ARGS ?= tests/test_main_job.py tests/kernels/test_library.py
+test-aarch64-python: ARGS ?= tests/test_main_job.py tests/runtime/test_library.py
 test-aarch64-python: $(BIN)/pip
 	PIP=$(BIN)/pip tools/emulate_aarch64.sh $(ARGS)
 
@@ -145,7 +145,8 @@ bench-torch: $(VENV)/.torch
 	$(BIN)/pip install --quiet --no-build-isolation torchlpc
 	$(MAKE) bench
 
-notebooks: $(VENV)/.test
+# Flax may hold JAX back, so give this a VENV of its own.
+notebooks: $(VENV)/.flax
 	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
 # The site, in build/site. Any warning fails it, such as one for a broken link.

@@ -17,11 +17,11 @@ from typing_extensions import TypeVar
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._io.atomic import replacing
-from jaxdsp._io.channels import layout_of, selected
+from jaxdsp._io.channels import layout_of, select_channels
 from jaxdsp._io.decoders import open_recording
 from jaxdsp._io.encoding import Encoding, format_of
-from jaxdsp._io.rates import resampled, resampled_blocks
-from jaxdsp._io.recording import ENDLESS, regrouped
+from jaxdsp._io.rates import resample_array, resample_blocks
+from jaxdsp._io.recording import ENDLESS, regroup_blocks
 from jaxdsp._io.source import File, PathLike, name_of
 from jaxdsp._resampling.resample import checked_filter
 
@@ -71,8 +71,8 @@ def load(
     """Decodes a file. If it is cut short or damaged, you get what is there and a warning.
 
     Args:
-        path: A path, a file's bytes, or a binary file object, which is read from its start and
-            left where it was. The format is recognised by content.
+        path: A path, a file's bytes, or a binary file object, which is read from its start and left
+            where it was. The format is recognised by content.
         sample_rate: A rate to `resample` to, after cutting; by default the file's own.
         mono: Whether to average the channels into one. If they cancel, you get a warning.
         channel: The number of one channel to take instead, from 0.
@@ -87,6 +87,9 @@ def load(
         OSError: The file cannot be opened.
         ValueError: It is not audio, changes its rate or channels, or is a damaged FLAC.
 
+    See Also:
+        `blocks` reads a long file in parts, and `info` reads only its facts.
+
     Example:
         >>> dsp.io.save("tone.flac", np.zeros((2, 44100)), 44100)
         >>> x, rate = dsp.io.load("tone.flac", sample_rate=16000, mono=True)
@@ -99,7 +102,7 @@ def load(
     if dtype is not np.float32:
         dtype = checks.choice("dtype", np.dtype(dtype).name, ("float32", "float64"))
     with open_recording(path) as opened:
-        recording = selected(opened, mono, channel)
+        recording = select_channels(opened, mono, channel)
         rate = recording.sample_rate
         limit = ENDLESS if duration is None else round(duration * rate)
         x = recording.whole(dtype, round(offset * rate), limit)
@@ -107,7 +110,9 @@ def load(
         checks.warn(loss)
     if target is None or target == rate:
         return x, rate
-    return np.require(resampled(x, checked_filter(rate, target, "high")), dtype, ["C", "W"]), target
+    return np.require(
+        resample_array(x, checked_filter(rate, target, "high")), dtype, ["C", "W"]
+    ), target
 
 
 def blocks(
@@ -121,7 +126,8 @@ def blocks(
     """Decodes a file of any length in bounded memory. Joined, the blocks are what `load` gives.
 
     Args:
-        path: As in `load`. It is opened when the first block is asked for.
+        path: A path, a file's bytes, or a binary file object. It is opened when the first block is
+            asked for.
         block_size: The frames in each block but the last, after resampling.
         sample_rate: A rate to `resample` to; by default the file's own, which `info` gives.
         mono: Whether to average the channels into one.
@@ -129,6 +135,9 @@ def blocks(
 
     Yields:
         float32 arrays of shape `(channels, frames)`.
+
+    See Also:
+        `load` reads it whole.
 
     Example:
         >>> dsp.io.save("tone.flac", np.zeros((2, 44100)), 44100)
@@ -145,12 +154,12 @@ def _blocks(
     path: File, size: int, target: float | None, mono: bool, channel: int | None
 ) -> Iterator[np.ndarray]:
     with open_recording(path) as opened:
-        recording = selected(opened, mono, channel)
+        recording = select_channels(opened, mono, channel)
         parts = recording.blocks(np.float32)
         if target not in (None, recording.sample_rate):
-            parts = resampled_blocks(parts, checked_filter(recording.sample_rate, target, "high"))
+            parts = resample_blocks(parts, checked_filter(recording.sample_rate, target, "high"))
         try:
-            yield from regrouped(parts, size)
+            yield from regroup_blocks(parts, size)
         finally:
             for loss in recording.losses:
                 checks.warn(loss)
@@ -158,6 +167,15 @@ def _blocks(
 
 def info(path: File) -> Info:
     """Describes a file, with the length that `load` gives, and decodes as little as it can.
+
+    Args:
+        path: A path, a file's bytes, or a binary file object.
+
+    Returns:
+        An `Info`.
+
+    See Also:
+        `load` decodes the file.
 
     Example:
         >>> dsp.io.save("tone.wav", np.zeros(8000, np.float32), 16000)
@@ -193,6 +211,9 @@ def save(
             floats where the format has them, and 24 bits in FLAC. An integer encoding refuses
             samples beyond full scale instead of clipping them.
         format: A suffix such as "flac", in place of the name's own.
+
+    See Also:
+        `load` reads it back.
 
     Example:
         >>> dsp.io.save("quiet.wav", np.full(4, 0.25), 8000, subtype="PCM_16")

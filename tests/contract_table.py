@@ -30,6 +30,8 @@ class Case:
     smooth: bool = True  # Whether finite differences can check its derivatives.
     hides_nan: bool = False  # Whether it rests on positions, which cannot be NaN.
     full_scale: bool = False  # Whether it refuses integers.
+    kernel: bool = False  # Whether it stands for a kernel, and so is always checked every way.
+    cuda: bool = False  # Whether it stands for a CUDA kernel.
     # What is lowered for accelerators instead, if `fn` takes frames where users pass samples.
     of_samples: Callable | None = None
     shortest: int = 0  # The fewest samples at which a clip alone is treated as a row of a batch is.
@@ -65,11 +67,11 @@ def features(fn, **options):
     return Case(fn, **{"core": (9,), "size": 40, "values": "positive"} | options)
 
 
-def against_echo(dsp, loss):
-    return Case(lambda x: loss(x, dsp.lfilter([1, 0.5], 1, x)))
+def against_echo(dsp, loss, **options):
+    return Case(lambda x: loss(x, dsp.lfilter([1, 0.5], 1, x)), **options)
 
 
-def against_chirp(loss):
+def against_chirp(loss, **options):
     def fn(x):
         if not hasattr(data := values(x), "shape"):
             return loss(x, x)  # The contract checks that this is refused.
@@ -77,7 +79,7 @@ def against_chirp(loss):
         times = xp.arange(data.shape[-1], dtype=np.float32)
         return loss(x, xp.broadcast_to(times * times % 23 / 8 - 1, data.shape))
 
-    return Case(fn)
+    return Case(fn, **options)
 
 
 def pooled(y):
@@ -139,20 +141,22 @@ def keyless(dsp):
         "istft[complex]": features(lambda x: dsp.istft(x, onesided=False), values="complex"),
         "fft.fft": Case(lambda x: dsp.fft.fft(x, 310), values="complex"),
         "fft.ifft": Case(lambda x: dsp.fft.ifft(x, 97, norm="ortho"), values="complex"),
-        "fft.rfft": Case(lambda x: dsp.fft.rfft(x, 256)),
+        "fft.rfft": Case(lambda x: dsp.fft.rfft(x, 256), kernel=True),
         "fft.rfft[bins]": features(lambda x: dsp.fft.rfft(x, axis=-2)),
         "fft.irfft": Case(lambda x: dsp.fft.irfft(x, 64), values="complex", size=40),
-        "stft": Case(lambda x: dsp.stft(x, 40, 16, pad_mode="reflect")),
+        "stft": Case(lambda x: dsp.stft(x, 40, 16, pad_mode="reflect"), cuda=True),
         "spectrogram": Case(lambda x: dsp.spectrogram(x, 33, 10, power=1.0, center=False)),
-        "melspectrogram": Case(lambda x: dsp.melspectrogram(x, 16000, 64, 20, n_mels=8)),
+        "melspectrogram": Case(
+            lambda x: dsp.melspectrogram(x, 16000, 64, 20, n_mels=8), kernel=True, cuda=True
+        ),
         "power_to_db": features(lambda x: dsp.power_to_db(x, ref=np.max, top_db=15.0)),
         "amplitude_to_db": features(lambda x: dsp.amplitude_to_db(x, ref=np.mean)),
         "db_to_power": features(dsp.db_to_power),
         "db_to_amplitude": features(lambda x: dsp.db_to_amplitude(x, ref=2.0)),
-        "presets.whisper": Case(dsp.presets.whisper, size=900),
+        "presets.whisper": Case(dsp.presets.whisper, size=900, kernel=True, cuda=True),
         "presets.whisper[pad_to]": Case(lambda x: dsp.presets.whisper(x, pad_to=800), size=900),
         "presets.kaldi_fbank": Case(
-            lambda x: dsp.presets.kaldi_fbank(x, 4000, num_mel_bins=8, use_energy=True)
+            lambda x: dsp.presets.kaldi_fbank(x, 4000, num_mel_bins=8, use_energy=True), cuda=True
         ),
         "presets.kaldi_mfcc": Case(
             lambda x: dsp.presets.kaldi_mfcc(x, 4000, num_mel_bins=13, snip_edges=False)
@@ -183,7 +187,7 @@ def keyless(dsp):
         ),
         "fft.dct": features(lambda x: dsp.fft.dct(x, axis=-2)),
         "fft.idct": Case(lambda x: dsp.fft.idct(x, n=50)),
-        "istft": features(lambda x: dsp.istft(x, hop_length=5), values="complex"),
+        "istft": features(lambda x: dsp.istft(x, hop_length=5), values="complex", kernel=True),
         "griffinlim": features(lambda x: dsp.griffinlim(x, n_iter=2), tolerance=1e-3, smooth=False),
         "frame": Case(lambda x: dsp.frame(x, 20, 7)),
         "overlap_add": features(lambda x: dsp.overlap_add(x, 4)),
@@ -198,11 +202,13 @@ def keyless(dsp):
             lambda x, y: dsp.losses.multi_resolution_stft(
                 x, y, fft_sizes=[32], hop_sizes=[9], win_lengths=[20]
             ),
+            kernel=True,
         ),
         "losses.multi_resolution_stft[fixed target]": against_chirp(
             lambda x, y: dsp.losses.multi_resolution_stft(
                 x, y, fft_sizes=[32], hop_sizes=[9], win_lengths=[20]
             ),
+            kernel=True,
         ),
         "losses.multi_scale_mel": against_echo(
             dsp, lambda x, y: dsp.losses.multi_scale_mel(x, y, 16000, win_lengths=[64], n_mels=[6])
@@ -220,7 +226,7 @@ def keyless(dsp):
         ),
         "sosfilt": Case(lambda x: dsp.sosfilt(SOS, x)),
         "lfilter": Case(lambda x: dsp.lfilter(*BA, x)),
-        "lfilter[fir]": Case(lambda x: dsp.lfilter(np.hanning(21), 1, x)),
+        "lfilter[fir]": Case(lambda x: dsp.lfilter(np.hanning(21), 1, x), kernel=True),
         "biquad": Case(lambda x: dsp.biquad(x, 1, 0.5, 0.2, 2, -0.3, 0.4)),
         "lowpass_biquad": Case(lambda x: dsp.lowpass_biquad(x, 16000, 1000.0)),
         "highpass_biquad": Case(lambda x: dsp.highpass_biquad(x, 16000, 60.0)),
@@ -233,19 +239,23 @@ def keyless(dsp):
         "treble_biquad": Case(lambda x: dsp.treble_biquad(x, 16000, -6.0)),
         "deemph_biquad": Case(lambda x: dsp.deemph_biquad(x, 44100)),
         "riaa_biquad": Case(lambda x: dsp.riaa_biquad(x, 48000)),
-        "sosfiltfilt": Case(lambda x: dsp.sosfiltfilt(SOS, x)),
+        "sosfiltfilt": Case(lambda x: dsp.sosfiltfilt(SOS, x), kernel=True, cuda=True),
         "filtfilt": Case(lambda x: dsp.filtfilt(np.hanning(7), 1, x, padtype="even")),
         "preemphasis": Case(dsp.preemphasis),
         "deemphasis": Case(dsp.deemphasis),
         "linear_recurrence": Case(lambda x: dsp.linear_recurrence(0.9, x)),
-        "allpole": Case(lambda x: dsp.allpole([[-1.0], [0.5]], x)),
-        "svf": Case(lambda x: dsp.svf(x, 16000, 900.0, 2.0, mode="highpass")),
-        "lpc": Case(lambda x: dsp.lpc(x, order=4)),
+        "allpole": Case(lambda x: dsp.allpole([[-1.0], [0.5]], x), cuda=True),
+        "svf": Case(
+            lambda x: dsp.svf(x, 16000, 900.0, 2.0, mode="highpass"), kernel=True, cuda=True
+        ),
+        "lpc": Case(lambda x: dsp.lpc(x, order=4), kernel=True),
         "envelope": Case(lambda x: dsp.envelope(x, 1000), open_loops=1),
-        "compressor": Case(lambda x: dsp.compressor(x, 1000, threshold=-6.0), open_loops=1),
+        "compressor": Case(
+            lambda x: dsp.compressor(x, 1000, threshold=-6.0), open_loops=1, kernel=True, cuda=True
+        ),
         "decimate": Case(lambda x: dsp.decimate(x, 3, zero_phase=False)),
         "resample_poly": Case(lambda x: dsp.resample_poly(x, 3, 2, padtype="line")),
-        "resample": Case(lambda x: dsp.resample(x, 44100, 16000)),
+        "resample": Case(lambda x: dsp.resample(x, 44100, 16000), kernel=True, cuda=True),
         "resample[coprime]": Case(lambda x: dsp.resample(x, 16000, 16001), gathers=True),
         "resample[same]": Case(lambda x: dsp.resample(x, 16000, 16000)),
         "loudness": Case(lambda x: dsp.loudness(x, 1000), core=(2,), size=1100),
@@ -278,6 +288,7 @@ def keyless(dsp):
         "spectral_contrast": Case(
             lambda x: dsp.spectral_contrast(x, 32, 32, 16, fmin=3, n_bands=2, quantile=0.3),
             gathers=True,
+            kernel=True,
         ),
         "chroma_cqt": Case(
             lambda x: dsp.chroma_cqt(
@@ -287,7 +298,10 @@ def keyless(dsp):
         ),
         "pyin": Case(lambda x: dsp.pyin(x, 16, 64, **FEW_PITCHES)[2], loop=6251, gathers=True),
         "pyin[pitch]": Case(
-            lambda x: dsp.pyin(x, 16, 64, **FEW_PITCHES, fill_na=0.0)[0], loop=6251, gathers=True
+            lambda x: dsp.pyin(x, 16, 64, **FEW_PITCHES, fill_na=0.0)[0],
+            loop=6251,
+            gathers=True,
+            kernel=True,
         ),
         "tempo": Case(lambda x: dsp.tempo(**envelope(x, 25), ac_size=1, max_tempo=None)),
         "onset_detect": Case(
@@ -301,6 +315,7 @@ def keyless(dsp):
             of_samples=lambda x: pooled(dsp.beat_track(x, 16000, 512, units="time")[1]),
             loop=196,  # Its frames.
             gathers=True,
+            kernel=True,
         ),
         "split": Case(
             lambda x: pooled(in_seconds(dsp.split(x, top_db=5, frame_length=8, hop_length=4), x)),
@@ -310,7 +325,7 @@ def keyless(dsp):
         "cqt": Case(lambda x: dsp.cqt(x, 16, 16, fmin=1, n_bins=6, bins_per_octave=3)),
         "hpss": Case(lambda x: dsp.hpss(x, 32, kernel_size=3)[0], smooth=False, gathers=True),
         "hpss_spectrogram": features(
-            lambda x: dsp.hpss_spectrogram(x, kernel_size=(5, 3))[1], gathers=True
+            lambda x: dsp.hpss_spectrogram(x, kernel_size=(5, 3))[1], gathers=True, kernel=True
         ),
         "mu_compress": Case(lambda x: dsp.mu_compress(x, mu=7, quantize=False)),
         "mu_expand": Case(dsp.mu_expand),
@@ -319,7 +334,10 @@ def keyless(dsp):
             lambda x: dsp.phase_vocoder(x, 0.75), values="complex", gathers=True
         ),
         "phase_vocoder[unlocked]": features(
-            lambda x: dsp.phase_vocoder(x, 0.75, phase_lock=False), values="complex", gathers=True
+            lambda x: dsp.phase_vocoder(x, 0.75, phase_lock=False),
+            values="complex",
+            gathers=True,
+            kernel=True,
         ),
         "time_stretch": Case(
             lambda x: dsp.time_stretch(x, 1.25, n_fft=32), tolerance=2e-4, gathers=True
@@ -387,6 +405,7 @@ def like_scipy(signal):
             lambda x: pooled(signal.find_peaks(x, 0, distance=4, width=1, size=9)[1]["widths"]),
             open_loops=1,
             **searches,
+            kernel=True,
         ),
         "peak_prominences": Case(lambda x: at_peaks(x, signal.peak_prominences), **searches),
         "peak_widths": Case(lambda x: at_peaks(x, signal.peak_widths), **searches),
@@ -400,7 +419,7 @@ def fixed(augment, key):
         "augment.add_noise": Case(lambda x: augment.add_noise(key, x, 3.0, noise=np.ones(7))),
         "augment.reverb": Case(lambda x: augment.reverb(key, x, 200, impulse_responses=noise(40))),
         "augment.equalize": Case(
-            lambda x: augment.equalize(key, x, 16000, 6.0, bands=1, Q=2.0, fmin=900, fmax=900)
+            lambda x: augment.equalize(key, x, 16000, 6.0, bands=1, Q=2.0, fmin=900, fmax=900),
         ),
         "augment.speed": Case(lambda x: augment.speed(key, x, 1.25)),
         "augment.speed[choice]": Case(lambda x: augment.speed(key, x, {1.25})),
@@ -413,18 +432,20 @@ def fixed(augment, key):
 CASES = keyless(dsp) | {
     # Its slow form, for poles that cluster, takes a step for each block of 256 samples.
     "lfilter[traced]": Case(
-        lambda x: jax.jit(lambda b, a: dsp.lfilter(b, a, x))(*np.float32(BA)), loop=391
+        lambda x: jax.jit(lambda b, a: dsp.lfilter(b, a, x))(*np.float32(BA)), loop=391, kernel=True
     ),
     "augment.gain": Case(keyed(dsp.augment.gain)),
     "augment.add_noise": Case(keyed(dsp.augment.add_noise)),
     "augment.reverb": Case(keyed(dsp.augment.reverb, 200)),
-    "augment.equalize": Case(keyed(dsp.augment.equalize, 16000, bands=2)),
-    "augment.speed": Case(keyed(dsp.augment.speed, then=pooled), gathers=True),
+    "augment.equalize": Case(keyed(dsp.augment.equalize, 16000, bands=2), kernel=True, cuda=True),
+    "augment.speed": Case(keyed(dsp.augment.speed, then=pooled), gathers=True, kernel=True),
     "augment.speed[choice]": Case(keyed(dsp.augment.speed, (0.8, 1, 1.25), then=pooled)),
     "augment.pitch_shift": Case(
         keyed(dsp.augment.pitch_shift, 16000, n_fft=32), tolerance=2e-4, gathers=True
     ),
-    "augment.spec_augment": features(keyed(dsp.augment.spec_augment, core=2, freq_width=3)),
+    "augment.spec_augment": features(
+        keyed(dsp.augment.spec_augment, core=2, freq_width=3), kernel=True
+    ),
 }
 ON_HOST = keyless(types.SimpleNamespace(**vars(dsp.host), presets=dsp.host))
 ON_HOST |= fixed(dsp.host.augment, 0)
@@ -434,17 +455,8 @@ ON_HOST["augment.spec_augment"] = features(
 )
 
 # Between them these reach every kernel, and so every use of JAX's extension points.
-EACH_KERNEL = {
-    *("fft.rfft", "melspectrogram", "istft", "sosfiltfilt", "lfilter[traced]", "lfilter[fir]"),
-    *("svf", "compressor", "resample", "hpss_spectrogram", "augment.equalize", "augment.speed"),
-    *("phase_vocoder[unlocked]", "lpc", "augment.spec_augment", "signal.find_peaks"),
-    *("spectral_contrast", "pyin[pitch]", "beat_track", "presets.whisper"),
-    *("losses.multi_resolution_stft", "losses.multi_resolution_stft[fixed target]"),
-}
-EACH_CUDA_KERNEL = {
-    *("sosfiltfilt", "augment.equalize", "stft", "melspectrogram", "presets.whisper"),
-    *("presets.kaldi_fbank", "allpole", "svf", "compressor", "resample"),
-}
+EACH_KERNEL = {name for name, case in CASES.items() if case.kernel}
+EACH_CUDA_KERNEL = {name for name, case in CASES.items() if case.cuda}
 # The whole contract is run once for each distinct body, under the names on the left. Those on the
 # right run such a body with other settings, or only chain bodies, and get the short contract.
 VARIANTS = {

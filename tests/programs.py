@@ -7,9 +7,12 @@ import shutil
 
 import jax
 import numpy as np
+import pytest
 from jax.extend.core import jaxpr_as_fun
 from jax.extend.mlir import ir
 from support import on_path
+
+from jaxdsp._primitive import Kernel
 
 # `make test-gpu` names "portable" and "cuda" in turn. It has none of the CPU's kernels.
 PATHS = os.environ.get("JAXDSP_TEST_PATHS", "native portable").split()
@@ -80,3 +83,15 @@ def beyond_a_tpu(lowered):
 
     lowered.compiler_ir().operation.walk(visit)
     return found
+
+
+def as_on(platform, fn, *args):
+    """Runs what a "gpu" or a "tpu" is given in plain JAX, on whatever device is here."""
+    chosen = Kernel.jax_implementation
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Kernel, "jax_implementation", lambda kernel, _: chosen(kernel, platform))
+        return compiled_for("portable", fn, *args)(*args)
+
+
+def text_for(platform, fn, *args):
+    return jax.jit(fn).trace(*args).lower(lowering_platforms=(platform,)).as_text()

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import chex
 import jax
 import numpy as np
 import pytest
@@ -38,6 +39,16 @@ def assert_close(actual, expected, tolerance=1e-5):
     assert actual.shape == expected.shape
     scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * scale, equal_nan=False)
+
+
+def assert_trees_close(actual, expected, tolerance=1e-5):
+    """`assert_close` for each leaf."""
+    chex.assert_trees_all_equal_shapes(actual, expected)
+    leaves = [list(map(np.asarray, jax.tree.leaves(tree))) for tree in (actual, expected)]
+    for ours, theirs in zip(*leaves, strict=True):
+        assert not np.isnan(ours).any()
+        scale = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
+        chex.assert_trees_all_close(ours, theirs, rtol=0, atol=tolerance * scale)
 
 
 def nan_padded(clips, size):

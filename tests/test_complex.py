@@ -6,7 +6,7 @@ import pytest
 import scipy.signal
 from contract_table import BA, CASES, SOS, TURNED_SOS, fixed, values
 from jax.test_util import check_grads
-from support import assert_close, error_db, noise
+from support import assert_close, assert_trees_close, error_db, noise
 
 import jaxdsp as dsp
 from jaxdsp import stream
@@ -41,7 +41,7 @@ def test_complex_baseband_has_scipys_values(path):
     x = np.exp(2j * np.pi * 0.01 * np.arange(2000)).astype(np.complex64)
     assert_close(dsp.sosfilt(SOS, x), scipy.signal.sosfilt(SOS, x))
     assert_close(dsp.resample_poly(x, 3, 7), scipy.signal.resample_poly(x, 3, 7))
-    jax.tree.map(assert_close, dsp.welch(x), scipy.signal.welch(x, return_onesided=False))
+    assert_trees_close(dsp.welch(x), scipy.signal.welch(x, return_onesided=False))
 
 
 def by_sample(a, x):

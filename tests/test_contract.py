@@ -33,7 +33,7 @@ from programs import (
     loop_bounds,
     traced_once,
 )
-from support import assert_close, nan_padded, on_path, run_python
+from support import assert_close, assert_trees_close, nan_padded, on_path, run_python
 
 import jaxdsp as dsp
 
@@ -167,7 +167,7 @@ def test_padded_rows_equal_their_clips(case, forms):
         # Traced lengths are clamped.
         wild, _ = run(np.nan_to_num(data), np.array([2**31 - 1, lengths[1], -5], np.int32))
         tame, _ = run(np.nan_to_num(data), np.array([case.size + 7, lengths[1], 0], np.int32))
-        jax.tree.map(functools.partial(assert_close, tolerance=1e-6), wild, tame)
+        assert_trees_close(wild, tame, 1e-06)
 
 
 @pytest.mark.whole_contract

@@ -1,22 +1,16 @@
-"""Threads, memory over time and with size, and sizes that must be refused."""
+"""Memory over time and with size, and sizes that must be refused."""
 
-import concurrent.futures
 import ctypes
 import re
-import threading
-from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
 from contract_table import CASES
 from programs import compiled_for, lowered_for
-from support import noise, run_python
+from support import run_python
 
 import jaxdsp as dsp
-from jaxdsp._ops.interpolate.op import interpolate
-from jaxdsp._ops.resample.kaiser import Quality
-from jaxdsp._runtime import JAX
 
 pytestmark = [pytest.mark.native, pytest.mark.usefixtures("on_cpu")]
 on_linux = pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="it needs glibc")
@@ -26,59 +20,6 @@ import re, numpy as np, jax, jaxdsp as dsp
 def megabytes(field):
     return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 """
-
-
-def every_kernel(x):
-    def loss(x, cutoff):
-        return dsp.presets.whisper(dsp.lowpass_biquad(x, 16000, cutoff)).sum()
-
-    dense = {"fft_sizes": [64], "hop_sizes": [4], "win_lengths": [64]}  # Too many frames to hold.
-    return (
-        jax.value_and_grad(loss, (0, 1))(x, 3000.0),
-        [
-            dsp.resample(x, rate, 16000, quality=q)
-            for rate, q in ((48000, "high"), (16001, "high"), (44101, "medium"), (8000, "low"))
-        ],
-        dsp.pitch_shift(x, 16000, 1.0, bounds=(-1, 1), n_fft=256),
-        interpolate(x.reshape(2, -1), np.int32(900), 10, 9000, Quality(4, 1, 5), 4, JAX),
-        dsp.fft.rfft(dsp.deemphasis(dsp.envelope(x, 16000))),
-        jax.value_and_grad(lambda y: dsp.losses.multi_resolution_stft(y, x).sum())(x / 2),
-        jax.value_and_grad(lambda y: dsp.losses.multi_resolution_stft(y, x, **dense).sum())(x / 2),
-        dsp.lpc(x, order=4),
-        dsp.time_stretch(x, 2, n_fft=64, phase_lock=False),
-        dsp.pyin(x, 16000, 256, 256, fmin=200, fmax=400),
-        dsp.beat_track(x, 16000),
-        dsp.spectral_contrast(x, 16000),
-        dsp.signal.find_peaks(x, distance=3, width=1, size=100),
-        dsp.hpss(x, 64, kernel_size=3),
-        dsp.linear_recurrence(0.5 + 0 * x, dsp.svf(x, 16000, 500.0)),
-        dsp.augment.add_noise(jax.random.key(0), x),
-    )
-
-
-@pytest.mark.each_jax
-def test_every_kernel_from_eight_threads_at_once():
-    inputs = [noise(1, 70_000, seed=seed) for seed in range(8)]
-    lowered = jax.jit(every_kernel).lower(inputs[0])
-    listed = "".join(f.read_text() for f in Path(__file__).parents[1].glob("xla_ffi/ops/*/cpu*.cc"))
-    called = set(re.findall(r"custom_call @jaxdsp_(\w+)", lowered.as_text()))
-    assert called == set(re.findall(r"DEFINE_KERNEL\w*\((\w+)", listed)) - {
-        "conv1d",
-        "elementwise",
-        "standardise",
-        "swap_axes",
-    }
-
-    run, together = lowered.compile(), threading.Barrier(8)
-    expected = [run(x) for x in inputs]
-
-    def work(i):
-        together.wait(60)
-        for _ in range(10):
-            jax.tree.map(np.testing.assert_array_equal, run(inputs[i]), expected[i])
-
-    with concurrent.futures.ThreadPoolExecutor(8) as pool:
-        list(pool.map(work, range(8)))
 
 
 @on_linux

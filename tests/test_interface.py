@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -85,9 +86,39 @@ def test_the_package_has_no_other_public_names():
     assert {name for name in vars(dsp) if not name.startswith("_")} == set(dsp.__all__)
 
 
-@pytest.mark.parametrize(
-    "name", [n for n, m in public.members() if inspect.isfunction(m) and n[0].islower()]
-)
-def test_every_function_has_an_example(name):
-    documented = dsp.host if name.startswith("host.") else dict(public.members())[name]
-    assert ">>> " in documented.__doc__
+# `host` has the docstrings of the other modules, and `__call__` is described by its class.
+MEMBERS = {
+    name: member
+    for name, member in public.members()
+    if not name.startswith("host.") and not name.endswith("__call__")
+}
+FUNCTIONS = [name for name, m in MEMBERS.items() if inspect.isroutine(m)]
+CLASSES = [name for name, m in MEMBERS.items() if inspect.isclass(m) and "Args:" in m.__doc__]
+
+
+@pytest.mark.parametrize("name", FUNCTIONS + CLASSES)
+def test_every_argument_is_explained(name):
+    text = inspect.getdoc(MEMBERS[name]).partition("\nArgs:\n")[2].partition("\n\n")[0]
+    arguments = [p for p in inspect.signature(MEMBERS[name]).parameters if p != "self"]
+    assert re.findall(r"^    \**(\w+): \S", text, re.MULTILINE) == arguments
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_function_says_what_it_returns_and_has_an_example(name):
+    text = inspect.getdoc(MEMBERS[name])
+    returns_nothing = inspect.signature(MEMBERS[name]).return_annotation is None
+    assert returns_nothing or re.search(r"^(Returns|Yields):$", text, re.MULTILINE)
+    assert "\nExample:\n    >>> " in text
+
+
+def test_host_has_an_example():
+    assert ">>> " in dsp.host.__doc__
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_see_also_leads_to_names_that_exist(name):
+    text = inspect.getdoc(MEMBERS[name]).partition("\nSee Also:\n")[2].partition("\n\n")[0]
+    known = {*inspect.signature(MEMBERS[name]).parameters, "zi", "n", "max_samples"}
+    scopes = "", *(name[: i + 1] for i, letter in enumerate(name) if letter == ".")
+    for other in set(re.findall(r"`(?:jaxdsp\.)?([\w.]+)`", text)) - known:
+        assert any(scope + other in MEMBERS for scope in scopes), other

@@ -108,7 +108,18 @@ class Padded:
         return jnp.broadcast_to(valid_steps(lengths, shape), shape)
 
     def map(self, elementwise_fn: Callable[[jax.Array], jax.Array]) -> "Padded":
-        """Applies a function to the valid values; the padding comes out as zero."""
+        """Applies a function to the valid values.
+
+        Args:
+            elementwise_fn: A JAX function that keeps its argument's shape.
+
+        Returns:
+            A `Padded` of the same lengths, whose padding is zero.
+
+        Example:
+            >>> dsp.Padded(np.array([1.0, 4.0, -1.0]), 2).map(jnp.sqrt).data
+            Array([1., 2., 0.], dtype=float32)
+        """
         check_not_forked()
         # Ones are safe for log, sqrt and division, in their gradients too.
         result = elementwise_fn(self._with_padding(self.data, 1))
@@ -129,7 +140,18 @@ class Padded:
         return jnp.where(self.mask, copy_numpy_arrays(data), filler)
 
     def unpad(self) -> list[np.ndarray]:
-        """Returns one cropped NumPy array for each entry of `lengths`, in row-major order."""
+        """Cuts each clip to its true length.
+
+        Returns:
+            One NumPy array for each entry of `lengths`, in row-major order.
+
+        See Also:
+            `pad_to_bucket` goes the other way.
+
+        Example:
+            >>> dsp.Padded(np.array([[1, 2], [3, 0]]), [2, 1]).unpad()
+            [array([1, 2]), array([3])]
+        """
         data, lengths = np.asarray(self.data), np.asarray(self.lengths)
         # A stream's output comes many times a second, and this is several times quicker.
         if not lengths.ndim and 0 <= (length := lengths.item()) <= data.shape[-1]:

@@ -33,6 +33,9 @@ def pad_to_bucket(
     Returns:
         A `Padded` of NumPy arrays: data `(clips, ..., bucket)` and lengths `(clips,)`.
 
+    See Also:
+        `batches` groups clips of similar length, and `bucketed` also crops the results.
+
     Example:
         >>> batch = dsp.pad_to_bucket([np.ones(300), np.ones(1100)])
         >>> batch.data.shape, batch.lengths
@@ -53,11 +56,11 @@ def pad_to_bucket(
     dtype = np.dtype(dtype)
     if not (jnp.issubdtype(dtype, np.number) or dtype.kind == "b"):
         raise TypeError(f"dtype must be a type of numbers, got {dtype}")
-    converted = [without_loss(clip, dtype, f"clips[{i}]") for i, clip in enumerate(checked)]
+    converted = [cast_without_loss(clip, dtype, f"clips[{i}]") for i, clip in enumerate(checked)]
     return pack(converted, len(checked), size, dtype)
 
 
-def without_loss(clip: np.ndarray, dtype: np.dtype, name: str) -> np.ndarray:
+def cast_without_loss(clip: np.ndarray, dtype: np.dtype, name: str) -> np.ndarray:
     """Converts a clip, unless that would change an integer or drop an imaginary part."""
     if clip.dtype.kind == "c" and dtype.kind != "c":
         raise TypeError(f"{name} must be real to become {dtype}, got dtype {clip.dtype}")
@@ -84,6 +87,9 @@ def batches(
         `(indices, batch)`, where row `i` of the batch is `clips[indices[i]]`. A bucket's last batch
         is filled up with rows of length 0, which have no index.
 
+    See Also:
+        `pad_to_bucket` makes one batch, and `data.BucketedBatches` shuffles, shards and resumes.
+
     Example:
         >>> clips = [np.ones(n) for n in (90, 400, 100)]
         >>> for indices, batch in dsp.batches(clips, max_samples=400, buckets=[100, 400]):
@@ -98,7 +104,9 @@ def batches(
 def _batches(
     clips: Sequence[np.ndarray], max_samples: int, buckets: Buckets
 ) -> Iterator[tuple[np.ndarray, Padded]]:
-    for indices, rows, size in grouped(clips, max_samples, buckets, [c.dtype for c in clips]):
+    for indices, rows, size in group_into_batches(
+        clips, max_samples, buckets, [c.dtype for c in clips]
+    ):
         chosen = [clips[i] for i in indices]
         yield indices, pack(chosen, rows, size, _common_dtype(chosen))
 
@@ -111,7 +119,7 @@ class Batch(NamedTuple):
     size: int
 
 
-def grouped(
+def group_into_batches(
     clips: Sequence[np.ndarray],
     max_samples: int,
     buckets: Buckets,

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 from jaxdsp._boundary import Padded
 from jaxdsp._boundary.audio import AudioFormError, may_have_channels_last
 from jaxdsp._boundary.padded import unchecked_padded
-from jaxdsp._bucketing.batching import checked_clip, grouped, pack, without_loss
+from jaxdsp._bucketing.batching import cast_without_loss, checked_clip, group_into_batches, pack
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets, sizes_for
 from jaxdsp._bucketing.compilations import compile_together
 from jaxdsp._core import checks
@@ -59,7 +59,7 @@ class Bucketed:
         check_not_forked()
         first, *others = self._checked_positions(len(args))
         several = isinstance(args[first], list | tuple)
-        audio = _listed(args[first], "clips" if several else "clip", several)
+        audio = _named_clips(args[first], "clips" if several else "clip", several)
         clips = {first: [checked_clip(clip, name) for name, clip in audio.items()]}
         for i in others:
             clips[i] = _further_clips(args[i], i, several)
@@ -69,9 +69,9 @@ class Bucketed:
             self._check_form({i: listed[index] for i, listed in clips.items()}, args, kwargs)
         results: list[Any] = [None] * len(audio)
         calls = ((c.rows, self._program(*c.args, **kwargs)) for c in self._launches(clips, args))
-        for rows, result in _read_behind(calls):
+        for rows, result in _keep_in_flight(calls):
             for row, index in rows.items():
-                results[index] = _cropped(result, row)
+                results[index] = _crop_result(result, row)
         return results if several else results[0]
 
     def warmup(
@@ -102,7 +102,10 @@ class Bucketed:
         def launches() -> Iterator[_Launch]:
             for size, *chosen in itertools.product(sizes, *examples):
                 silence = np.zeros((*shape, size), dtype)
-                clips = [silence, *(_kept(silence) if clip is None else clip for clip in chosen)]
+                clips = [
+                    silence,
+                    *(_in_jax_dtype(silence) if clip is None else clip for clip in chosen),
+                ]
                 yield from self._launches(
                     {i: [c] for i, c in zip(self._buckets, clips, strict=True)}, args
                 )
@@ -157,7 +160,7 @@ class Bucketed:
     ) -> Iterator[_Launch]:
         (first, audio), *others = clips.items()
 
-        def packed(indices: Sequence[int], rows: int) -> Iterator[tuple[int, Padded]]:
+        def pack_arguments(indices: Sequence[int], rows: int) -> Iterator[tuple[int, Padded]]:
             for i, listed in clips.items():
                 chosen = [listed[index] for index in indices]
                 size = self._buckets[i](chosen[0].shape[-1])
@@ -168,15 +171,20 @@ class Bucketed:
 
         if self._max_samples is None:
             for index in range(len(audio)):
-                one = {i: unchecked_padded(v.data[0], v.lengths[0]) for i, v in packed([index], 1)}
+                one = {
+                    i: unchecked_padded(v.data[0], v.lengths[0])
+                    for i, v in pack_arguments([index], 1)
+                }
                 yield launch({...: index}, one)
             return
         kinds = [tuple(self._kind(i, v[index]) for i, v in others) for index in range(len(audio))]
-        for indices, rows, _ in grouped(audio, self._max_samples, self._buckets[first], kinds):
-            yield launch(dict(enumerate(indices)), dict(packed(indices.tolist(), rows)))
+        for indices, rows, _ in group_into_batches(
+            audio, self._max_samples, self._buckets[first], kinds
+        ):
+            yield launch(dict(enumerate(indices)), dict(pack_arguments(indices.tolist(), rows)))
 
 
-def _listed(value: Any, name: str, several: bool) -> dict[str, Any]:
+def _named_clips(value: Any, name: str, several: bool) -> dict[str, Any]:
     """Each clip of an argument, under the name that errors give it."""
     if several and not isinstance(value, list | tuple):
         raise TypeError(f"{name} must be a list of clips as well, got {type(value).__name__}")
@@ -184,22 +192,24 @@ def _listed(value: Any, name: str, several: bool) -> dict[str, Any]:
 
 
 def _further_clips(value: Any, position: int, several: bool) -> list[np.ndarray]:
-    listed = _listed(value, f"argument {position}", several).items()
+    listed = _named_clips(value, f"argument {position}", several).items()
     # NumPy would make floats of an empty transcript.
     return [
-        _kept(checked_clip(np.zeros(0, int) if type(v) is list and not v else v, name), name)
+        _in_jax_dtype(
+            checked_clip(np.zeros(0, int) if type(v) is list and not v else v, name), name
+        )
         for name, v in listed
     ]
 
 
-def _kept(clip: np.ndarray, name: str = "clip") -> np.ndarray:
+def _in_jax_dtype(clip: np.ndarray, name: str = "clip") -> np.ndarray:
     """A further argument in the type that JAX gives it, where that is an integer."""
     labels = clip.dtype.kind in "biu"
     canonical = jax.dtypes.canonicalize_dtype if labels else working_dtype
-    return without_loss(clip, canonical(clip.dtype.newbyteorder("=")), name)
+    return cast_without_loss(clip, canonical(clip.dtype.newbyteorder("=")), name)
 
 
-def _read_behind(launches: Iterator[Any]) -> Iterator[Any]:
+def _keep_in_flight(launches: Iterator[Any]) -> Iterator[Any]:
     pending: collections.deque[Any] = collections.deque()
     for launch in launches:
         pending.append(launch)
@@ -208,7 +218,7 @@ def _read_behind(launches: Iterator[Any]) -> Iterator[Any]:
     yield from pending
 
 
-def _cropped(result: Any, row: Any) -> Any:
+def _crop_result(result: Any, row: Any) -> Any:
     def crop(leaf: Any) -> Any:
         if not isinstance(leaf, Padded):
             return np.array(np.asarray(leaf)[row])
@@ -243,6 +253,9 @@ def bucketed(
     Returns:
         `f(clip, *args)`, which gives `fn`'s result as NumPy arrays with every `Padded` cropped. For
         a list of clips it gives a list. `f.warmup(lengths, *args)` compiles ahead of use.
+
+    See Also:
+        `Buckets` chooses the sizes, and `pad_to_bucket` pads without running anything.
 
     Example:
         >>> features = dsp.bucketed(dsp.presets.whisper)([np.zeros(16000), np.zeros(17000)])

@@ -50,6 +50,17 @@ class Buckets:
         A clip longer than `min_length` gains less than `growth - 1` of its length as padding. With
         no arguments these are the default buckets.
 
+        Args:
+            min_length: The smallest size.
+            max_length: The largest size.
+            growth: The most that a size may be, as a multiple of the one before; from 1.01.
+
+        Returns:
+            The `Buckets`.
+
+        See Also:
+            `fit` chooses sizes for known lengths.
+
         Example:
             >>> dsp.Buckets.geometric(1000, 6000, growth=2).sizes
             (1000, 2000, 4000, 6000)
@@ -58,7 +69,7 @@ class Buckets:
         max_length = checks.integer("max_length", max_length, sizes[0])
         growth = checks.number("growth", growth, 1.01, checks.MAX_SAMPLES)
         while sizes[-1] < max_length:
-            sizes.append(min(_grown(sizes[-1], growth), max_length))
+            sizes.append(min(_next_size(sizes[-1], growth), max_length))
         return cls(sizes)
 
     @classmethod
@@ -66,6 +77,16 @@ class Buckets:
         """At most `count` sizes that waste the least padding on clips of these lengths.
 
         The choice is exact for up to 2048 distinct lengths, and among 2048 quantiles beyond that.
+
+        Args:
+            lengths: The clips' lengths, in samples.
+            count: The most sizes, and so the most compilations.
+
+        Returns:
+            The `Buckets`.
+
+        See Also:
+            `plot.padding` draws what they waste.
 
         Example:
             >>> dsp.Buckets.fit([10, 11, 12, 50, 90, 100], 3).sizes
@@ -100,11 +121,11 @@ class Buckets:
         length = checks.integer("length", length, 0)
         size = self.sizes[min(bisect.bisect_left(self.sizes, length), len(self.sizes) - 1)]
         while size < length:
-            size = min(_grown(size, _GROWTH), checks.MAX_SAMPLES)
+            size = min(_next_size(size, _GROWTH), checks.MAX_SAMPLES)
         return size
 
 
-def _grown(size: int, growth: float) -> int:
+def _next_size(size: int, growth: float) -> int:
     return max(math.floor(size * growth), size + 1)
 
 

@@ -34,6 +34,9 @@ def count_compilations() -> Iterator[Compilations]:
     Yields:
         An object with `count` and `seconds`.
 
+    See Also:
+        `bucketed` keeps the count low.
+
     Example:
         >>> double = jax.jit(lambda x: 2 * x)
         >>> with dsp.count_compilations() as compilations:

@@ -48,7 +48,7 @@ def _kernels_for(device: Any) -> str | None:
 
 
 @contextlib.contextmanager
-def _using(backend: str) -> Iterator[None]:
+def _on_backend(backend: str) -> Iterator[None]:
     before = os.environ.get("JAXDSP_BACKEND", "")
     os.environ["JAXDSP_BACKEND"] = backend
     try:
@@ -68,7 +68,7 @@ def _measure(work: Work, backend: str | None) -> tuple[list[str], str]:
     for column, path in enumerate((backend, "portable")):
         if path is None:
             continue
-        with _using(path):
+        with _on_backend(path):
             program = jax.jit(lambda *x: work.ours(*x)).lower(*arrays).compile()
         result = np.asarray(program(*arrays))
         with np.errstate(all="ignore"):

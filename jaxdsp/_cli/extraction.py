@@ -12,9 +12,9 @@ from jaxdsp._cli.pipeline import Pipeline
 from jaxdsp._cli.settings import Settings
 from jaxdsp._cli.stamp import Stamp
 from jaxdsp._core.threads import map_in_order
-from jaxdsp._io.channels import selected
+from jaxdsp._io.channels import select_channels
 from jaxdsp._io.decoders import open_recording
-from jaxdsp._io.recording import ENDLESS, Recording, joined
+from jaxdsp._io.recording import ENDLESS, Recording, join_blocks
 from jaxdsp._runtime import library
 from jaxdsp._runtime.compilation import backend
 
@@ -77,15 +77,15 @@ class Extractor:
                 yield block
 
         with open_recording(path) as opened, np.errstate(all="ignore"):
-            recording = selected(opened, True, self._channel)
+            recording = select_channels(opened, True, self._channel)
             rate = recording.sample_rate
             most = int(LONGEST_HELD / max(self._rate / rate, 1))
-            if not streamed and (not self._native or (recording.claimed or 0) > most):
+            if not streamed and (not self._native or (recording.expected_frames or 0) > most):
                 return None
             # Stamped first, so that a change during decoding is noticed by the next run.
             stamp = Stamp.of(path)
             if streamed:
-                features = self._pipeline.streamed(blocks(recording), rate)
+                features = self._pipeline.features_in_blocks(blocks(recording), rate)
             elif (samples := _whole(list(blocks(recording, most + 1)))).shape[1] <= most:
                 features = self._pipeline.whole(samples, rate)
             else:
@@ -96,5 +96,5 @@ class Extractor:
 
 
 def _whole(blocks: list[np.ndarray]) -> np.ndarray:
-    """Unlike `joined`, may return a view of a far larger buffer, so it is not for keeping."""
-    return blocks[0] if len(blocks) == 1 else joined(blocks, 1, np.float32)
+    """Unlike `join_blocks`, may return a view of a far larger buffer, so it is not for keeping."""
+    return blocks[0] if len(blocks) == 1 else join_blocks(blocks, 1, np.float32)

@@ -15,7 +15,7 @@ from jaxdsp._cli.extraction import Extractor
 from jaxdsp._cli.folder import FeatureFolder, open_folder
 from jaxdsp._cli.interruption import stop_if_interrupted
 from jaxdsp._cli.jobs import Job, Shard, plan_jobs
-from jaxdsp._cli.resuming import is_current, outstanding
+from jaxdsp._cli.resuming import is_current, jobs_to_do
 from jaxdsp._cli.settings import Settings
 from jaxdsp._core.text import printable
 from jaxdsp._io.recording import NoAudioError
@@ -55,7 +55,7 @@ def extract(inputs: Sequence[Path], out: Path, settings: Settings, plot: bool, s
         dsp.count_compilations() as compilations,
     ):
         extractor = Extractor(settings)
-        jobs = outstanding(folder, plan.jobs, extractor)
+        jobs = jobs_to_do(folder, plan.jobs, extractor)
         _run(jobs, plan.named, extractor, folder, tally)
     elapsed = time.perf_counter() - started
     print(

@@ -29,7 +29,7 @@ class _Refusal(click.ClickException):
 
 
 @contextlib.contextmanager
-def _reported() -> Iterator[None]:
+def _report_errors() -> Iterator[None]:
     """Turns the errors that a user can mend into one line, without a traceback."""
     try:
         stop_if_interrupted()
@@ -107,7 +107,7 @@ def features(inputs: tuple[Path, ...], out: Path, plot: bool, shard: str, **opti
 
     The exit status is 1 if some file failed, and 2 if the run as a whole could not go on.
     """
-    with _reported():
+    with _report_errors():
         failures = extract(inputs, out, checked_settings(**options), plot, Shard.parse(shard))
     sys.exit(1 if failures else 0)
 
@@ -116,7 +116,7 @@ def features(inputs: tuple[Path, ...], out: Path, plot: bool, shard: str, **opti
 @click.option("--out", metavar="DIR", type=_FOLDER, default="jaxdsp-demo", show_default=True)
 def demo(out: Path) -> None:
     """Synthesise mixed recordings, make their features and draw them."""
-    with _reported():
+    with _report_errors():
         require_matplotlib()
         synthesise(out / "audio")
         command = f"jaxdsp features {out / 'audio'} --out {out / 'features'} --highpass 60 --plot"
@@ -144,7 +144,7 @@ def show(
 
     It opens a window. Without a screen it writes <the file's name>.png to the current folder.
     """
-    with _reported():
+    with _report_errors():
         if written := draw_recording(file, out, y_axis, offset, duration):
             click.echo(f"Wrote {printable(written)}")
 
@@ -156,7 +156,7 @@ def check() -> None:
     It tries the CUDA kernels on an NVIDIA card, and the CPU's where JAX has no accelerator. The
     exit status is 1 if a value is wrong.
     """
-    with _reported():
+    with _report_errors():
         passed = check_kernels()
     sys.exit(0 if passed else 1)
 
@@ -164,6 +164,6 @@ def check() -> None:
 @main.command()
 def info() -> None:
     """Print versions, the instruction set, the number of threads and any CUDA kernels."""
-    with _reported():
+    with _report_errors():
         for name, value in build_info().items():
             click.echo(f"{name:<10} {'-' if value is None else value}")

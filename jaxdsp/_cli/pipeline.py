@@ -70,15 +70,15 @@ class Pipeline:
             x = stage.body(x)
         return np.asarray(self._recipe.finish(x).data)
 
-    def streamed(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
+    def features_in_blocks(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
         """The features of one that is not."""
         blocks = itertools.chain([np.zeros((1, 0), np.float32)], blocks)
         chunk = max(min(_CHUNK, 16 * _CHUNK * rate // self._rate), 1)
-        bands = _collected(stream_outputs(self._stream(rate), blocks, chunk))
+        bands = _join_frames(stream_outputs(self._stream(rate), blocks, chunk))
         return np.asarray(self._recipe.finish(Track(bands, None, NumpyRuntime())).data)
 
 
-def _collected(parts: Iterator[np.ndarray]) -> np.ndarray:
+def _join_frames(parts: Iterator[np.ndarray]) -> np.ndarray:
     """Joins `(1, bands, frames)` parts. Kept apart, their memory would not be released."""
     frames = bytearray()
     for part in parts:

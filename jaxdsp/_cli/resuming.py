@@ -1,25 +1,17 @@
-"""Decides which stored features still stand.
-
-A line without `source_crc32` is from the first release, which stopped early in some MP3, Ogg and
-WAV files. Its length is checked against the recording once, and it then gets a checksum.
-"""
+"""Decides which stored features still stand."""
 
 import os
 from collections.abc import Sequence
 
-import numpy as np
-
 from jaxdsp import io
-from jaxdsp._cli.extraction import Extracted, Extractor
+from jaxdsp._cli import migration
+from jaxdsp._cli.extraction import Extractor
 from jaxdsp._cli.folder import FeatureFolder
 from jaxdsp._cli.interruption import stop_if_interrupted
 from jaxdsp._cli.jobs import Job
 from jaxdsp._cli.stamp import Stamp
 from jaxdsp._core.threads import map_in_order
 from jaxdsp._corpus.stored import Record
-
-# Features of one recording differ by less than this share of their spread, on any machine.
-_SAME_FEATURES = 0.01
 
 
 def is_current(folder: FeatureFolder, job: Job) -> bool:
@@ -34,7 +26,7 @@ def is_current(folder: FeatureFolder, job: Job) -> bool:
     )
 
 
-def outstanding(folder: FeatureFolder, jobs: Sequence[Job], extractor: Extractor) -> list[Job]:
+def jobs_to_do(folder: FeatureFolder, jobs: Sequence[Job], extractor: Extractor) -> list[Job]:
     """The jobs that are left to do. Raises, having changed nothing, if one would overwrite."""
     doubtful = [job for job in jobs if not is_current(folder, job)]
     stored = [
@@ -42,7 +34,9 @@ def outstanding(folder: FeatureFolder, jobs: Sequence[Job], extractor: Extractor
     ]
     standing = {}
     for job, review in zip(
-        stored, map_in_order(lambda j: _reviewed(folder, j, extractor), stored), strict=True
+        stored,
+        map_in_order(lambda j: _record_if_still_valid(folder, j, extractor), stored),
+        strict=True,
     ):
         stop_if_interrupted()
         if record := review.result():
@@ -52,7 +46,7 @@ def outstanding(folder: FeatureFolder, jobs: Sequence[Job], extractor: Extractor
     return [job for job in doubtful if job not in standing]
 
 
-def _reviewed(folder: FeatureFolder, job: Job, extractor: Extractor) -> Record | None:
+def _record_if_still_valid(folder: FeatureFolder, job: Job, extractor: Extractor) -> Record | None:
     """The line for features that stand, or None to redo them."""
     record = folder.records[job.output]
     moved = not _is_same_file(record["source"], job.source)
@@ -63,37 +57,21 @@ def _reviewed(folder: FeatureFolder, job: Job, extractor: Extractor) -> Record |
         info = None if "source_crc32" in record else io.info(job.source)
     except (OSError, ValueError):
         return None  # It fails in its turn, with its cause.
-    misread = info is not None and abs(info.duration - record["seconds"]) * info.sample_rate > 0.5
     if moved:
         if os.path.exists(record["source"]) or stamp.source_bytes != record["source_bytes"]:
             same = False
         elif info is None:
             same = stamp.source_crc32 == record["source_crc32"]
-        elif misread or info.subtype == "OPUS":  # Its features would not be the same.
-            same = stamp.source_mtime_ns == record["source_mtime_ns"]
         else:
-            same = _gives_the_stored_features(folder, job, extractor)
+            same = migration.is_same_recording(folder, job, stamp, info, extractor)
         if not same:
             raise ValueError(
                 f"{record['source']} and {job.source} would share the output {job.output}; pass a "
                 "folder that contains both, give each its own --out, or delete that output"
             )
-    if misread or not _is_whole(folder, record):
+    if (info and not migration.covers_recording(record, info)) or not _is_whole(folder, record):
         return None
     return record | {"source": job.source, **stamp._asdict()}
-
-
-def _gives_the_stored_features(folder: FeatureFolder, job: Job, extractor: Extractor) -> bool:
-    """Recordings of one size often share their time too, so with no checksum only this can tell."""
-    result = extractor.one(job)
-    try:
-        stored = np.load(folder.root / job.output)
-    except (OSError, ValueError, EOFError):
-        return True  # There is nothing to lose.
-    if not isinstance(result, Extracted) or result.features.shape != stored.shape:
-        return False
-    spread = np.linalg.norm(stored - stored.mean()) if stored.size else 0.0
-    return bool(np.linalg.norm(result.features - stored) <= _SAME_FEATURES * spread + 1e-3)
 
 
 def _is_whole(folder: FeatureFolder, record: Record) -> bool:

@@ -67,7 +67,7 @@ class AudioSource:
         self.channel = None if channel is None else checks.integer("channel", channel, 0)
         self.sample_rate = checks.rate("sample_rate", sample_rate)
         given: Any = [paths] if isinstance(paths, Segment) or is_file(paths) else paths
-        self.paths: Sequence[Any] = given if _is_lazy(given) else tuple(_listed(given))
+        self.paths: Sequence[Any] = given if _is_lazy(given) else tuple(_list_items(given))
         if not len(self.paths):
             raise ValueError(f"paths must hold at least one audio file, got {paths!s}")
 
@@ -80,6 +80,9 @@ class AudioSource:
                 seconds. Relative paths start at the manifest's folder, or else at the working one.
             sample_rate: The rate that every clip is resampled to.
             channel: The number of one channel to take, from 0. By default all are averaged.
+
+        Returns:
+            An `AudioSource`.
 
         Example:
             >>> dsp.io.save("talk.flac", np.zeros(48000), 16000)
@@ -97,7 +100,9 @@ class AudioSource:
     def lengths(self) -> np.ndarray:
         """Each clip's length, read on first use on several threads, with a bar on a terminal."""
         if self._lengths is None:
-            self._lengths = np.fromiter(_with_progress(self._measured(), len(self)), int, len(self))
+            self._lengths = np.fromiter(
+                _with_progress(self._read_lengths(), len(self)), int, len(self)
+            )
         return self._lengths
 
     @lengths.setter
@@ -133,11 +138,11 @@ class AudioSource:
         return f"AudioSource({len(self)} files, {self.sample_rate} Hz{channel}, {self._digest})"
 
     def _segment(self, index: int) -> Segment:
-        item = _checked(self.paths[index], index)
+        item = _checked_item(self.paths[index], index)
         return item if isinstance(item, Segment) else Segment(item)
 
     def _identities(self) -> Iterator[object]:
-        """A name for each clip. Segments of one recording that follow each other name it once."""
+        """Each clip's recording and its place there. Neighbouring clips share one hash of it."""
         lazy = _is_lazy(self.paths)
         indices: Iterable[int] = range(len(self))
         if lazy and not isinstance(self.paths[0], str | os.PathLike):
@@ -147,11 +152,9 @@ class AudioSource:
                 name = os.path.realpath(audio) if lazy else os.path.abspath(audio)
             else:
                 name = hashlib.sha256(content_of(audio)).hexdigest()
-            for segment in run:
-                whole = segment.offset == 0 and segment.duration is None
-                yield name if whole else (name, segment.offset, segment.duration)
+            yield from ((name, segment.offset, segment.duration) for segment in run)
 
-    def _measured(self) -> Iterator[int]:
+    def _read_lengths(self) -> Iterator[int]:
         """The sequence is indexed on this thread alone, and each file is opened once."""
         known: dict[str, io.Info] = {}
 
@@ -188,13 +191,13 @@ def _is_lazy(given: Any) -> bool:
     return not listed and hasattr(given, "__len__") and hasattr(given, "__getitem__")
 
 
-def _listed(given: Iterable[Item]) -> Iterator[Item]:
+def _list_items(given: Iterable[Item]) -> Iterator[Item]:
     if not isinstance(given, Iterable):
         raise TypeError(f"paths must be a path, bytes, a Segment or a sequence, got {given!r:.80}")
     # A file object could be neither shared by threads nor sent to a worker.
     contents: dict[File, bytes] = {}
 
-    def held(audio: File) -> File:
+    def portable_file(audio: File) -> File:
         if isinstance(audio, str | os.PathLike):
             return os.path.abspath(audio) if not os.path.isabs(audio) else audio
         if isinstance(audio, Bytes):
@@ -202,19 +205,19 @@ def _listed(given: Iterable[Item]) -> Iterator[Item]:
         return contents.get(audio) or contents.setdefault(audio, content_of(audio))
 
     for index, unchecked in enumerate(given):
-        item = _checked(unchecked, index)
+        item = _checked_item(unchecked, index)
         if isinstance(item, Segment):
-            audio = held(item.audio)
+            audio = portable_file(item.audio)
             yield item if audio is item.audio else Segment(audio, item.offset, item.duration)
         elif not isinstance(item, str | os.PathLike):
-            yield held(item)
+            yield portable_file(item)
         elif Path(item).is_dir():
             yield from map(os.path.abspath, filter(has_suffix, walk(Path(item), _raise)))
         else:
             yield str(Path(item).resolve(True))
 
 
-def _checked(item: Any, index: int) -> Item:
+def _checked_item(item: Any, index: int) -> Item:
     if not (isinstance(item, Segment) or is_file(item)):
         raise TypeError(
             f"paths[{index}] must be a path, a file's bytes or a Segment, got {item!r:.80}"

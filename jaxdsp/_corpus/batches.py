@@ -92,7 +92,7 @@ class BucketedBatches:
             for size, members in self._members.items()
             if self._labels
         }
-        self._plan = 0, self._planned(0)
+        self._plan = 0, self._plan_epoch(0)
         self._length = epochs * len(self._plan[1])
 
     def __len__(self) -> int:
@@ -102,7 +102,7 @@ class BucketedBatches:
         planned, plan = self._plan
         epoch, step = divmod(range(self._length)[index], len(plan))
         if epoch != planned:
-            plan = self._planned(epoch)
+            plan = self._plan_epoch(epoch)
             self._plan = epoch, plan
         members, rows, size = plan[step]
         clips = {i: self._clip(i, size) for i in members[self._shard :: self._shards].tolist()}
@@ -120,14 +120,13 @@ class BucketedBatches:
         batch = pack([clips[i] for i in kept] or [model[..., :0]], rows, size)
         if self._labels is None:
             return indices, batch
-        return indices, batch, self._labels.packed(kept, rows, self._label_sizes[size])
+        return indices, batch, self._labels.pack(kept, rows, self._label_sizes[size])
 
     def __repr__(self) -> str:
-        # Grain compares this when it restores a checkpoint. Options at their defaults add nothing.
+        # Grain compares this when it restores a checkpoint.
         settings = self._sizes.tolist(), self._max_samples, self._seed, self._shard, self._shards
         options = self._multiple, self._too_long, self._labels and self._labels.lengths.tolist()
-        named = settings if options == (1, "error", None) else (settings, options)
-        return f"BucketedBatches({len(self)} batches, {digest(named)})"
+        return f"BucketedBatches({len(self)} batches, {digest(settings + options)})"
 
     def _bucket_sizes(self, lengths: Iterable[int], buckets: Buckets) -> np.ndarray:
         """Each clip's bucket."""
@@ -156,7 +155,7 @@ class BucketedBatches:
         clip = checked_clip(self._source[index], f"source[{index}]")
         return clip[..., :size] if self._too_long == "crop" else clip
 
-    def _planned(self, epoch: int) -> list[Batch]:
+    def _plan_epoch(self, epoch: int) -> list[Batch]:
         """Each step's batch, across all shards."""
         rng = None if self._seed is None else np.random.default_rng([self._seed, epoch])
         plan = []

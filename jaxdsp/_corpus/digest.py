@@ -4,5 +4,5 @@ import hashlib
 
 
 def digest(value: object) -> str:
-    """A short name for plain values. Checkpoints hold it, so it must never change."""
+    """A short name for plain values. Checkpoints hold it, and changing it needs an upgrade step."""
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._boundary import Padded
-from jaxdsp._bucketing.batching import pack, without_loss
+from jaxdsp._bucketing.batching import cast_without_loss, pack
 
 
 class Labels:
@@ -37,9 +37,9 @@ class Labels:
             kinds |= {label.dtype.kind} if label.size else set()
         self._dtype = np.dtype(np.float32 if "f" in kinds else np.int32)
 
-    def packed(self, indices: Sequence[int], rows: int, size: int) -> Padded:
+    def pack(self, indices: Sequence[int], rows: int, size: int) -> Padded:
         """These clips' labels in the first of `rows` rows."""
-        labels = [without_loss(self._label(i), self._dtype, f"labels[{i}]") for i in indices]
+        labels = [cast_without_loss(self._label(i), self._dtype, f"labels[{i}]") for i in indices]
         return pack(labels or [np.zeros((*self._leading, 0))], rows, size, self._dtype)
 
     def _label(self, index: int) -> np.ndarray:

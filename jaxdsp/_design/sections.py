@@ -45,7 +45,18 @@ class Sections:
 
     @classmethod
     def from_sos(cls, sos: ArrayLike) -> "Sections":
-        """Converts scipy's `(..., sections, 6)`. Concrete values are converted in float64."""
+        """Converts sections from scipy's form. Concrete values are converted in float64.
+
+        Args:
+            sos: Shape `(..., sections, 6)`.
+
+        Returns:
+            `Sections` of the same filter.
+
+        Example:
+            >>> dsp.Sections.from_sos([[1, 2, 1, 4, 0, 0]]).analog
+            array([[0., 0., 1., 1., 2., 1.]])
+        """
         sos = checked_rows("sos", sos)
         if isinstance(sos, np.ndarray) and not sos[..., 3].all():
             raise ValueError("sos must have a0, column 3, other than 0 in every section; got 0")

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from jaxdsp._core import checks
 from jaxdsp._core.layouts import WAV_ORDER
-from jaxdsp._io.recording import ENDLESS, ChannelNames, Derived, Recording
+from jaxdsp._io.recording import ENDLESS, ChannelNames, DerivedRecording, Recording
 
 # Formats that may store channels in any order. Decoders give all others in WAV's.
 _IN_ANY_ORDER = ("AIFF", "CAF", "MP4")
@@ -23,15 +23,17 @@ def in_wav_order(recording: Recording) -> Recording:
         return recording
     names = recording.stated_layout() or ()
     order = sorted(range(len(names)), key=lambda i: WAV_ORDER.index(names[i]))
-    return recording if order == sorted(order) else _Chosen(recording, order)
+    return recording if order == sorted(order) else _ChosenChannels(recording, order)
 
 
-def selected(recording: Recording, mono: bool, channel: int | None) -> Recording:
+def select_channels(recording: Recording, mono: bool, channel: int | None) -> Recording:
     """One channel if it is given, or else the mean of all for `mono`, or else the recording."""
     if channel is not None:
         name = f"channel, for {recording.name},"
-        return _Chosen(recording, [checks.integer(name, channel, 0, recording.channels - 1)])
-    return _Mixed(recording) if mono and recording.channels > 1 else recording
+        return _ChosenChannels(
+            recording, [checks.integer(name, channel, 0, recording.channels - 1)]
+        )
+    return _MonoMix(recording) if mono and recording.channels > 1 else recording
 
 
 def layout_of(recording: Recording) -> ChannelNames | None:
@@ -39,7 +41,7 @@ def layout_of(recording: Recording) -> ChannelNames | None:
     return {1: ("FC",), 2: ("FL", "FR")}.get(recording.channels) or recording.stated_layout()
 
 
-class _Chosen(Derived):
+class _ChosenChannels(DerivedRecording):
     def __init__(self, original: Recording, indices: list[int]) -> None:
         super().__init__(original)
         self._indices, self.channels = indices, len(indices)
@@ -54,7 +56,7 @@ class _Chosen(Derived):
         return (block[self._indices] for block in self._original.blocks(dtype, first, limit))
 
 
-class _Mixed(Derived):
+class _MonoMix(DerivedRecording):
     def __init__(self, original: Recording) -> None:
         super().__init__(original)
         self.channels = 1

@@ -31,7 +31,7 @@ def open_recording(file: File) -> Iterator[Recording]:
         if not (head := source.read_at(0, 32)):
             raise ValueError(f"{source.name} is not audio: the file is empty")
         if len(starts := joins.starts(source, head)) > 1:
-            yield joins.Joined(source, starts, _open_one)
+            yield joins.JoinedRecording(source, starts, _open_one)
         else:
             yield _open_one(source, stack, head)
 

@@ -66,7 +66,7 @@ def _next_start(source: Source, head: bytes, start: int) -> int | None:
     return source.find(_MATROSKA_START, start + 1) if head.startswith(b"\x1aE\xdf\xa3") else None
 
 
-class Joined(Recording):
+class JoinedRecording(Recording):
     """Files of one rate and number of channels, as one."""
 
     def __init__(self, source: Source, starts: list[int], open_one: Opener) -> None:
@@ -76,7 +76,7 @@ class Joined(Recording):
             source.part(f"{self.name} (part {number} of {len(starts)})", *span)
             for number, span in enumerate(zip(starts, ends, strict=True), 1)
         ]
-        self._open_one, self.claimed = open_one, None
+        self._open_one, self.expected_frames = open_one, None
         with contextlib.ExitStack() as stack:
             first = open_one(self._parts[0], stack)
         self.sample_rate, self.channels = first.sample_rate, first.channels

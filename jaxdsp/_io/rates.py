@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from jaxdsp._boundary import Track
 from jaxdsp._core import checks
 from jaxdsp._core.fractions import resampled_length
-from jaxdsp._io.recording import BLOCK_VALUES, regrouped
+from jaxdsp._io.recording import BLOCK_VALUES, regroup_blocks
 from jaxdsp._ops.resample.op import resample
 from jaxdsp._ops.resample.polyphase import Polyphase, cubic_table
 from jaxdsp._runtime import NumpyRuntime
@@ -19,7 +19,7 @@ from jaxdsp._runtime.fork import lazy_import
 _OUTPUTS_AT_ONCE = 1024
 
 
-def resampled(x: np.ndarray, filter_: Polyphase, start: int = 0) -> np.ndarray:
+def resample_array(x: np.ndarray, filter_: Polyphase, start: int = 0) -> np.ndarray:
     """Applies a filter on the host, natively unless the backend is portable.
 
     The first output lies `start` ticks after the first input, which needs an interpolated filter.
@@ -34,7 +34,7 @@ def resampled(x: np.ndarray, filter_: Polyphase, start: int = 0) -> np.ndarray:
         )
         return np.asarray(out.data)
     if filter_.interpolated:
-        return _interpolated(x, filter_, start, size)
+        return _resample_by_interpolation(x, filter_, start, size)
     poly = lazy_import("scipy.signal").resample_poly
     y = poly(x, filter_.up, filter_.down, axis=-1, window=_taps(filter_)) if x.size else x
     return np.asarray(y, x.dtype)
@@ -46,7 +46,9 @@ def _taps(filter_: Polyphase) -> np.ndarray:
     return filter_.at(np.arange(-reach, reach + 1)) / filter_.up
 
 
-def _interpolated(x: np.ndarray, filter_: Polyphase, start: int, size: int) -> np.ndarray:
+def _resample_by_interpolation(
+    x: np.ndarray, filter_: Polyphase, start: int, size: int
+) -> np.ndarray:
     """For a filter with too many taps to hand to scipy."""
     table, y = cubic_table(filter_, x.dtype), np.empty((len(x), size), x.dtype)
     phases, _, taps = table.shape
@@ -61,8 +63,8 @@ def _interpolated(x: np.ndarray, filter_: Polyphase, start: int, size: int) -> n
     return y
 
 
-def resampled_blocks(blocks: Iterable[np.ndarray], filter_: Polyphase) -> Iterator[np.ndarray]:
-    """Yields `resampled` of the blocks joined, in pieces."""
+def resample_blocks(blocks: Iterable[np.ndarray], filter_: Polyphase) -> Iterator[np.ndarray]:
+    """Yields `resample_array` of the blocks joined, in pieces."""
     up, down, reach = filter_.up, filter_.down, filter_.left + 1
     period = 1 if filter_.interpolated else down
     # `held` starts at input number `origin`, and `done` outputs have been given.
@@ -71,9 +73,13 @@ def resampled_blocks(blocks: Iterable[np.ndarray], filter_: Polyphase) -> Iterat
     def outputs(held: np.ndarray, until: int) -> np.ndarray:
         first = resampled_length(origin, up, down)
         last = resampled_length(until, up, down)
-        return resampled(held, filter_, first * down - origin * up)[:, done - first : last - first]
+        return resample_array(held, filter_, first * down - origin * up)[
+            :, done - first : last - first
+        ]
 
-    for block in regrouped(blocks, max(BLOCK_VALUES // 4 * down // max(up, down), reach + period)):
+    for block in regroup_blocks(
+        blocks, max(BLOCK_VALUES // 4 * down // max(up, down), reach + period)
+    ):
         held = block if held is None else np.concatenate([held, block], axis=1)
         yield (y := outputs(held, max(origin + held.shape[1] - reach, 0)))
         done += y.shape[1]

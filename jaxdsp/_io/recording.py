@@ -24,7 +24,7 @@ class Recording(abc.ABC):
     Attributes:
         format: soundfile's name for the container, or one like it.
         subtype: The same for the encoding.
-        claimed: The number of frames that the header suggests, if any. It may be far off.
+        expected_frames: The length that the header suggests, if any. It may be far off.
         losses: Grows by a message for each kind of loss that reading has met.
     """
 
@@ -32,7 +32,7 @@ class Recording(abc.ABC):
     channels: int
     format: str
     subtype: str
-    claimed: int | None
+    expected_frames: int | None
 
     def __init__(self, source: Source) -> None:
         self.source, self.name = source, source.name
@@ -54,7 +54,7 @@ class Recording(abc.ABC):
 
     def whole(self, dtype: DTypeLike, first: int, limit: int) -> np.ndarray:
         """The blocks as one C-contiguous array."""
-        return joined(self.blocks(dtype, first, limit), self.channels, dtype)
+        return join_blocks(self.blocks(dtype, first, limit), self.channels, dtype)
 
     def _check_for_joined_file(self, signature: bytes, start: int) -> None:
         """For formats that end where their header says, whatever follows."""
@@ -65,12 +65,13 @@ class Recording(abc.ABC):
             )
 
 
-class Derived(Recording):
+class DerivedRecording(Recording):
     """A recording made from the blocks of another, whose facts it has unless it sets its own."""
 
     def __init__(self, original: Recording) -> None:
         super().__init__(original.source)
-        self._original, self.losses, self.claimed = original, original.losses, original.claimed
+        self._original, self.losses = original, original.losses
+        self.expected_frames = original.expected_frames
         self.sample_rate, self.channels = original.sample_rate, original.channels
         self.format, self.subtype = original.format, original.subtype
 
@@ -92,14 +93,14 @@ def mixed_forms(where: str, here: tuple[int, int], elsewhere: tuple[int, int]) -
     )
 
 
-def joined(blocks: Iterable[np.ndarray], channels: int, dtype: DTypeLike) -> np.ndarray:
+def join_blocks(blocks: Iterable[np.ndarray], channels: int, dtype: DTypeLike) -> np.ndarray:
     """Concatenates blocks into a new C-contiguous `(channels, frames)`."""
     parts = list(blocks)
     whole = np.empty((channels, sum(part.shape[1] for part in parts)), dtype)
     return np.concatenate(parts, axis=1, out=whole) if parts else whole
 
 
-def sliced(blocks: Iterable[np.ndarray], first: int, limit: int) -> Iterator[np.ndarray]:
+def slice_blocks(blocks: Iterable[np.ndarray], first: int, limit: int) -> Iterator[np.ndarray]:
     """The blocks without their `first` frames, and with no more than `limit`."""
     for block in blocks if limit else ():
         part = block[:, first : first + limit]
@@ -110,15 +111,15 @@ def sliced(blocks: Iterable[np.ndarray], first: int, limit: int) -> Iterator[np.
             return
 
 
-def regrouped(blocks: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
+def regroup_blocks(blocks: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:
     """The same frames in new arrays of `size`, of which the last may be shorter."""
     held: list[np.ndarray] = []
     room = size
     for block in blocks:
         while block.shape[1] >= room:
-            yield joined([*held, block[:, :room]], len(block), block.dtype)
+            yield join_blocks([*held, block[:, :room]], len(block), block.dtype)
             held, room, block = [], size, block[:, room:]
         held.append(block)
         room -= block.shape[1]
     if room < size:
-        yield joined(held, len(held[0]), held[0].dtype)
+        yield join_blocks(held, len(held[0]), held[0].dtype)

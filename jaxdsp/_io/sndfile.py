@@ -13,7 +13,7 @@ import soundfile
 from numpy.typing import DTypeLike
 
 from jaxdsp._io import flac, wav
-from jaxdsp._io.recording import BLOCK_VALUES, ENDLESS, ChannelNames, Recording, sliced
+from jaxdsp._io.recording import BLOCK_VALUES, ENDLESS, ChannelNames, Recording, slice_blocks
 from jaxdsp._io.source import Source, View
 from jaxdsp._io.tags import after_id3
 from jaxdsp._runtime.fork import lazy_import
@@ -70,7 +70,7 @@ class SndfileRecording(Recording):
             self._end = layout.size // (layout.width * self.channels)
         else:
             self._end = min(decoder.frames, (layout and layout.frames) or ENDLESS)
-        self.claimed = self._end if self._end < ENDLESS else None
+        self.expected_frames = self._end if self._end < ENDLESS else None
 
     def stated_layout(self) -> ChannelNames | None:
         # soundfile does not pass on what libsndfile knows of it.
@@ -113,10 +113,10 @@ class SndfileRecording(Recording):
 
     def count(self) -> int:
         last = np.empty((self.channels, 1), np.float32)
-        if self.claimed and self._seek(self.claimed - 1) and self._read(last):
-            return self.claimed
+        if self.expected_frames and self._seek(self.expected_frames - 1) and self._read(last):
+            return self.expected_frames
         self._open()
-        self._end = self.claimed or self._end
+        self._end = self.expected_frames or self._end
         return sum(block.shape[1] for block in self.blocks(np.float32))
 
     def blocks(
@@ -127,7 +127,7 @@ class SndfileRecording(Recording):
             return iter(())
         if first != self._position:
             self._seek(first)
-        return sliced(self._blocks(dtype, first + limit), first - self._position, limit)
+        return slice_blocks(self._blocks(dtype, first + limit), first - self._position, limit)
 
     def _blocks(self, dtype: DTypeLike, stop: int) -> Iterator[np.ndarray]:
         while (left := min(stop, self._end) - self._position) > 0:
@@ -195,12 +195,12 @@ class SndfileRecording(Recording):
             sizes = _CORRECTED.search(self._decoder.extra_info)
             if sizes and int(sizes[2]) < int(sizes[1]) < wav.PLACEHOLDER:
                 loss = f"is cut short: it holds {sizes[2]} of the {sizes[1]} bytes that it claims"
-        if self._broken and not self.claimed:
+        if self._broken and not self.expected_frames:
             loss = f"is cut short or damaged after {self._position} frames"
-        elif 0 < self._position < (self.claimed or 0) or self._broken:
+        elif 0 < self._position < (self.expected_frames or 0) or self._broken:
             loss = (
-                f"is cut short or damaged: it holds {self._position} of the {self.claimed} frames "
-                "that its header claims"
+                f"is cut short or damaged: it holds {self._position} of the "
+                f"{self.expected_frames} frames that its header claims"
             )
         if loss:
             self.losses.append(f"{self.name} {loss}")

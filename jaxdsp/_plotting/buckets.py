@@ -22,8 +22,15 @@ def padding(
 
     Args:
         lengths: The clips' lengths in samples.
-        buckets: As for `pad_to_bucket`.
+        buckets: The lengths to pad to; by default `Buckets.geometric()`.
         sample_rate: If given, lengths are shown in seconds.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
+
+    Returns:
+        The axes.
+
+    See Also:
+        `jaxdsp.Buckets.fit` finds the sizes that waste least.
 
     Example:
         >>> dsp.plot.padding([50, 100, 150], [100, 200]).get_title()

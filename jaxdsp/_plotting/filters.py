@@ -32,7 +32,14 @@ def frequency_response(
         sample_rate: In Hz.
         phase: Whether to draw the unwrapped phase in degrees instead.
         log: Whether the frequency axis is logarithmic.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
         **style: For matplotlib's `plot`, such as `label`.
+
+    Returns:
+        The axes.
+
+    See Also:
+        `jaxdsp.freqz` gives the numbers.
 
     Example:
         >>> ax = dsp.plot.frequency_response(dsp.design.lowpass(16000, [500.0, 2000.0]), 16000)
@@ -67,7 +74,14 @@ def poles_zeros(
 
     Args:
         system: `Sections`, an `sos` array, or a tuple `(b, a)`.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
         **style: For matplotlib's `plot`, such as `color`.
+
+    Returns:
+        The axes.
+
+    See Also:
+        `frequency_response` draws the gain.
 
     Example:
         >>> dsp.plot.poles_zeros(([1], [1, -0.5])).lines[-1].get_xydata()

@@ -24,7 +24,14 @@ def waveform(x: Signal, sample_rate: float, *, ax: Axes | None = None, **style: 
     Args:
         x: Shape `(samples,)` or `(channels, samples)`.
         sample_rate: In Hz.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
         **style: For matplotlib, such as `color` or `label`.
+
+    Returns:
+        The axes.
+
+    See Also:
+        `spectrogram` draws features on the same axis of time.
 
     Example:
         >>> dsp.plot.waveform(np.sin(np.arange(8000)), 16000).get_xlabel()
@@ -68,9 +75,19 @@ def spectrogram(
         y_axis: What the rows are: "hz" or "log" for an STFT's, on a linear or a logarithmic scale;
             "mel"; "note" for `cqt`'s; "chroma"; or None for their numbers. The first three have
             their coordinates in Hz, so that a pitch track can be drawn over them.
-        fmin: This, `fmax`, `htk` and `bins_per_octave` are what the features were made with.
+        fmin: The lowest frequency that the features were made with, for "mel" and "note".
+        fmax: The highest, for "mel".
+        htk: Whether the mel scale is HTK's.
+        bins_per_octave: That of the `cqt`, for "note".
         colorbar: The colour bar's label, or None for no bar.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
         **style: For matplotlib's `pcolormesh`, such as `cmap` or `vmin`.
+
+    Returns:
+        The axes.
+
+    See Also:
+        `waveform` draws the signal.
 
     Example:
         >>> S = dsp.power_to_db(dsp.melspectrogram(np.sin(np.arange(8000)), 16000))

@@ -1,5 +1,6 @@
 import threading
 
+import chex
 import cloudpickle
 import jax
 import numpy as np
@@ -12,7 +13,10 @@ import jaxdsp as dsp
 @pytest.mark.each_jax
 def test_200_lengths_need_few_compilations():
     lengths = np.random.default_rng(0).integers(16000, 640001, 198).tolist()
-    x, features = noise(640000), dsp.bucketed(lambda x: dsp.presets.whisper(x))
+    x, features = (
+        noise(640000),
+        dsp.bucketed(chex.assert_max_traces(lambda x: dsp.presets.whisper(x), 24)),
+    )
     with dsp.count_compilations() as compilations:
         for n in [16000, 640000, *lengths]:
             assert features(x[:n]).shape == (80, n // 160)

@@ -1,5 +1,6 @@
 """Arguments as people pass them: NumPy's, reused, masked, as integers and with channels last."""
 
+import chex
 import jax
 import jax.numpy as jnp
 import librosa
@@ -84,7 +85,7 @@ def test_a_stream_is_done_with_its_chunk_when_it_returns(chained, padded):
         return step
 
     fresh = jax.device_get(list(map(stepper(), chunks)))
-    jax.tree.map(np.testing.assert_array_equal, with_one_buffer(stepper(), chunks), fresh)
+    chex.assert_trees_all_equal(with_one_buffer(stepper(), chunks), fresh)
 
 
 @pytest.mark.usefixtures("compiled")

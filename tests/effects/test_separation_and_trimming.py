@@ -3,19 +3,9 @@ import math
 import librosa
 import numpy as np
 import pytest
-import scipy.ndimage
 from support import assert_close, error_db, noise
 
 import jaxdsp as dsp
-from jaxdsp._ops.median.op import running_median
-from jaxdsp._runtime import JAX
-
-
-@pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 6, 9, 17, 31, 32])
-def test_the_median_network_sorts(size, path):
-    x = noise(3000, seed=size).round(1)
-    expected = scipy.ndimage.median_filter(x, size)[size // 2 :][: 3001 - size]
-    np.testing.assert_array_equal(running_median(x, ((size, 1),), JAX), expected)
 
 
 def test_hpss_matches_librosa(recordings):

@@ -1,3 +1,4 @@
+import chex
 import numpy as np
 import pytest
 import scipy.signal as ss
@@ -72,7 +73,8 @@ def test_conv1d_in_groups_and_dilated(groups, dilation, stride, path):
 
 
 def test_bucketed_conv1d_compiles_once():
-    kernels, convolve = noise(100, 1, 10), dsp.bucketed(lambda x, k: dsp.conv1d(x, k))
+    kernels = noise(100, 1, 10)
+    convolve = dsp.bucketed(chex.assert_max_traces(lambda x, k: dsp.conv1d(x, k), 1))
     with dsp.count_compilations() as compilations:
         for n in range(10000, 10005):
             assert convolve([noise(1, n)] * 10, kernels)[9].shape == (100, n - 9)

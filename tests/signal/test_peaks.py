@@ -1,3 +1,4 @@
+import chex
 import jax
 import numpy as np
 import pytest
@@ -21,9 +22,8 @@ def bumpy(seed, size=SIZE):
 
 
 def assert_same(actual, expected):
-    jax.tree.map(
-        lambda a, b: np.testing.assert_allclose(a, b, 1e-12, 1e-12, strict=True), actual, expected
-    )
+    chex.assert_trees_all_close(actual, expected, rtol=1e-12, atol=1e-12)
+    chex.assert_trees_all_equal_shapes_and_dtypes(actual, expected)
 
 
 CONDITIONS = [

@@ -16,7 +16,7 @@ def shortfall(timeline: Timeline) -> str | None:
     held = timeline.position / track.sample_rate
     if track.format == "OGG":
         return f"is cut short after {held:.2f} s" if _ends_inside_a_page(track) else None
-    reached, claimed = held, (track.claimed or 0) / track.sample_rate
+    reached, claimed = held, (track.expected_frames or 0) / track.sample_rate
     if track.format == "MATROSKA" and last is not None and last.pts is not None:
         reached, claimed = float((last.pts + last.duration) * last.time_base), _stated_end(track)
     elif timeline.codec.mp3 and claimed > held + _SLACK_SECONDS:
@@ -38,6 +38,6 @@ def _ends_inside_a_page(track: AudioTrack) -> bool:
 def _stated_end(track: AudioTrack) -> float:
     """A Matroska file's own duration is that of its longest track, so a tag gives each one's."""
     if len(track.container.streams) == 1:
-        return (track.claimed or 0) / track.sample_rate
+        return (track.expected_frames or 0) / track.sample_rate
     parts = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", track.stream.metadata.get("DURATION", ""))
     return 3600 * int(parts[1]) + 60 * int(parts[2]) + float(parts[3]) if parts else 0.0

@@ -12,8 +12,8 @@ from jaxdsp._io.ffmpeg.claims import shortfall
 from jaxdsp._io.ffmpeg.seeking import LostPlaceError
 from jaxdsp._io.ffmpeg.timeline import Timeline
 from jaxdsp._io.ffmpeg.track import AudioTrack
-from jaxdsp._io.rates import resampled_blocks
-from jaxdsp._io.recording import ENDLESS, ChannelNames, Derived, Recording, sliced
+from jaxdsp._io.rates import resample_blocks
+from jaxdsp._io.recording import ENDLESS, ChannelNames, DerivedRecording, Recording, slice_blocks
 from jaxdsp._io.source import Source
 from jaxdsp._ops.resample.kaiser import KaiserSinc, Quality
 from jaxdsp._ops.resample.polyphase import Polyphase
@@ -27,22 +27,28 @@ _OPUS_LOW_PASS = Quality(32, 1.0, 7.0)
 
 def open_recording(source: Source, stack: contextlib.ExitStack) -> Recording:
     """Opens a file until the stack closes."""
-    recording = _Decoded(source, stack)
+    recording = _FfmpegRecording(source, stack)
     header = recording.track.stream.codec_context.extradata or b""
     if recording.subtype == "OPUS" and recording.sample_rate == _OPUS_RATES[-1]:
         encoded = int.from_bytes(header[12:16], "little")
         if 0 < encoded <= _OPUS_RATES[-2]:
-            return _Reduced(recording, next(rate for rate in _OPUS_RATES if rate >= encoded))
+            return _OpusAtOriginalRate(
+                recording, next(rate for rate in _OPUS_RATES if rate >= encoded)
+            )
     return recording
 
 
-class _Decoded(Recording):
+class _FfmpegRecording(Recording):
     def __init__(self, source: Source, stack: contextlib.ExitStack) -> None:
         super().__init__(source)
         self.track = track = AudioTrack(source)
         stack.callback(lambda: self.track.container.close())
         self.sample_rate, self.channels = track.sample_rate, track.channels
-        self.format, self.subtype, self.claimed = track.format, track.subtype, track.claimed
+        self.format, self.subtype, self.expected_frames = (
+            track.format,
+            track.subtype,
+            track.expected_frames,
+        )
         if (tracks := len(track.container.streams.audio)) > 1:
             self.losses.append(f"{self.name} has {tracks} audio tracks; only the main one was read")
 
@@ -144,13 +150,13 @@ def _samples(frame: Any, dtype: np.dtype) -> np.ndarray:
     return x.astype(dtype) * 2.0 ** (1 - 8 * x.itemsize) - (x.dtype.kind == "u")
 
 
-class _Reduced(Derived):
+class _OpusAtOriginalRate(DerivedRecording):
     """Opus at the rate that it was encoded from. FFmpeg always decodes it at 48 kHz."""
 
     def __init__(self, full: Recording, rate: int) -> None:
         super().__init__(full)
         self._factor, self.sample_rate = full.sample_rate // rate, rate
-        self.claimed = full.claimed and full.claimed // self._factor
+        self.expected_frames = full.expected_frames and full.expected_frames // self._factor
 
     def count(self) -> int:
         return self._original.count() // self._factor
@@ -172,6 +178,6 @@ class _Reduced(Derived):
 
         # A last incomplete period gives no sample.
         given = early
-        for block in sliced(resampled_blocks(counted(), filter_), early, limit):
+        for block in slice_blocks(resample_blocks(counted(), filter_), early, limit):
             yield block[:, : max(decoded // factor - given, 0)]
             given += block.shape[1]

@@ -157,7 +157,7 @@ class Timeline:
             self.position += gap
 
     def _reach_end(self, packet: Any, samples: int) -> None:
-        self.last, claimed = packet, self.track.claimed
+        self.last, claimed = packet, self.track.expected_frames
         stated = (self.track.format, self.track.subtype) in _WITH_STATED_END
         if stated and claimed is not None and 0 <= claimed - self.position <= samples:
             self.end = claimed

@@ -65,7 +65,7 @@ class AudioTrack:
         self.scale = float(self.stream.time_base * self.sample_rate)
 
     @property
-    def claimed(self) -> int | None:
+    def expected_frames(self) -> int | None:
         """The number of frames that FFmpeg expects."""
         if self.stream.duration:
             return round(self.stream.duration * self.scale)

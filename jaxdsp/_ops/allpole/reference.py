@@ -123,8 +123,7 @@ def _all_chunks_at_once(x: Array, a: Array, tolerance: float) -> tuple[Array, Ar
         jnp.broadcast_to(basis[:-1, :, None], (*batch, order, order + 1, chunks)), basis[-1]
     )
     by_chunk = jnp.moveaxis(maps, -1, -3)
-    rest = jnp.zeros_like(by_chunk[..., :1, :, -1])
-    starts = shift_time(affine_states(by_chunk[..., :-1], by_chunk[..., -1], rest).mT, 1)
+    starts = shift_time(affine_states(by_chunk[..., :-1], by_chunk[..., -1]).mT, 1)
     ends, y = run(starts[..., None, :], np.ones(1))
 
     # A chunk should end in the state that the next began with. A gap grows as any state does.

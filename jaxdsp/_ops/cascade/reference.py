@@ -1,9 +1,9 @@
 """The cascade in plain JAX: all sections as one system, run a chunk at a time by matrix products.
 
 Within a chunk, y is a Toeplitz matrix times u, plus the response to the state before the chunk.
-Those states obey a recurrence of the same kind, which is solved in the same way, level by level.
-States are few, and a sharp filter amplifies their rounding, so they are in double precision.
-This is the block realisation of Burrus (1972).
+That is the block realisation of Burrus (1972). A second product does the same for the states within
+a group of chunks, and `associative_scan` carries the state from group to group. States are few, and
+a sharp filter amplifies their rounding, so they are in double precision.
 """
 
 import math
@@ -13,17 +13,20 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._boundary import Track
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.products import add_all, matmul
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import pad_time, split_time, take_run
 from jaxdsp._framing.blocks import block_size, scan_blocks, slice_time
-from jaxdsp._ops.cascade.tables import Blocking, Form, Level, StaticSystems, Tables, make_tables
-from jaxdsp._ops.scan import saturate
+from jaxdsp._ops.cascade.tables import Blocking, Form, StaticSystems, Tables, make_tables, saturate
+from jaxdsp._ops.scan import affine_states
 from jaxdsp._runtime import JAX
 
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 16, 128
-_LARGEST_LEVEL = 320  # The side of a level's matrix.
+# The side of a group's matrix, in chunks times states. Where small products are fused, launches
+# are dear, and a larger group saves rounds of the scan.
+_LARGEST_GROUP, _LARGEST_FUSED_GROUP = 256, 512
+_FEW_GROUPS = 32
 _MOST_SECTIONS = 16  # In one system, whose tables grow with the square of that.
 # A state above this share of the largest number has met an entry that saturated.
 _OVERFLOW = 1e-8
@@ -82,10 +85,9 @@ def _blocking(samples: int, rows: int, states: int, form: Form) -> Blocking:
     """As coarse as it can be while each table is no larger than the `rows` that share it."""
     side = math.isqrt(samples * rows)
     chunk = min(max(2 ** (min(side, samples).bit_length() - 1), _SHORTEST_CHUNK), _LONGEST_CHUNK)
-    chunks, most = math.ceil(samples / chunk), max(min(side, _LARGEST_LEVEL) // states, 4)
-    levels = next(levels for levels in range(1, 32) if most**levels >= chunks)
-    group = next(group for group in range(1, most + 1) if group**levels >= chunks)
-    return Blocking(chunk, group, levels, form)
+    largest = min(side, _LARGEST_FUSED_GROUP if form.fused else _LARGEST_GROUP)
+    chunks, most = math.ceil(samples / chunk), max(largest // states, 4)
+    return Blocking(chunk, math.ceil(chunks / math.ceil(chunks / most)), form)
 
 
 def _filter_in_parts(x: Track, state: Array, sections: Array, form: Form) -> tuple[Array, Array]:
@@ -108,18 +110,19 @@ def _filter(x: Track, state: Array, sections: Array, form: Form) -> tuple[Array,
     u = split_time(x.data, blocking.chunk)
     if fused:
         # A sum, so that the signal is converted as it is read.
-        driven = (system.reach.swapaxes(-1, -2)[..., None, :, :] * _wide(u)[..., None, :]).sum(-1)
+        driven = (system.reach.mT[..., None, :, :] * _wide(u)[..., None, :]).sum(-1)
     else:
         driven = matmul(_wide(u), system.reach)
-    starts = _states(driven, _wide(state).reshape(*state.shape[:-2], 1, n), system.levels, form)
+    starts = _chunk_states(driven, _wide(state).reshape(*state.shape[:-2], 1, n), system, form)
 
-    # The levels saturate where a state is not finite. From there on, no output is a number.
-    steps = jnp.arange(chunks, dtype=np.int32)[:, None]
+    # The tables saturate where a state is not finite. From there on, no output is a number.
+    steps = jnp.arange(starts.shape[-2], dtype=np.int32)[:, None]
     most = _OVERFLOW * float(np.finfo(form.range_of).max)
     lost = jnp.where(jnp.abs(starts) < most, chunks, steps).min((-2, -1), keepdims=True)
-    starts = jnp.where(steps < lost, starts, np.nan)
+    starts, steps = starts[..., :chunks, :], steps[:chunks]
 
     y = matmul(u, system.response) + _spread(starts, system.observe, fused).astype(x.dtype)
+    y, starts = (jnp.where(steps < lost, v, np.nan) for v in (y, starts))
     y = y.reshape(*batch, -1)[..., : x.size]
     return y, _final(system, u, starts, x).reshape(*batch, -1, 2)
 
@@ -135,17 +138,33 @@ def _spread(states: Array, table: Array, fused: bool) -> Array:
     return add_all(states[..., k, None] * table[..., None, k, :] for k in range(states.shape[-1]))
 
 
-def _states(driven: Array, initial: Array, levels: list[Level], form: Form) -> Array:
-    """s[0] = initial and s[c+1] = P s[c] + driven[c], shaped like `driven`, `(..., count, n)`."""
-    if not levels:
-        return initial
-    (within, leaps), (*batch, count, n) = levels[0], driven.shape
+def _chunk_states(driven: Array, initial: Array, system: Tables, form: Form) -> Array:
+    """s[0] = initial and s[c+1] = P s[c] + driven[c], to whole groups. Both are `(..., c, n)`."""
+    (within, leaps, across), (*batch, count, n) = system.group, driven.shape
     width = leaps.shape[-1]
     driven = saturate(driven, form.range_of)
-    sums = matmul(split_time(driven.reshape(*batch, count * n), width), within)
-    before = _states(sums[..., width:], initial, levels[1:], form)
-    states = sums[..., :width] + _spread(before, leaps, form.fused)
-    return states.reshape(*states.shape[:-2], -1, n)[..., :count, :]
+    from_rest = matmul(split_time(driven.reshape(*batch, count * n), width), within)
+    before = _group_states(across, from_rest[..., width:], initial, form)
+    states = from_rest[..., :width] + _spread(before, leaps, form.fused)
+    return states.reshape(*states.shape[:-2], -1, n)
+
+
+def _group_states(across: Array, driven: Array, initial: Array, form: Form) -> Array:
+    """The state before each group, which maps a state s to `across` s + `driven`."""
+
+    def product(late: Array, early: Array) -> Array:
+        if early.shape[-1] > 1:
+            return saturate(matmul(late, early), form.range_of)
+        return _spread(late, early, form.fused)
+
+    *batch, groups, n = jnp.broadcast_shapes(driven.shape, initial.shape)
+    first, rest = (
+        jnp.broadcast_to(v, (*batch, v.shape[-2], n)) for v in (initial, driven[..., :-1, :])
+    )
+    # XLA multiplies constants as it compiles, unless they are broadcast. That pays for few groups.
+    xp = namespace(across) if groups <= _FEW_GROUPS else jnp
+    maps = xp.broadcast_to(across[..., None, :, :], (*across.shape[:-2], groups, n, n)).copy()
+    return affine_states(maps, jnp.concatenate([first, rest], -2), product)
 
 
 def _final(system: Tables, u: Array, starts: Array, x: Track) -> Array:

@@ -17,7 +17,6 @@ import numpy as np
 from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.products import matmul
 from jaxdsp._core.slicing import pad_time, resize_time
-from jaxdsp._ops.scan import saturate
 
 
 @jax.tree_util.register_static
@@ -46,19 +45,19 @@ class Form(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Blocking:
-    """Chunks of `chunk` samples, gathered into groups of `group`, `levels` times over."""
+    """Chunks of `chunk` samples, gathered into groups of `group`."""
 
     chunk: int
     group: int
-    levels: int
     form: Form
 
 
-class Level(NamedTuple):
-    """Steps s' = P s + d, a group at a time. Rows and columns count (step, state)."""
+class Group(NamedTuple):
+    """Steps s' = P s + d, one for each chunk of a group. Rows and columns count (step, state)."""
 
     within: Array  # From a group's d to the states before each step and after the last.
     leaps: Array  # From the state before the group to the state before each step.
+    across: Array  # From that state to the one after the group, `(..., n, n)`.
 
 
 class Tables(NamedTuple):
@@ -68,7 +67,7 @@ class Tables(NamedTuple):
     reach: Array  # From its input to the state after it, `(..., L, n)`.
     observe: Array  # From the state before it to its output, `(..., n, L)`.
     powers: Array  # A^k for k from 0 to L, `(..., L + 1, n, n)`.
-    levels: list[Level]
+    group: Group
 
 
 def make_tables(sections: Array, blocking: Blocking, dtype: np.dtype) -> Tables:
@@ -76,13 +75,13 @@ def make_tables(sections: Array, blocking: Blocking, dtype: np.dtype) -> Tables:
     xp, finite = namespace(sections), functools.partial(saturate, range_of=blocking.form.range_of)
     with np.errstate(all="ignore"):
         A, B, C, D = _in_series(sections)
-        near, *far = _powers(A, blocking)
+        near, far = _powers(A, blocking)
         reach = finite((near[..., :-1, :, :] * B[..., None, None, :]).sum(-1))  # A^k B
         observe = finite((near[..., :-1, :, :] * C[..., None, :, None]).sum(-2))  # C A^k
         impulse = xp.concatenate([D[..., None], (reach[..., :-1, :] * C[..., None, :]).sum(-1)], -1)
         response = toeplitz(saturate(impulse.astype(dtype), dtype), blocking.chunk)
     reach, observe = reach[..., ::-1, :], observe.swapaxes(-1, -2)
-    return Tables(response, reach, observe, near, [_level(table) for table in far])
+    return Tables(response, reach, observe, near, _group(far))
 
 
 def toeplitz(taps: Array, rows: int) -> Array:
@@ -112,8 +111,8 @@ def _in_series(m: Array) -> tuple[Array, Array, Array, Array]:
 
 
 def _powers(A: Array, blocking: Blocking) -> Sequence[Array]:
-    """A^k for k from 0 to the chunk's length, then likewise for the last of those at each level."""
-    counts = [blocking.chunk] + [blocking.group] * blocking.levels
+    """A^k for k from 0 to the chunk's length, and P^k up to the group's, where P is the last."""
+    counts = blocking.chunk, blocking.group
     if namespace(A) is np:
         found = []
         for count in counts:
@@ -124,14 +123,11 @@ def _powers(A: Array, blocking: Blocking) -> Sequence[Array]:
             found.append(saturate(table[..., : count + 1, :, :], blocking.form.range_of))
             A = table[..., count, :, :]
         return found
-    strides = np.cumprod([1, *counts])
-    exponents = np.concatenate(
-        [s * np.arange(n + 1) for s, n in zip(strides, counts, strict=False)]
-    )
+    exponents = np.append(np.arange(counts[0] + 1), counts[0] * np.arange(counts[1] + 1))
     bits = exponents >> np.arange(int(exponents.max()).bit_length())[:, None] & 1 == 1
     powers = _two_state_powers(A, bits) if blocking.form.fused else _square_and_multiply(A, bits)
     powers = saturate(powers, blocking.form.range_of)
-    return jnp.split(powers, np.cumsum(np.add(counts, 1))[:-1], axis=-3)
+    return jnp.split(powers, [blocking.chunk + 1], axis=-3)
 
 
 def _square_and_multiply(A: Array, bits: np.ndarray) -> Array:
@@ -161,10 +157,18 @@ def _two_state_powers(A: Array, bits: np.ndarray) -> Array:
     return p * np.eye(2) + q * (A[..., None, :, :] - mean[..., None, None] * np.eye(2))
 
 
-def _level(powers: Array) -> Level:
+def _group(powers: Array) -> Group:
     xp, leaps = namespace(powers), powers[..., :-1, :, :]
     *batch, group, n, _ = leaps.shape
     # Step i reaches the state before step j through P^(j - 1 - i).
     blocks = toeplitz(pad_time(xp.moveaxis(leaps, -3, -1), 1, 0), group)
     within = xp.moveaxis(blocks, (-4, -3), (-1, -3)).reshape(*batch, group * n, (group + 1) * n)
-    return Level(within, leaps.reshape(*batch, group * n, n).swapaxes(-1, -2))
+    return Group(within, leaps.reshape(*batch, group * n, n).mT, powers[..., -1, :, :])
+
+
+def saturate(table: Array, range_of: Any) -> Array:
+    """Keeps a table finite, so that it takes a zero state to zero even in an unstable system."""
+    xp, limits = namespace(table), np.finfo(range_of)
+    if xp is np:
+        table = np.where(np.abs(table) < limits.tiny, 0, table)
+    return xp.where(xp.abs(table) <= float(limits.max), table, float(limits.max))

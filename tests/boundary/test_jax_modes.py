@@ -23,7 +23,7 @@ from contract_table import (
     values,
 )
 from programs import PATHS, lowered_for, traced_once
-from support import assert_close, noise
+from support import assert_trees_close, noise
 
 import jaxdsp as dsp
 
@@ -120,7 +120,7 @@ def gradient(case, x):
 
 
 def assert_same(actual, expected, case):
-    jax.tree.map(lambda a, b: assert_close(a, b, case.tolerance), actual, expected)
+    assert_trees_close(actual, expected, case.tolerance)
 
 
 @pytest.mark.parametrize("name", each(ALL))

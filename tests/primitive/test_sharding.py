@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import soundfile
-from support import assert_close, noise, run_python, use_backend
+from support import assert_close, assert_trees_close, noise, run_python, use_backend
 
 import jaxdsp as dsp
 
@@ -70,7 +70,7 @@ def test_the_portable_path_survives_export():
     use_backend("portable")
     exported = jax.export.export(jax.jit(frontend), platforms=("cpu", "cuda", "tpu"))(3000.0, x)
     actual = jax.export.deserialize(exported.serialize()).call(3000.0, x)
-    jax.tree.map(lambda a, b: assert_close(a, b, 1e-3), actual, expected)
+    assert_trees_close(actual, expected, 0.001)
 
 
 TRAINING = """

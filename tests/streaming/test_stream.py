@@ -2,7 +2,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from support import assert_close, nan_padded, noise
+from support import assert_close, assert_trees_close, nan_padded, noise
 
 import jaxdsp as dsp
 from jaxdsp import stream
@@ -108,7 +108,7 @@ def test_streams_work_under_scan_vmap_and_grad():
     expected = jax.jit(
         jax.vmap(jax.value_and_grad(lambda x: offline_frontend(jnp.ravel(x)).sum()))
     )(x)
-    jax.tree.map(lambda a, b: assert_close(a, b, 1e-3), actual, expected)
+    assert_trees_close(actual, expected, 0.001)
 
 
 def test_run_takes_any_length_in_one_compilation():
@@ -156,7 +156,7 @@ def test_a_live_compressor_has_the_offline_gradient(path):
         return (dsp.compressor(x, 1000, threshold=threshold) ** 2).sum()
 
     slopes = (jax.grad(fn, (0, 1))(-6.0, noise(200)) for fn in (live, offline))
-    jax.tree.map(lambda a, b: assert_close(a, b, 1e-4), *slopes)
+    assert_trees_close(*slopes, 0.0001)
 
 
 def test_map_refuses_what_is_not_a_function_of_each_step():

@@ -1,4 +1,3 @@
-import functools
 import inspect
 import operator
 import pickle
@@ -9,7 +8,7 @@ import numpy as np
 import pytest
 import scipy.signal as ss
 from contract_table import CASES, ON_HOST, SOS, fixed, values
-from support import assert_close, nan_padded, noise, run_python
+from support import assert_close, assert_trees_close, nan_padded, noise, run_python
 
 import jaxdsp as dsp
 
@@ -55,7 +54,7 @@ def test_host_gives_the_jax_functions_numbers(name):
     assert [y.dtype for y in jax.tree.leaves(results)] == [
         y.dtype for y in jax.tree.leaves(expected)
     ]
-    jax.tree.map(functools.partial(assert_close, tolerance=case.tolerance), results, expected)
+    assert_trees_close(results, expected, case.tolerance)
 
 
 @pytest.mark.usefixtures("on_cpu")
@@ -181,7 +180,7 @@ if {has_run}:
 else:
     jax.config.update("jax_num_cpu_devices", 3)  # This raises once a backend has started.
 """,
-        PYTHONPATH=str(Path(__file__).parent),
+        PYTHONPATH=str(Path(__file__).parents[1]),
     )
 
 

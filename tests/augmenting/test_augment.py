@@ -1,3 +1,4 @@
+import chex
 import jax
 import numpy as np
 import pytest
@@ -33,6 +34,7 @@ def decibels(a, b):
 
 def test_a_chain_of_everything_compiles_once_for_100_keys():
     @jax.jit
+    @chex.assert_max_traces(n=1)
     def chain(key, x):
         keys = jax.random.split(key, 7)
         x = dsp.augment.speed(keys[0], x)

@@ -1,5 +1,6 @@
 """Calls outside any transformation. test_contract.py compares each function's with its program."""
 
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -104,7 +105,7 @@ def test_the_methods_of_padded_compile_nothing(place, size):
     assert all(isinstance(y, jax.Array) for y in (mask, mapped.data))
     np.testing.assert_array_equal(mask, ~np.isnan(np.asarray(x.data)))
     np.testing.assert_array_equal(mapped.data, np.nan_to_num(np.asarray(x.data)))
-    jax.tree.map(np.testing.assert_array_equal, rows, clips)
+    chex.assert_trees_all_equal(rows, clips)
 
 
 @pytest.mark.parametrize("env", [{}, {"NPROC": "1"}, {"NPROC": "5"}])

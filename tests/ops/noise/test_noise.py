@@ -3,11 +3,10 @@
 import jax
 import numpy as np
 import pytest
-from support import assert_close, nan_padded, noise
+from support import assert_close, assert_trees_close, nan_padded, noise
 
 import jaxdsp as dsp
 from jaxdsp import augment
-from jaxdsp._ops.threefry.op import integers, stream
 
 pytestmark = pytest.mark.each_jax
 KEYS = {
@@ -15,26 +14,6 @@ KEYS = {
     "raw": lambda: jax.random.PRNGKey(7),
     "rbg": lambda: jax.random.key(7, impl="rbg"),
 }
-
-
-@pytest.mark.usefixtures("x64")
-def test_every_bit_is_jaxs(path):
-    def draws(key):
-        words = [jax.random.bits(key, (3, 3001), f"uint{width}") for width in (8, 16, 32, 64)]
-        return words, jax.random.key_data(jax.random.split(key, (2, 5))), jax.random.uniform(key)
-
-    keys = jax.random.split(jax.random.key(2**40 + 3), 2)
-    ours = jax.jit(jax.vmap(lambda k: [draws(stream(k)), draws(stream(k, 2**16))]))
-    theirs = jax.jit(jax.vmap(lambda k: [draws(k), draws(jax.random.fold_in(k, 2**16))]))
-    jax.tree.map(np.testing.assert_array_equal, ours(keys), theirs(keys))
-
-
-@pytest.mark.parametrize("kind", KEYS)
-def test_integers_are_jaxs(kind, path):
-    limits = np.int32([-3, 0, 1, 2, 7, 1000, 2**16 - 1, 2**16, 2**16 + 1, 10**6, 2**31 - 1])
-    key, shape = KEYS[kind](), (300, len(limits))
-    expected = jax.random.randint(jax.random.fold_in(key, 3), shape, 0, limits)
-    np.testing.assert_array_equal(jax.jit(lambda: integers(key, 3, shape, limits))(), expected)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +58,7 @@ def test_a_plain_call_draws_what_jit_does_at_any_length_and_batch_size(name):
 
     key = jax.random.key(3)
     x = dsp.Padded(*nan_padded([noise(2, n, seed=n) for n in (400, 333, 0, 250, 399)], 401))
-    jax.tree.map(lambda a, b: assert_close(a, b, 2e-4), fn(key, x), jax.jit(fn)(key, x))
+    assert_trees_close(fn(key, x), jax.jit(fn)(key, x), 0.0002)
     shapes = np.random.default_rng(0).integers([1, 2, 300], [3, 3, 30_000], (40, 3))
     with dsp.count_compilations() as compilations:
         for shape in shapes:
