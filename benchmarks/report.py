@@ -39,11 +39,11 @@ def _memory(row: Row) -> str:
     return "" if row.memory is None else f"{row.memory / 1e6:.1f}"
 
 
-def _rivals(*rows: Row) -> str:
-    """Each peer's ratio in each of the rows, with the closest peer first. A miss is bold."""
+def _rivals(*rows: Row, targets: bool = True) -> str:
+    """Each peer's ratio in each of the rows, the closest first. A missed target is bold."""
     found = []
     for runs in sorted(zip(*(row.rivals for row in rows), strict=True), key=lambda r: r[0][1]):
-        name, _, target = runs[0]
+        name, target = runs[0][0], runs[0][2] if targets else 0
         ratios = (f"**{_ratio(r)}**" if r < target else _ratio(r) for _, r, _ in runs)
         found.append(f"{name} {' / '.join(ratios)}" + f" ({target:.3g})" * bool(target))
     return "; ".join(found)
@@ -60,18 +60,18 @@ def _pairs(names: Iterable[str], isa: str, cores: int) -> list[tuple[Row, Row]]:
     return list(zip(*runs, strict=True))
 
 
-def table(names: Sequence[str], isa: str, cores: int) -> str:
-    """The rows of these benchmarks, with every peer."""
+def table(names: Sequence[str], isa: str, cores: int, targets: bool = True) -> str:
+    """The rows of these benchmarks, with every peer. Targets are not for the manual."""
     both = f"1 / {cores} threads"
+    ratios = f"peer's time over ours, {both}" + " (target)" * targets
     lines = [
-        _cells(
-            "work", "first call", f"warm, {both}", "MB", f"peer's time over ours, {both} (target)"
-        ),
+        _cells("work", "first call", f"warm, {both}", "MB", ratios),
         "|---|--:|--:|--:|---|",
     ]
     for one, row in _pairs(names, isa, cores):
         warm = f"{duration(one.warm)} / {duration(row.warm)}" if row.warm else ""
-        lines.append(_cells(row.work, duration(row.first), warm, _memory(row), _rivals(one, row)))
+        rivals = _rivals(one, row, targets=targets)
+        lines.append(_cells(row.work, duration(row.first), warm, _memory(row), rivals))
     return "\n".join(lines)
 
 
@@ -123,7 +123,7 @@ def _replace(page: str, *blocks: str) -> None:
 
 def publish(isa: str, cores: int) -> None:
     """Rewrites the tables and the chart in the docs and the README."""
-    tables = {title: table(names, isa, cores) for title, names in SECTIONS.items()}
+    tables = {title: table(names, isa, cores, False) for title, names in SECTIONS.items()}
     setting = textwrap.fill(results.setting(isa, cores), 100, break_on_hyphens=False)
     main = [setting, tables.pop("Main jobs")]
     _replace("docs/benchmarks.md", *main, *([narrower_table(MAIN)] if isa == "avx512" else []))

@@ -24,13 +24,13 @@ def one_frame() -> Iterator[Row]:
     x = noise(400)
     on_device = jax.device_put(x)
     yield _plain(
-        "un-jitted `fft.rfft`, one frame",
+        "plain `fft.rfft`, one frame",
         lambda: dsp.fft.rfft(on_device),
         Peer("`jnp.fft`", lambda: jnp.fft.rfft(on_device)),
         Peer("NumPy", lambda: np.fft.rfft(x)),
     )
     yield _plain(
-        "un-jitted `stft`, one frame",
+        "plain `stft`, one frame",
         lambda: dsp.stft(on_device, 400, center=False),
         Peer("librosa", lambda: librosa.stft(x, n_fft=400, center=False)),
     )
@@ -42,22 +42,22 @@ def one_second() -> Iterator[Row]:
     on_device, fast_on_device = jax.device_put((x, fast))
     biquad = dsp.design.lowpass(16000, 1000).sos.astype(np.float32)
     yield _plain(
-        "un-jitted log-mel, 1 s",
+        "plain log-mel, 1 s",
         lambda: log_mel(on_device, **SPEECH),
         Peer("librosa", lambda: librosa_log_mel(x, **SPEECH)),
     )
     yield _plain(
-        "un-jitted `lowpass_biquad`, 1 s",
+        "plain `lowpass_biquad`, 1 s",
         lambda: dsp.lowpass_biquad(on_device, 16000, 1000),
         Peer("scipy", lambda: scipy.signal.sosfilt(biquad, x)),
     )
     yield _plain(
-        "un-jitted Butterworth 8, 1 s",
+        "plain Butterworth 8, 1 s",
         lambda: dsp.sosfilt(BUTTERWORTH_8, on_device),
         Peer("scipy", lambda: scipy.signal.sosfilt(sos, x)),
     )
     yield _plain(
-        "un-jitted `resample`, 1 s",
+        "plain `resample`, 1 s",
         lambda: dsp.resample(fast_on_device, 44100, 16000),
         Peer("soxr HQ", lambda: soxr.resample(fast, 44100, 16000), 0, 1e-3),
     )

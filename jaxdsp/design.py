@@ -1,6 +1,6 @@
 """Filter design that works under `jit` and `grad`.
 
-Recursive designs return `Sections`. Concrete arguments are worked in float64 on the host, and
+Recursive designs return `Sections`. Concrete arguments are worked in float64 in NumPy, and
 traced ones in JAX. Array arguments become leading axes, for a filter per example or a bank.
 """
 

@@ -169,7 +169,7 @@ def _zip_checked(**lists: Sequence[int]) -> tuple[tuple[int, ...], ...]:
 
 
 def _checked_pair(estimate: Signal, target: Signal) -> tuple[Track, Track]:
-    """Both in the wider of their types."""
+    """Checks an estimate and its target, and gives both the wider of their types."""
     x = as_track(estimate, "estimate")
     y = as_track(target, "target", beside=x)
     if x.data.shape != y.data.shape:
@@ -230,7 +230,7 @@ def _move_zeros_after(transform: FrameTransform, width: int) -> FrameTransform:
 
 
 def _si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:
-    """As Le Roux and others (2019) define it, of signals brought to a mean magnitude of 1."""
+    """SI-SDR (Le Roux and others, 2019), of signals scaled to a mean magnitude of 1."""
     x, y = _with_common_lengths(x, y)
     xp, runtime, pair = x.xp, x.runtime, (x.fill_padding(), y.fill_padding())
     count = xp.maximum(x.row_lengths[..., None], 1).astype(x.dtype)

@@ -29,7 +29,8 @@ from jaxdsp._spectral.sources import audio_or_features
 from jaxdsp._spectral.stft import checked_spectrogram
 
 _SPARSITY = 0.01
-# That leaves nothing of a Hann filter's spectrum this many of its own bins from its centre.
+# The sparsity threshold leaves nothing of a Hann filter's spectrum this many of its own bins from
+# its centre.
 _REACH = 12
 _MOST_WEIGHTS = 2**23
 

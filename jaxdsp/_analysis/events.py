@@ -24,7 +24,7 @@ class FrameUnits(NamedTuple):
 def checked_units(
     sample_rate: float | None, hop_length: int, units: Units = "frames"
 ) -> FrameUnits:
-    """From the arguments of those names."""
+    """Checks `units`, with the rate and the hop that convert frames to them."""
     rate, hop = (
         checks.positive("sample_rate", sample_rate),
         checks.integer("hop_length", hop_length),
@@ -49,7 +49,7 @@ def keep_events(events: Track, kept: Array) -> Track:
 
 
 def in_callers_units(events: Track, source: Track, clock: FrameUnits) -> Track:
-    """In the caller's units. A row whose source has a NaN gets one entry, which is NaN or -1."""
+    """Converts frames to the caller's units. A row with a NaN gets one entry, NaN or -1."""
     xp, has_nan = events.xp, events.xp.isnan(source.fill_padding()).any(-1)
     if clock.units == "time":
         times = events.data.astype(source.dtype) * (clock.hop / clock.sample_rate)

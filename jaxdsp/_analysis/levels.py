@@ -109,7 +109,7 @@ def _rms(x: Track, *, framing: Framing) -> Track:
 
 
 def _rms_of_spectra(S: Track, *, size: int) -> Track:
-    """By Parseval's theorem."""
+    """The RMS of each frame from its spectrum, by Parseval's theorem."""
     sizes = magnitude(S.fill_padding())
     level = S.runtime.stop_gradient(sizes).sum(-2, keepdims=True)
     scale = safe_scale(level * level)

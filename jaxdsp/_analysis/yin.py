@@ -88,7 +88,7 @@ def checked_lags(
     center: bool,
     pad_mode: PadMode,
 ) -> Lags:
-    """From `yin`'s arguments."""
+    """Checks `yin`'s arguments, and turns its range of pitches into a range of lags."""
     size = checks.integer("frame_length", frame_length, 4)
     hop = size // 4 if hop_length is None else hop_length
     framing = checked_framing(size, hop, center, pad_mode)

@@ -60,7 +60,7 @@ def gain(
 
 
 def _gain(x: Track, draws: Draws, ends: Ends) -> Track:
-    factor = with_rank(draws.chosen(_draw_gain, ends), x.data.ndim)
+    factor = with_rank(draws.draw_settings(_draw_gain, ends), x.data.ndim)
     return x.with_data(_multiply(x.fill_padding(), factor, runtime=x.runtime))
 
 
@@ -116,7 +116,7 @@ def _add_noise(x: Track, draws: Draws, bank: Track | None, ends: Ends) -> Track:
         x.with_data(x.xp.broadcast_to(noise, x.data.shape)).fill_padding(),
     )
     ratio = safe_divide(*(_norm(v, len(draws.shape), x.runtime) for v in (signal, noise)))
-    factor = ratio / with_rank(draws.chosen(_draw_gain, ends), signal.ndim)
+    factor = ratio / with_rank(draws.draw_settings(_draw_gain, ends), signal.ndim)
     return x.with_data(_add_scaled(signal, factor, noise, runtime=x.runtime))
 
 
@@ -133,9 +133,12 @@ def _norm(x: Array, first: int, runtime: Runtime) -> Array:
 
 def _loop_recordings(bank: Track, draws: Draws, x: Track) -> Array:
     """A recording for each example, repeated from a random start."""
-    picked = draws.chosen(_draw_index, len(bank.data), number=1)
+    picked = draws.draw_settings(_draw_index, len(bank.data), number=1)
     lengths = x.xp.maximum(bank.lengths[picked], 1)
-    starts, recordings = draws.chosen(_draw_index, each=[lengths], number=2), bank.fill_padding()
+    starts, recordings = (
+        draws.draw_settings(_draw_index, each=[lengths], number=2),
+        bank.fill_padding(),
+    )
     return _align_with_rows(
         cast(take_looped(recordings, picked, starts, lengths, x.size), x.dtype), x, 1
     )
@@ -213,14 +216,15 @@ def _reverb(
     if bank is None:
         times, (decay, direct) = (
             np.arange(taps, dtype=draws.dtype),
-            draws.chosen(_draw_room, decays, ratios),
+            draws.draw_settings(_draw_room, decays, ratios),
         )
         envelope = x.xp.exp(-math.log(1000) * times / decay) * (times > 0)
         h = _unit_energy(envelope * draws.noise(1, envelope), x.runtime) + (times == 0) * direct
     else:
         bank = _as_rows(bank)
         h = cast(
-            bank.fill_padding()[draws.chosen(_draw_index, len(bank.data), number=0)], draws.dtype
+            bank.fill_padding()[draws.draw_settings(_draw_index, len(bank.data), number=0)],
+            draws.dtype,
         )
         h = take_run(h, x.xp.abs(h).argmax(-1), bank.size)
     h = _align_with_rows(_unit_energy(h, x.runtime), x, 1)
@@ -286,7 +290,7 @@ def _draw_bells(draws: Draws, log_edges: Array, gains: Ends, Q: Ends) -> Array:
 
 
 def _equalize(x: Track, draws: Draws, *ranges: Any) -> Track:
-    bells = _align_with_rows(draws.chosen(_draw_bells, *ranges), x, 2)
+    bells = _align_with_rows(draws.draw_settings(_draw_bells, *ranges), x, 2)
     return apply_sections(x, to_state_space(Sections(bells), x))
 
 

@@ -28,7 +28,7 @@ class Draws(NamedTuple):
     """The key of one augmentation, for examples of a given shape. Each use names its own stream.
 
     In a plain call the key is JAX's and the signal is NumPy's. There, everything but `noise` must
-    be drawn within `chosen`.
+    be drawn within `draw_settings`.
     """
 
     key: Key
@@ -56,7 +56,7 @@ class Draws(NamedTuple):
         """Standard normal values."""
         return noise_like(self.key, like, self.runtime, number)
 
-    def chosen(
+    def draw_settings(
         self, choose: Callable[..., Any], *operands: Any, each: Any = (), **options: Hashable
     ) -> Any:
         """`choose(draws, *each, *operands, **options)`, whose results lead with the examples.
@@ -134,7 +134,7 @@ def _apply_with_probability(
     y = change(x, draws, *operands, **dict(options))
     if p is None:
         return y
-    chosen = draws.chosen(_is_changed, p)
+    chosen = draws.draw_settings(_is_changed, p)
     data = x.xp.where(with_rank(chosen, y.data.ndim), y.data, resize_time(x.fill_padding(), y.size))
     # `where` would refuse lengths that are not sharded as `chosen` is.
     return y.with_data(data, x.lengths + chosen * (y.lengths - x.lengths))

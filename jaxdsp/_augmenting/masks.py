@@ -97,7 +97,9 @@ def _apply_masks(
     S: Track, draws: Draws, widths: list[int], share: float, fill: float | None, *, counts: Pair
 ) -> Track:
     bins, each = S.data.shape[-2], [S.xp.asarray(S.lengths)]
-    in_bins, in_frames = draws.chosen(_draw_masks, bins, widths, share, each=each, counts=counts)
+    in_bins, in_frames = draws.draw_settings(
+        _draw_masks, bins, widths, share, each=each, counts=counts
+    )
     channels = tuple(range(len(draws.shape), S.data.ndim - 2))
     rows = S.xp.expand_dims(_is_covered(in_bins, bins)[..., None], channels)
     columns = S.xp.expand_dims(_is_covered(in_frames, S.size)[..., None, :], channels)

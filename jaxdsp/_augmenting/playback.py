@@ -68,8 +68,11 @@ def speed(
 
 
 def _chosen_speed(x: Track, draws: Draws, *, rates: tuple[Rate, ...], fits: bool) -> Track:
-    """With `fits`, the result has room for an example that is left alone."""
-    x, choice = x.with_length_rank(len(draws.shape)), draws.chosen(_draw_choice, count=len(rates))
+    """Plays each example at a drawn speed. With `fits`, one that is left alone has room too."""
+    x, choice = (
+        x.with_length_rank(len(draws.shape)),
+        draws.draw_settings(_draw_choice, count=len(rates)),
+    )
     versions = [change_speed(x, rate) for rate in rates]
     size = max(versions[0].size, x.size * fits)
     data = resize_time(versions[0].data, size)
@@ -83,7 +86,7 @@ def _draw_choice(draws: Draws, *, count: int) -> Array:
 
 
 def _speed(x: Track, draws: Draws, *, ends: Ends, bounds: Ends) -> Track:
-    return change_speed(x, draws.chosen(_draw_factor, ends=ends, bounds=bounds))
+    return change_speed(x, draws.draw_settings(_draw_factor, ends=ends, bounds=bounds))
 
 
 def _draw_factor(draws: Draws, *, ends: Ends, bounds: Ends) -> Rate:
@@ -142,7 +145,7 @@ def pitch_shift(
 def _pitch_shift(
     x: Track, draws: Draws, transform: FrameTransform, *, ends: Ends, locked: bool
 ) -> Track:
-    return change_pitch(x, transform, draws.chosen(_draw_interval, ends=ends), locked=locked)
+    return change_pitch(x, transform, draws.draw_settings(_draw_interval, ends=ends), locked=locked)
 
 
 def _draw_interval(draws: Draws, *, ends: Ends) -> Rate:

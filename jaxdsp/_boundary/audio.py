@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxdsp._boundary.track import Track
 
-# An array of at least so many rows, each of at most so many samples, may be `(samples, channels)`.
+# An array of at least this many rows, each this short or shorter, may be `(samples, channels)`.
 _FEWEST_SAMPLES, _MOST_CHANNELS = 256, 8
 # A row is no real signal for a function that looks at this many times its length at once.
 _SPAN_PER_ROW = 8
@@ -21,7 +21,7 @@ def check_full_scale(name: str, dtype: np.dtype) -> None:
     """Raises for integers, in a function that takes 1.0 for full scale."""
     if dtype.kind not in "iu":
         return
-    # Integers of 64 bits are a list's, or were widened, and say nothing of their scale.
+    # 64-bit integers come from a Python list or were widened, so their type implies no scale.
     bits = 8 * dtype.itemsize if dtype.itemsize <= 4 else 16
     scale = 2 ** (bits - 1)
     centred = f"({name} - {scale}.0)" if dtype.kind == "u" else name

@@ -121,7 +121,8 @@ class Padded:
             Array([1., 2., 0.], dtype=float32)
         """
         check_not_forked()
-        # Ones are safe for log, sqrt and division, in their gradients too.
+        # Padding is filled with ones, which are safe for log, sqrt and division, in their gradients
+        # too.
         result = elementwise_fn(self._with_padding(self.data, 1))
         if jnp.shape(result) != self.data.shape:
             raise ValueError(

@@ -1,4 +1,4 @@
-"""Packs clips into `Padded` batches on the host, where a new length compiles nothing."""
+"""Packs clips into `Padded` batches in NumPy, where a new length compiles nothing."""
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence

@@ -237,7 +237,7 @@ def bucketed(
 ) -> Bucketed:
     """Makes `fn` take clips of any length, with one compilation for each bucket.
 
-    Clips are padded, and results cropped, on the host. `fn` is jitted and always sees one clip, as
+    Clips are padded, and results cropped, in NumPy. `fn` is jitted and always sees one clip, as
     a `Padded` with a scalar length, so no result depends on the other clips in a call and their
     number never causes a compilation.
 

@@ -83,7 +83,7 @@ def _with(sos: np.ndarray) -> tuple[Callable[..., Any], Callable[..., Any]]:
 def _gradients(
     ours: Callable[..., Any], plain: Callable[..., Any]
 ) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """Those of the result's energy, in the first argument."""
+    """The gradient of the result's energy, with respect to the first argument."""
 
     def gradient(fn: Callable[..., Any]) -> Callable[..., Any]:
         return jax.grad(lambda *arrays: (jnp.abs(fn(*arrays)) ** 2).sum())

@@ -47,8 +47,8 @@ class Extractor:
         for job, future in zip(jobs, held, strict=True):
             yield job, self._outcome(job, future.result)
 
-    def one(self, job: Job) -> Extracted | Exception:
-        """The same for one job, on this thread."""
+    def extract_one(self, job: Job) -> Extracted | Exception:
+        """Extracts one job's features, on this thread."""
         return self._outcome(job, lambda: self._extract(job.source, False))
 
     def _outcome(self, job: Job, held: Callable[[], Extracted | None]) -> Extracted | Exception:
@@ -96,5 +96,5 @@ class Extractor:
 
 
 def _whole(blocks: list[np.ndarray]) -> np.ndarray:
-    """Unlike `join_blocks`, may return a view of a far larger buffer, so it is not for keeping."""
+    """Joins the blocks. The result may be a view of a far larger buffer, so do not keep it."""
     return blocks[0] if len(blocks) == 1 else join_blocks(blocks, 1, np.float32)

@@ -45,7 +45,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except click.ClickException as error:
-            # It may quote a file's name.
+            # The message may quote a file's name, so it is escaped.
             error.message = printable(error.message)  # type: ignore[misc]
             raise
 

@@ -29,7 +29,7 @@ def is_same_recording(
     record = folder.records[job.output]
     if not covers_recording(record, info) or info.subtype == "OPUS":  # Its features would differ.
         return bool(stamp.source_mtime_ns == record["source_mtime_ns"])
-    result = extractor.one(job)
+    result = extractor.extract_one(job)
     try:
         stored = np.load(folder.root / job.output)
     except (OSError, ValueError, EOFError):

@@ -1,4 +1,4 @@
-"""From a recording's samples to its features, whole on the host or in chunks as a stream."""
+"""From a recording's samples to its features, whole in NumPy or in chunks as a stream."""
 
 import functools
 import itertools

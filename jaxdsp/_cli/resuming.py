@@ -56,7 +56,7 @@ def _record_if_still_valid(folder: FeatureFolder, job: Job, extractor: Extractor
         stamp = Stamp.of(job.source)
         info = None if "source_crc32" in record else io.info(job.source)
     except (OSError, ValueError):
-        return None  # It fails in its turn, with its cause.
+        return None  # The job will fail when it runs, and report the cause.
     if moved:
         if os.path.exists(record["source"]) or stamp.source_bytes != record["source_bytes"]:
             same = False

@@ -110,7 +110,7 @@ PRESETS = {
 
 
 def described_default(option: str) -> str:
-    """For `--help`: the presets that take an option, by their defaults."""
+    """Lists the presets that take an option, grouped by their defaults, for `--help`."""
     takers: dict[Any, list[str]] = {}
     for name, preset in PRESETS.items():
         if option in preset.defaults:
@@ -161,7 +161,7 @@ def checked_settings(
 
 
 def recipe_of(settings: Settings) -> Recipe:
-    """What turns audio at the target rate into features. Its `finish` runs on the host."""
+    """What turns audio at the target rate into features. Its `finish` runs in NumPy."""
     preset = PRESETS[settings["preset"]]
     chosen = {name: settings[flag] for flag, name in preset.flags.items()}
     return preset.build(**{**preset.arguments, **chosen})

@@ -4,7 +4,7 @@
 WAV_ORDER = (
     *("FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR"),
     *("TC", "TFL", "TFC", "TFR", "TBL", "TBC", "TBR"),
-    # These have no bit.
+    # These channels have no bit in that mask.
     *("DL", "DR", "WL", "WR", "SDL", "SDR", "LFE2", "TSL", "TSR", "BFC", "BFL", "BFR"),
     *("SSL", "SSR", "TTL", "TTR", "BIL", "BIR"),
 )

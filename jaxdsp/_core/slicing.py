@@ -72,7 +72,7 @@ def last_chosen_step(chosen: Array, before: int) -> Array:
 
 
 def add_to_start(data: Array, start: Array) -> Array:
-    """Adds to the first steps. On the host this may write to `data`, which the caller must own."""
+    """Adds to the first steps. In NumPy this may write to `data`, which the caller must own."""
     if isinstance(data, np.ndarray) and start.size == start.shape[-1] and start.ndim <= data.ndim:
         data[..., : start.shape[-1]] += start[..., : data.shape[-1]]
         return data

@@ -14,7 +14,7 @@ from jaxdsp._core.slicing import pad_time
 
 # A name, a tuple or a Kaiser beta, for `scipy.signal.get_window`.
 WindowName: TypeAlias = str | tuple[Any, ...] | float
-# That, a function of the length, or the values themselves.
+# Such a name, a function of the length, or the values themselves.
 Window: TypeAlias = WindowName | Callable[[int], ArrayLike] | ArrayLike
 
 
@@ -54,7 +54,7 @@ def hashable_window(window: Any) -> Any:
 def named_window(window: WindowName, width: int, periodic: bool = True) -> np.ndarray:
     """`scipy.signal.get_window`, with an error that names the argument."""
     if isinstance(window, str) and window in ("hann", "hann_periodic") and width > 1:
-        # The usual case, without the second that scipy.signal takes to import.
+        # The usual window is computed here, since scipy.signal takes a second to import.
         angles = np.linspace(-np.pi, np.pi, width + (periodic or window != "hann"))
         return 0.5 + 0.5 * np.cos(angles[:width])
     try:

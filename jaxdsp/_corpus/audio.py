@@ -28,7 +28,7 @@ Item = File | Segment
 _FEWEST_THREADS = 4
 _FILES_IN_A_TASK = 8
 _FEWEST_FOR_PROGRESS = 200
-# Manifests round their times.
+# Manifests round their times, so a segment may overrun its file by this much.
 _SLACK_SECONDS = 0.1
 
 
@@ -146,7 +146,7 @@ class AudioSource:
         lazy = _is_lazy(self.paths)
         indices: Iterable[int] = range(len(self))
         if lazy and not isinstance(self.paths[0], str | os.PathLike):
-            indices = 0, len(self) // 2, len(self) - 1  # All could be a whole corpus's bytes.
+            indices = 0, len(self) // 2, len(self) - 1  # Reading all could load the whole corpus.
         for audio, run in itertools.groupby(map(self._segment, indices), lambda s: s.audio):
             if isinstance(audio, str | os.PathLike):
                 name = os.path.realpath(audio) if lazy else os.path.abspath(audio)

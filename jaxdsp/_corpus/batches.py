@@ -12,7 +12,7 @@ from jaxdsp._corpus.digest import digest
 from jaxdsp._corpus.labels import Labels
 
 TooLong = Literal["error", "crop", "drop"]
-_DROPPED = 0  # In place of a bucket.
+_DROPPED = 0  # The bucket size that marks a dropped clip.
 
 
 class RandomAccess(Protocol):

@@ -25,7 +25,7 @@ def half_angle(sample_rate: float, frequency: ArrayLike, name: str) -> Array:
 
 
 def clamped_half_angle(fraction: Array) -> Array:
-    """The same for a fraction of Nyquist that cannot be checked."""
+    """Half the angle of a traced fraction of Nyquist, which is clamped, not checked."""
     return np.pi / 2 * namespace(fraction).clip(fraction, _MARGIN, 1 - _MARGIN)
 
 

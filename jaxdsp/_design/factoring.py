@@ -1,4 +1,4 @@
-"""Splits a transfer function with concrete coefficients into second-order sections, on the host.
+"""Splits a transfer function with concrete coefficients into second-order sections, in NumPy.
 
 A high-order recursion cannot be run in float32, and rounding its coefficients can make it unstable.
 Its sections have neither problem.

@@ -10,7 +10,7 @@ from typing import Any
 from jaxdsp._core.dtypes import Array
 from jaxdsp._design.sections import Sections
 
-# By the identities of the arrays, since tracers have no hash. An entry dies with any of them.
+# The keys are the arrays' identities, since tracers have no hash. An entry dies with any of them.
 _ORIGINS: dict[tuple[int, ...], Sections] = {}
 
 

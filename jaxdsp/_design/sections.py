@@ -34,7 +34,7 @@ class Sections:
 
     __slots__ = ("_order", "analog")
     analog: Array
-    # What a design says of itself. It is no part of the pytree, or only equal orders would stack.
+    # Facts about the design. They are outside the pytree, so that designs of any order can stack.
     _order: int | None
 
     def __init__(self, analog: ArrayLike) -> None:

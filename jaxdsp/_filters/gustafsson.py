@@ -41,7 +41,7 @@ def gustafsson(b: ArrayLike, a: ArrayLike, x: Track, irlen: int | None) -> Any:
 def _correction_matrices(
     b: tuple[complex, ...], a: tuple[complex, ...], size: int, apart: bool
 ) -> list[tuple[Array, Array]]:
-    """For each end, or for the whole, two matrices that take the disagreement to a correction."""
+    """Two matrices, for each end or for the whole, from the passes' mismatch to its correction."""
     if (order := max(len(b), len(a)) - 1) == 0 or size == 0:
         return []
     rest = np.zeros((order, size))

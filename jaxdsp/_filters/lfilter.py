@@ -179,7 +179,7 @@ def plan_filter(
 
 
 def _plan_for_sensitive_state(b: Array, a: Array, x: Track) -> tuple[FilterPlan, Array] | None:
-    """If float32 cannot hold scipy's state: a plan with other coordinates, and the map to those."""
+    """A plan in other coordinates, and the map to them, if float32 cannot hold scipy's state."""
     if not has_single_state(x) or a.shape[-1] <= 3 or is_traced(b, a) or is_complex(b, a):
         return None
     found = _coordinates(b.shape, a.shape, b.tobytes(), a.tobytes(), real_dtype(x.dtype))

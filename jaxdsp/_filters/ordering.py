@@ -13,8 +13,8 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array, namespace
 
-# The most tilt times the relative rounding of the states. In float32 that is a tilt of 30000, which
-# leaves a chunked signal within about -100 dB.
+# The limit on a cascade's tilt, multiplied by the relative rounding of its states. In float32 that
+# is a tilt of 30000, which leaves a chunked signal within about -100 dB.
 _MOST_TILTED_ROUNDING = 3.6e-3
 
 

@@ -170,7 +170,7 @@ def to_state_space(
             return _convert_traced(rows, digital=digital, dtype=dtype, rounding=rounding)
     if rows.ndim > 2 or rows.size >= 1024:
         return _convert_concrete(as_cascade(sos).analog, dtype, rounding, False)
-    # Only under the caller's `jit` may a filter be static: no other call must recompile.
+    # Only under the caller's `jit` may a filter be static: other calls must not recompile for it.
     static = isinstance(x.data, jax.core.Tracer) and jax_compat.is_under_jit()
     return _convert_cached(rows.tobytes(), rows.shape, rows.dtype, digital, dtype, rounding, static)
 
@@ -222,7 +222,7 @@ def _convert_concrete(
 
 
 def _magnifier(m: Array, remainders: Array, rounding: float | None) -> StateMagnifier | None:
-    """In the notation of `_kernels/realise.py`, where e0 is the squared distance of the poles."""
+    """Rescales states that would cancel. e0 and e1 are those of `_ops/state_space`."""
     if rounding is None or rounding < np.finfo(np.float32).eps:
         return None
     xp, e1 = namespace(m), (1 - m[..., 0, 0]) - remainders[..., 0, 0]

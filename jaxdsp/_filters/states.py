@@ -6,7 +6,7 @@ other coordinates. Zeros and the steady state mean what they do in scipy, and a 
 double precision is taken to be scipy's and is converted.
 
 Two states are equivalent if the output that each gives with no input, its *free response*, is the
-same. All of this works on the host in float64, by comparing those responses at some frequencies.
+same. All of this works in NumPy and in float64, by comparing those responses at some frequencies.
 """
 
 from typing import NamedTuple

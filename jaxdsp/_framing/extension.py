@@ -13,7 +13,7 @@ from jaxdsp._core.slicing import pad_time, resize_time, take_time
 
 # The native kernels know these by position.
 PadMode = Literal["constant", "reflect", "symmetric", "edge"]
-# Those, and the others of `scipy.signal.upfirdn`.
+# Those modes, and the others of `scipy.signal.upfirdn`.
 Continuation = Literal[PadMode, "wrap", "smooth", "line", "antisymmetric", "antireflect"]
 
 

@@ -20,7 +20,7 @@ _OGG_ORDER = {
     7: [0, 2, 1, 5, 6, 4, 3],
     8: [0, 2, 1, 6, 7, 4, 5, 3],
 }
-# libvorbis puts a whole write on the stack.
+# libvorbis copies each write to the stack, so writes must be short.
 _WRITE_FRAMES = 2**15
 
 

@@ -15,7 +15,8 @@ START = rb"fLaC[\0\x80]\0\0\x22"
 _SYNC = re.compile(rb"\xff[\xf8\xf9][\x10-\xff][\0-\xaf]")
 # Bytes that are sure to hold the start of a frame, if the header does not say how large those are.
 _USUAL_REACH = 2**15
-# Shares of the file, which are uneven so that no number of equal parts has them all in order.
+# Where the file is probed, as fractions of its size. They are uneven, so that a file joined from
+# equal parts cannot show rising frame numbers at all of them.
 _PLACES = sorted(i * (5**0.5 - 1) / 2 % 1 for i in range(1, 6))
 
 

@@ -20,7 +20,7 @@ _OUTPUTS_AT_ONCE = 1024
 
 
 def resample_array(x: np.ndarray, filter_: Polyphase, start: int = 0) -> np.ndarray:
-    """Applies a filter on the host, natively unless the backend is portable.
+    """Resamples a NumPy array, natively unless the backend is portable.
 
     The first output lies `start` ticks after the first input, which needs an interpolated filter.
     """
@@ -49,7 +49,7 @@ def _taps(filter_: Polyphase) -> np.ndarray:
 def _resample_by_interpolation(
     x: np.ndarray, filter_: Polyphase, start: int, size: int
 ) -> np.ndarray:
-    """For a filter with too many taps to hand to scipy."""
+    """Resamples with a filter that has too many taps to hand to scipy."""
     table, y = cubic_table(filter_, x.dtype), np.empty((len(x), size), x.dtype)
     phases, _, taps = table.shape
     padded = np.pad(x, [(0, 0), (filter_.left, taps + start // filter_.up)])

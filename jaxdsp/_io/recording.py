@@ -57,7 +57,7 @@ class Recording(abc.ABC):
         return join_blocks(self.blocks(dtype, first, limit), self.channels, dtype)
 
     def _check_for_joined_file(self, signature: bytes, start: int) -> None:
-        """For formats that end where their header says, whatever follows."""
+        """Looks for a second file after one whose format ends where its header says."""
         if self.source.find(signature, start) is not None:
             self.losses.append(
                 f"{self.name} has another file joined to its end, which was not read: "

@@ -71,7 +71,8 @@ def read_layout(source: Source, head: bytes) -> Layout | None:
             outgrown, patch = size >= 2**32 and not long_size, None
             if size > stated and not outgrown:
                 patch = field, struct.pack("<Q" if long_size else order + "I", size)
-            # Some writers leave `fact` wrong, so it counts only where it ends in the last block.
+            # Some writers leave the `fact` chunk wrong, so it counts only where it ends in the last
+            # block.
             ends = block_frames and 0 <= size // block * block_frames - fact < block_frames
             frames = fact if ends else None
             return Layout(order, *encoding, position + 8, size, patch, outgrown, frames, loss)

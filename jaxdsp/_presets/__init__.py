@@ -1,1 +1,1 @@
-"""Model front ends, each defined once for arrays, streams and the host."""
+"""Model front ends, each defined once for arrays, streams and `host`."""

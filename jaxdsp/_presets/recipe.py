@@ -1,4 +1,4 @@
-"""A front end as data: a framed transform, and what comes before and after it."""
+"""A front end as data: a transform of frames, and what comes before and after it."""
 
 import dataclasses
 import functools
@@ -29,7 +29,7 @@ class Recipe:
     """The steps, each None where it is left out. Their numbers and arrays are operands.
 
     Attributes:
-        transform: The framed transform. Without one, `finish` is given the samples.
+        transform: The transform of each frame. Without one, `finish` is given the samples.
         finish: A body from its result to features; it may use a whole clip's statistics.
         pad_to: A length to crop or extend each clip to first.
         dither: The deviation of noise to add then.

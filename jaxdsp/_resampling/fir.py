@@ -51,7 +51,7 @@ class Fir:
 
     @classmethod
     def build(cls, taps: Array, up: int, down: int, centre: int, x: Track) -> "Fir":
-        """From checked coefficients, for use on `x`."""
+        """Makes the filter from checked coefficients, for use on `x`."""
         if is_traced(taps) or is_complex(taps) or up == down == 1:
             return cls(in_precision_of(taps, x.dtype), None, len(taps), up, down, centre)
         return cls(None, _Taps(taps.tobytes(), centre), len(taps), up, down, centre)

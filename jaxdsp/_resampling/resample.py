@@ -11,7 +11,7 @@ from jaxdsp._ops.resample import op as kernel
 from jaxdsp._ops.resample.kaiser import QUALITIES, KaiserSinc, QualityName
 from jaxdsp._ops.resample.polyphase import Polyphase
 
-# Two counts of ticks still add up within int32.
+# With terms up to this, two positions in units of 1 / up still add up within int32.
 MAX_TERM = 2**30
 MAX_RATIO = 2**16
 

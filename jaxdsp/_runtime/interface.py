@@ -13,7 +13,7 @@ from jaxdsp._core.dtypes import Array
 T = TypeVar("T")
 # A block of fewer steps than this would not repay the calls that it takes.
 FEWEST_BLOCK_STEPS = 64
-# Work on more values than this, which is some minutes of audio, is done in so many blocks.
+# Work on more values than this, which is some minutes of audio, is cut into `BLOCK_COUNT` blocks.
 LONG_WORK, BLOCK_COUNT = 2**24, 32
 
 

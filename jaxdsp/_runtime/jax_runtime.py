@@ -13,7 +13,7 @@ from jaxdsp._core.dtypes import Array, working_dtype
 from jaxdsp._runtime.interface import BLOCK_COUNT, FEWEST_BLOCK_STEPS, LONG_WORK, Runtime
 
 T = TypeVar("T")
-# Each round of a loop costs launches, so a batch is cut only if it is as large as so many long
+# Each round of a loop costs launches, so a batch is cut only if it is as large as this many long
 # rows.
 _LONG_ROWS = 8
 

@@ -29,7 +29,7 @@ from jaxdsp._signal.arguments import (
 Method = Literal["auto", "direct", "fft"]
 Axes = int | Sequence[int] | None
 _METHODS = {"auto": ("direct", *BY_FFT), "direct": ("direct",), "fft": BY_FFT}
-# Over several axes, "auto" goes slice by slice if there are so few, or so few products.
+# Over several axes, "auto" goes slice by slice up to this many slices, or this many products.
 _SLICES, _SLICES_IF_SMALL, _SMALL = 3, 32, 2**20
 
 

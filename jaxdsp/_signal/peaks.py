@@ -131,7 +131,7 @@ def _checked_bounds(name: str, value: Any, x: Track) -> _Bounds:
 
 
 def _crop(column: Padded) -> Array:
-    """On the host, since each count would compile a slice; unless there is a gradient to keep."""
+    """Crops in NumPy, since each count would compile a slice, unless a gradient must be kept."""
     data, count = column.data, int(column.lengths)
     return data[:count] if is_traced(data) else jax.device_put(np.asarray(data)[:count])
 

@@ -275,7 +275,7 @@ def _coherence(x: Track, y: Track, segments: Segments) -> Array:
 
 
 def _with_common_lengths(x: Track, y: Track) -> tuple[Track, Track]:
-    """Both, with the shorter of each pair of rows extended by zeros."""
+    """Extends the shorter of each pair of rows by zeros."""
     xp, size = x.xp, max(x.size, y.size)
     a, b = (resize_time(v.fill_padding(), size) for v in (x, y))
     if not (x.is_padded or y.is_padded):

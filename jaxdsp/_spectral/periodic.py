@@ -30,7 +30,7 @@ class FourierSeries:
             self._bins = dft(x.data, "rfft" if self.real else "fft", x.size, 1, x.runtime)
 
     def bins(self, first: int, count: int) -> Array:
-        """So many, from number `first` on."""
+        """A run of the spectrum's bins, from number `first` on."""
         x, stop = self.x, first + count
         if self._bins is None:
             return fourier_sums(

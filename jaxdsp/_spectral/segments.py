@@ -70,7 +70,7 @@ class Segments:
     onesided: bool = jax.tree.static()
 
     def frequencies(self, fs: float) -> np.ndarray:
-        """Of the bins."""
+        """The frequency of each bin."""
         return (np.fft.rfftfreq if self.onesided else np.fft.fftfreq)(self.n_fft, 1 / fs)
 
     def gain(self, fs: float | None) -> Array:
@@ -85,7 +85,7 @@ class Segments:
         return bin_multiplicity(self.n_fft, dtype) if self.onesided else np.ones(1, dtype)
 
     def scale_by(self, factor: Array) -> "Segments":
-        """The same, with results that are so many times larger."""
+        """These segments, with their spectra multiplied by a factor."""
         return dataclasses.replace(self, window=self.window * factor)
 
 

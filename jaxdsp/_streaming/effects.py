@@ -91,7 +91,8 @@ def map(elementwise_fn: Callable[[jax.Array], Any]) -> Stream:
         raise TypeError(f"elementwise_fn must be a function, got {elementwise_fn!r:.80}")
 
     def step(state: None, chunk: Track) -> tuple[None, Track]:
-        # Ones are safe for log, sqrt and division, in their gradients too.
+        # Padding is filled with ones, which are safe for log, sqrt and division, in their gradients
+        # too.
         y = jnp.asarray(elementwise_fn(jnp.asarray(chunk.fill_padding(1))))
         if y.shape[-1:] != (chunk.size,):
             raise ValueError(

@@ -78,7 +78,7 @@ def resample(orig_sr: float, target_sr: float, *, quality: QualityName = "high")
 def _at_any_phase(filter_: Polyphase) -> Stream:
     """Carries a place between samples in whole ticks, so that it never drifts."""
     up, down, reach = filter_.up, filter_.down, filter_.left + 1
-    # Each run starts so many outputs early, before any input that a wanted one needs.
+    # Each run starts this many outputs early, before any input that a wanted one needs.
     early = resampled_length(reach, up, down)
     kept = reach + resampled_length(early, down, up) + 1
 
@@ -87,7 +87,7 @@ def _at_any_phase(filter_: Polyphase) -> Stream:
         return np.zeros((*shape, kept), dtype), np.array(divmod(-early * down, up), np.int32)
 
     def outputs(samples: Array, place: Array, end: Array | int, most: int) -> Track:
-        """Those that lie before `end`, which is counted as `place` is."""
+        """The outputs that lie before `end`, which is counted as `place` is."""
         whole, ticks = place
         count, rest = scale_divmod(jnp.maximum(end - whole, 0), up, down)
         count = jnp.maximum(count - (ticks - rest) // down - early, 0)

@@ -28,7 +28,7 @@ from jaxdsp._streaming.sliding import SlidingBuffer, empty_buffer, latency
 
 
 def transform_stream(transform: FrameTransform, complex_ok: bool = False) -> Stream:
-    """The framed kernel as a stream."""
+    """The STFT operation as a stream."""
     framing = transform.framing
     bare = transform.with_framing(Framing(framing.size, framing.hop))
 

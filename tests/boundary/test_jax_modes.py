@@ -86,7 +86,7 @@ BATCHED = {
     "augment.spec_augment[batch]": features(lambda x: dsp.augment.spec_augment(key(), x)),
 }
 ALL = CASES | BATCHED
-# These take a symbolic length, as the framed transform and what is elementwise after it do.
+# These take a symbolic length, as the STFT and what is elementwise after it do.
 ANY_LENGTH = {
     *(
         "stft",

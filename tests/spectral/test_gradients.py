@@ -1,4 +1,4 @@
-"""The native adjoint of the framed transform."""
+"""The native adjoint of the STFT."""
 
 import jax
 import jax.numpy as jnp

@@ -30,7 +30,7 @@ struct Affine {
     return next;
   }
 
-  // The same for a single step, where a coefficient that is not a number must show.
+  // Applies the map of a single step. Here a NaN coefficient must reach even a zero state.
   __device__ State step(const State& s) const {
     State next = offset;
     for (int j = 0; j < N; ++j) {

@@ -14,7 +14,7 @@
 
 namespace jaxdsp::gpu {
 
-// A complex number in memory, where its alignment makes one access of it.
+// A complex number, aligned so that it is read or written in one access.
 template <class T>
 struct alignas(2 * sizeof(T)) Point : Complex<T> {
   Point() = default;
@@ -89,7 +89,7 @@ class Spectra {
     return frame(lane)[min(unsigned(plan_.places[k]), unsigned(plan_.pitch - 1))];
   }
 
-  // Before `transform`, and after `transpose`.
+  // A frame's sample, which is valid before `transform` and after `transpose`.
   __device__ T& sample(int lane, int i) const {
     return reinterpret_cast<T*>(frame(lane))[plan_.n % 2 ? 2 * i : i];
   }
@@ -126,7 +126,8 @@ class Spectra {
     __syncthreads();
   }
 
-  // Replaces the bins H by the samples Re sum_k H[k] exp(-2 pi i k t / n), which `pulled` reads.
+  // Replaces the bins H by the samples Re sum_k H[k] exp(-2 pi i k t / n), which `sample_cotangent`
+  // reads.
   __device__ void transpose() const {
     if (plan_.n % 2) {
       for_each(plan_.n / 2, [&](int lane, int k) { upper_bin(lane, k) = C{0, 0}; });
@@ -143,7 +144,7 @@ class Spectra {
     __syncthreads();
     for (int i = plan_.stage_count - 1; i >= 0; --i) run_stage<true>(plan_.stages[i]);
   }
-  __device__ T pulled(int lane, int i) const {
+  __device__ T sample_cotangent(int lane, int i) const {
     return plan_.n % 2 == 0 && i % 2 ? -sample(lane, i) : sample(lane, i);
   }
 
@@ -157,11 +158,11 @@ class Spectra {
     return frame(lane)[plan_.n - 1 - (&bin(lane, k) - frame(lane))];
   }
 
-  // From bins k and n / 2 - k of the points' transform to those of the samples'. As a real map it
-  // is its own transpose.
+  // Turns bins k and n / 2 - k of the half-length complex transform into those of the real one. As
+  // a real map it is its own transpose.
   __device__ void separate(int k, C& a, C& b) const {
     const C even = T(0.5) * (a + conjugate(b));
-    const C odd = T(0.5) * (plan_.roots[k] * (a - conjugate(b))).turned();
+    const C odd = T(0.5) * (plan_.roots[k] * (a - conjugate(b))).times_minus_i();
     a = even + odd, b = conjugate(even - odd);
   }
 
@@ -208,7 +209,7 @@ class Spectra {
     });
   }
 
-  // A whole copy is one access, where the two parts would be read one by one.
+  // Copies the whole struct, since its two parts would otherwise be read one by one.
   __device__ static Point<T> load(const Point<T>* point) { return *point; }
 
   const FftPlan<T>& plan_;

@@ -17,7 +17,7 @@ struct Grid {
   Index shared_bytes = 0;  // Besides the kernel's own __shared__ variables.
 };
 
-// Those further bytes.
+// The block's dynamic shared memory, of `shared_bytes`.
 template <class T>
 __device__ T* shared_array() {
 #ifdef __CUDACC__

@@ -6,8 +6,8 @@
 
 namespace jaxdsp::gpu {
 
-// Memory is read and written with neighbouring threads at neighbouring samples, so a tile changes
-// hands in shared memory. Blocks have up to kThreads threads.
+// Memory is read and written with neighbouring threads at neighbouring samples, so a tile is
+// transposed through shared memory. Blocks have up to kThreads threads.
 template <class T, int kSteps, int kThreads>
 struct Tile {
   static constexpr int kMostSteps = kSteps * kThreads;
@@ -26,7 +26,7 @@ struct Tile {
     __syncthreads();
   }
 
-  // `write(i, value)` takes it.
+  // `write(i, value)` receives the tile's step i.
   template <class Value, class Write>
   __device__ static void store(const Value (&own)[kSteps], Write write) {
     JAXDSP_UNROLL

@@ -22,7 +22,7 @@ struct Complex {
     return {a * b.re, a * b.im};
   }
   // Times -i.
-  JAXDSP_INLINE Complex turned() const { return {im, -re}; }
+  JAXDSP_INLINE Complex times_minus_i() const { return {im, -re}; }
 };
 
 // The cosines and sines of 2 pi k / N, from their series about the nearest quarter turn. On
@@ -63,8 +63,8 @@ JAXDSP_INLINE void butterfly(Complex<V> (&x)[N]) {
     butterfly(odd);
     JAXDSP_UNROLL
     for (int k = 0; k < kHalf; ++k) {
-      C term = 4 * k < N ? odd[k] : odd[k].turned();
-      if (4 * k % N != 0) term = V(kCircle.cos[1]) * (term + term.turned());
+      C term = 4 * k < N ? odd[k] : odd[k].times_minus_i();
+      if (4 * k % N != 0) term = V(kCircle.cos[1]) * (term + term.times_minus_i());
       x[k] = even[k] + term, x[k + kHalf] = even[k] - term;
     }
   } else {
@@ -84,7 +84,7 @@ JAXDSP_INLINE void butterfly(Complex<V> (&x)[N]) {
         even = even + V(kCircle.cos[k * (j + 1) % N]) * sums[j];
         odd = odd + V(kCircle.sin[k * (j + 1) % N]) * gaps[j];
       }
-      x[k] = even + odd.turned(), x[N - k] = even - odd.turned();
+      x[k] = even + odd.times_minus_i(), x[N - k] = even - odd.times_minus_i();
     }
   }
 }

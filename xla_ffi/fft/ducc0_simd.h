@@ -1,6 +1,7 @@
-// Gives ducc0 our vector type in place of its own, by standing in for "ducc0/infra/simd.h". The
-// kernels and the FFT then share one type on every platform and at any width. This is all of that
-// header which the FFT of the pinned release uses.
+// Gives ducc0 our vector type in place of its own, by standing in for "ducc0/infra/simd.h". ducc0's
+// own vectors are missing with some compilers, such as Clang on PowerPC, and the kernels need
+// transforms of their own width everywhere. This is all of that header which the FFT of the pinned
+// release uses.
 #pragma once
 #define DUCC0_SIMD_H
 

@@ -1,7 +1,7 @@
 // A complex transform of a length with no prime factor above 7, by decimation in frequency
 // (Gentleman and Sande, 1966).
 //
-// A vector of transforms is as large as the first cache. ducc0 sorts its results by moving them
+// A vector of transforms is as large as the L1 cache. ducc0 sorts its results by moving them
 // between two arrays at each pass; this leaves them in digit-reversed order, in half the memory,
 // and finishes each part that fits the cache before it starts the next.
 #pragma once

@@ -1,7 +1,8 @@
 // One complex transform of length n = a b that fills the vector lanes by itself.
 //
 // With x as a rows of b columns, X[k + a m] = sum_j w_b^(j m) w_n^(j k) sum_i w_a^(i k) x[i b + j]:
-// transforms down the columns with lanes across j, a twist, and transforms with lanes across k.
+// transforms down the columns with lanes across j, twiddle factors, and transforms with lanes
+// across k.
 #pragma once
 
 #include <algorithm>
@@ -62,7 +63,7 @@ class SplitTransform final : public Transform<Simd<T, 1>> {
   void down(Index task, const T* x, V* middle, V* work, bool forward) const {
     const Index j = task * kWidth;
     for (Index i = 0; i < a_; ++i) {
-      // Spare lanes read on into the next row.
+      // Lanes past the last column read into the next row, and are not used.
       const Index at = 2 * (i * b_ + j), left = 2 * a_ * b_ - at;
       prefetch(x, at + 3 * kWidth), prefetch(x, at + 4 * kWidth);
       const V high = left > kWidth ? V::load(x + at + kWidth, left - kWidth) : V(0);

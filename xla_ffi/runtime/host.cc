@@ -36,7 +36,8 @@ class Helpers {
   }
 
  private:
-  // A function's next kernel usually comes sooner than a sleeping thread would wake.
+  // Threads spin for this long, since a function's next kernel usually comes sooner than a sleeping
+  // thread would wake.
   static constexpr std::chrono::microseconds kSpinTime{200};
 
   void serve() {

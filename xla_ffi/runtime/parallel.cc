@@ -47,7 +47,8 @@ class FlushSubnormals {
   const std::uint64_t saved_;
 };
 
-// Outlives the call when a helper starts late; `worker_` is not touched once the team is closed.
+// The threads of one call. It outlives the call when a helper starts late; `worker_` is not touched
+// once the team is closed.
 class Team {
  public:
   Team(Index tasks, const std::function<void(Tasks&)>& worker) : tasks_(tasks), worker_(worker) {}
@@ -71,7 +72,8 @@ class Team {
   }
 
   void close() {
-    // The helpers are on their last tasks, which usually end sooner than a sleep would.
+    // The caller spins first: the helpers are on their last tasks, which usually end sooner than a
+    // sleep would.
     const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
     while (active_ > 0 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
     std::unique_lock lock(mutex_);

@@ -13,7 +13,7 @@ namespace ffi = xla::ffi;
 inline Type type_from(ffi::DataType type) {
   switch (type) {
     case ffi::DataType::S32:
-    case ffi::DataType::U32:  // Only ever as bits.
+    case ffi::DataType::U32:  // Kernels use these only as bit patterns.
       return Type::kInt32;
     case ffi::DataType::F32:
       return Type::kFloat32;

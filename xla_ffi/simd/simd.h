@@ -41,7 +41,7 @@ struct Simd {
   Simd() = default;
   JAXDSP_INLINE Simd(T value) : raw(value - Raw{}) {}
   JAXDSP_INLINE Simd(const Simd& other) : raw(other.raw) {}
-  // Spelled out, because GCC may copy a trivially copyable struct in 16-byte pieces.
+  // The copy is written out, because GCC may copy a trivially copyable struct in 16-byte pieces.
   JAXDSP_INLINE Simd& operator=(const Simd& other) {
     raw = other.raw;
     return *this;

@@ -11,7 +11,7 @@ from jaxdsp._io.ffmpeg.seeking import SETTLING_SECONDS
 from jaxdsp._io.ffmpeg.track import AudioTrack
 from jaxdsp._io.recording import mixed_forms
 
-# Junk can pass for a few frames of another form.
+# Junk bytes can decode as a few frames of another rate or channel layout.
 _MOST_STRAY_FRAMES = 8
 # Encodings whose state is rebuilt within `SETTLING_SECONDS`.
 _SETTLING = ("ALAC", "FLAC", "OPUS", "VORBIS", "MPEG_LAYER_III")

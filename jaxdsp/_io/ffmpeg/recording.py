@@ -21,7 +21,8 @@ from jaxdsp._ops.resample.polyphase import Polyphase
 # Small enough to stay in the cache.
 _BLOCK_VALUES = 2**16
 _OPUS_RATES = (8000, 12000, 16000, 24000, 48000)
-# Little lies above the rate that was encoded, so this is flat to 93% of Nyquist and halves there.
+# There is little signal above the encoded rate, so this filter is flat to 93% of Nyquist and halves
+# there.
 _OPUS_LOW_PASS = Quality(32, 1.0, 7.0)
 
 

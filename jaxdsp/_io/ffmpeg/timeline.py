@@ -146,11 +146,11 @@ class Timeline:
         if not cause and packet.has_sidedata("skip_samples"):
             return  # A trimmed packet's duration may be anything.
         if self._typical and self.codec.renews and self.position < self._target < ENDLESS:
-            raise seeking.LostPlaceError  # The gap moves the renewal that skipping was aimed at.
+            raise seeking.LostPlaceError  # The gap moves the decoder restart we aimed at.
         if cause != TAG:
             self.damage.append((self.position, cause or "its timestamps skip ahead"))
         elif self.codec.mp3 and self.codec.mp3.joined:
-            return  # What the tag took with it is a header frame.
+            return  # The frame lost with the tag was a header, not audio.
         if self.track.scale > 1 and self.track.subtype != "VORBIS":
             gap = round(gap / samples) * samples  # The timestamps are rounded.
         if 0 < gap <= self._largest_gap:

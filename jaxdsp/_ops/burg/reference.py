@@ -30,7 +30,7 @@ def _reflection(noise: Array, energy: Array, cross: Array, range_of: Any) -> Arr
 def _by_refiltering(
     x: Array, lengths: Array, size: int, range_of: type, *, order: int, floor: float
 ) -> Array:
-    """For a long row: each stage filters it anew, a block at a time, and keeps no errors."""
+    """Burg's method for a long row: each stage filters it anew in blocks, and keeps no errors."""
     data = pad_time(jnp.where(jnp.arange(x.shape[-1]) < lengths[..., None], x, 0), order, 0)
     scale = to_double(Track(data).safe_scale())
 

@@ -23,11 +23,11 @@ from jaxdsp._ops.scan import affine_states
 from jaxdsp._runtime import JAX
 
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 16, 128
-# The side of a group's matrix, in chunks times states. Where small products are fused, launches
-# are dear, and a larger group saves rounds of the scan.
+# The side of a group's matrix, in chunks times states. Where small products are fused, launches are
+# costly, and a larger group saves rounds of the scan.
 _LARGEST_GROUP, _LARGEST_FUSED_GROUP = 256, 512
 _FEW_GROUPS = 32
-_MOST_SECTIONS = 16  # In one system, whose tables grow with the square of that.
+_MOST_SECTIONS = 16  # Sections in one system, whose tables grow with their square.
 # A state above this share of the largest number has met an entry that saturated.
 _OVERFLOW = 1e-8
 
@@ -82,7 +82,7 @@ def _filter_rows(
 
 
 def _blocking(samples: int, rows: int, states: int, form: Form) -> Blocking:
-    """As coarse as it can be while each table is no larger than the `rows` that share it."""
+    """The longest chunks and groups whose tables are no larger than the `rows` that share them."""
     side = math.isqrt(samples * rows)
     chunk = min(max(2 ** (min(side, samples).bit_length() - 1), _SHORTEST_CHUNK), _LONGEST_CHUNK)
     largest = min(side, _LARGEST_FUSED_GROUP if form.fused else _LARGEST_GROUP)
@@ -115,7 +115,7 @@ def _filter(x: Track, state: Array, sections: Array, form: Form) -> tuple[Array,
         driven = matmul(_wide(u), system.reach)
     starts = _chunk_states(driven, _wide(state).reshape(*state.shape[:-2], 1, n), system, form)
 
-    # The tables saturate where a state is not finite. From there on, no output is a number.
+    # The tables saturate where a state is not finite. From there on, every output is NaN.
     steps = jnp.arange(starts.shape[-2], dtype=np.int32)[:, None]
     most = _OVERFLOW * float(np.finfo(form.range_of).max)
     lost = jnp.where(jnp.abs(starts) < most, chunks, steps).min((-2, -1), keepdims=True)

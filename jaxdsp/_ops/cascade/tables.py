@@ -145,7 +145,7 @@ def _square_and_multiply(A: Array, bits: np.ndarray) -> Array:
 
 
 def _two_state_powers(A: Array, bits: np.ndarray) -> Array:
-    """The same in one launch. A = mean I + N has N² = spread I, so each power is p I + q N."""
+    """2 x 2 powers in one launch: A = mean I + N has N² = spread I, so each is p I + q N."""
     a, b, c, d = (A[..., i, j, None] for i in range(2) for j in range(2))
     mean, spread = (a + d) / 2, ((a - d) / 2) ** 2 + b * c
     p, q = jnp.ones(bits.shape[1]), jnp.zeros(bits.shape[1])

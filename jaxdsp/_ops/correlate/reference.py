@@ -61,7 +61,7 @@ def _grouped_convolution(x: Array, h: Array) -> Array:
 
 
 def _few_outputs(x: Array, h: Array, size: int) -> Array:
-    """For long taps, as in the gradient of an FIR filter's, which convolution libraries run badly.
+    """Correlates with long taps, as an FIR filter's gradient does. Convolutions are slow at it.
 
     With h and x cut into rows, the outputs are the sums along the diagonals of h' x.
     """

@@ -13,7 +13,7 @@ from jaxdsp._runtime import NativeCall, Runtime
 
 
 def extremes(S: Array, bands: Bands, runtime: Runtime) -> list[Array]:
-    """Both means, `(..., bands, frames)`, of `(..., bins, frames)`."""
+    """Each band's low and high mean, `(..., bands, frames)`, of `(..., bins, frames)`."""
     return _KERNEL(S, runtime=runtime, bands=bands)
 
 

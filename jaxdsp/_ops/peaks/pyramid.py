@@ -27,7 +27,7 @@ def first_passing(heap: Array, starts: Array, passes: Callable[[Array], Array]) 
     leaves = len(heap) // 2
 
     def step(_: Any, node: Array) -> Array:
-        # Into a node that passes; or else on to the largest one that starts where it ends.
+        # Descend into a node that passes. Otherwise move on to the largest node after it.
         onward = (node + 1) // ((node + 1) & ~node)
         return jnp.where(passes(heap[node]), jnp.where(node < leaves, 2 * node, node), onward)
 

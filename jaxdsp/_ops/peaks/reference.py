@@ -41,7 +41,7 @@ def row_spaced(peaks: Array, count: Array, order: Array, *, distance: int) -> tu
     stops = jnp.searchsorted(peaks - distance, peaks, "left").astype(_INT)
 
     def settle(state: Any) -> Any:
-        # Every peak that is the highest of the open ones near it is kept, all at once.
+        # Every peak that is the highest of the undecided ones near it is kept, all at once.
         kept, unsettled = state
         rivals = range_maximum(
             build_pyramid(jnp.where(unsettled, ranks, -1), -1), starts, stops, -1

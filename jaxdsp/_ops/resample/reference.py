@@ -43,7 +43,7 @@ def polyphase_filter(
 
 
 def _by_periods(x: Array, filter_: Polyphase, size: int) -> Array:
-    """From a table of the weights for each output in a period."""
+    """Resamples with a table of the weights for each output in a period."""
     in_period, out_period = filter_.periods
     if (in_period + filter_.taps) * out_period <= _LARGEST_DENSE:
         return _by_convolution(x, filter_, size)
@@ -77,7 +77,7 @@ def _by_convolution(x: Array, filter_: Polyphase, size: int) -> Array:
 
 
 def _by_cubics(x: Array, filter_: Polyphase, size: int, start: Any) -> Array:
-    """From interpolated weights, where a period is too long to tabulate."""
+    """Resamples with interpolated weights, where a period is too long to tabulate."""
     table, up = cubic_table(filter_, x.dtype), filter_.up
     phases, _, taps = table.shape
     groups = (

@@ -40,7 +40,7 @@ class Analysis:
 
     @functools.cached_property
     def native_options(self) -> dict[str, float]:
-        """The same, as options for the C++."""
+        """These settings, as options for the C++."""
         names = ("remove_mean", "energy", "preemphasis", "n_fft", "epsilon")
         options = {name: getattr(self, name) for name in names} | {"power": self.power or 0}
         return options | framing_options(self.framing)

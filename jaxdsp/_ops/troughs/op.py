@@ -10,7 +10,7 @@ from jaxdsp._runtime import NativeCall, Runtime
 
 
 def pitch_probabilities(d: Array, model: Candidates, runtime: Runtime) -> Array:
-    """From the normalised differences `(..., lags)` to `(..., bins)`."""
+    """Turns normalised differences, `(..., lags)`, into probabilities, `(..., bins)`."""
     return _KERNEL(runtime.stop_gradient(d), runtime=runtime, model=model)[0]
 
 

@@ -37,7 +37,7 @@ def transition_tables(
     totals = np.convolve(np.ones(bins), triangle)[reach : reach + bins]
     with np.errstate(divide="ignore"):
         moves = np.log(np.outer([1 - model.switch, model.switch], triangle))
-    # A limit that would keep some pitch from ever changing its voicing is no shortcut.
+    # Unlikely moves are pruned, unless that would keep some pitch from changing its voicing.
     rarest = min(model.switch, 1 - model.switch) / totals.max()
     least = math.log(model.least) if 0 < model.least < rarest else -math.inf
     return moves.astype(dtype), -np.log(totals).astype(dtype), least
@@ -54,7 +54,7 @@ def decode_row(voiced: Array, unvoiced: Array, length: Array, *, model: Transiti
         edges = [(0, 0)] * (values.ndim - 1) + [(reach, reach)]
         return cut_frames(jnp.pad(values, edges, constant_values=-np.inf), width, 1, bins)
 
-    # By the voicing after a step, the voicing before it, the bin after it and the bin before it.
+    # The axes are the voicing after a step and before it, then the bin after it and before it.
     costs = sources(leaving) + moves[[[0, 1], [1, 0]]][:, :, None, :]
     costs = jnp.where(costs >= least, costs, -np.inf)
 

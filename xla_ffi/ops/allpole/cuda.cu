@@ -34,7 +34,7 @@ void solve_allpole(const Call& call) {
   const auto y = along_time(batch.result<Value>(0, {samples}), samples, transposed);
   const auto a = [&, rows = batch.operand<Value>(1, {order, times})](int k) {
     if (times == 1) return Sequence<const Value>{rows, k, 0, k + 1};
-    // Transposed, sample n meets a[k, n + 1 + k].
+    // In the transposed system, sample n is multiplied by a[k, n + 1 + k].
     const Index origin = k * samples + (transposed ? samples + k : 0);
     return Sequence<const Value>{rows, origin, x.stride, k + 1};
   };

@@ -21,7 +21,7 @@ std::pair<double, double> products(const double* forward, const double* backward
   return {(ff + bb).sum(), fb.sum()};
 }
 
-// It may run a part of a vector past `count`.
+// Applies one stage of the lattice. It may write part of a vector past `count`.
 void reflect(double* forward, double* backward, Index count, double k) {
   for (Index n = 0; n < count; n += V::size()) {
     const V f = V::load(forward + n), b = V::load(backward + n);

@@ -17,7 +17,8 @@ namespace {
 // With fewer segments than this, a mostly empty tile costs more than going sample by sample.
 constexpr int kFewestSegments = 3;
 constexpr Index kShortestPiece = 1 << 15;
-// Stretches repay their leads in a row of this many, and are exact enough up to this lead.
+// A "lead" is the warm-up from rest that lets a lane guess its state. Leads pay off in a row that
+// is `kLeads` times as long, and the guess is accurate enough up to the longest lead.
 constexpr Index kLeads = 4 * kSegments, kLongestLead = 8192;
 
 template <class T>
@@ -62,7 +63,7 @@ bool agree(const State& guess, const State& truth) {
 
 // A stable filter forgets, so its state can be guessed by running from rest over the samples just
 // before. This is how many that takes, in whole segments, or about `most` if it takes more.
-Index lead_of(const std::vector<Section>& sections, Index most) {
+Index warm_up_length(const std::vector<Section>& sections, Index most) {
   double memory = 0;
   for (const Section& section : sections) memory += section.memory();
   return kSteps * (static_cast<Index>(std::min<double>(most, memory)) / kSteps + 1);
@@ -94,7 +95,8 @@ Index filter_stretches(const std::vector<Section>& sections, std::vector<State>&
     tile.store(y + edge, kSegments, backwards, pitch);
   }
 
-  // The direct form's state may not determine the section's own, so the last is guessed as well.
+  // The direct form's state may not determine the section's own, so the final state is found by a
+  // warm-up too.
   std::vector<State> last(count);
   const T* end = x + (backwards ? length - done : done - lead);
   filter_by_tiles(sections, last, end, Scratch<T>(lead).data(), lead, backwards, tile);
@@ -115,7 +117,7 @@ void filter_row(const std::vector<Section>& sections, std::vector<State>& states
                 Index length, bool backwards, Tile& tile) {
   Index done = 0;
   if (sizeof(T) == 4 && length >= kLeads * kSteps) {
-    const Index lead = lead_of(sections, kLongestLead);
+    const Index lead = warm_up_length(sections, kLongestLead);
     if (lead <= kLongestLead && length >= kLeads * lead) {
       done = filter_stretches(sections, states, x, y, length, lead, backwards, tile);
     }
@@ -129,7 +131,7 @@ void filter_row(const std::vector<Section>& sections, std::vector<State>& states
 template <class T>
 void filter_in_pieces(Pool& pool, const std::vector<Section>& sections, std::vector<State>& states,
                       const T* x, T* y, Index length, bool backwards, Tile& own_tile) {
-  const Index lead = lead_of(sections, length);
+  const Index lead = warm_up_length(sections, length);
   const Index pieces = std::min(pool.threads(), length / std::max(8 * lead, kShortestPiece));
   if (pieces < 2) return filter_row(sections, states, x, y, length, backwards, own_tile);
 

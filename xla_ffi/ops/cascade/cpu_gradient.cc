@@ -94,7 +94,8 @@ class Worker {
   }
 
  private:
-  // The last samples, which do not fill a segment, go both ways one at a time.
+  // The last samples, which do not fill a segment, take the forward and the adjoint sweep one
+  // sample at a time.
   void run_remainder(const T* x, const T* g, T* out, Index first, Index length) {
     std::vector<Seen<double>> seen((length - first) * count_);
     auto next = seen.begin();

@@ -9,7 +9,8 @@ namespace {
 
 constexpr int kSteps = 16;
 
-// One block for each e. One more for each column of P runs a span of silence from a unit state.
+// One block finds each span's end state e. One more for each column of P runs a span of silence
+// from a unit state.
 template <class T>
 __global__ void __launch_bounds__(kCascadeThreads, 3)
     run_to_span_ends(const __grid_constant__ Cascade<T> args, Drive<T> drive, bool adjoint,
@@ -21,7 +22,7 @@ __global__ void __launch_bounds__(kCascadeThreads, 3)
   const int task = blockIdx.x % tasks, turn = task - units;
   const bool is_column = task < units;
   const Index length = args.lengths[row], last_span = (length - 1) / args.spans.size;
-  if (is_column ? args.owner(row) != row : turn >= last_span) return;
+  if (is_column ? args.sharing_row(row) != row : turn >= last_span) return;
 
   const Index first = (adjoint ? last_span - turn : turn) * args.spans.size;
   const Index steps = is_column ? args.spans.size : min(args.spans.size, length - first);
@@ -66,8 +67,8 @@ __global__ void __launch_bounds__(kCascadeThreads, 3)
     if (own < args.sections) {
       sections[own].prepare(args.systems[row] + 9 * own, args.remainders[row] + 9 * own, false);
     }
-    join_spans(state, args.states(), drive.state[row], ends[row], span, columns[args.owner(row)],
-               false);
+    join_spans(state, args.states(), drive.state[row], ends[row], span,
+               columns[args.sharing_row(row)], false);
   }
   for (; first < min(end, length); first += CascadeTile<T>::size()) {
     const int valid = min(length - first, Index(CascadeTile<T>::size()));

@@ -46,8 +46,8 @@ struct Cascade {
 
   JAXDSP_INLINE int states() const { return 2 * sections; }
 
-  // The row whose P this row uses.
-  __device__ unsigned owner(unsigned row) const {
+  // Rows that share a filter share its matrix P. This is the row that computes it.
+  __device__ unsigned sharing_row(unsigned row) const {
     return systems.offsets.is_shared() && remainders.offsets.is_shared() ? 0 : row;
   }
 
@@ -57,7 +57,7 @@ struct Cascade {
   }
 };
 
-// A signal, and the state that it meets first.
+// A signal and its initial state.
 template <class T>
 struct Drive {
   DeviceRows<const T> signal, state;
@@ -125,7 +125,7 @@ struct alignas(16) Section {
 template <int kSteps>
 struct Share {
   int valid;     // Negative or above kSteps, for a thread that holds none or only valid ones.
-  bool is_last;  // Whether it holds the last.
+  bool is_last;  // Whether it holds the tile's last valid step.
 
   __device__ explicit Share(int steps)
       : valid(steps - threadIdx.x * kSteps), is_last(0 < valid && valid <= kSteps) {}
@@ -148,7 +148,7 @@ __device__ State filter_tile(const Section<kSteps>& section, double* state, doub
 template <class T>
 __device__ void join_spans(double* state, int states, const T* initial, const double* ends,
                            int spans, const double* columns, bool adjoint) {
-  constexpr int kAhead = 8;  // The e that are fetched together, to wait for memory less often.
+  constexpr int kAhead = 8;  // End states fetched at once, to wait for memory less often.
   const int own = threadIdx.x;
   if (own < states) state[own] = spans == 0 ? initial[own] : ends[own];
   // A section's state depends on its own and on those of the sections that feed it.

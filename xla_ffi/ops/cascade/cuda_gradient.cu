@@ -15,7 +15,7 @@ namespace {
 // Half the steps of `cascade`, since a thread holds five numbers for each.
 constexpr int kSteps = 8;
 // Every thread keeps a state for each section in shared memory.
-constexpr int kMostLearnt = 16;
+constexpr int kMostSectionsInGradient = 16;
 
 template <class T>
 using GradientTile = Tile<T, kSteps, kCascadeThreads>;
@@ -73,9 +73,9 @@ template <class T>
 __global__ void __launch_bounds__(kCascadeThreads)
     pull_back_spans(const __grid_constant__ Cascade<T> args, Drive<T> drive, Drive<T> cotangent,
                     Workspace work, DeviceRows<T> out, DeviceRows<T> out_state) {
-  __shared__ Section<kSteps> sections[kMostLearnt];
-  __shared__ double state[2 * kMostLearnt], costate[2 * kMostLearnt];
-  __shared__ double sums[kCascadeThreads / kWarp][9 * kMostLearnt];
+  __shared__ Section<kSteps> sections[kMostSectionsInGradient];
+  __shared__ double state[2 * kMostSectionsInGradient], costate[2 * kMostSectionsInGradient];
+  __shared__ double sums[kCascadeThreads / kWarp][9 * kMostSectionsInGradient];
   const unsigned row = blockIdx.x / args.spans.count;
   const int own = threadIdx.x, span = blockIdx.x % args.spans.count, states = args.states();
   const Index length = args.lengths[row], last_span = (length - 1) / args.spans.size;
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(kCascadeThreads)
     sections[own].prepare(args.systems[row] + 9 * own, args.remainders[row] + 9 * own, false);
   }
   for (int i = own % kWarp; i < 9 * args.sections; i += kWarp) sums[own / kWarp][i] = 0;
-  const double* columns = work.columns[args.owner(row)];
+  const double* columns = work.columns[args.sharing_row(row)];
   join_spans(state, states, drive.state[row], work.ends[row], span, columns, false);
   join_spans(costate, states, cotangent.state[row], work.adjoint_ends[row], last_span - span,
              columns, true);
@@ -163,7 +163,7 @@ __global__ void add_spans(const __grid_constant__ Cascade<T> args, DeviceRows<do
 template <class T>
 void run(const Call& call) {
   const DeviceBatch batch(call, 1);
-  const Cascade<T> args(call, batch, kMostLearnt);
+  const Cascade<T> args(call, batch, kMostSectionsInGradient);
   const Index rows = batch.rows(), spans = args.spans.count, states = args.states();
   const auto drive_from = [&](int signal) {
     return Drive<T>{batch.operand<T>(signal, {args.samples}),

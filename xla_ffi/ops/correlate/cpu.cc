@@ -7,8 +7,8 @@
 namespace jaxdsp {
 namespace {
 
-constexpr Index kOutputs = 2048;  // For each task.
-constexpr Index kTaps = 512;      // For each partial sum; partial sums are added in double.
+constexpr Index kOutputs = 2048;  // The outputs of one task.
+constexpr Index kTaps = 512;      // The taps of one partial sum. Those are added in double.
 constexpr int kUnroll = 8;
 
 // Adds runs of Shared vectors of taps from `k` on. Taps that are a vector apart read the same

@@ -1,5 +1,5 @@
 // What the kernels that compare two magnitude spectrograms share. With a and b as the bins or bands
-// of x and y, raised to `least`, each frame has the sums of (a - b)², b² and |log(a / b)|.
+// of x and y, floored at `least`, each frame has the sums of (a - b)², b² and |log(a / b)|.
 //
 // Operands: x, lengths, counts and window as in stft/cpu.h; y (samples); least (); any filters.
 // Options: those in stft/cpu.h, with a power of 1.
@@ -84,7 +84,7 @@ class Comparison {
       }
     } else {
       for_each_feature(row, held, [=](Index k, const V& a) JAXDSP_INLINE_LAMBDA {
-        const V inverse = T(1) / raised(a, least);
+        const V inverse = T(1) / apply_floor(a, least);
         put(k, slope(k, a, inverse), inverse);
       });
     }
@@ -97,8 +97,8 @@ class Comparison {
     V error, energy, distance;
   };
 
-  // Gives the bins, and the raised features. It is never inlined, so that a compiler cannot round
-  // the two signals differently: equal ones must have no gap.
+  // Gives the bins, and the floored features. It is never inlined, so that a compiler cannot round
+  // the two signals differently: equal signals must have a distance of exactly zero.
   [[gnu::noinline]] void analyse(const Rows<const T>& signal, Index row, Index first, Index count,
                                  V* bins, V* features) {
     const V least = *args_.least[row];
@@ -107,12 +107,13 @@ class Comparison {
       plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
         bins[2 * k] = re, bins[2 * k + 1] = im;
       });
-      for_each_feature(row, bins, [=](Index m, const V& a) { features[m] = raised(a, least); });
+      for_each_feature(row, bins,
+                       [=](Index m, const V& a) { features[m] = apply_floor(a, least); });
     } else {
       plan_.forward(samples, scratch_.data(),
                     [=](Index k, const V& re, const V& im) JAXDSP_INLINE_LAMBDA {
                       bins[2 * k] = re, bins[2 * k + 1] = im,
-                               features[k] = raised(size<false>(re, im), least);
+                               features[k] = apply_floor(size<false>(re, im), least);
                     });
     }
   }
@@ -124,7 +125,7 @@ class Comparison {
     for (Index m = 0, end = args_.features; m < end; ++m) {
       const V a = ours_[m], b = wanted_[m];
       error += (a - b) * (a - b), energy += b * b;
-      product *= raised(a, b) / V::wrap(a.raw < b.raw ? a.raw : b.raw);
+      product *= apply_floor(a, b) / V::wrap(a.raw < b.raw ? a.raw : b.raw);
       if (m % Group == Group - 1) distance += log(product), product = 1;
     }
     return {error, energy, distance + log(product)};
@@ -138,8 +139,8 @@ class Comparison {
     }
   }
 
-  // It keeps a NaN in `a`.
-  JAXDSP_INLINE static V raised(const V& a, const V& least) {
+  // The larger of `a` and the floor, or NaN if `a` is.
+  JAXDSP_INLINE static V apply_floor(const V& a, const V& least) {
     return V::wrap(a.raw < least.raw ? least.raw : a.raw);
   }
 
@@ -153,7 +154,7 @@ class Comparison {
                   : (re * re + im * im).map([](T v) { return std::sqrt(v); });
   }
 
-  // Calls use(m, a), before a is raised.
+  // Calls use(m, a), before the floor is applied to a.
   template <class Use>
   JAXDSP_INLINE void for_each_feature(Index row, const V* held, Use use) {
     const Index bins = args_.bins;

@@ -18,7 +18,7 @@ using namespace formula;
 
 constexpr Index kBlock = 512, kRegisters = 64, kValuesPerTask = 8192;
 
-// An array of either kind, as plain reals.
+// A real or a complex array, as plain reals.
 template <class T, class Complex>
 class Port {
  public:
@@ -69,7 +69,7 @@ class Machine {
  private:
   struct Register {
     const T* values;
-    Index mask;  // Zero where one vector stands for the block.
+    Index mask;  // Zero for a scalar, whose one vector serves the whole block.
     JAXDSP_INLINE V operator[](Index i) const { return V::load(values + (i & mask)); }
   };
 
@@ -126,7 +126,7 @@ class Machine {
     }
   }
 
-  // The target may be one of the arguments, so lone values are read before any is written.
+  // The target may be one of the arguments, so scalars are read before any is written.
   template <class Function>
   JAXDSP_INLINE void apply(const Step& step, Function function) {
     Register given[] = {registers_[step.a], registers_[step.b], registers_[step.c]};

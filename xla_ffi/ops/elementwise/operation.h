@@ -1,7 +1,7 @@
 // The steps of a formula for the elementwise kernel.
 //
 // A step's last four numbers name registers, unless its operation says otherwise. A register holds
-// a block of values, or one value that stands for all of them. A truth is 1.
+// a block of values, or one value that stands for all of them. Booleans are stored as 1 and 0.
 #pragma once
 
 #include <cstdint>

@@ -23,7 +23,8 @@ void run(Call& call) {
       T* out = followed[row];
       double y = *start[row];
       for (Index n = 0; n < samples; ++n) {
-        // The faster of the two wins upwards and loses downwards, so no branch depends on x.
+        // The faster pole gives the larger value where x rises and the smaller where it falls, so a
+        // maximum or minimum replaces the branch on x.
         const double a = up * y + (1 - up) * in[n], b = down * y + (1 - down) * in[n];
         y = up <= down ? std::max(a, b) : std::min(a, b);
         out[n] = static_cast<T>(y);

@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   const Poles poles = sign > 0 ? Poles{attack, release} : Poles{release, attack};
   const T* x = in.x[row];
   T* y = out[row];
-  // A pole that is not a number shows even where it is never taken.
+  // A NaN in either pole must reach the output, even if that pole is never used.
   double level = sign * *in.start[row] + 0 * (attack + release);
   for (Index first = 0; first < samples; first += FollowerTile::size()) {
     T own[kSteps];

@@ -27,7 +27,7 @@ T peak_of(const T* x, Index count) {
   T peak = 0;
   for (; i < count; ++i) peak = larger(peak, x[i]);
   for (int c = 0; c < kChains; ++c) {
-    // Only the sums have kept a NaN.
+    // The maxima ignore a NaN, so it is detected in the sums.
     if (std::isnan(sums[c].sum())) return NAN;
     for (int lane = 0; lane < V::size(); ++lane) peak = larger<T>(peak, peaks[c][lane]);
   }

@@ -12,9 +12,9 @@
 namespace jaxdsp {
 namespace {
 
-constexpr int kVectors = 4;  // On each wire, to share the cost of reading a pair.
+constexpr int kVectors = 4;  // Vectors on each wire, which share the cost of reading a pair.
 constexpr Index kOutputsPerTask = 4096;
-// For each lane. With more, sliding through ranks is quicker.
+// The largest network, for each lane. Above that, sliding_median.h is quicker.
 constexpr Index kMostComparisons = 24;
 
 struct Window {

@@ -15,7 +15,8 @@ constexpr Index kTerms = 512;
 // Twelve accumulators keep both multiply-add units busy and still fit sixteen registers.
 template <class T>
 constexpr int kPeriods = std::max(1, 12 / (kPanel / kLanes<T>));
-// Four cover the latency of one unit. A stream's chunk rarely has more periods.
+// Four accumulators cover the latency of one multiply-add unit. A stream's chunk rarely has more
+// periods.
 template <class T>
 constexpr int kFewPeriods = std::max(1, kPeriods<T> / 3);
 
@@ -115,7 +116,7 @@ void interpolated(Call& call) {
   const T* table = signals.batch.template table<T>(last, {phases, 4, taps});
   std::optional<Rows<const std::int32_t>> starts;
   if (last > 3) starts = signals.batch.template operand<std::int32_t>(3, {});
-  // The input at or before an output, and how many ticks before.
+  // The input at or before an output, and how far before, in units of 1 / up samples.
   const auto place = [&](Index row, Index m) {
     const Index ticks = m * down + (starts ? *(*starts)[row] : 0), rest = (ticks % up + up) % up;
     return std::pair{(ticks - rest) / up, rest};

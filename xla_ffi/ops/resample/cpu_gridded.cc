@@ -20,10 +20,10 @@
 namespace jaxdsp {
 namespace {
 
-// These keep the grid's images below -130 dB.
+// This width and shape of the kernel keep the grid's images below -130 dB.
 constexpr int kTaps = 8;
 constexpr double kBeta = 0.75 * M_PI * kTaps - 0.25;
-constexpr Index kMostRatio = 64;  // Which bounds the memory.
+constexpr Index kMostRatio = 64;  // The largest ratio of rates, which bounds the memory.
 
 template <class T>
 struct Filter {
@@ -31,7 +31,7 @@ struct Filter {
   double gain;
   const T* response;
 
-  // Between the table's points, by the cubic through the nearest four.
+  // Interpolates the table by the cubic through the nearest four.
   double at(double frequency) const {
     const double place = frequency * 2 * (points - 3);
     const Index i = std::min(static_cast<Index>(place), points - 4);

@@ -47,7 +47,7 @@ void differentiate(Call& call, const Pair<T>& args) {
       const double scale = 2 * std::sqrt(error) * std::sqrt(energy == 0 ? values : energy);
       const T of_error = terms == 1 || error == 0 ? 0 : weights[row][1] / scale;
 
-      // From the last frames, which are still in the cache.
+      // The sweep starts from the last frames, which are still in the cache.
       std::fill_n(gradient[row], args.samples, T(0));
       for (Index i = length > 0 ? ceil_div(count, kWidth) : 0; i-- > 0;) {
         const Index frame = i * kWidth, used = std::min(kWidth, count - frame);

@@ -15,7 +15,7 @@ namespace {
 
 template <class T>
 struct Logarithm {
-  Index terms;  // None, for no logarithm.
+  Index terms;  // The number of floors. Zero means no logarithm.
   DeviceRows<const T> floors;
   T scale, log_reference;
 
@@ -40,7 +40,7 @@ __global__ void scan_lines(DeviceRows<const T> banks, unsigned lines, int size, 
 }
 
 template <class T>
-__device__ T raised(const Analysis<T>& args, const Complex<T>& X) {
+__device__ T apply_floor(const Analysis<T>& args, const Complex<T>& X) {
   if (args.power == 2) return X.re * X.re + (X.im * X.im + args.epsilon);
   return args.power == 1 ? args.magnitude(X) : pow(args.magnitude(X), args.power);
 }
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(kFrameThreads)
   if (valid > 0) {
     frames.load(spectra);
     spectra.transform([&](int, int, const Complex<T>& X) {
-      return args.power == 0 ? X : Complex<T>{raised(args, X), 0};
+      return args.power == 0 ? X : Complex<T>{apply_floor(args, X), 0};
     });
   }
 
@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(kFrameThreads)
     y[output * args.frames + lane] = logarithm.terms ? logarithm(value, least) : value;
   };
   const T* filters = args.filters[row];
-  const Extent* bands = reinterpret_cast<const Extent*>(extents[args.owner(row)]);
+  const Extent* bands = reinterpret_cast<const Extent*>(extents[args.sharing_row(row)]);
   const auto band = [&](int lane, int m) {
     const T* weights = filters + Index(m) * args.fft.bins();
     const Extent extent = bands[m];
@@ -97,7 +97,9 @@ __global__ void __launch_bounds__(kFrameThreads)
   });
   if (args.energy) {
     frames.for_each_sum(
-        [&](int lane, int i) { return frames.centred(lane, i) * frames.centred(lane, i); },
+        [&](int lane, int i) {
+          return frames.centred_sample(lane, i) * frames.centred_sample(lane, i);
+        },
         [&](int lane, T sum) { put(lane, args.features, sum); });
   }
   if (logarithm.terms == 2) {
@@ -138,7 +140,7 @@ Logarithm<T> logarithm_of(const Call& call, const DeviceBatch& batch, const Anal
 
 template <class T>
 void run(const Call& call) {
-  // Enough to fill a card. Each reads all of its row's peaks, so there should be no more.
+  // Enough blocks to fill a card. Each reads all of its row's peaks, so there should be no more.
   constexpr Index kFlooringBlocks = 4096;
   const DeviceBatch batch(call, 2);
   const Analysis<T> args(call, batch, call.results[0]);

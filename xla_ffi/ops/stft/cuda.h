@@ -15,7 +15,7 @@ template <class T>
 struct Analysis : AnalysisOptions<T> {
   FftPlan<T> fft;
   Divisor by_n;
-  int features;  // Bands, or else bins.
+  int features;  // The number of bands, or of bins if there are no filters.
   DeviceRows<const T> x, window, filters;
   DeviceLengths lengths, counts;
 
@@ -34,8 +34,10 @@ struct Analysis : AnalysisOptions<T> {
 
   JAXDSP_INLINE int outputs() const { return features + this->energy; }
 
-  // The row whose `Extent`s this row uses.
-  __device__ unsigned owner(unsigned row) const { return filters.offsets.is_shared() ? 0 : row; }
+  // Rows that share filters share their `Extent`s. This is the row that computes them.
+  __device__ unsigned sharing_row(unsigned row) const {
+    return filters.offsets.is_shared() ? 0 : row;
+  }
 
   // sqrt(|X|^2 + epsilon), even where the squares would leave T's range.
   __device__ T magnitude(const Complex<T>& X) const {
@@ -81,8 +83,9 @@ class Frames {
       const int lane = task / args_.by_n, i = task - lane * args_.fft.n;
       T value = 0;
       if (lane < count_ && i < size) {
-        value = centred(lane, i);
-        if (args_.preemphasis != 0) value -= args_.preemphasis * centred(lane, max(i - 1, 0));
+        value = centred_sample(lane, i);
+        if (args_.preemphasis != 0)
+          value -= args_.preemphasis * centred_sample(lane, max(i - 1, 0));
         value *= window_[i];
       }
       spectra.set_sample(lane, i, value);
@@ -91,7 +94,7 @@ class Frames {
   }
 
   // A sample before pre-emphasis. It needs `load` first.
-  __device__ T centred(int lane, int i) const {
+  __device__ T centred_sample(int lane, int i) const {
     return args_.remove_mean ? raw(lane, i) - mean(lane) : raw(lane, i);
   }
 

@@ -73,17 +73,20 @@ __global__ void __launch_bounds__(kFrameThreads, 2)
     const Frames<T> frames(args, row, first, count);
     const T* g = cotangent[row] + (args.power == 0 ? 2 : 1) * first;
     pull_back_spectra(args, spectra, frames, count, g, args.filters[row],
-                      reinterpret_cast<const Extent*>(extents[args.owner(row)]));
+                      reinterpret_cast<const Extent*>(extents[args.sharing_row(row)]));
 
     // Back through the window, the pre-emphasis and the energy.
-    const auto windowed = [&](int lane, int i) { return window[i] * spectra.pulled(lane, i); };
+    const auto windowed = [&](int lane, int i) {
+      return window[i] * spectra.sample_cotangent(lane, i);
+    };
     const auto centred = [&](int lane, int i) {
       T value = windowed(lane, i);
       if (args.preemphasis != 0) {
         if (i == 0) value *= 1 - args.preemphasis;
         if (i + 1 < size) value -= args.preemphasis * windowed(lane, i + 1);
       }
-      if (args.energy) value += 2 * g[args.features * args.frames + lane] * frames.centred(lane, i);
+      if (args.energy)
+        value += 2 * g[args.features * args.frames + lane] * frames.centred_sample(lane, i);
       return value;
     };
     if (args.remove_mean) {
@@ -95,7 +98,7 @@ __global__ void __launch_bounds__(kFrameThreads, 2)
     for (int t = threadIdx.x; t < runs.samples_of(count, size); t += blockDim.x) {
       T sum = first > begin && t < size - step ? added[t] : 0;
       for (int lane = min(t / step, count - 1); lane >= 0 && t - lane * step < size; --lane) {
-        sum += centred(lane, t - lane * step) - (args.remove_mean ? means[lane] : 0);
+        sum += centred_sample(lane, t - lane * step) - (args.remove_mean ? means[lane] : 0);
       }
       added[t] = sum;
     }
@@ -141,7 +144,7 @@ struct Extended {
   }
 
   // The sum over all positions at which sample n stands: the transpose of `Framing::source`.
-  __device__ T folded(Index n, Index length) const {
+  __device__ T sum_over_copies(Index n, Index length) const {
     const bool is_far_from_ends = n > framing.left && n < 2 * length - 1 - max(end(), length);
     if (framing.mode == PadMode::kConstant || is_far_from_ends) return (*this)[n];
     if (framing.mode == PadMode::kEdge || length == 1) {
@@ -164,7 +167,7 @@ __global__ void __launch_bounds__(kFrameThreads)
   const Index n = Index(blockIdx.x % pieces) * blockDim.x + threadIdx.x, length = lengths[row];
   if (n >= lengths.most) return;
   const Extended<T> extended = {framing, runs, added[row], counts[row]};
-  out[row][n] = n < length && extended.frames > 0 ? extended.folded(n, length) : 0;
+  out[row][n] = n < length && extended.frames > 0 ? extended.sum_over_copies(n, length) : 0;
 }
 
 template <class T>

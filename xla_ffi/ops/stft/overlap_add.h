@@ -35,7 +35,7 @@ class FrameAdder {
   using T = typename V::Scalar;
 
  public:
-  // The pitch is not a power of two, for the cache's sake.
+  // The pitch is not a power of two, which would map every frame to the same cache sets.
   explicit FrameAdder(const Framing& framing)
       : framing_(framing), pitch_(framing.size + 64 / sizeof(T)), memory_(V::size() * pitch_) {}
 

@@ -37,7 +37,7 @@ void run(Call& call) {
   const auto y = batch.result<T>(0, {columns, rows});
   if (rows == 0 || columns == 0) return;
 
-  // A tile of a narrow array is that much longer.
+  // The tiles of a narrow array are longer, so that they hold as many values.
   const Index height = kSide * kSide / std::min(columns, kSide);
   const Index width = kSide * kSide / std::min(rows, kSide);
   const Index across = ceil_div(columns, width), tiles = across * ceil_div(rows, height);

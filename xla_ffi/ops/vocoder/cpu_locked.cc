@@ -26,7 +26,7 @@ struct Column {
     spoiled = std::any_of(size.begin(), size.end(), [](T v) { return v != v; });
   }
 
-  // Returns how many there are. A frame of NaN gets one all the same.
+  // Lists the peaks, and returns their number. Even a frame of NaN has one.
   Index find_peaks(Index* peaks) const {
     const Index bins = size.size();
     Index count = 0;
