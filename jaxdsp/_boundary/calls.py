@@ -71,7 +71,7 @@ def as_track(
     """
     signal, runtime = x if isinstance(x, OnNumpy) else (x, beside.runtime if beside else JAX)
     data, lengths = (signal.data, signal.lengths) if isinstance(signal, Padded) else (signal, None)
-    if isinstance(runtime, NumpyRuntime):
+    if type(runtime) is NumpyRuntime:
         data = np.asarray(as_array(name, data))
     else:
         check_not_forked()
@@ -222,12 +222,10 @@ def _run_on_jax(body: Callable[..., object], /, *operands: Any, **options: Any) 
 def _run_on_numpy(
     runtime: Runtime, body: Callable[..., object], options: Any, operands: Any, leaves: list[Any]
 ) -> Any:
-    given = [x for x in leaves if type(x) is np.ndarray]
-
     def unshared(result: Any) -> np.ndarray:
         """Copies a result that is a view of an argument, or that repeats values as frames do."""
         y = np.asarray(result)
-        shared = any(np.may_share_memory(x, y) for x in given)
+        shared = any(type(x) is np.ndarray and np.may_share_memory(x, y) for x in leaves)
         return aligned_copy(y) if shared or not y.flags.carray else y
 
     result = _to_callers_kind(body(*_enter(operands, runtime), **options))

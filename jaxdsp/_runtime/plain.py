@@ -72,22 +72,21 @@ def numpy_views(tree: Any) -> NumpyViews | None:
     if backend == b"cuda":
         check_cuda_is_usable()
     leaves, structure = jax.tree_util.tree_flatten(tree)
-    places = [
-        i for i, v in enumerate(leaves) if type(v) not in _NOT_JAX and isinstance(v, jax.Array)
-    ]
-    sharding = None
-    for i in places:
-        if not _is_on_one_cpu(array := leaves[i]):
+    sharding, replaced = None, False
+    for i, array in enumerate(leaves):
+        if type(array) in _NOT_JAX or not isinstance(array, jax.Array):
+            continue
+        if not _is_on_one_cpu(array):
             return None
         if array.committed:
             if sharding not in (None, array.sharding):
                 return None
             sharding = array.sharding
+        if isinstance(array.dtype, np.dtype):
+            leaves[i], replaced = np.asarray(array), True
     if sharding is None and get_default_device().platform != "cpu":
         return None
-    for i in places:
-        leaves[i] = np.asarray(leaves[i]) if isinstance(leaves[i].dtype, np.dtype) else leaves[i]
-    return NumpyViews(tree_unflatten(structure, leaves) if places else tree, leaves, sharding)
+    return NumpyViews(tree_unflatten(structure, leaves) if replaced else tree, leaves, sharding)
 
 
 def is_local(array: Any) -> bool:
@@ -96,9 +95,12 @@ def is_local(array: Any) -> bool:
 
 
 def _is_on_one_cpu(array: Any) -> bool:
-    if isinstance(array, jax.core.Tracer):
-        return False
-    device, *others = (sharding := array.sharding).device_set
+    return not isinstance(array, jax.core.Tracer) and _is_one_cpu(array.sharding)
+
+
+@functools.lru_cache
+def _is_one_cpu(sharding: jax.sharding.Sharding) -> bool:
+    device, *others = sharding.device_set
     return device.platform == "cpu" and not others and type(sharding) is not jax.NamedSharding
 
 

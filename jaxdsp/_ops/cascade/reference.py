@@ -6,6 +6,7 @@ a group of chunks, and `associative_scan` carries the state from group to group.
 a sharp filter amplifies their rounding, so they are in double precision.
 """
 
+import functools
 import math
 from typing import Any
 
@@ -13,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._boundary import Track
-from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.dtypes import Array, namespace, to_double
 from jaxdsp._core.products import add_all, matmul
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import pad_time, split_time, take_run
@@ -26,7 +27,7 @@ _SHORTEST_CHUNK, _LONGEST_CHUNK = 16, 128
 # The side of a group's matrix, in chunks times states. Where small products are fused, launches are
 # costly, and a larger group saves rounds of the scan.
 _LARGEST_GROUP, _LARGEST_FUSED_GROUP = 256, 512
-_FEW_GROUPS = 32
+_FEW_GROUPS = 32  # Up to this many, the scan's matrices are written out as constants.
 _MOST_SECTIONS = 16  # Sections in one system, whose tables grow with their square.
 # A state above this share of the largest number has met an entry that saturated.
 _OVERFLOW = 1e-8
@@ -110,10 +111,10 @@ def _filter(x: Track, state: Array, sections: Array, form: Form) -> tuple[Array,
     u = split_time(x.data, blocking.chunk)
     if fused:
         # A sum, so that the signal is converted as it is read.
-        driven = (system.reach.mT[..., None, :, :] * _wide(u)[..., None, :]).sum(-1)
+        driven = (system.reach.mT[..., None, :, :] * to_double(u)[..., None, :]).sum(-1)
     else:
-        driven = matmul(_wide(u), system.reach)
-    starts = _chunk_states(driven, _wide(state).reshape(*state.shape[:-2], 1, n), system, form)
+        driven = matmul(to_double(u), system.reach)
+    starts = _chunk_states(driven, to_double(state).reshape(*state.shape[:-2], 1, n), system, form)
 
     # The tables saturate where a state is not finite. From there on, every output is NaN.
     steps = jnp.arange(starts.shape[-2], dtype=np.int32)[:, None]
@@ -125,10 +126,6 @@ def _filter(x: Track, state: Array, sections: Array, form: Form) -> tuple[Array,
     y, starts = (jnp.where(steps < lost, v, np.nan) for v in (y, starts))
     y = y.reshape(*batch, -1)[..., : x.size]
     return y, _final(system, u, starts, x).reshape(*batch, -1, 2)
-
-
-def _wide(array: Array) -> Array:
-    return array.astype(np.float64)
 
 
 def _spread(states: Array, table: Array, fused: bool) -> Array:
@@ -151,20 +148,23 @@ def _chunk_states(driven: Array, initial: Array, system: Tables, form: Form) -> 
 
 def _group_states(across: Array, driven: Array, initial: Array, form: Form) -> Array:
     """The state before each group, which maps a state s to `across` s + `driven`."""
-
-    def product(late: Array, early: Array) -> Array:
-        if early.shape[-1] > 1:
-            return saturate(matmul(late, early), form.range_of)
-        return _spread(late, early, form.fused)
-
     *batch, groups, n = jnp.broadcast_shapes(driven.shape, initial.shape)
     first, rest = (
         jnp.broadcast_to(v, (*batch, v.shape[-2], n)) for v in (initial, driven[..., :-1, :])
     )
-    # XLA multiplies constants as it compiles, unless they are broadcast. That pays for few groups.
+    # XLA multiplies constants as it compiles, which saves launches, unless they are broadcast.
     xp = namespace(across) if groups <= _FEW_GROUPS else jnp
     maps = xp.broadcast_to(across[..., None, :, :], (*across.shape[:-2], groups, n, n)).copy()
-    return affine_states(maps, jnp.concatenate([first, rest], -2), product)
+    return affine_states(
+        maps, jnp.concatenate([first, rest], -2), functools.partial(_product, form)
+    )
+
+
+def _product(form: Form, late: Array, early: Array) -> Array:
+    """A step's matrix times another, or times a state, in the way that suits the platform."""
+    if early.shape[-1] == 1:  # Where this is fused, a round of the scan is one launch.
+        return _spread(late, early, form.fused)
+    return saturate(matmul(late, early), form.range_of)
 
 
 def _final(system: Tables, u: Array, starts: Array, x: Track) -> Array:
@@ -180,7 +180,9 @@ def _final(system: Tables, u: Array, starts: Array, x: Track) -> Array:
         rest = lengths - last * chunk
         leap, start = _pick(system.powers, rest), _pick(starts, last)
         latest = take_run(pad_time(_pick(u, last), chunk, 0), rest, chunk)
-    return (leap * start[..., None, :]).sum(-1) + (_wide(latest)[..., None] * system.reach).sum(-2)
+    return (leap * start[..., None, :]).sum(-1) + (to_double(latest)[..., None] * system.reach).sum(
+        -2
+    )
 
 
 def _pick(array: Array, index: Array) -> Array:

@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(kFrameThreads, 2)
     for (int t = threadIdx.x; t < runs.samples_of(count, size); t += blockDim.x) {
       T sum = first > begin && t < size - step ? added[t] : 0;
       for (int lane = min(t / step, count - 1); lane >= 0 && t - lane * step < size; --lane) {
-        sum += centred_sample(lane, t - lane * step) - (args.remove_mean ? means[lane] : 0);
+        sum += centred(lane, t - lane * step) - (args.remove_mean ? means[lane] : 0);
       }
       added[t] = sum;
     }
