@@ -6,8 +6,7 @@ namespace {
 template <class T>
 void test_cascade(Index rows, Index samples, Index sections, Index spans, bool backwards) {
   const Index banks = backwards ? rows : 1, states = 2 * sections, columns = spans > 1 ? states : 0;
-  Tensor<T> x({rows, samples}), g({rows, samples}), y({rows, samples}),
-      sample_cotangent({rows, samples});
+  Tensor<T> x({rows, samples}), g({rows, samples}), y({rows, samples}), pulled({rows, samples});
   Tensor<T> start({rows, sections, 2}), end = start, end_cotangent({rows, sections, 2});
   Tensor<T> systems({banks, sections, 3, 3}, 0.1), remainders({banks, sections, 3, 3}, 1e-8);
   Tensor<T> start_cotangent = start, slopes({rows, sections, 3, 3});

@@ -9,8 +9,7 @@ void test_distance(Index n, Index hop, Index samples, bool banded) {
   const std::int32_t length = pick(0, samples), count = length / hop + 1;
   Tensor<T> x({1, samples}), y({1, samples}), window({1, pick(n / 2 + 1, n)}), least({1});
   Tensor<T> filters({1, 3, bins}), a({1, rows, frames}), b({1, rows, frames});
-  Tensor<T> sums({1, 3, frames}), g({1, 3, frames}), sample_cotangent({1, samples}),
-      expected({1, samples});
+  Tensor<T> sums({1, 3, frames}), g({1, 3, frames}), pulled({1, samples}), expected({1, samples});
   for (T& weight : filters.values) weight = std::abs(weight);
   least[0] = 0.3;
   auto lengths = integers({length}), counts = integers({count});

@@ -7,7 +7,7 @@ template <class T>
 void test_stft(Index n, Index hop, Index samples, bool reflect) {
   const Index left = n / 2, bins = n / 2 + 1, frames = samples / hop + 1;
   const std::int32_t length = pick(0, samples), count = length / hop + 1;
-  Tensor<T> x({2, samples}), window({1, n}), sample_cotangent({2, samples}), made({2, samples});
+  Tensor<T> x({2, samples}), window({1, n}), pulled({2, samples}), made({2, samples});
   Tensor<T> power({2, bins, frames}), bands({2, 3, frames}), filters({1, 3, bins});
   Tensor<std::complex<T>> y({2, bins, frames}), g({2, bins, frames});
   for (T& weight : filters.values) weight = std::abs(weight);  // A sum that cancels is inexact.
