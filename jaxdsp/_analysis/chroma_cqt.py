@@ -93,10 +93,8 @@ def chroma_cqt(
     norm = None if norm is None else checks.exponent("norm", norm)
     if C is not None:
         return run(_chroma_of_magnitudes, track, fold, least, norm=norm)
-    rate, hop = (
-        checks.positive("sample_rate", sample_rate),
-        checks.integer("hop_length", hop_length),
-    )
+    rate = checks.positive("sample_rate", sample_rate)
+    hop = checks.integer("hop_length", hop_length)
     offset = 0 if tuning is None else checks.number("tuning", tuning, -1200, 1200)
     bins = octave * checks.integer("n_octaves", n_octaves, 1, 24)
     Q = 1 / math.tanh(math.log(2) / octave)
@@ -205,17 +203,13 @@ def _chroma_of_audio(
             ).data
             X = resize_time(X[..., bank.band, :], count)
             y = matrix_product(weights, xp.concatenate([X.real, X.imag], -2), x.runtime)
-            parts.append(
-                _scaled_magnitude(
-                    y[..., : bank.count, :], y[..., bank.count :, :], factor**0.5, runtime=x.runtime
-                )
-            )
+            real, imag = y[..., : bank.count, :], y[..., bank.count :, :]
+            parts.append(_scaled_magnitude(real, imag, factor**0.5, runtime=x.runtime))
         return add_all(parts)
 
     margin = factors[-1] * (banks[-1].size // 2 + checked_filter(2, 1, "high").taps)
-    sums = map_segments(x, sum_octaves, hop, margin, -(-2 * banks[0].size // hop))[
-        ..., : 1 + x.size // hop
-    ]
+    sums = map_segments(x, sum_octaves, hop, margin, -(-2 * banks[0].size // hop))
+    sums = sums[..., : 1 + x.size // hop]
     return _chroma_of_magnitudes(x.with_data(sums, 1 + x.lengths // hop), fold, least, norm=norm)
 
 

@@ -25,21 +25,16 @@ def checked_units(
     sample_rate: float | None, hop_length: int, units: Units = "frames"
 ) -> FrameUnits:
     """Checks `units`, with the rate and the hop that convert frames to them."""
-    rate, hop = (
-        checks.positive("sample_rate", sample_rate),
-        checks.integer("hop_length", hop_length),
-    )
+    rate = checks.positive("sample_rate", sample_rate)
+    hop = checks.integer("hop_length", hop_length)
     return FrameUnits(rate, hop, checks.choice("units", units, Units))
 
 
 def list_frames(frames: Track, chosen: Array) -> Track:
     """The int32 positions of the valid frames that are chosen, with a count for each row."""
     chosen = chosen & frames.mask
-    return Track(
-        resize_time(places(chosen, frames.runtime), chosen.shape[-1]).astype(np.int32),
-        chosen.sum(-1, np.int32),
-        frames.runtime,
-    )
+    found = resize_time(places(chosen, frames.runtime), chosen.shape[-1]).astype(np.int32)
+    return Track(found, chosen.sum(-1, np.int32), frames.runtime)
 
 
 def keep_events(events: Track, kept: Array) -> Track:

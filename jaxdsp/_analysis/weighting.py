@@ -19,24 +19,16 @@ _SHELF_POLES = 1.0, -1.69065929318241, 0.73248077421585
 _HIGHPASS = 1.0, -2.0, 1.0, 1.0, -1.99004745483398, 0.99007225036621
 
 # Mono; L R; L R C; L R C Ls Rs; L R C LFE Ls Rs. Other counts have no one usual order.
-_LAYOUTS = {
-    1: (1,),
-    2: (1, 1),
-    3: (1, 1, 1),
-    5: (1, 1, 1, 1.41, 1.41),
-    6: (1, 1, 1, 0, 1.41, 1.41),
-}
+_LAYOUTS = {1: (1,), 2: (1, 1), 3: (1, 1, 1), 5: (1, 1, 1, 1.41, 1.41), 6: (1, 1, 1, 0, 1.41, 1.41)}
 
 # FFmpeg's names for channels, such as ("FL", "FR", "LFE").
 Layout = Sequence[str]
 # Annex 3: a loudspeaker at ear level and 60 to 120 degrees to the side counts for more, and the LFE
 # for nothing. Those at the back are the surrounds, at 110 degrees, unless there are side ones too.
 _SURROUND = 1.41
-_LFE, _SIDES, _BACKS = (
-    {"LFE", "LFE2"},
-    {"SL", "SR", "SDL", "SDR", "SSL", "SSR", "WL", "WR"},
-    {"BL", "BR"},
-)
+_LFE = {"LFE", "LFE2"}
+_SIDES = {"SL", "SR", "SDL", "SDR", "SSL", "SSR", "WL", "WR"}
+_BACKS = {"BL", "BR"}
 
 
 @functools.lru_cache(maxsize=16)

@@ -52,10 +52,8 @@ def gain(
         >>> dsp.augment.gain(jax.random.key(0), jnp.ones(2), 20.0).round(3)
         Array([10., 10.], dtype=float32)
     """
-    track, ends = (
-        as_track(x, complex_ok=True),
-        checks.interval("gain_db", gain_db, -_MOST_DB, _MOST_DB),
-    )
+    track = as_track(x, complex_ok=True)
+    ends = checks.interval("gain_db", gain_db, -_MOST_DB, _MOST_DB)
     return run_augmentation(_gain, key, track, p, track.example_rank(channels), ends)
 
 
@@ -111,10 +109,8 @@ def add_noise(
 
 def _add_noise(x: Track, draws: Draws, bank: Track | None, ends: Ends) -> Track:
     noise = draws.noise(1, x.data) if bank is None else _loop_recordings(_as_rows(bank), draws, x)
-    signal, noise = (
-        x.fill_padding(),
-        x.with_data(x.xp.broadcast_to(noise, x.data.shape)).fill_padding(),
-    )
+    signal = x.fill_padding()
+    noise = x.with_data(x.xp.broadcast_to(noise, x.data.shape)).fill_padding()
     ratio = safe_divide(*(_norm(v, len(draws.shape), x.runtime) for v in (signal, noise)))
     factor = ratio / with_rank(draws.draw_settings(_draw_gain, ends), signal.ndim)
     return x.with_data(_add_scaled(signal, factor, noise, runtime=x.runtime))
@@ -135,10 +131,8 @@ def _loop_recordings(bank: Track, draws: Draws, x: Track) -> Array:
     """A recording for each example, repeated from a random start."""
     picked = draws.draw_settings(_draw_index, len(bank.data), number=1)
     lengths = x.xp.maximum(bank.lengths[picked], 1)
-    starts, recordings = (
-        draws.draw_settings(_draw_index, each=[lengths], number=2),
-        bank.fill_padding(),
-    )
+    starts = draws.draw_settings(_draw_index, each=[lengths], number=2)
+    recordings = bank.fill_padding()
     return _align_with_rows(
         cast(take_looped(recordings, picked, starts, lengths, x.size), x.dtype), x, 1
     )
@@ -189,10 +183,8 @@ def reverb(
         >>> round(float(room[0] ** 2), 3), round(float((room**2).sum()), 3)
         (0.5, 1.0)
     """
-    track, rate = (
-        as_track(x, complex_ok=True),
-        checks.number("sample_rate", sample_rate, 100, 10**6),
-    )
+    track = as_track(x, complex_ok=True)
+    rate = checks.number("sample_rate", sample_rate, 100, 10**6)
     decays = tuple(rate * seconds for seconds in checks.interval("rt60", rt60, 0.01, 30))
     ratios = checks.interval("drr_db", drr_db, -_MOST_DB, _MOST_DB)
     bank = _checked_bank("impulse_responses", impulse_responses, track)
@@ -214,18 +206,14 @@ def _reverb(
     x: Track, draws: Draws, bank: Track | None, decays: Ends, ratios: Ends, *, taps: int
 ) -> Track:
     if bank is None:
-        times, (decay, direct) = (
-            np.arange(taps, dtype=draws.dtype),
-            draws.draw_settings(_draw_room, decays, ratios),
-        )
+        times = np.arange(taps, dtype=draws.dtype)
+        decay, direct = draws.draw_settings(_draw_room, decays, ratios)
         envelope = x.xp.exp(-math.log(1000) * times / decay) * (times > 0)
         h = _unit_energy(envelope * draws.noise(1, envelope), x.runtime) + (times == 0) * direct
     else:
         bank = _as_rows(bank)
-        h = cast(
-            bank.fill_padding()[draws.draw_settings(_draw_index, len(bank.data), number=0)],
-            draws.dtype,
-        )
+        picked = draws.draw_settings(_draw_index, len(bank.data), number=0)
+        h = cast(bank.fill_padding()[picked], draws.dtype)
         h = take_run(h, x.xp.abs(h).argmax(-1), bank.size)
     h = _align_with_rows(_unit_energy(h, x.runtime), x, 1)
     pair = x.unpadded_like(x.fill_padding()), x.unpadded_like(h[..., : x.size])

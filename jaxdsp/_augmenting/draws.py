@@ -108,16 +108,8 @@ def run_augmentation(
     """
     checked, p = x.runtime.checked_key(key), checks.number("p", p, 0, 1)
     chance, static = None if p == 1 else p, tuple(options.items())
-    return run(
-        _apply_with_probability,
-        x,
-        checked,
-        chance,
-        operands,
-        change=change,
-        rank=rank,
-        options=static,
-    )
+    traced = x, checked, chance, operands
+    return run(_apply_with_probability, *traced, change=change, rank=rank, options=static)
 
 
 def _apply_with_probability(

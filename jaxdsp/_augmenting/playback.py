@@ -69,10 +69,8 @@ def speed(
 
 def _chosen_speed(x: Track, draws: Draws, *, rates: tuple[Rate, ...], fits: bool) -> Track:
     """Plays each example at a drawn speed. With `fits`, one that is left alone has room too."""
-    x, choice = (
-        x.with_length_rank(len(draws.shape)),
-        draws.draw_settings(_draw_choice, count=len(rates)),
-    )
+    x = x.with_length_rank(len(draws.shape))
+    choice = draws.draw_settings(_draw_choice, count=len(rates))
     versions = [change_speed(x, rate) for rate in rates]
     size = max(versions[0].size, x.size * fits)
     data = resize_time(versions[0].data, size)

@@ -34,11 +34,8 @@ def bilinear(product: Callable[[Array, Array], Array], a: Array, b: Array) -> Ar
 
 def complex_if_any_is(x: Track, *others: Array | None) -> Track:
     """A caller's signal, made complex if any of the arrays that it will meet is."""
-    return (
-        x.with_data(plain.cast_argument(x.data, complex_dtype(x.dtype)))
-        if is_complex(*others)
-        else x
-    )
+    dtype = complex_dtype(x.dtype)
+    return x.with_data(plain.cast_argument(x.data, dtype)) if is_complex(*others) else x
 
 
 def _part(value: Any, name: str) -> Any:

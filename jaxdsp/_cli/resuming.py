@@ -86,10 +86,8 @@ def _is_unchanged(record: Record, path: str) -> bool:
         status = os.stat(path)
     except OSError:
         return False
-    return (status.st_size, status.st_mtime_ns) == (
-        record["source_bytes"],
-        record["source_mtime_ns"],
-    )
+    stamp = record["source_bytes"], record["source_mtime_ns"]
+    return (status.st_size, status.st_mtime_ns) == stamp
 
 
 def _is_same_file(one: str, other: str) -> bool:

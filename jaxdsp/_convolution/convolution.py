@@ -171,10 +171,8 @@ def convolve_tracks(
     costs = _costs(x.size, h.size, rows, 2 ** (is_complex(x) + is_complex(h)))
     method = min(methods, key=costs.__getitem__)
     dtype = np.promote_types(x.dtype, h.dtype)
-    a, b = (
-        in_precision_of(x.fill_padding(), dtype),
-        in_precision_of((h.reverse() if flip else h).fill_padding(), dtype),
-    )
+    a = in_precision_of(x.fill_padding(), dtype)
+    b = in_precision_of((h.reverse() if flip else h).fill_padding(), dtype)
     b = b.conj() if flip and is_complex(b) else b
     start, size = mode_window(x.size, h.size, mode)
     if not x.is_padded and not h.is_padded:

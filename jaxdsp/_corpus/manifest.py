@@ -43,12 +43,9 @@ def read_manifest(file: File) -> tuple[list[Segment], list[dict[str, Any]]]:
             record |= {key: _number(key, record[key]) for key in _TIME_KEYS if key in record}
             offset, duration = map(record.get, _TIME_KEYS)
             path = _on_disk(os.path.join(base or "", path))
+            start = 0.0 if offset is None else offset
             # To NeMo, a duration of 0 is the whole file.
-            segments.append(
-                Segment(
-                    path, 0.0 if offset is None else offset, None if duration == 0 else duration
-                )
-            )
+            segments.append(Segment(path, start, None if duration == 0 else duration))
         except json.JSONDecodeError as error:
             raise ValueError(
                 f"line {number} of {name} must be one JSON object, got {line!r:.80}: "

@@ -171,10 +171,8 @@ def _evaluate(c: Array, angles: Array, period: int | None) -> Array:
 def _quadratic(c: Array, angles: Array) -> tuple[Array, Array]:
     """An analog quadratic at s = i tan(angle / 2), times cos²; and its phase slope times |it|²."""
     xp = namespace(angles)
-    sin, cos = (
-        _match_traced_dtype(xp.sin(angles / 2), c),
-        _match_traced_dtype(xp.cos(angles / 2), c),
-    )
+    sin = _match_traced_dtype(xp.sin(angles / 2), c)
+    cos = _match_traced_dtype(xp.cos(angles / 2), c)
     high, middle, low = c[..., :1] * sin**2, c[..., 1:2], c[..., 2:] * cos**2
     return low - high + 1j * middle * (sin * cos), middle * (low + high) / 2
 

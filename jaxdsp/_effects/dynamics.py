@@ -137,10 +137,8 @@ def compress(x: Track, rate: float, settings: list[Array], start: Array) -> tupl
 @Elementwise
 def _static_reduction(x: Array, threshold: Array, ratio: Array, knee: Array) -> Array:
     xp = namespace(x)
-    knee, over = (
-        xp.maximum(knee, 1e-6),
-        _DB_PER_NEPER * xp.log(maximum_or_nan(xp.abs(x), 1e-10)) - threshold,
-    )
+    knee = xp.maximum(knee, 1e-6)
+    over = _DB_PER_NEPER * xp.log(maximum_or_nan(xp.abs(x), 1e-10)) - threshold
     bend = xp.clip(over + knee / 2, 0, knee)
     return (1 - 1 / ratio) * (bend**2 / (2 * knee) + maximum_or_nan(over - knee / 2, 0))
 

@@ -172,12 +172,8 @@ def _split(S: Track, separation: _Separation, *, masks_only: bool) -> tuple[Trac
     harmonic = running_median(along, ((frames, 1),), S.runtime)
     percussive = running_median(across, ((bins, S.size),), S.runtime).reshape(values.shape)
     operands = harmonic, percussive, values, separation.tie, *separation.margins
-    return tuple(
-        map(
-            S.with_data,
-            _masked_parts(*operands, runtime=S.runtime, power=separation.power, masks=masks_only),
-        )
-    )
+    parts = _masked_parts(*operands, runtime=S.runtime, power=separation.power, masks=masks_only)
+    return tuple(map(S.with_data, parts))
 
 
 def _split_audio(x: Track, stft: FrameTransform, separation: _Separation) -> tuple[Track, ...]:

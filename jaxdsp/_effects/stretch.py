@@ -250,10 +250,8 @@ def _positions(X: Track, rate: Rate, steps: Array) -> tuple[Array, Array]:
 def _vocode(X: Track, rate: Rate, *, locked: bool) -> Track:
     X = rate.with_lengths_for(X)
     size, counts = rate.lengths(X, resampled_length)
-    spectra, valid = (
-        cast(X.data, complex_dtype(X.dtype)),
-        (X.per_row(X.lengths, 2), X.per_row(counts, 2)),
-    )
+    spectra = cast(X.data, complex_dtype(X.dtype))
+    valid = (X.per_row(X.lengths, 2), X.per_row(counts, 2))
     positions = _positions(X, rate, X.xp.arange(size, dtype=np.int32))
     y, _ = vocoder(spectra, valid, *positions, None, locked, X.runtime)
     return X.with_data(y, counts, zeroed=True)
@@ -263,10 +261,8 @@ def _stretch(x: Track, stft: FrameTransform, rate: Rate, *, locked: bool) -> Tra
     xp, x, framing = x.xp, rate.with_lengths_for(x), stft.framing
     have = framing.count(x.lengths)
     grid = x.with_data(np.empty((0, framing.count(x.size))), have)
-    (total, counts), (size, lengths) = (
-        rate.lengths(grid, resampled_length),
-        rate.lengths(x, nearest_length),
-    )
+    total, counts = rate.lengths(grid, resampled_length)
+    size, lengths = rate.lengths(x, nearest_length)
     together = block_size(
         x.runtime, (*x.data.shape[:-1], total), math.ceil(max(rate.fastest, 1)) * framing.size
     )

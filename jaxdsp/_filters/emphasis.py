@@ -113,10 +113,8 @@ def deemphasis(
 def _emphasise(
     x: Signal, coef: ArrayLike, zi: ArrayLike | None, return_zf: bool, inverse: bool
 ) -> Any:
-    track, coef = (
-        as_track(x, complex_ok=True, precise=True),
-        checks.coefficients("coef", coef, complex_ok=True),
-    )
+    track = as_track(x, complex_ok=True, precise=True)
+    coef = checks.coefficients("coef", coef, complex_ok=True)
     batch = checks.broadcast(coef=coef.shape, x=track.data.shape[:-1])
     if zi is None:
         check_time_is_last(track)

@@ -29,12 +29,8 @@ def gustafsson(b: ArrayLike, a: ArrayLike, x: Track, irlen: int | None) -> Any:
     fits = _correction_matrices(
         tuple(b.tolist()), tuple(a.tolist()), reach if apart else x.size, apart
     )
-    return run(
-        _filter_and_correct,
-        x,
-        plan_filter(b, a, x),
-        [[in_precision_of(m, x.dtype) for m in fit] for fit in fits],
-    )
+    matrices = [[in_precision_of(m, x.dtype) for m in fit] for fit in fits]
+    return run(_filter_and_correct, x, plan_filter(b, a, x), matrices)
 
 
 @functools.lru_cache(maxsize=2)

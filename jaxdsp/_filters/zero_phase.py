@@ -71,10 +71,8 @@ def sosfiltfilt_track(
         checks.broadcast(sos=pairs[0][0].shape[:-1], x=track.data.shape[:-1])
         absent = 0 if is_traced(pairs) else (np.array(pairs)[..., 2] == 0).sum(0).min()
         padlen = checked_padlen(padtype, padlen, 2 * len(pairs) + 1 - int(absent), track)
-        gain, plans = (
-            in_precision_of(_total_gain(pairs), track.dtype),
-            [plan_filter(*p, track) for p in pairs],
-        )
+        gain = in_precision_of(_total_gain(pairs), track.dtype)
+        plans = [plan_filter(*p, track) for p in pairs]
         return run(
             _filtfilt, complex_if_any_is(track, gain), plans, gain, padtype=padtype, padlen=padlen
         )

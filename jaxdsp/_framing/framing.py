@@ -189,10 +189,8 @@ def checked_framing(
 ) -> Framing:
     """The framing that librosa's arguments describe, or for "same" one frame for each whole hop."""
     size = checks.integer("frame_length", frame_length, 1, MAX_FFT)
-    hop, mode = (
-        checks.integer("hop_length", hop_length),
-        checks.choice("pad_mode", pad_mode, PadMode),
-    )
+    hop = checks.integer("hop_length", hop_length)
+    mode = checks.choice("pad_mode", pad_mode, PadMode)
     if isinstance(center, str) and center == "same":
         spare = size - checks.integer('hop_length, with center="same",', hop, 1, size)
         return Framing(size, hop, spare // 2, spare - spare // 2, mode)

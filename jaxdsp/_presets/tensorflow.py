@@ -70,10 +70,8 @@ def tf_recipe(**settings: Any) -> Recipe:
         1 << (size - 1).bit_length() if settings["fft_length"] is None else settings["fft_length"]
     )
     n_fft = checks.integer("fft_length", n_fft, size, MAX_FFT)
-    hop, padded = (
-        checks.integer("frame_step", settings["frame_step"]),
-        checks.flag("pad_end", settings["pad_end"]),
-    )
+    hop = checks.integer("frame_step", settings["frame_step"])
+    padded = checks.flag("pad_end", settings["pad_end"])
     framing = Framing(size, hop, right=padded * (size - 1))
     analysis = Analysis(
         framing, checks.positive("power", settings["power"]), extra_zeros=n_fft - size

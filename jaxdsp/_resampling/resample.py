@@ -19,10 +19,8 @@ MAX_RATIO = 2**16
 @checks.cached
 def checked_filter(orig_sr: float, target_sr: float, quality: QualityName) -> Polyphase:
     """The filter that `resample` uses for these arguments."""
-    orig_sr, target_sr = (
-        checks.positive("orig_sr", orig_sr),
-        checks.positive("target_sr", target_sr),
-    )
+    orig_sr = checks.positive("orig_sr", orig_sr)
+    target_sr = checks.positive("target_sr", target_sr)
     design = QUALITIES[checks.choice("quality", quality, QUALITIES)]
     if max(orig_sr, target_sr) > MAX_RATIO * min(orig_sr, target_sr):
         raise ValueError(

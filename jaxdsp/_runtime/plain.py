@@ -99,7 +99,7 @@ def _is_on_one_cpu(array: Any) -> bool:
 
 
 @functools.lru_cache
-def _is_one_cpu(sharding: jax.sharding.Sharding) -> bool:
+def _is_one_cpu(sharding: Any) -> bool:
     device, *others = sharding.device_set
     return device.platform == "cpu" and not others and type(sharding) is not jax.NamedSharding
 

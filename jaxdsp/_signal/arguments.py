@@ -81,11 +81,9 @@ def unwrap_signal(x: Any) -> Any:
 
 def given_dtype(name: str, value: Any) -> np.dtype:
     """An argument's type as it was given. `Sections` take a signal's."""
-    return (
-        np.dtype(np.float32)
-        if isinstance(value, Sections)
-        else as_array(name, unwrap_signal(value)).dtype
-    )
+    if isinstance(value, Sections):
+        return np.dtype(np.float32)
+    return as_array(name, unwrap_signal(value)).dtype
 
 
 def common_dtype(*dtypes: np.dtype) -> np.dtype:

@@ -100,19 +100,7 @@ def cheby1(
         >>> dsp.signal.cheby1(4, 1, 0.2, output="sos").shape
         (2, 6)
     """
-    return _design(
-        "cheby1",
-        "cheb1ap",
-        (
-            N,
-            rp,
-        ),
-        Wn,
-        btype,
-        analog,
-        output,
-        fs,
-    )
+    return _design("cheby1", "cheb1ap", (N, rp), Wn, btype, analog, output, fs)
 
 
 def cheby2(
@@ -149,19 +137,7 @@ def cheby2(
         >>> dsp.signal.cheby2(4, 60, [0.2, 0.3], "bandstop", output="sos").shape
         (4, 6)
     """
-    return _design(
-        "cheby2",
-        "cheb2ap",
-        (
-            N,
-            rs,
-        ),
-        Wn,
-        btype,
-        analog,
-        output,
-        fs,
-    )
+    return _design("cheby2", "cheb2ap", (N, rs), Wn, btype, analog, output, fs)
 
 
 def ellip(
@@ -200,20 +176,7 @@ def ellip(
         >>> len(dsp.signal.ellip(3, 1, 60, 0.2)[1])
         4
     """
-    return _design(
-        "ellip",
-        "ellipap",
-        (
-            N,
-            rp,
-            rs,
-        ),
-        Wn,
-        btype,
-        analog,
-        output,
-        fs,
-    )
+    return _design("ellip", "ellipap", (N, rp, rs), Wn, btype, analog, output, fs)
 
 
 def bessel(
@@ -270,10 +233,8 @@ def _design(
         return getattr(scipy.signal, family)(*terms, Wn, btype, analog, output, fs=fs, **norm)
     for name, term in zip(("N", "each ripple", "each ripple"), terms, strict=False):
         checks.number(name, term, 0)
-    edges, output = (
-        checks.coefficients("Wn", Wn).reshape(-1),
-        checks.choice("output", output, Output),
-    )
+    edges = checks.coefficients("Wn", Wn).reshape(-1)
+    output = checks.choice("output", output, Output)
     single = checks.choice("btype", btype, BandType) in get_args(LowPass) + get_args(HighPass)
     if len(edges) != 2 - single:
         raise ValueError(
@@ -297,10 +258,8 @@ def _design(
     if not analog:
         gain *= ((1 - zeros).prod() / (1 - poles).prod()).real
         at_nyquist = -jnp.ones(len(poles) - len(zeros), zeros.dtype)
-        zeros, poles = (
-            jnp.concatenate([(1 + zeros) / (1 - zeros), at_nyquist]),
-            (1 + poles) / (1 - poles),
-        )
+        zeros = jnp.concatenate([(1 + zeros) / (1 - zeros), at_nyquist])
+        poles = (1 + poles) / (1 - poles)
     if output == "zpk":
         return zeros, poles, gain
     b, a = gain * _polynomial_of(zeros), _polynomial_of(poles)
@@ -322,11 +281,8 @@ def _to_band(prototype: Any, edges: Array, btype: BandType) -> tuple[Array, Arra
         square = edges[0] * edges[1]
         halves = ((r / 2, jnp.sqrt(r * r / 4 - square)) for r in (zeros, poles))
         zeros, poles = (jnp.concatenate([h + root, h - root]) for h, root in halves)
-        added = (
-            jnp.concatenate([added + s * jnp.sqrt(square) for s in (1j, -1j)])
-            if inverted
-            else added
-        )
+        if inverted:
+            added = jnp.concatenate([added + s * jnp.sqrt(square) for s in (1j, -1j)])
     return (
         jnp.concatenate([zeros, added]),
         poles,

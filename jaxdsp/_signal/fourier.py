@@ -191,12 +191,10 @@ def envelope(
 def _envelope(
     x: Track, *, band: tuple[int, int], size: int | None, power: float, residual: Residual
 ) -> Any:
-    xp, series, dtype, n = (
-        x.xp,
-        FourierSeries(x),
-        real_dtype(x.dtype),
-        x.size if size is None else size,
-    )
+    xp = x.xp
+    series = FourierSeries(x)
+    dtype = real_dtype(x.dtype)
+    n = x.size if size is None else size
     lengths = series.lengths
     low, high = xp.maximum(band[0], -(lengths // 2)), xp.minimum(band[1], (lengths + 1) // 2)
     periods = lengths if size is None else np.asarray(n, np.int32)

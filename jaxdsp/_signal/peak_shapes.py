@@ -74,10 +74,8 @@ def peak_widths(
         Array([2.], dtype=float32)
     """
     track = checked_signal(x)
-    at, share = (
-        _checked_positions("peaks", peaks, track),
-        checks.number("rel_height", rel_height, 0),
-    )
+    at = _checked_positions("peaks", peaks, track)
+    share = checks.number("rel_height", rel_height, 0)
     known = None if prominence_data is None else _checked_prominences(prominence_data, track, at)
     found = run(_widths, track, at, known, share, reach=checked_reach(wlen))
     warn_of_zeros("width", found[0])
@@ -105,10 +103,8 @@ def warn_of_zeros(name: str, values: Any) -> None:
 
 
 def _checked_positions(name: str, value: Any, x: Track) -> Track:
-    data, lengths = (
-        as_array(name, unwrap_signal(value)),
-        value.lengths if isinstance(value, Padded) else None,
-    )
+    data = as_array(name, unwrap_signal(value))
+    lengths = value.lengths if isinstance(value, Padded) else None
     if data.shape[:-1] != x.data.shape[:-1] or not data.ndim:
         raise ValueError(
             f"{name} must have one axis after the leading ones of x, {x.data.shape[:-1]}; "

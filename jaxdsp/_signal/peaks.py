@@ -88,11 +88,8 @@ def find_peaks(
     bounds = {
         name: _checked_bounds(name, value, track) for name, value in given if value is not None
     }
-    gap = (
-        1
-        if distance is None
-        else min(math.ceil(checks.number("distance", distance, 1)), MAX_SAMPLES)
-    )
+    least = 1 if distance is None else checks.number("distance", distance, 1)
+    gap = min(math.ceil(least), MAX_SAMPLES)
     if size is None and track.data.ndim > 1:
         raise ValueError(f"x must have one axis unless size is given, got shape {track.data.shape}")
     size = None if size is None else checks.integer("size", size, 0)
@@ -158,11 +155,8 @@ class _Candidates:
         tests = []
         for bound, passes in zip(bounds, (operator.ge, operator.le), strict=True):
             if bound is not None:
-                bound = (
-                    take_time(bound, self.columns[0])
-                    if bound.shape[-1:] not in ((), (1,))
-                    else bound
-                )
+                if bound.shape[-1:] not in ((), (1,)):
+                    bound = take_time(bound, self.columns[0])
                 tests += [passes(values, bound) for values in columns[:compared]]
         if tests:
             self.keep(functools.reduce(operator.and_, tests))

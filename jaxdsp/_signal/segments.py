@@ -56,13 +56,8 @@ def checked_segments(
     )
     n = size if nfft is None else checks.integer("nfft", truncate_size(nfft), size, _LONGEST)
     onesided = checks.flag("return_onesided", return_onesided) and not is_complex(x, values)
-    return Segments(
-        values,
-        Framing(size, size - overlap),
-        n,
-        checked_detrend("detrend", detrend, axis),
-        onesided,
-    )
+    trend = checked_detrend("detrend", detrend, axis)
+    return Segments(values, Framing(size, size - overlap), n, trend, onesided)
 
 
 def truncate_size(size: Any) -> Any:

@@ -213,10 +213,8 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
             ).track
             checks.fits("y", other.data.shape, track.data.shape)
             checks.integer("the length of y", other.size, track.size, track.size)
-        window, framing = (
-            in_precision_of(self.win.conj(), track.dtype),
-            self._framing(track, *slices),
-        )
+        window = in_precision_of(self.win.conj(), track.dtype)
+        framing = self._framing(track, *slices)
         segments = Segments(
             window, framing, self.mfft, checked_detrend("detr", detr), self.onesided_fft
         )
@@ -267,11 +265,9 @@ class ShortTimeFFT(scipy.signal.ShortTimeFFT):
 def _multiply_bins(S: Track, factors: Array | None) -> Track:
     if factors is None:
         return S
-    return S.with_data(
-        S.data * factors
-        if is_complex(factors)
-        else apply_weights(S.data, factors, runtime=S.runtime)
-    )
+    if is_complex(factors):
+        return S.with_data(S.data * factors)
+    return S.with_data(apply_weights(S.data, factors, runtime=S.runtime))
 
 
 def _analysis(
@@ -290,11 +286,8 @@ def _analysis(
         f = segments.framing
         before, after = max(f.left, 0), max(f.right, 0)
         inner = Framing(f.size, f.hop, f.left - before, f.right - after)
-        return segment_spectra(
-            extrapolate(v, before, after, "antireflect"),
-            dataclasses.replace(segments, framing=inner),
-            power,
-        )
+        extended = extrapolate(v, before, after, "antireflect")
+        return segment_spectra(extended, dataclasses.replace(segments, framing=inner), power)
 
     S = transform(x)
     if y is not None:
@@ -310,10 +303,8 @@ def _synthesise(
 ) -> Track:
     S = _multiply_bins(S.with_data(S.xp.fft.ifftshift(S.data, -2)) if centred else S, factors)
     if size is None:
-        size, lengths = (
-            segments.framing.span(S.size),
-            segments.framing.span(S.xp.asarray(S.lengths)),
-        )
+        size = segments.framing.span(S.size)
+        lengths = segments.framing.span(S.xp.asarray(S.lengths))
     else:
         lengths = S.xp.full_like(S.lengths, size)
     return S.with_data(overlap_add_spectra(S, segments, size, lengths), lengths)

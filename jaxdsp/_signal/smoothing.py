@@ -127,10 +127,8 @@ def savgol_coeffs(
 
 def _checked_fit(width: int, order: int, deriv: int, delta: float) -> tuple[int, int, int, float]:
     width = checks.integer("window_length", width, 1, 2**22)
-    order, deriv = (
-        checks.integer("polyorder", order, 0, width - 1),
-        checks.integer("deriv", deriv, 0),
-    )
+    order = checks.integer("polyorder", order, 0, width - 1)
+    deriv = checks.integer("deriv", deriv, 0)
     if (delta := checks.number("delta", delta)) == 0 and deriv:
         raise ValueError("delta must be other than 0, got 0")
     return width, order, deriv, delta

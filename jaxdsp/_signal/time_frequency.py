@@ -76,11 +76,9 @@ def spectrogram(
         >>> power.shape, float(seconds[0])
         ((129, 4), 1.28)
     """
-    signal, fs, mode = (
-        with_time_last(x, axis),
-        checks.positive("fs", fs),
-        checks.choice("mode", mode, SpectrogramMode),
-    )
+    signal = with_time_last(x, axis)
+    fs = checks.positive("fs", fs)
+    mode = checks.choice("mode", mode, SpectrogramMode)
     per_hz = fs if checks.choice("scaling", scaling, Scaling) == "density" else None
     if signal.track.size == 0 and not signal.track.is_padded:
         return (empty := empty_spectrum(signal))[0], *empty
@@ -98,11 +96,8 @@ def spectrogram(
     _warn_if_two_sided(segments, return_onesided)
     framing = segments.framing
     times = (np.arange(framing.count(signal.track.size)) * framing.hop + framing.size / 2) / fs
-    return (
-        segments.frequencies(fs),
-        times,
-        signal.move_back(run(_spectrogram, signal.track, segments, per_hz, mode=mode)),
-    )
+    spectra = run(_spectrogram, signal.track, segments, per_hz, mode=mode)
+    return segments.frequencies(fs), times, signal.move_back(spectra)
 
 
 def _warn_if_two_sided(segments: Segments, return_onesided: bool) -> None:
@@ -114,10 +109,8 @@ def _spectrogram(x: Track, segments: Segments, fs: float | None, *, mode: Spectr
     xp, power = x.xp, {"psd": 2.0, "magnitude": 1.0}.get(mode)
     S = segment_spectra(x, segments.scale_by(segments.gain(fs) ** -0.5), power)
     if mode == "psd" and segments.onesided:
-        return S.with_data(
-            apply_weights(S.data, segments.bin_multiplicity()[:, None], runtime=x.runtime),
-            zeroed=True,
-        )
+        weights = segments.bin_multiplicity()[:, None]
+        return S.with_data(apply_weights(S.data, weights, runtime=x.runtime), zeroed=True)
     if mode not in ("angle", "phase"):
         return S
     angles = xp.angle(xp.where(S.data == 0, 1, S.data))
@@ -173,11 +166,9 @@ def stft(
         >>> dsp.signal.stft(jnp.ones(1000))[2][0, 4].real.round(4)
         Array(1., dtype=float32)
     """
-    signal, fs, boundary = (
-        with_time_last(x, axis),
-        checks.positive("fs", fs),
-        checks.choice("boundary", boundary, Boundary),
-    )
+    signal = with_time_last(x, axis)
+    fs = checks.positive("fs", fs)
+    boundary = checks.choice("boundary", boundary, Boundary)
     per_hz = fs if checks.choice("scaling", scaling, StftScaling) == "psd" else None
     if signal.track.size == 0 and not signal.track.is_padded:
         return (empty := empty_spectrum(signal))[0], *empty
@@ -266,10 +257,8 @@ def istft(
         else checks.integer("noverlap", truncate_size(noverlap), 0, size - 1)
     )
     margin = size // 2 * bool(boundary)
-    framing, values = (
-        Framing(size, size - overlap, margin, margin),
-        window_values(window, size, size, Z.dtype),
-    )
+    framing = Framing(size, size - overlap, margin, margin)
+    values = window_values(window, size, size, Z.dtype)
     length = checks.integer("the inverse's length", framing.span(Z.size), 0)
     if not is_traced(values):
         count = min(Z.size, 2 * (size // framing.hop) + 3)
@@ -298,12 +287,8 @@ def frames_last(
             f"{bins[0]} and {frames[0]} must differ, and be -2 and -1 for a Padded; "
             f"got {bins[1]} and {frames[1]}"
         )
-    data = move_callers_axis(
-        move_callers_axis(track.data, t, rank - 1, track.runtime),
-        f - (t < f),
-        rank - 2,
-        track.runtime,
-    )
+    data = move_callers_axis(track.data, t, rank - 1, track.runtime)
+    data = move_callers_axis(data, f - (t < f), rank - 2, track.runtime)
     return track.with_data(data), t, f
 
 
@@ -311,16 +296,10 @@ def overlap_add_spectra(S: Track, segments: Segments, size: int, lengths: Array)
     """The windowed inverse transforms of `S`, added into `lengths` of `size` samples."""
     n, framing = segments.n_fft, segments.framing
     bins = n // 2 + 1 if segments.onesided else n
-    data = (
-        S.data
-        if S.data.shape[-2] == bins
-        else resize_time(S.data.swapaxes(-1, -2), bins).swapaxes(-1, -2)
-    )
+    data = S.data if S.data.shape[-2] == bins else resize_time(S.data.mT, bins).mT
     add = synthesis if segments.onesided else two_sided_synthesis
-    valid, frames_at = (
-        (S.per_row(lengths, 2), S.per_row(S.lengths, 2)),
-        Framing(n, framing.hop, framing.left),
-    )
+    valid = (S.per_row(lengths, 2), S.per_row(S.lengths, 2))
+    frames_at = Framing(n, framing.hop, framing.left)
     return add(data, *valid, resize_time(segments.window / n, n), frames_at, size, S.runtime)
 
 

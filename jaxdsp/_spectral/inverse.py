@@ -184,10 +184,8 @@ def inverse_stft(
 ) -> Track:
     """The inverse STFT, as `lengths` valid samples padded to `size`."""
     counts, framing, window = X.per_row(X.lengths, 2), stft.framing, stft.window
-    frames_at, scaled_window = (
-        Framing(framing.size, framing.hop, framing.left),
-        window / framing.size,
-    )
+    frames_at = Framing(framing.size, framing.hop, framing.left)
+    scaled_window = window / framing.size
     spectra = cast(X.data, complex_dtype(X.dtype))
     add = synthesis if onesided else two_sided_synthesis
     y = add(spectra, X.per_row(lengths, 2), counts, scaled_window, frames_at, size, X.runtime)

@@ -44,10 +44,8 @@ def mdct(x: Kind | ArrayLike, frame_length: int, *, window: LappedWindow = "sine
         >>> dsp.mdct(jnp.ones(1000), 256).shape
         (128, 9)
     """
-    track, size = (
-        as_track(x, complex_ok=True, precise=True),
-        checks.integer("frame_length", frame_length, 4, MAX_FFT),
-    )
+    track = as_track(x, complex_ok=True, precise=True)
+    size = checks.integer("frame_length", frame_length, 4, MAX_FFT)
     if size % 4:
         raise ValueError(f"frame_length must be a multiple of 4, got {size}")
     check_time_is_last(track, size)

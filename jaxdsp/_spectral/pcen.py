@@ -97,11 +97,8 @@ def apply_pcen(S: Track, settings: PcenSettings, level: Array | None) -> Any:
         smooth = run_allpole(drive, poles, np.ones(1, S.dtype))
     else:
         smooth, level = run_allpole_with_state(drive, poles, level)
-    y = S.with_data(
-        _compress(
-            S.fill_padding(), smooth.fill_padding(), gain, bias, power, eps, runtime=S.runtime
-        )
-    )
+    energies = S.fill_padding(), smooth.fill_padding()
+    y = S.with_data(_compress(*energies, gain, bias, power, eps, runtime=S.runtime))
     return y if level is None else (y, level)
 
 

@@ -49,10 +49,8 @@ class FourierSeries:
         """The period in `size` samples, or in its own number. `weights` takes bin numbers."""
         x, xp, dtype = self.x, self.x.xp, real_dtype(self.x.dtype)
         n, ragged = x.size if size is None else size, size is None and x.is_padded
-        half, periods = (
-            min(x.size, n) // 2,
-            self.lengths if size is None else np.asarray(n, np.int32),
-        )
+        half = min(x.size, n) // 2
+        periods = self.lengths if size is None else np.asarray(n, np.int32)
         first = 0 if self.real else -half
         k = xp.arange(first, half + 1, dtype=np.int32)
         # A bin at the lower Nyquist frequency is split in two on the way up, and two join going

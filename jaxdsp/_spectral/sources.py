@@ -58,11 +58,9 @@ def checked_source(
 
 def source_spectra(x: Track, transform: FrameTransform | None) -> Track:
     """The spectrogram, with zero padding. Without a transform, that is what `x` holds."""
-    return (
-        x.with_data(x.fill_padding(), zeroed=True)
-        if transform is None
-        else transform_frames(x, transform)
-    )
+    if transform is None:
+        return x.with_data(x.fill_padding(), zeroed=True)
+    return transform_frames(x, transform)
 
 
 def _count_and_block(x: Track, transform: FrameTransform | None) -> tuple[int, int]:

@@ -109,10 +109,8 @@ def spectrogram(
         >>> dsp.spectrogram(jnp.ones(4), 4, window="boxcar", center=False)[:, 0]
         Array([16.,  0.,  0.], dtype=float32)
     """
-    track, power = (
-        as_track(x, complex_ok=True, symbolic_ok=True, precise=True),
-        checks.positive("power", power),
-    )
+    track = as_track(x, complex_ok=True, symbolic_ok=True, precise=True)
+    power = checks.positive("power", power)
     options = n_fft, hop_length, win_length, window, center, pad_mode
     return run(transform_any_frames, track, stft_for(track, *options, power))
 

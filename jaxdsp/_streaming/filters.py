@@ -77,14 +77,10 @@ def convolve(h: Signal, *, block_size: int = 512) -> Stream:
         >>> dsp.stream.run(dsp.stream.convolve(np.ones(1000)), np.ones(300), 160).shape
         (1299,)
     """
-    given, block = (
-        as_track(h, "h", complex_ok=True),
-        checks.integer("block_size", block_size, 1, 2**20),
-    )
-    response, longest = (
-        as_operand("h", h, given, complex_ok=True),
-        checks.integer("the length of h", given.size),
-    )
+    given = as_track(h, "h", complex_ok=True)
+    block = checks.integer("block_size", block_size, 1, 2**20)
+    response = as_operand("h", h, given, complex_ok=True)
+    longest = checks.integer("the length of h", given.size)
     taps = given.lengths.max(initial=0).clip(0, longest).astype(np.int32)
     parts, framing = math.ceil(longest / block), Framing(2 * block, block, block)
     spectra = namespace(response).fft.fft(split_time(response, block), 2 * block).swapaxes(-1, -2)

@@ -45,11 +45,9 @@ class _FfmpegRecording(Recording):
         self.track = track = AudioTrack(source)
         stack.callback(lambda: self.track.container.close())
         self.sample_rate, self.channels = track.sample_rate, track.channels
-        self.format, self.subtype, self.expected_frames = (
-            track.format,
-            track.subtype,
-            track.expected_frames,
-        )
+        self.format = track.format
+        self.subtype = track.subtype
+        self.expected_frames = track.expected_frames
         if (tracks := len(track.container.streams.audio)) > 1:
             self.losses.append(f"{self.name} has {tracks} audio tracks; only the main one was read")
 

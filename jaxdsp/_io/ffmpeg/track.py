@@ -30,7 +30,7 @@ OPTIONS: dict[str, Any] = {
         "format_whitelist": ",".join(_FORMATS),
         "protocol_whitelist": "none",
         "fflags": "-genpts",
-    },
+    }
 }
 if int(av.__version__.partition(".")[0]) < 19:  # It would refuse a tag that is not UTF-8.
     OPTIONS["metadata_errors"] = "replace"

@@ -36,10 +36,8 @@ def _by_refiltering(
 
     def products(m: Any, forward: Array, backward: Array) -> list[Array]:
         def block(first: Any, count: int) -> list[Array]:
-            run, steps = (
-                to_double(slice_time(data, first, order + count)),
-                first + jnp.arange(count),
-            )
+            run = to_double(slice_time(data, first, order + count))
+            steps = first + jnp.arange(count)
             valid = (steps > m) & (steps < lengths[..., None])
             f, b = (
                 jnp.where(valid, convolve(run * scale, h, order, count), 0)

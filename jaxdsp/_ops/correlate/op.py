@@ -26,12 +26,8 @@ def _tangents(
     operands: Sequence[Array], tangents: Sequence[Array | None], _: Any, *, left: int, size: int
 ) -> list[Array]:
     (x, h), (dx, dh) = operands, tangents
-    terms = [
-        correlate(a, b, left, size)
-        for a, b in ((dx, h), (x, dh))
-        if a is not None and b is not None
-    ]
-    return [add_all(terms)]
+    pairs = [(a, b) for a, b in ((dx, h), (x, dh)) if a is not None and b is not None]
+    return [add_all(correlate(a, b, left, size) for a, b in pairs)]
 
 
 def _transpose(

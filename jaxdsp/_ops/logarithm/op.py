@@ -26,10 +26,8 @@ class Logarithm:
 
     def __call__(self, S: Track) -> Track:
         """Applies it. The padding of the result is not zero."""
-        values, floors = (
-            S.fill_padding() if len(self.floors) > 1 else S.data,
-            cast(self.floors, S.dtype),
-        )
+        values = S.fill_padding() if len(self.floors) > 1 else S.data
+        floors = cast(self.floors, S.dtype)
         (y,) = LOGARITHM(
             values, floors, runtime=S.runtime, scale=self.scale, reference=self.reference
         )

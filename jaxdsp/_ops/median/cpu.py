@@ -14,6 +14,5 @@ def plan(x: Any, *, window: WindowAxes) -> NativeCall:
     """The call. With an empty network, the C++ slides a sorted window along the row."""
     size = len(offsets := window_offsets(window))
     by_network = size <= (MOST_UNROLLED if offsets[-1] == size - 1 else _MOST_WIRES)
-    return NativeCall(
-        "median", {}, [offsets, median_network(size) if by_network else np.zeros((0, 2), np.int32)]
-    )
+    network = median_network(size) if by_network else np.zeros((0, 2), np.int32)
+    return NativeCall("median", {}, [offsets, network])

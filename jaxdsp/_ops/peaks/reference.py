@@ -72,10 +72,8 @@ def row_bases(
     """`bases`, of one row."""
 
     def search(row: Array, at: Array) -> Array:
-        stops, depths = (
-            first_passing(build_pyramid(row, np.nan), at, lambda v: ~(v <= row[at])),
-            build_pyramid(-row, np.nan),
-        )
+        stops = first_passing(build_pyramid(row, np.nan), at, lambda v: ~(v <= row[at]))
+        depths = build_pyramid(-row, np.nan)
         deepest = range_maximum(depths, at, at + jnp.minimum(stops - at, reach + 1), -np.inf)
         return first_passing(depths, at, lambda v: ~(v < deepest))
 

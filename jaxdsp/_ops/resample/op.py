@@ -36,14 +36,8 @@ def _transpose(
     filter_: Polyphase,
     size: int,
 ) -> list[Array]:
-    return _KERNEL(
-        *cotangents,
-        counts,
-        lengths,
-        *(-s for s in start),
-        filter_=filter_.adjoint(),
-        size=x.shape[-1],
-    )
+    operands = *cotangents, counts, lengths, *(-s for s in start)
+    return _KERNEL(*operands, filter_=filter_.adjoint(), size=x.shape[-1])
 
 
 _KERNEL = Kernel(

@@ -36,9 +36,8 @@ def _loss_jvp(analysis: Analysis, whole: bool, arrays: tuple[Array, ...], tangen
     params: dict[str, Any] = {"analysis": analysis, "whole": whole}
     dx, *others = given = [None if isinstance(t, SymbolicZero) else t for t in tangents]
     if dx is None or any(t is not None for t in others):
-        return loss_and_sums(*arrays, **params)[0], jvp_of(loss_and_sums)(arrays, given, **params)[
-            0
-        ]
+        slope, _ = jvp_of(loss_and_sums)(arrays, given, **params)
+        return loss_and_sums(*arrays, **params)[0], slope
     gradient, sums = _GRADIENT(*arrays, **params)
     dx = dx if whole else Track(dx, arrays[1]).fill_padding()
     return loss_of_sums(sums, arrays, analysis), (gradient * dx).sum(-1)
@@ -51,9 +50,8 @@ def _results(x: Any, *_: Any, analysis: Analysis, whole: bool) -> Results:
 def _plan_for_cpu(x: Any, *others: Any, analysis: Analysis, **_: Any) -> NativeCall | None:
     if analysis.framing.count(x.shape[-1]) * (analysis.n_fft // 2 + 1) > _MOST_HELD:
         return None
-    return NativeCall(
-        "spectral_loss_gradient", {**analysis.native_options, "filters": len(others) > 6}
-    )
+    options = {**analysis.native_options, "filters": len(others) > 6}
+    return NativeCall("spectral_loss_gradient", options)
 
 
 _RANKS = 1, 0, 0, 1, 1, 0, 1, 2

@@ -31,9 +31,8 @@ def _tangents(
     dtype: np.dtype,
 ) -> list[Array]:
     def convert(rows: Array) -> Array:
-        return section_matrices(to_analog(rows) if digital else rows, results[0][..., 1, 1]).astype(
-            dtype
-        )
+        analog = to_analog(rows) if digital else rows
+        return section_matrices(analog, results[0][..., 1, 1]).astype(dtype)
 
     return [jax.jvp(convert, operands, tuple(tangents))[1], jnp.zeros_like(results[1])]
 

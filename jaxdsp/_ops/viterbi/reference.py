@@ -62,11 +62,8 @@ def decode_row(voiced: Array, unvoiced: Array, length: Array, *, model: Transiti
         t, p_voiced, log_unvoiced = frame
         ways = (sources(scores) + costs).swapaxes(1, 2).reshape(2, bins, 2 * width)
         best = jnp.where(t > 0, ways.max(-1), 0)
-        best = (
-            best
-            - best[1].max()
-            + jnp.stack([jnp.log(p_voiced), jnp.full_like(p_voiced, log_unvoiced)])
-        )
+        observed = jnp.stack([jnp.log(p_voiced), jnp.full_like(p_voiced, log_unvoiced)])
+        best = best - best[1].max() + observed
         links = ways.argmax(-1).astype(np.min_scalar_type(2 * width)).reshape(-1)
         return jnp.where(t < length, best, scores), links
 

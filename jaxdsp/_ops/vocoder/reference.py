@@ -58,10 +58,8 @@ def _nearest_peaks(sizes: Array) -> Array:
     """For each bin along the last axis, the nearest local maximum; the lower of two as near."""
     bins = jnp.arange(count := sizes.shape[-1], dtype=np.int32)
     peak = ((sizes > shift_time(sizes, 1)) | (bins == 0)) & (sizes >= shift_time(sizes, -1))
-    below, above = (
-        last_chosen_step(peak, -count),
-        count - 1 - last_chosen_step(peak[..., ::-1], -count)[..., ::-1],
-    )
+    below = last_chosen_step(peak, -count)
+    above = count - 1 - last_chosen_step(peak[..., ::-1], -count)[..., ::-1]
     return jnp.where(bins - below <= above - bins, below, above).clip(0, count - 1)
 
 
