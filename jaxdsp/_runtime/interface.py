@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+import math
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, ClassVar, TypeVar
@@ -13,8 +14,15 @@ from jaxdsp._core.dtypes import Array
 T = TypeVar("T")
 # A block of fewer steps than this would not repay the calls that it takes.
 FEWEST_BLOCK_STEPS = 64
-# Work on more values than this, which is some minutes of audio, is cut into `BLOCK_COUNT` blocks.
-LONG_WORK, BLOCK_COUNT = 2**24, 32
+# Work on more values than this, which is some minutes of audio, is cut into `_BLOCK_COUNT` blocks.
+_LONG_WORK, _BLOCK_COUNT = 2**24, 32
+
+
+def block_size_if_long(rows: float, steps: int, width: int) -> int:
+    """All of the steps, or a block of them if the work is long enough that its memory matters."""
+    if rows * steps * width <= _LONG_WORK:
+        return steps
+    return max(math.ceil(steps / _BLOCK_COUNT), FEWEST_BLOCK_STEPS)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The runtime that traces a body into a JAX program."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, ClassVar, TypeVar
@@ -10,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, working_dtype
-from jaxdsp._runtime.interface import BLOCK_COUNT, FEWEST_BLOCK_STEPS, LONG_WORK, Runtime
+from jaxdsp._runtime.interface import Runtime, block_size_if_long
 
 T = TypeVar("T")
 # Each round of a loop costs launches, so a batch is cut only if it is as large as this many long
@@ -54,9 +53,7 @@ class JaxRuntime(Runtime):
         )[0]
 
     def block_size(self, rows: int, steps: int, width: int, many_passes: bool) -> int:
-        if max(rows / _LONG_ROWS, 1) * steps * width <= LONG_WORK:
-            return steps
-        return max(math.ceil(steps / BLOCK_COUNT), FEWEST_BLOCK_STEPS)
+        return block_size_if_long(max(rows / _LONG_ROWS, 1), steps, width)
 
     def enlarge(self, array: Array, shape: tuple[int, ...]) -> Array:
         return jnp.pad(array, [(0, new - old) for new, old in zip(shape, array.shape, strict=True)])

@@ -3,7 +3,6 @@
 import ctypes
 import dataclasses
 import functools
-import math
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
@@ -15,7 +14,7 @@ from numpy.typing import DTypeLike
 from jaxdsp._core.dtypes import Array, working_dtype
 from jaxdsp._core.memory import address, aligned_empty
 from jaxdsp._runtime import library
-from jaxdsp._runtime.interface import BLOCK_COUNT, FEWEST_BLOCK_STEPS, LONG_WORK, Runtime
+from jaxdsp._runtime.interface import FEWEST_BLOCK_STEPS, Runtime, block_size_if_long
 
 T = TypeVar("T")
 # A block of about this many values stays in the cache.
@@ -86,9 +85,7 @@ class NumpyRuntime(Runtime):
     def block_size(self, rows: int, steps: int, width: int, many_passes: bool) -> int:
         if many_passes:
             return max(_CACHED_VALUES // max(rows * width, 1), FEWEST_BLOCK_STEPS)
-        if rows * steps * width <= LONG_WORK:
-            return steps
-        return max(math.ceil(steps / BLOCK_COUNT), FEWEST_BLOCK_STEPS)
+        return block_size_if_long(rows, steps, width)
 
     def enlarge(self, array: Array, shape: tuple[int, ...]) -> Array:
         larger = aligned_empty(shape, array.dtype)

@@ -12,7 +12,7 @@ from programs import PATHS, compiled_for
 from support import assert_close, nan_padded, noise
 
 import jaxdsp as dsp
-from jaxdsp._runtime import jax_runtime, numpy_runtime
+from jaxdsp._runtime import interface, numpy_runtime
 
 # Each stands for one use of `_framing/blocks.py`.
 IN_BLOCKS = {
@@ -50,9 +50,9 @@ def test_blocks_change_neither_results_nor_gradients(name, monkeypatch, request)
 
     expected, slopes, used = result(data), jax.jit(gradient)(data), []
     monkeypatch.setattr(numpy_runtime, "_CACHED_VALUES", 50)
-    for runtime in (jax_runtime, numpy_runtime):
-        monkeypatch.setattr(runtime, "LONG_WORK", 50)
-        monkeypatch.setattr(runtime, "FEWEST_BLOCK_STEPS", 7)
+    monkeypatch.setattr(interface, "_LONG_WORK", 50)
+    for module in (interface, numpy_runtime):
+        monkeypatch.setattr(module, "FEWEST_BLOCK_STEPS", 7)
     jax.clear_caches()
     try:
         assert_close(result(data), expected, case.tolerance)

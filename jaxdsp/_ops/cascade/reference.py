@@ -13,7 +13,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._boundary import Track
+from jaxdsp._boundary import Track, with_rank
 from jaxdsp._core.dtypes import Array, namespace, to_double
 from jaxdsp._core.products import add_all, matmul
 from jaxdsp._core.shapes import nominal_size
@@ -180,12 +180,11 @@ def _final(system: Tables, u: Array, starts: Array, x: Track) -> Array:
         rest = lengths - last * chunk
         leap, start = _pick(system.powers, rest), _pick(starts, last)
         latest = take_run(pad_time(_pick(u, last), chunk, 0), rest, chunk)
-    return (leap * start[..., None, :]).sum(-1) + (to_double(latest)[..., None] * system.reach).sum(
-        -2
-    )
+    driven = (to_double(latest)[..., None] * system.reach).sum(-2)
+    return (leap * start[..., None, :]).sum(-1) + driven
 
 
 def _pick(array: Array, index: Array) -> Array:
     """One entry for each row, along the axis after the batch."""
-    places = index.reshape(index.shape + (1,) * (array.ndim - index.ndim))
+    places = with_rank(index, array.ndim)
     return jnp.take_along_axis(array, places, index.ndim, mode="clip").squeeze(index.ndim)
