@@ -44,11 +44,8 @@ def assert_close(actual, expected, tolerance=1e-5):
 def assert_trees_close(actual, expected, tolerance=1e-5):
     """`assert_close` for each leaf."""
     chex.assert_trees_all_equal_shapes(actual, expected)
-    leaves = [list(map(np.asarray, jax.tree.leaves(tree))) for tree in (actual, expected)]
-    for ours, theirs in zip(*leaves, strict=True):
-        assert not np.isnan(ours).any()
-        scale = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
-        chex.assert_trees_all_close(ours, theirs, rtol=0, atol=tolerance * scale)
+    for ours, theirs in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
+        assert_close(ours, theirs, tolerance)
 
 
 def nan_padded(clips, size):
