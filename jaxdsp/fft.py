@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import scipy
 
-from jaxdsp._boundary import Kind, Signal, Track, as_track, run
+from jaxdsp._boundary import Kind, Signal, Track, as_track, replayable, run
 from jaxdsp._boundary.parts import on_real_and_imag
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike, cast, complex_dtype
@@ -22,6 +22,7 @@ __all__ = ["dct", "fft", "idct", "ifft", "irfft", "next_fast_len", "rfft"]
 _LONGEST = 2**28
 
 
+@replayable
 def fft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Kind:
     """The discrete Fourier transform.
 
@@ -44,6 +45,7 @@ def fft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = 
     return _check_and_run("fft", x, n, axis, norm)
 
 
+@replayable
 def ifft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Kind:
     """The inverse discrete Fourier transform.
 
@@ -66,6 +68,7 @@ def ifft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm =
     return _check_and_run("ifft", x, n, axis, norm)
 
 
+@replayable
 def rfft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Kind:
     """The non-negative frequencies of a real signal's transform.
 
@@ -88,6 +91,7 @@ def rfft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm =
     return _check_and_run("rfft", x, n, axis, norm)
 
 
+@replayable
 def irfft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> Kind:
     """The inverse of `rfft`.
 
@@ -110,6 +114,7 @@ def irfft(x: Kind | ArrayLike, n: int | None = None, axis: int = -1, norm: Norm 
     return _check_and_run("irfft", x, n, axis, norm)
 
 
+@replayable
 def dct(
     x: Kind | ArrayLike, type: int = 2, n: int | None = None, axis: int = -1, norm: Norm = None
 ) -> Kind:
@@ -138,6 +143,7 @@ def dct(
     return _check_and_run("dct", x, n, axis, norm, checks.integer("type", type, 1, 4))
 
 
+@replayable
 def idct(
     x: Kind | ArrayLike, type: int = 2, n: int | None = None, axis: int = -1, norm: Norm = None
 ) -> Kind:

@@ -15,7 +15,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxdsp._boundary import Signal, Track, as_track, run, with_rank
+from jaxdsp._boundary import Signal, Track, as_track, replayable, run, with_rank
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._framing.blocks import block_size, slice_time, sum_blocks
@@ -33,6 +33,7 @@ from jaxdsp._spectral.stft import stft_for
 __all__ = ["multi_resolution_stft", "multi_scale_mel", "si_sdr"]
 
 
+@replayable
 def multi_resolution_stft(
     estimate: Signal,
     target: Signal,
@@ -83,6 +84,7 @@ def multi_resolution_stft(
     return run(_sum_of_losses, x, y, transforms, least, np.array(weights, x.dtype) / len(sizes))
 
 
+@replayable
 def multi_scale_mel(
     estimate: Signal,
     target: Signal,
@@ -126,6 +128,7 @@ def multi_scale_mel(
     return run(_sum_of_losses, x, y, transforms, checks.positive("eps", eps), weights)
 
 
+@replayable
 def si_sdr(
     estimate: Signal, target: Signal, *, zero_mean: bool = True, eps: float = 1e-8
 ) -> jax.Array:

@@ -19,7 +19,7 @@ SCRIPT
 chmod +x "$here/python"
 
 rm -rf "$here/wheel" "$packages"
-"$PIP" wheel --quiet --no-deps --wheel-dir "$here/wheel" -C wheel.tags=py3-none-linux_aarch64 \
+"$PIP" wheel --quiet --no-deps --wheel-dir "$here/wheel" -C wheel.tags=cp311-abi3-linux_aarch64 \
   -C "build-dir=$here/kernels" -C cmake.define.CMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
   -C cmake.define.CMAKE_SYSTEM_NAME=Linux -C cmake.define.CMAKE_SYSTEM_PROCESSOR=aarch64 .
 "$PIP" install --quiet --target "$packages" --python-version 3.11 --only-binary :all: \

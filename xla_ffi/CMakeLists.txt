@@ -17,6 +17,7 @@ endfunction()
 
 add_installed_library(jaxdsp_isa runtime/isa.cc)
 add_subdirectory(cuda)
+add_subdirectory(python)
 
 # Levels are those of isa.cc.
 option(JAXDSP_ONE_ISA "Build only the instruction set that this processor will use" OFF)

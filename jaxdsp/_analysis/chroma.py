@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from jaxdsp._analysis.tuning import estimate_tuning
-from jaxdsp._boundary import Kind, Track, run
+from jaxdsp._boundary import Kind, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.safe_math import peak_or_nan, safe_divide, safe_power
@@ -20,6 +20,7 @@ _A0 = 27.5
 _MOST_WEIGHTS = 2**26
 
 
+@replayable
 def chroma_stft(
     x: Kind | ArrayLike | None = None,
     sample_rate: float | None = None,

@@ -9,7 +9,7 @@ import numpy as np
 from jaxdsp._analysis.chroma import normalise_frames
 from jaxdsp._analysis.cqt import C1, CqtFilters, decimations, highest_frequency, octave_signals
 from jaxdsp._analysis.tuning import estimate_tuning
-from jaxdsp._boundary import Kind, Track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_of
 from jaxdsp._core.products import add_all
@@ -35,6 +35,7 @@ _REACH = 12
 _MOST_WEIGHTS = 2**23
 
 
+@replayable
 def chroma_cqt(
     x: Kind | ArrayLike | None = None,
     sample_rate: float | None = None,

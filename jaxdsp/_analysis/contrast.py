@@ -6,7 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, run
+from jaxdsp._boundary import Kind, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._ops.extremes.op import extremes
@@ -17,6 +17,7 @@ from jaxdsp._spectral.sources import checked_source, describe_frames
 from jaxdsp._spectral.stft import StftOptions
 
 
+@replayable
 def spectral_contrast(
     x: Kind | ArrayLike | None = None,
     sample_rate: float | None = None,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._convolution.conv1d import apply_kernels
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_of, is_complex, real_dtype
@@ -48,6 +48,7 @@ def highest_frequency(filters: CqtFilters) -> float:
     return filters.octaves()[0][-1] * (1 + bandwidth / (2 * filters.Q))
 
 
+@replayable
 def cqt(
     x: Kind | ArrayLike,
     sample_rate: float,

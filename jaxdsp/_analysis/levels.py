@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_complex
 from jaxdsp._core.safe_math import magnitude, safe_power, safe_scale
@@ -15,6 +15,7 @@ from jaxdsp._ops.frame_sums.op import frame_sums, scale_and_square
 from jaxdsp._spectral.sources import audio_or_features
 
 
+@replayable
 def rms(
     x: Kind | ArrayLike | None = None,
     frame_length: int = 2048,
@@ -59,6 +60,7 @@ def rms(
     return run(_rms_of_spectra, track, size=framing.size)
 
 
+@replayable
 def zero_crossing_rate(
     x: Kind | ArrayLike,
     frame_length: int = 2048,

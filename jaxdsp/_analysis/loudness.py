@@ -8,7 +8,16 @@ import numpy as np
 
 from jaxdsp._analysis.levels import frame_sums
 from jaxdsp._analysis.weighting import Layout, checked_weights, k_weighting
-from jaxdsp._boundary import Kind, Signal, Track, as_track, check_time_is_last, run, with_rank
+from jaxdsp._boundary import (
+    Kind,
+    Signal,
+    Track,
+    as_track,
+    check_time_is_last,
+    replayable,
+    run,
+    with_rank,
+)
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.slicing import split_time, take_time
@@ -27,6 +36,7 @@ _MOMENTARY, _SHORT_TERM = 4, 30
 _PEAK_RUN = 1024
 
 
+@replayable
 def loudness(
     x: Signal,
     sample_rate: float,
@@ -64,6 +74,7 @@ def loudness(
     return run(_integrated_loudness, *_checked_meter(x, sample_rate, channel_weights, layout))
 
 
+@replayable
 def momentary_loudness(
     x: Kind | ArrayLike,
     sample_rate: float,
@@ -103,6 +114,7 @@ def momentary_loudness(
     return run(_block_loudness, track, meter, blocks=meter.blocks(_MOMENTARY, hop_length))
 
 
+@replayable
 def short_term_loudness(
     x: Kind | ArrayLike,
     sample_rate: float,
@@ -141,6 +153,7 @@ def short_term_loudness(
     return run(_block_loudness, track, meter, blocks=meter.blocks(_SHORT_TERM, hop_length))
 
 
+@replayable
 def loudness_range(
     x: Signal,
     sample_rate: float,
@@ -178,6 +191,7 @@ def loudness_range(
     return run(_loudness_range, *_checked_meter(x, sample_rate, channel_weights, layout))
 
 
+@replayable
 def true_peak(x: Signal, sample_rate: float) -> jax.Array:
     """The highest peak of any channel, between samples too, in dB of full scale.
 
@@ -205,6 +219,7 @@ def true_peak(x: Signal, sample_rate: float) -> jax.Array:
     return run(_true_peak, track, rate=checks.positive("sample_rate", sample_rate))
 
 
+@replayable
 def normalize_loudness(
     x: Kind | ArrayLike,
     sample_rate: float,

@@ -2,11 +2,12 @@
 
 import jax
 
-from jaxdsp._boundary import Signal, as_track, run
+from jaxdsp._boundary import Signal, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._ops.burg.op import burg
 
 
+@replayable
 def lpc(x: Signal, *, order: int) -> jax.Array:
     """Linear-prediction coefficients, with the values of `librosa.lpc`. The filter is stable.
 

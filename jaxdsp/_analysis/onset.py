@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._analysis.events import FrameUnits
-from jaxdsp._boundary import Kind, Signal, Track, run
+from jaxdsp._boundary import Kind, Signal, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.safe_math import maximum_or_nan
@@ -46,6 +46,7 @@ class Flux:
     detrend: bool = jax.tree.static(default=False)
 
 
+@replayable
 def onset_strength(
     x: Kind | ArrayLike | None = None,
     sample_rate: float | None = None,

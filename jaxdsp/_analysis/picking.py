@@ -14,7 +14,7 @@ from jaxdsp._analysis.events import (
     list_frames,
 )
 from jaxdsp._analysis.onset import Flux, checked_onsets, onset_envelope_of
-from jaxdsp._boundary import Padded, Signal, Track, run
+from jaxdsp._boundary import Padded, Signal, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.slicing import last_chosen_step, shift_time, take_time
@@ -30,6 +30,7 @@ class _PickingWindows(NamedTuple):
     wait: int
 
 
+@replayable
 def onset_detect(
     x: Signal | None = None,
     sample_rate: float | None = None,

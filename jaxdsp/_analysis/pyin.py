@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jaxdsp._analysis.yin import Lags, checked_lags, describe_differences
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._framing.extension import PadMode
@@ -19,6 +19,7 @@ _LEAST_UNVOICED = 1e-6
 _MOST_BINS = 2**14
 
 
+@replayable
 def pyin(
     x: Kind | ArrayLike,
     sample_rate: float,

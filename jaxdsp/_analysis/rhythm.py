@@ -16,7 +16,7 @@ from jaxdsp._analysis.events import (
     list_frames,
 )
 from jaxdsp._analysis.onset import Flux, checked_onsets, onset_envelope_of
-from jaxdsp._boundary import Padded, Signal, Track, run
+from jaxdsp._boundary import Padded, Signal, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_traced
 from jaxdsp._core.safe_math import safe_divide
@@ -37,6 +37,7 @@ from jaxdsp._runtime.fork import lazy_import
 _SECONDS, _STD_BPM, _MAX_TEMPO = 8.0, 1.0, 320.0
 
 
+@replayable
 def tempo(
     x: Signal | None = None,
     sample_rate: float | None = None,
@@ -81,6 +82,7 @@ def tempo(
     return run(_tempo, track, flux, search)
 
 
+@replayable
 def beat_track(
     x: Signal | None = None,
     sample_rate: float | None = None,

@@ -4,7 +4,7 @@ from typing import Unpack
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Signal, Track, run
+from jaxdsp._boundary import Kind, Signal, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.safe_math import maximum_or_nan, safe_divide, safe_power
@@ -15,6 +15,7 @@ from jaxdsp._spectral.sources import checked_source, describe_frames
 from jaxdsp._spectral.stft import StftOptions
 
 
+@replayable
 def spectral_centroid(
     x: Kind | ArrayLike | None = None,
     sample_rate: float | None = None,
@@ -48,6 +49,7 @@ def spectral_centroid(
     return run(_centroid, *_checked_magnitudes(x, S, sample_rate, n_fft, hop_length, stft_options))
 
 
+@replayable
 def spectral_bandwidth(
     x: Kind | ArrayLike | None = None,
     sample_rate: float | None = None,
@@ -85,6 +87,7 @@ def spectral_bandwidth(
     return run(_bandwidth, *operands, p=checks.positive("p", p), norm=checks.flag("norm", norm))
 
 
+@replayable
 def spectral_rolloff(
     x: Kind | ArrayLike | None = None,
     sample_rate: float | None = None,
@@ -121,6 +124,7 @@ def spectral_rolloff(
     return run(_rolloff, *operands, checks.number("roll_percent", roll_percent, 0, 1))
 
 
+@replayable
 def spectral_flatness(
     x: Kind | ArrayLike | None = None,
     n_fft: int = 2048,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.safe_math import parabola_vertex, safe_divide
@@ -21,6 +21,7 @@ from jaxdsp._runtime import Runtime
 from jaxdsp._runtime.fork import lazy_import
 
 
+@replayable
 def yin(
     x: Kind | ArrayLike,
     sample_rate: float,

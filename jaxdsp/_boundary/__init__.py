@@ -2,6 +2,6 @@
 
 from jaxdsp._boundary.audio import check_time_is_last
 from jaxdsp._boundary.calls import as_operand, as_track, compile_body, run
-from jaxdsp._boundary.hosting import answers_in_kind
-from jaxdsp._boundary.padded import Kind, Padded, Signal, SignalKind, with_rank
+from jaxdsp._boundary.entry import answers_in_kind, replayable
+from jaxdsp._boundary.padded import Kind, Padded, Signal, SignalKind, State, with_rank
 from jaxdsp._boundary.track import Track

@@ -26,6 +26,7 @@ from jaxdsp._core.dtypes import (
     standard_promotion,
 )
 from jaxdsp._core.memory import aligned_copy, copy_numpy_arrays
+from jaxdsp._core.recording import to_numpy
 from jaxdsp._runtime import JAX, NumpyRuntime, Runtime, plain
 from jaxdsp._runtime.compilation import Compiled, backend, backend_key, fresh_jit
 from jaxdsp._runtime.fork import check_not_forked
@@ -72,7 +73,7 @@ def as_track(
     signal, runtime = x if isinstance(x, OnNumpy) else (x, beside.runtime if beside else JAX)
     data, lengths = (signal.data, signal.lengths) if isinstance(signal, Padded) else (signal, None)
     if type(runtime) is NumpyRuntime:
-        data = np.asarray(as_array(name, data))
+        data = to_numpy(as_array(name, data))
     else:
         check_not_forked()
         data = as_array(name, data)
@@ -105,7 +106,7 @@ def as_track(
         if precise and beside is None and _would_lose_digits(data, working, runtime):
             runtime = dataclasses.replace(runtime, rounds_results=True)
         if runtime.rounds_results:
-            data, working = np.asarray(data), np.promote_types(working, np.float64)
+            data, working = to_numpy(data), np.promote_types(working, np.float64)
         data = plain.cast_argument(data, working)
     return Track(data, lengths, runtime)
 
@@ -224,14 +225,12 @@ def _run_on_numpy(
 ) -> Any:
     def unshared(result: Any) -> np.ndarray:
         """Copies a result that is a view of an argument, or that repeats values as frames do."""
-        y = np.asarray(result)
-        shared = any(type(x) is np.ndarray and np.may_share_memory(x, y) for x in leaves)
+        y = to_numpy(result)
+        shared = any(isinstance(x, np.ndarray) and np.may_share_memory(x, y) for x in leaves)
         return aligned_copy(y) if shared or not y.flags.carray else y
 
     result = _to_callers_kind(body(*_enter(operands, runtime), **options))
-    return (
-        unshared(result) if type(result) is np.ndarray else jax.tree_util.tree_map(unshared, result)
-    )
+    return unshared(result) if isinstance(result, np.ndarray) else jax.tree.map(unshared, result)
 
 
 def _enter(values: tuple[Any, ...], runtime: Runtime) -> tuple[Any, ...]:
@@ -241,8 +240,8 @@ def _enter(values: tuple[Any, ...], runtime: Runtime) -> tuple[Any, ...]:
         if type(x) is tuple:
             entered[i] = _enter(x, runtime)
         elif type(x) is Track:
-            lengths = _clamp_lengths(runtime.xp.asarray(x.lengths), x.size) if x.is_padded else None
-            entered[i] = Track(runtime.xp.asarray(x.data), lengths, runtime)
+            lengths = _clamp_lengths(runtime.asarray(x.lengths), x.size) if x.is_padded else None
+            entered[i] = Track(runtime.asarray(x.data), lengths, runtime)
     return tuple(entered)
 
 

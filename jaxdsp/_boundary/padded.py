@@ -11,6 +11,7 @@ from typing_extensions import TypeVar
 
 from jaxdsp._core.dtypes import Array, ArrayLike, as_array, namespace
 from jaxdsp._core.memory import aligned_copy, copy_numpy_arrays
+from jaxdsp._core.recording import recorded_whole
 from jaxdsp._runtime import plain
 from jaxdsp._runtime.fork import check_not_forked
 
@@ -29,6 +30,7 @@ def valid_steps(lengths: Array, shape: tuple[int, ...]) -> Array:
     return steps[(None,) * (len(shape) - 1)] < with_rank(lengths, len(shape))
 
 
+@recorded_whole
 def with_padding(data: Array, lengths: Array, value: Any) -> Array:
     """A copy of `data` with `value` from each row's length on."""
     xp = namespace(data, lengths)
@@ -190,6 +192,8 @@ Signal: TypeAlias = Padded | ArrayLike
 Weights: TypeAlias = Annotated[Signal, "weights"]
 # A signal that cannot be a `Padded`, because its time is not last or not evenly spaced.
 UnpaddedSignal: TypeAlias = Annotated[ArrayLike, "signal"]
+# A filter's state. Its values change from call to call as a signal's do, and an option's do not.
+State: TypeAlias = Annotated[ArrayLike, "state"]
 # `f(x: Kind | ArrayLike) -> Kind` gives a `Padded` for a `Padded`, and else a `jax.Array`.
 Kind = TypeVar("Kind", bound=Padded | jax.Array, default=jax.Array)
 # The same for `jaxdsp.signal`, whose result is NumPy's only if no argument at all is JAX's.

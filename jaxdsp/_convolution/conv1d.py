@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from jaxdsp._boundary import Kind, Signal, Track, as_operand, as_track, run
+from jaxdsp._boundary import Kind, Signal, Track, as_operand, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._framing.framing import Framing
@@ -10,6 +10,7 @@ from jaxdsp._ops.conv1d.op import across_channels
 from jaxdsp._ops.correlate import op as direct
 
 
+@replayable
 def conv1d(
     x: Kind | ArrayLike,
     kernels: Signal,

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import scipy
 
-from jaxdsp._boundary import Kind, Signal, Track, as_track, run, with_rank
+from jaxdsp._boundary import Kind, Signal, Track, as_track, replayable, run, with_rank
 from jaxdsp._boundary.parts import bilinear
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, in_precision_of, is_complex
@@ -34,6 +34,7 @@ _DIRECT, _SINGLE, _BLOCKS = 0.013, 0.35, 0.09
 _LONGEST_BLOCK = 2**15
 
 
+@replayable
 def convolve(
     x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full", method: Method = "auto"
 ) -> Kind:
@@ -65,6 +66,7 @@ def convolve(
     return _convolve(x, h, mode, _checked_methods(method), flip=False)
 
 
+@replayable
 def fftconvolve(x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full") -> Kind:
     """`convolve` by the cheaper of its two FFT methods.
 
@@ -90,6 +92,7 @@ def fftconvolve(x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full") -
     return _convolve(x, h, mode, BY_FFT, flip=False)
 
 
+@replayable
 def correlate(
     x: Kind | ArrayLike, h: Kind | ArrayLike, mode: Mode = "full", method: Method = "auto"
 ) -> Kind:

@@ -25,6 +25,7 @@ MAX_RESULT_VALUES = 2**36
 
 _PLAIN = {type(None), bool, int, float, str, np.dtypes.Float32DType, np.dtypes.Float64DType}
 _PACKAGE = str(Path(__file__).parents[1] / "_")[:-1]
+_warnings = 0
 
 
 def _as_python_scalar(value: Any) -> Any:
@@ -178,7 +179,7 @@ def defaults(public: Callable[..., object]) -> Mapping[str, Any]:
 
 def options(public: Callable[..., object], given: Mapping[str, Any]) -> dict[str, Any]:
     """Completes the keyword-only arguments that one function takes on behalf of another."""
-    allowed = public.__kwdefaults__ or {}
+    allowed = inspect.unwrap(public).__kwdefaults__ or {}
     if unknown := given.keys() - allowed.keys():
         raise TypeError(f"there is no argument {min(unknown)!r}; others are {', '.join(allowed)}")
     return {**allowed, **given}
@@ -196,8 +197,15 @@ def cached(build: Callable[P, T]) -> Callable[P, T]:
     return get
 
 
+def warnings_given() -> int:
+    """How often `warn` has been called."""
+    return _warnings
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warns at the first caller outside jaxdsp."""
+    global _warnings
+    _warnings += 1
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back

@@ -9,6 +9,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdsp._core.recording import Recorded, recorded_whole
+
 Array: TypeAlias = jax.Array | np.ndarray
 _Numbers: TypeAlias = Array | np.generic | complex | Sequence[complex] | list[Any] | tuple[Any, ...]
 # What a caller may pass for an array. `Sequence[Any]` would let a file's name through.
@@ -27,7 +29,7 @@ def as_array(name: str, value: Any) -> Array:
     """
     masked = False
     if type(value) not in _NUMPY_OR_NUMBER:
-        if isinstance(value, jax.Array):
+        if isinstance(value, jax.Array) or type(value) is Recorded:
             return value
         listed = isinstance(value, list | tuple)
         if listed and is_traced(value):
@@ -108,6 +110,7 @@ def namespace(*values: Any) -> ModuleType:
     return jnp if any(isinstance(leaf, jax.Array) for leaf in leaves) else np
 
 
+@recorded_whole
 def complex_of(real: Array, imag: Array) -> Array:
     """A complex array from its two parts, which have one shape and type."""
     if namespace(real, imag) is jnp:

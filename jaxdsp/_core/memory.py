@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, as_array
+from jaxdsp._core.recording import recorded_whole
 
 # JAX uses a NumPy array in place only if it starts on such a boundary. It may copy a small one.
 _ALIGNMENT, _SMALL_BYTES = 64, 2**14
@@ -21,9 +22,10 @@ def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     if size > checks.MAX_RESULT_VALUES:
         checks.result_shape(shape)
     memory = np.empty(size + _ALIGNMENT, np.uint8)
-    return np.ndarray(shape, dtype, memory, -address(memory) % _ALIGNMENT)
+    return np.ndarray(shape, dtype, memory, -_address(memory) % _ALIGNMENT)
 
 
+@recorded_whole
 def aligned_copy(array: Array, dtype: np.dtype | None = None) -> np.ndarray:
     """A contiguous copy, which JAX can take without copying it again."""
     copy = aligned_empty(array.shape, array.dtype if dtype is None else dtype)
@@ -42,8 +44,6 @@ def copy_numpy_arrays(tree: Any) -> Any:
     return jax.tree.map(lambda v: copy_numpy_arrays(v) if isinstance(v, np.ndarray) else v, tree)
 
 
-def address(array: np.ndarray) -> int:
-    """Where a contiguous array starts. `from_buffer` is thrice as quick as `array.ctypes`."""
-    if array.flags.writeable and array.size:
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
-    return array.ctypes.data
+def _address(array: np.ndarray) -> int:
+    """Where an array starts. `from_buffer` is thrice as quick as `array.ctypes`."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]

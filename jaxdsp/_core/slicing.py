@@ -9,6 +9,7 @@ import numpy as np
 from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.memory import aligned_empty
 from jaxdsp._core.products import add_all
+from jaxdsp._core.recording import recorded_whole
 from jaxdsp._core.shapes import is_symbolic
 
 
@@ -27,6 +28,7 @@ def split_time(data: Array, size: int) -> Array:
     return resize_time(data, count * size).reshape(*data.shape[:-1], count, size)
 
 
+@recorded_whole
 def pad_time(data: Array, before: int, after: int) -> Array:
     """Adds zeros at both ends of the last axis."""
     if namespace(data) is jnp:
@@ -38,6 +40,7 @@ def pad_time(data: Array, before: int, after: int) -> Array:
     return result
 
 
+@recorded_whole
 def stack_arrays(*arrays: Array) -> Array:
     """Joins arrays of one shape along a new first axis."""
     if namespace(*arrays) is jnp:
@@ -46,6 +49,7 @@ def stack_arrays(*arrays: Array) -> Array:
     return np.stack(arrays, out=result)
 
 
+@recorded_whole
 def stack_resized(a: Array, b: Array, size: int) -> Array:
     """Stacks two arrays that are extended with zeros to `size`. NumPy does it in one copy."""
     if namespace(a, b) is jnp:
@@ -79,6 +83,7 @@ def add_to_start(data: Array, start: Array) -> Array:
     return data + resize_time(start, data.shape[-1])
 
 
+@recorded_whole
 def take_run(data: Array, start: Array, size: int) -> Array:
     """Each row's `size` steps from `start >= 0` on, with zero past the end. Rows broadcast."""
     if namespace(data, start) is np:
@@ -95,6 +100,7 @@ def take_run(data: Array, start: Array, size: int) -> Array:
     return run(pad_time(data, 0, size), start)
 
 
+@recorded_whole
 def take_time(data: Array, positions: Array) -> Array:
     """Picks steps by position, with zero outside the array. Leading axes broadcast.
 
@@ -114,6 +120,7 @@ def take_time(data: Array, positions: Array) -> Array:
     return xp.where((positions >= 0) & (positions < size), taken, 0)
 
 
+@recorded_whole
 def take_within(data: Array, positions: Array) -> Array:
     """`take_time`, where positions outside the array may give any value. NumPy does that faster."""
     if namespace(data, positions) is np and positions.ndim == 1 and data.shape[-1]:

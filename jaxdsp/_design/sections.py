@@ -8,6 +8,7 @@ import numpy as np
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._ops.state_space.reference import to_analog
+from jaxdsp._runtime.replay import OPTION_KEYS, option_key
 
 _ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
@@ -96,6 +97,9 @@ class Sections:
     def tree_unflatten(cls, _: None, leaves: list[Any]) -> "Sections":
         """Rebuilds sections without checks, because JAX passes placeholders as leaves."""
         return unchecked_sections(leaves[0], None)
+
+
+OPTION_KEYS[Sections] = lambda sections: (option_key(sections.analog), sections._order)
 
 
 def unchecked_sections(analog: Array, order: int | None) -> Sections:

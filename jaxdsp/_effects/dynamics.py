@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.safe_math import maximum_or_nan
@@ -16,6 +16,7 @@ _DB_PER_NEPER = 20 / math.log(10)
 _LEAST = {"attack": 0, "release": 0, "ratio": 1, "knee": 0}
 
 
+@replayable
 def envelope(
     x: Kind | ArrayLike, sample_rate: float, *, attack: ArrayLike = 0.005, release: ArrayLike = 0.05
 ) -> Kind:
@@ -47,6 +48,7 @@ def envelope(
     return run(_envelope, track, rate, checked_settings(track, attack=attack, release=release))
 
 
+@replayable
 def compressor(
     x: Kind | ArrayLike,
     sample_rate: float,

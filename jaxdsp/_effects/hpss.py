@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._core.safe_math import magnitude, maximum_or_nan, safe_divide, safe_power
@@ -26,6 +26,7 @@ from jaxdsp._spectral.stft import stft_for
 _LARGEST_KERNEL = 127
 
 
+@replayable
 def hpss(
     x: Kind | ArrayLike,
     n_fft: int = 2048,
@@ -75,6 +76,7 @@ def hpss(
     return run(_split_audio, track, stft, _checked_separation(kernel_size, margin, power))
 
 
+@replayable
 def hpss_spectrogram(
     S: Kind | ArrayLike,
     *,

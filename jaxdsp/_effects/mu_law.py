@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._ops.elementwise.op import Elementwise
@@ -12,6 +12,7 @@ from jaxdsp._ops.elementwise.op import Elementwise
 _MOST_LEVELS = 2**20
 
 
+@replayable
 def mu_compress(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) -> Kind:
     """Computes `sign(x) log(1 + mu |x|) / log(1 + mu)`, with librosa's values.
 
@@ -38,6 +39,7 @@ def mu_compress(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) ->
     return run(_compress, track, mu, math.log1p(mu), quantize=checks.flag("quantize", quantize))
 
 
+@replayable
 def mu_expand(x: Kind | ArrayLike, *, mu: int = 255, quantize: bool = True) -> Kind:
     """The inverse of `mu_compress`, with librosa's values.
 

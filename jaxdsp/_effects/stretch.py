@@ -8,7 +8,16 @@ from typing import Any, overload
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Padded, Signal, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import (
+    Kind,
+    Padded,
+    Signal,
+    Track,
+    as_track,
+    check_time_is_last,
+    replayable,
+    run,
+)
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, real_dtype
 from jaxdsp._core.fractions import nearest_length, resampled_length, scale_divmod
@@ -41,6 +50,7 @@ def phase_vocoder(
 def phase_vocoder(
     X: Signal, rate: ArrayLike, *, bounds: tuple[float, float], phase_lock: bool = ...
 ) -> Padded: ...
+@replayable
 def phase_vocoder(
     X: Kind | ArrayLike, rate: ArrayLike, *, bounds: Bounds = None, phase_lock: bool = True
 ) -> Any:
@@ -102,6 +112,7 @@ def time_stretch(
     center: bool = ...,
     pad_mode: PadMode = ...,
 ) -> Padded: ...
+@replayable
 def time_stretch(
     x: Kind | ArrayLike,
     rate: ArrayLike,
@@ -158,6 +169,7 @@ def time_stretch(
 def speed(x: Kind | ArrayLike, factor: ArrayLike, *, bounds: None = None) -> Kind: ...
 @overload
 def speed(x: Signal, factor: ArrayLike, *, bounds: tuple[float, float]) -> Padded: ...
+@replayable
 def speed(x: Kind | ArrayLike, factor: ArrayLike, *, bounds: Bounds = None) -> Any:
     """Plays faster or slower, which changes duration and pitch together.
 
@@ -184,6 +196,7 @@ def speed(x: Kind | ArrayLike, factor: ArrayLike, *, bounds: Bounds = None) -> A
     return run(change_speed, track, checked_rate("factor", factor, bounds, track.data.shape[:-1]))
 
 
+@replayable
 def pitch_shift(
     x: Kind | ArrayLike,
     sample_rate: float,

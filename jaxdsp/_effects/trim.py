@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxdsp._analysis.events import list_frames
 from jaxdsp._analysis.levels import frame_power
-from jaxdsp._boundary import Padded, Signal, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Padded, Signal, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.safe_math import peak_or_nan
@@ -39,6 +39,7 @@ def trim(
     channels: bool = ...,
     return_index: Literal[True],
 ) -> tuple[Padded, jax.Array]: ...
+@replayable
 def trim(
     x: Signal,
     *,
@@ -77,6 +78,7 @@ def trim(
     return run(_trim, track, ratio, level, framing=framing, rank=rank, indexed=indexed)
 
 
+@replayable
 def split(
     x: Signal,
     *,

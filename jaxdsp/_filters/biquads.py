@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Signal, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Signal, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
 from jaxdsp._design import cookbook
@@ -28,6 +28,7 @@ _RIAA = {
 }
 
 
+@replayable
 def biquad(
     x: Kind | ArrayLike,
     b0: ArrayLike,
@@ -69,6 +70,7 @@ def biquad(
     return _design_and_apply(x, stack_section, *terms.values())
 
 
+@replayable
 def lowpass_biquad(
     x: Kind | ArrayLike, sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707
 ) -> Kind:
@@ -97,6 +99,7 @@ def lowpass_biquad(
     return _design_and_apply(x, cookbook.lowpass, sample_rate, cutoff_freq, Q)
 
 
+@replayable
 def highpass_biquad(
     x: Kind | ArrayLike, sample_rate: float, cutoff_freq: ArrayLike, Q: ArrayLike = 0.707
 ) -> Kind:
@@ -125,6 +128,7 @@ def highpass_biquad(
     return _design_and_apply(x, cookbook.highpass, sample_rate, cutoff_freq, Q)
 
 
+@replayable
 def bandpass_biquad(
     x: Kind | ArrayLike,
     sample_rate: float,
@@ -158,6 +162,7 @@ def bandpass_biquad(
     return _design_and_apply(x, cookbook.bandpass, sample_rate, central_freq, Q, const_skirt_gain)
 
 
+@replayable
 def bandreject_biquad(
     x: Kind | ArrayLike, sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707
 ) -> Kind:
@@ -187,6 +192,7 @@ def bandreject_biquad(
     return _design_and_apply(x, cookbook.notch, sample_rate, central_freq, Q)
 
 
+@replayable
 def allpass_biquad(
     x: Kind | ArrayLike, sample_rate: float, central_freq: ArrayLike, Q: ArrayLike = 0.707
 ) -> Kind:
@@ -216,6 +222,7 @@ def allpass_biquad(
     return _design_and_apply(x, cookbook.allpass, sample_rate, central_freq, Q)
 
 
+@replayable
 def equalizer_biquad(
     x: Kind | ArrayLike,
     sample_rate: float,
@@ -250,6 +257,7 @@ def equalizer_biquad(
     return _design_and_apply(x, cookbook.peaking, sample_rate, center_freq, gain, Q)
 
 
+@replayable
 def bass_biquad(
     x: Kind | ArrayLike,
     sample_rate: float,
@@ -283,6 +291,7 @@ def bass_biquad(
     return _design_and_apply(x, cookbook.lowshelf, sample_rate, central_freq, gain, Q)
 
 
+@replayable
 def treble_biquad(
     x: Kind | ArrayLike,
     sample_rate: float,
@@ -316,6 +325,7 @@ def treble_biquad(
     return _design_and_apply(x, cookbook.highshelf, sample_rate, central_freq, gain, Q)
 
 
+@replayable
 def band_biquad(
     x: Kind | ArrayLike,
     sample_rate: float,
@@ -361,6 +371,7 @@ def _resonator(sample_rate: float, central_freq: ArrayLike, Q: ArrayLike, noise:
     return Sections(stack_section(b0 / 4, b0 / 2, b0 / 4, d2, gap / 2, d0))
 
 
+@replayable
 def deemph_biquad(x: Kind | ArrayLike, sample_rate: int) -> Kind:
     """The de-emphasis of compact discs (IEC 60908).
 
@@ -385,6 +396,7 @@ def deemph_biquad(x: Kind | ArrayLike, sample_rate: int) -> Kind:
     return _design_and_apply(x, cookbook.highshelf, rate, frequency, gain, Q)
 
 
+@replayable
 def riaa_biquad(x: Kind | ArrayLike, sample_rate: int) -> Kind:
     """The RIAA playback equalisation of vinyl records.
 

@@ -5,7 +5,17 @@ from typing import Any, Literal, overload
 import jax
 import numpy as np
 
-from jaxdsp._boundary import Kind, Signal, Track, as_operand, as_track, check_time_is_last, run
+from jaxdsp._boundary import (
+    Kind,
+    Signal,
+    State,
+    Track,
+    as_operand,
+    as_track,
+    check_time_is_last,
+    replayable,
+    run,
+)
 from jaxdsp._boundary.parts import complex_if_any_is
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
@@ -36,11 +46,12 @@ def preemphasis(
     zi: ArrayLike | None = ...,
     return_zf: Literal[True],
 ) -> tuple[Kind, jax.Array]: ...
+@replayable
 def preemphasis(
     x: Kind | ArrayLike,
     *,
     coef: ArrayLike = 0.97,
-    zi: ArrayLike | None = None,
+    zi: State | None = None,
     return_zf: bool = False,
 ) -> Any:
     """Computes `x[n] - coef * x[n - 1]`.
@@ -81,11 +92,12 @@ def deemphasis(
     zi: ArrayLike | None = ...,
     return_zf: Literal[True],
 ) -> tuple[Kind, jax.Array]: ...
+@replayable
 def deemphasis(
     x: Kind | ArrayLike,
     *,
     coef: ArrayLike = 0.97,
-    zi: ArrayLike | None = None,
+    zi: State | None = None,
     return_zf: bool = False,
 ) -> Any:
     """Computes `y[n] = x[n] + coef * y[n - 1]`.

@@ -7,7 +7,7 @@ from typing import Any, overload
 import jax
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_operand, as_track, run
+from jaxdsp._boundary import Kind, State, Track, as_operand, as_track, replayable, run
 from jaxdsp._boundary.parts import complex_if_any_is
 from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
@@ -57,7 +57,8 @@ def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: None = None)
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike
 ) -> tuple[Kind, jax.Array]: ...
-def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
+@replayable
+def lfilter(b: ArrayLike, a: ArrayLike, x: Kind | ArrayLike, *, zi: State | None = None) -> Any:
     """Filters by `b / a`, as `scipy.signal.lfilter` does. Nothing is clipped.
 
     Concrete coefficients above second order are factored into sections in float64, with a warning

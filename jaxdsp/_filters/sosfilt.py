@@ -6,7 +6,7 @@ from typing import Any, overload
 import jax
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_operand, as_track, run
+from jaxdsp._boundary import Kind, State, Track, as_operand, as_track, replayable, run
 from jaxdsp._boundary.parts import complex_if_any_is
 from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
@@ -39,7 +39,8 @@ def sosfilt(sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: None = None) 
 def sosfilt(
     sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike
 ) -> tuple[Kind, jax.Array]: ...
-def sosfilt(sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
+@replayable
+def sosfilt(sos: Sections | ArrayLike, x: Kind | ArrayLike, *, zi: State | None = None) -> Any:
     """Filters by a cascade of second-order sections, as `scipy.signal.sosfilt` does.
 
     Close over scipy's float64 `sos`, since JAX rounds the arguments of a jitted function to

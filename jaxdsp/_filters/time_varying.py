@@ -7,7 +7,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._boundary import Kind, Signal, Track, as_operand, as_track, check_time_is_last, run
+from jaxdsp._boundary import (
+    Kind,
+    Signal,
+    Track,
+    as_operand,
+    as_track,
+    check_time_is_last,
+    replayable,
+    run,
+)
 from jaxdsp._boundary.padded import Weights
 from jaxdsp._boundary.parts import complex_if_any_is, on_real_and_imag
 from jaxdsp._core import checks
@@ -37,6 +46,7 @@ def linear_recurrence(a: Weights, x: Kind | ArrayLike, *, zi: None = None) -> Ki
 def linear_recurrence(
     a: Signal, x: Kind | ArrayLike, *, zi: ArrayLike
 ) -> tuple[Kind, jax.Array]: ...
+@replayable
 def linear_recurrence(a: Weights, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
     """Computes `y[n] = a[n] * y[n - 1] + x[n]`.
 
@@ -66,6 +76,7 @@ def linear_recurrence(a: Weights, x: Kind | ArrayLike, *, zi: ArrayLike | None =
 def allpole(a: Weights, x: Kind | ArrayLike, *, zi: None = None) -> Kind: ...
 @overload
 def allpole(a: Weights, x: Kind | ArrayLike, *, zi: ArrayLike) -> tuple[Kind, jax.Array]: ...
+@replayable
 def allpole(a: Weights, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> Any:
     """Computes `y[n] = x[n] - sum(a[k, n] * y[n - 1 - k] for k in range(order))`.
 
@@ -94,6 +105,7 @@ def allpole(a: Weights, x: Kind | ArrayLike, *, zi: ArrayLike | None = None) -> 
     )
 
 
+@replayable
 def svf(
     x: Kind | ArrayLike,
     sample_rate: float,

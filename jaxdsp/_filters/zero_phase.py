@@ -7,7 +7,7 @@ from typing import Any, Literal
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._boundary.parts import complex_if_any_is
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import (
@@ -32,6 +32,7 @@ from jaxdsp._ops.cascade.op import cascade
 PadType = Literal["odd", "even", "constant", None]
 
 
+@replayable
 def sosfiltfilt(
     sos: Sections | ArrayLike,
     x: Kind | ArrayLike,
@@ -89,6 +90,7 @@ def sosfiltfilt_track(
     return run(filter_both_ways, track, filter_, own, padtype=padtype, padlen=padlen)
 
 
+@replayable
 def filtfilt(
     b: ArrayLike,
     a: ArrayLike,

@@ -16,6 +16,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, Count
 from jaxdsp._core.memory import aligned_copy
 from jaxdsp._core.products import add_all
+from jaxdsp._core.recording import recorded_whole
 from jaxdsp._core.shapes import is_symbolic, nominal_size
 from jaxdsp._core.slicing import resize_time, split_time
 from jaxdsp._framing.blocks import block_size, map_blocks, scan_blocks, slice_time
@@ -35,6 +36,7 @@ def take_frames(data: Array, starts: Array, size: int) -> Array:
     return jax.vmap(run, out_axes=-2)(starts)
 
 
+@recorded_whole
 def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
     """Cuts `(..., time)` into `(..., count, size)`, with zeros past its end."""
     if isinstance(data, np.ndarray):
@@ -52,6 +54,7 @@ def cut_frames(data: Array, size: int, hop: int, count: int) -> Array:
     )
 
 
+@recorded_whole
 def cut_columns(data: Array, size: int, hop: int, count: int) -> Array:
     """`cut_frames`, transposed to `(..., size, count)`."""
     if not isinstance(data, np.ndarray) or size % hop or not count:
@@ -69,6 +72,7 @@ def map_frames(fn: Callable[[Array], Array], frames: Array) -> Array:
     return np.stack([*map(fn, np.moveaxis(frames, -2, 0))], -2) if frames.size else frames
 
 
+@recorded_whole
 def add_frames(frames: Array, hop: int) -> Array:
     """Overlap-adds `(..., count, size)` into `(..., (count - 1) * hop + size)`."""
     *batch, count, size = frames.shape

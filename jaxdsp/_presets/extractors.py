@@ -7,7 +7,7 @@ from typing import Any
 
 from jax.tree_util import Partial
 
-from jaxdsp._boundary import Kind, Track
+from jaxdsp._boundary import Kind, Track, replayable
 from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
@@ -21,6 +21,7 @@ from jaxdsp._spectral.mel import checked_mel
 _LEAST_VARIANCE = 1e-7
 
 
+@replayable
 def seamless_m4t(
     x: Kind | ArrayLike, *, n_mels: int = 80, stride: int = 2, normalize: bool = True
 ) -> Kind:
@@ -49,6 +50,7 @@ def seamless_m4t(
     return compute_features(x, seamless_recipe(n_mels, stride, normalize))
 
 
+@replayable
 def speecht5(
     x: Kind | ArrayLike, *, n_mels: int = 80, fmin: float = 80.0, fmax: float = 7600.0
 ) -> Kind:
@@ -78,6 +80,7 @@ def speecht5(
     return compute_features(x, speecht5_recipe(n_mels, fmin, fmax))
 
 
+@replayable
 def wav2vec2(x: Kind | ArrayLike) -> Kind:
     """The input of Wav2Vec2, and of its kin with `do_normalize`: zero mean and unit variance.
 
@@ -100,6 +103,7 @@ def wav2vec2(x: Kind | ArrayLike) -> Kind:
     return compute_features(x, wav2vec2_recipe(), full_scale=False)
 
 
+@replayable
 def ast(
     x: Kind | ArrayLike,
     *,

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax.tree_util import Partial
 
-from jaxdsp._boundary import Kind, Track
+from jaxdsp._boundary import Kind, Track, replayable
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.safe_math import maximum_or_nan
@@ -50,6 +50,7 @@ class FbankOptions(TypedDict, total=False):
     energy_floor: float
 
 
+@replayable
 def kaldi_fbank(
     x: Kind | ArrayLike,
     sample_rate: float = 16000,
@@ -110,6 +111,7 @@ def kaldi_fbank(
     return compute_features(x, kaldi_recipe(**options), key, input_scale == _INT16_SCALE)
 
 
+@replayable
 def kaldi_mfcc(
     x: Kind | ArrayLike,
     sample_rate: float = 16000,

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax.tree_util import Partial
 
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._boundary.padded import valid_steps
 from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
@@ -38,6 +38,7 @@ def whisper(
     pad_to: int | None = ...,
     return_attention_mask: Literal[True],
 ) -> tuple[Kind, jax.Array]: ...
+@replayable
 def whisper(
     x: Kind | ArrayLike,
     *,
@@ -80,6 +81,7 @@ def _attention_mask(x: Track, *, pad_to: int | None) -> Array:
     return x.xp.broadcast_to(valid_steps(counts, shape), shape).astype(np.int32)
 
 
+@replayable
 def nemo(
     x: Kind | ArrayLike,
     sample_rate: float = 16000,
@@ -117,6 +119,7 @@ def nemo(
     return compute_features(x, nemo_recipe(*options))
 
 
+@replayable
 def hifigan(
     x: Kind | ArrayLike,
     sample_rate: float = 22050,

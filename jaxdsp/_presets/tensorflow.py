@@ -4,7 +4,7 @@ from typing import Any
 
 from jax.tree_util import Partial
 
-from jaxdsp._boundary import Kind
+from jaxdsp._boundary import Kind, replayable
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.windows import named_window
@@ -15,6 +15,7 @@ from jaxdsp._spectral.decibels import offset_log
 from jaxdsp._spectral.mel import htk_triangles
 
 
+@replayable
 def tf_logmel(
     x: Kind | ArrayLike,
     sample_rate: float = 16000,

@@ -3,7 +3,7 @@
 import functools
 from fractions import Fraction
 
-from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.fractions import resampled_length
@@ -39,6 +39,7 @@ def rate_ratio(orig_sr: float, target_sr: float) -> tuple[int, int]:
     return terms if target_sr < orig_sr else terms[::-1]
 
 
+@replayable
 def resample(
     x: Kind | ArrayLike, orig_sr: float, target_sr: float, *, quality: QualityName = "high"
 ) -> Kind:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._boundary.parts import complex_if_any_is, on_real_and_imag
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, as_array, in_precision_of, is_traced
@@ -26,6 +26,7 @@ Extension = Literal[Continuation, "mean", "median", "minimum", "maximum"]
 _STATISTICS = {"median": "median", "minimum": "min", "maximum": "max"}
 
 
+@replayable
 def resample_poly(
     x: Kind | ArrayLike,
     up: int,
@@ -140,6 +141,7 @@ def _statistic(x: Track, name: str) -> Array:
     )
 
 
+@replayable
 def decimate(
     x: Kind | ArrayLike,
     q: int,

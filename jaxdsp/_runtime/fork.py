@@ -24,6 +24,11 @@ _FORK = _Fork()
 os.register_at_fork(before=_FORK.before, after_in_child=_FORK.in_child)
 
 
+def forked_after_jax() -> bool:
+    """Whether a call into JAX could hang."""
+    return _FORK.forked_after_jax
+
+
 def check_not_forked() -> None:
     """Raises where a call into JAX could hang."""
     if _FORK.forked_after_jax:

@@ -44,6 +44,10 @@ class Runtime(abc.ABC):
         """Computes an `Operation` in the form that suits this runtime."""
 
     @abc.abstractmethod
+    def asarray(self, array: Array) -> Array:
+        """An array or a NumPy scalar, as one of this runtime's arrays."""
+
+    @abc.abstractmethod
     def working_dtype(self, dtype: np.dtype) -> np.dtype:
         """The type in which a signal of this type is computed."""
 

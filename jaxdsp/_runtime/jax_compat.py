@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax
+import jaxlib
 import numpy as np
-from jax.extend.core import primitives
+from jax.extend.backend import get_default_device
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import stablehlo
 
@@ -51,25 +52,37 @@ def is_under_jit() -> bool:
 
 
 def put_on_default_device(array: np.ndarray) -> jax.Array:
-    """`jax.device_put`, without the half of its time that goes on reading its arguments.
+    """`jax.device_put`, without the nine tenths of its time that go on reading its arguments.
 
-    That half is more than a short kernel takes. If the shortcut breaks, `jax.device_put` is used.
+    That is more than a short kernel takes. If the shortcut breaks, `jax.device_put` is used.
     """
-    params = device_put_params()
-    return primitives.device_put_p.impl(array, **params)[0] if params else jax.device_put(array)
+    return _put_directly(array) if can_put_directly() else jax.device_put(array)
+
+
+def _put_directly(array: np.ndarray) -> Any:
+    config: Any = jax.config
+    aval, sharding, devices = _placement(
+        array.shape, array.dtype, get_default_device(), config.jax_enable_x64
+    )
+    return jaxlib.xla_client.batched_device_put(aval, sharding, [array], devices, False)
+
+
+@functools.lru_cache(maxsize=256)
+def _placement(shape: tuple[int, ...], dtype: np.dtype, device: Any, _x64: bool) -> Any:
+    aval = jax.core.ShapedArray(shape, jax.dtypes.canonicalize_dtype(dtype))
+    return aval, jax.sharding.SingleDeviceSharding(device), [device]
 
 
 @functools.cache
-def device_put_params() -> dict[str, Any] | None:
-    """What JAX gives its primitive, or None unless a direct call with that gives the same array."""
+def can_put_directly() -> bool:
+    """Whether jaxlib's own function gives the same array as `jax.device_put`."""
     probe = np.arange(2, dtype=np.float32)
     try:
-        params = jax.make_jaxpr(jax.device_put)(probe).eqns[-1].params
-        (ours,), theirs = primitives.device_put_p.impl(probe, **params), jax.device_put(probe)
-        facts = [(y.tolist(), jax.typeof(y), y.sharding, y.committed) for y in (ours, theirs)]
+        both = _put_directly(probe), jax.device_put(probe)
+        facts = [(y.tolist(), jax.typeof(y), y.sharding, y.committed) for y in both]
     except (ValueError, *_CHANGED):
-        return None
-    return params if facts[0] == facts[1] else None
+        return False
+    return facts[0] == facts[1]
 
 
 def context_for_x64(ctx: Any) -> Any:

@@ -25,6 +25,9 @@ class JaxRuntime(Runtime):
     def call(self, operation: Any, operands: Sequence[Any], params: Mapping[str, Any]) -> Any:
         return operation.on_jax(*operands, **params)
 
+    def asarray(self, array: Array) -> Array:
+        return jnp.asarray(array)
+
     def working_dtype(self, dtype: np.dtype) -> np.dtype:
         return working_dtype(dtype)
 

@@ -2,9 +2,12 @@
 
 import ctypes
 import functools
+import importlib.util
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import jax
 
@@ -13,10 +16,10 @@ from jaxdsp._core import checks
 _ISAS = ("baseline", "avx2", "avx512")
 
 
-def _path(name: str) -> Path:
+def _path(name: str, pattern: str = "libjaxdsp_{}.so") -> Path:
     # An editable install keeps the libraries in site-packages, apart from the sources.
     folders = [Path(__file__).parent, *(Path(root, "jaxdsp", "_runtime") for root in sys.path)]
-    paths = [folder / f"libjaxdsp_{name}.so" for folder in folders]
+    paths = [folder / pattern.format(name) for folder in folders]
     return next((path for path in paths if path.exists()), paths[0])
 
 
@@ -41,6 +44,14 @@ def isa() -> str:
 def load() -> ctypes.CDLL:
     """The kernels' shared object."""
     return _open(isa())
+
+
+@functools.cache
+def binding() -> tuple[Callable[..., Any], int | None]:
+    """The function that hands NumPy's arrays to a kernel, and its first argument."""
+    entry = ctypes.cast(load().jaxdsp_run, ctypes.c_void_p).value
+    spec: Any = importlib.util.spec_from_file_location("_binding", _path("_binding", "{}.abi3.so"))
+    return importlib.util.module_from_spec(spec).run, entry
 
 
 def cuda_version() -> str | None:

@@ -1,9 +1,8 @@
 """The runtime that computes a body at once, on NumPy arrays and with the C++ kernels."""
 
-import ctypes
 import dataclasses
 import functools
-import struct
+import math
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -11,19 +10,16 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, working_dtype
-from jaxdsp._core.memory import address, aligned_empty
+from jaxdsp._core.memory import aligned_empty
+from jaxdsp._core.recording import call_or_record, to_numpy
 from jaxdsp._runtime import library
 from jaxdsp._runtime.interface import FEWEST_BLOCK_STEPS, Runtime, block_size_if_long
 
 T = TypeVar("T")
 # A block of about this many values stays in the cache.
 _CACHED_VALUES = 2**19
-# In the order of `Type` in arguments.h.
-_TYPES = {
-    np.dtype(t): i for i, t in enumerate(("int32", "float32", "float64", "complex64", "complex128"))
-}
-_Error = ctypes.c_char * 256
 
 
 class NativeCall(NamedTuple):
@@ -53,6 +49,9 @@ class NumpyRuntime(Runtime):
 
     def call(self, operation: Any, operands: Sequence[Any], params: Mapping[str, Any]) -> Any:
         return operation.on_numpy(*operands, runtime=self, **params)
+
+    def asarray(self, array: Array) -> Array:
+        return to_numpy(array)
 
     def working_dtype(self, dtype: np.dtype) -> np.dtype:
         return working_dtype(dtype, keep_double=True)
@@ -102,32 +101,10 @@ class NumpyRuntime(Runtime):
         operands: Sequence[Array],
         wanted: Sequence[tuple[tuple[int, ...], np.dtype]],
     ) -> list[Array]:
-        """Calls a C++ kernel for results of these shapes and types. ctypes releases the GIL."""
-        name, options, tables, _, _ = call
-        results = [aligned_empty(shape, dtype) for shape, dtype in wanted]
-        arrays, words = [*map(np.asarray, (*operands, *tables)), *results], list[int]()
-        for i, x in enumerate(arrays):
-            if not ((flags := x.flags).c_contiguous and flags.aligned):
-                arrays[i] = x = x.copy()
-            words += _TYPES[x.dtype], address(x), x.ndim, *x.shape
-        error = _Error()
-        status = library.load().jaxdsp_run(
-            name.encode(),
-            struct.pack(f"{len(words)}q", *words),
-            len(arrays) - len(results),
-            len(results),
-            _c_strings(*options),
-            struct.pack(f"{len(options)}d", *options.values()),
-            len(options),
-            self.threads,
-            error,
-            len(error),
-        )
-        if status:
-            raise (MemoryError if status == 2 else RuntimeError)(f"jaxdsp: {error.value.decode()}")
-        return [*results]
-
-
-@functools.cache
-def _c_strings(*options: str) -> Any:
-    return (ctypes.c_char_p * len(options))(*map(str.encode, options))
+        """Calls a C++ kernel for results of these shapes and types. Long calls free the GIL."""
+        for shape, _ in wanted:
+            if math.prod(shape) > checks.MAX_RESULT_VALUES:
+                checks.result_shape(shape)
+        run, entry = library.binding()
+        head = entry, call.name, self.threads, call.options, tuple(wanted)
+        return call_or_record(run, *head, *operands, *call.tables)

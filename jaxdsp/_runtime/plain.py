@@ -6,6 +6,7 @@ Its body runs on NumPy, with views of those arrays.
 
 import functools
 import os
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import jax
@@ -15,9 +16,11 @@ from jax.extend.core import get_opaque_trace_state
 from jax.tree_util import tree_unflatten
 
 from jaxdsp._core.dtypes import Array, cast
+from jaxdsp._core.recording import call_or_record, to_numpy
 from jaxdsp._core.threads import usable_cores
 from jaxdsp._runtime import jax_compat
 from jaxdsp._runtime.compilation import backend_key, check_cuda_is_usable
+from jaxdsp._runtime.fork import forked_after_jax
 from jaxdsp._runtime.numpy_runtime import NumpyRuntime
 
 _MOST_THREADS = 256
@@ -37,13 +40,13 @@ class NumpyViews(NamedTuple):
 
     def to_device(self, result: Any) -> Any:
         """Hands NumPy results to JAX, without a copy, on the device that `jit` would have used."""
-        if type(result) is not np.ndarray:
-            return jax.tree_util.tree_map(lambda y: self.to_device(np.asarray(y)), result)
+        if not isinstance(result, np.ndarray):
+            return jax.tree_util.tree_map(lambda y: self.to_device(to_numpy(y)), result)
         if transfers_are_guarded():
             with jax.transfer_guard_host_to_device("allow"):
                 return self.to_device(result)
         if self.sharding is None:
-            return jax_compat.put_on_default_device(result)
+            return call_or_record(jax_compat.put_on_default_device, result)
         # This too takes half the time of `jax.device_put`.
         return jax.make_array_from_callback(result.shape, self.sharding, lambda _: result)
 
@@ -58,18 +61,28 @@ def is_outside_transformations() -> bool:
     return get_opaque_trace_state() == _NO_TRANSFORMATION
 
 
+def _jax_allows_plain_calls() -> bool:
+    return (
+        is_outside_transformations()
+        and backend_key() in (None, b"", b"native", b"cuda")
+        and jax.sharding.get_abstract_mesh().empty
+        # JAX looks for NaN and infinity only in what its own programs return.
+        and not (_CONFIG.jax_debug_nans or _CONFIG.jax_debug_infs)
+    )
+
+
+def settings_of_plain_calls() -> Hashable:
+    """JAX's settings that a plain call on NumPy arrays depends on, or None if there can be none."""
+    if forked_after_jax() or not _jax_allows_plain_calls() or transfers_are_guarded():
+        return None
+    return _CONFIG.jax_enable_x64, _CONFIG.jax_default_device, backend_key()
+
+
 def numpy_views(tree: Any) -> NumpyViews | None:
     """The arguments of a plain call, or None if JAX must make the call. Keys stay as they are."""
-    if (
-        not is_outside_transformations()
-        or (backend := backend_key()) not in (None, b"", b"native", b"cuda")
-        or not jax.sharding.get_abstract_mesh().empty
-        # JAX looks for NaN and infinity only in what its own programs return.
-        or _CONFIG.jax_debug_nans
-        or _CONFIG.jax_debug_infs
-    ):
+    if not _jax_allows_plain_calls():
         return None
-    if backend == b"cuda":
+    if backend_key() == b"cuda":
         check_cuda_is_usable()
     leaves, structure = jax.tree_util.tree_flatten(tree)
     sharding, replaced = None, False
@@ -92,6 +105,11 @@ def numpy_views(tree: Any) -> NumpyViews | None:
 def is_local(array: Any) -> bool:
     """Whether NumPy can read an array where it lies."""
     return not isinstance(array, jax.Array) or _is_on_one_cpu(array)
+
+
+def is_like_numpy(array: Any) -> bool:
+    """Whether a JAX array is of numbers that NumPy can read, and commits a result to no device."""
+    return _is_on_one_cpu(array) and not array.committed and isinstance(array.dtype, np.dtype)
 
 
 def _is_on_one_cpu(array: Any) -> bool:

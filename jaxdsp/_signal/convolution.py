@@ -237,7 +237,7 @@ def _convolve_tracks(x: Track, h: Track, *, plan: _Plan) -> Track:
         y = convolve_tracks(x, h, mode=plan.mode, methods=plan.methods, flip=plan.flip)
     else:
         taps = x.xp.flip(h.data).conj() if plan.flip else h.data
-        y = x.unpadded_like(_over_axes(x, x.xp.asarray(taps), plan))
+        y = x.unpadded_like(_over_axes(x, x.runtime.asarray(taps), plan))
     return y.with_data(y.data.round()) if plan.whole else y
 
 

@@ -4,7 +4,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from jaxdsp._boundary import SignalKind, answers_in_kind
+from jaxdsp._boundary import SignalKind, State, answers_in_kind
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, as_array, cast, is_traced, standard_promotion
 from jaxdsp._core.slicing import resize_time, take_time
@@ -32,7 +32,7 @@ def lfilter(
     a: ArrayLike,
     x: SignalKind | ArrayLike,
     axis: int = -1,
-    zi: ArrayLike | None = None,
+    zi: State | None = None,
 ) -> Any:
     """Filters by `b / a`.
 
@@ -74,7 +74,7 @@ def sosfilt(
     sos: Sections | ArrayLike,
     x: SignalKind | ArrayLike,
     axis: int = -1,
-    zi: ArrayLike | None = None,
+    zi: State | None = None,
 ) -> Any:
     """Filters by second-order sections.
 

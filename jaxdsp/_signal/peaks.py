@@ -136,18 +136,16 @@ def _crop(column: Padded) -> Array:
 class _Candidates:
     """The peaks that are still in the running, with what is known of them."""
 
-    def __init__(self, x: Track, columns: list[Array], counts: Array) -> None:
-        self.x, self.columns, self.counts = x, columns, counts
-
-    @property
-    def peaks(self) -> Track:
-        return Track(self.columns[0], self.counts, self.x.runtime)
+    def __init__(self, peaks: Track) -> None:
+        self.peaks, self.columns = peaks, [peaks.data]
 
     def keep(self, chosen: Array) -> None:
         """Drops the peaks that are not chosen."""
         chosen = self.peaks.with_data(chosen).fill_padding(False)
-        index, self.counts = places(chosen, self.x.runtime), chosen.sum(-1, np.int32)
+        index = places(chosen, self.peaks.runtime)
         self.columns = [take_within(column, index) for column in self.columns]
+        counts = chosen.sum(-1, np.int32) if self.peaks.is_padded else None
+        self.peaks = self.peaks.with_data(self.columns[0], counts)
 
     def require(self, bounds: _Bounds, columns: Sequence[Array], compared: int = 1) -> None:
         """Records properties, and keeps the peaks whose first `compared` ones are within bounds."""
@@ -171,10 +169,11 @@ def _find_peaks(
     reach: int,
     size: int | None,
 ) -> tuple[Track, ...]:
-    left, right, counts = maxima(x, max(x.size // 2, 1))
-    found = _Candidates(x, [left + ((right - left) >> 1)], counts)
+    middles, plateaus = maxima(x, max(x.size // 2, 1))
+    found = _Candidates(middles)
     if "plateau_size" in bounds:
-        found.require(bounds["plateau_size"], [right - left + 1, left, right])
+        left = middles.data - ((plateaus.data - 1) >> 1)
+        found.require(bounds["plateau_size"], [plateaus.data, left, left + plateaus.data - 1])
     if "height" in bounds:
         found.require(bounds["height"], [heights(x, found.peaks.data)])
     if "threshold" in bounds:
@@ -190,9 +189,10 @@ def _find_peaks(
     if "width" in bounds:
         found.require(bounds["width"], widths(x, found.peaks, found.columns[-3:], share))
     columns = (as_indices(v, x) if v.dtype.kind == "i" else v for v in found.columns)
-    if size is None and found.peaks.shortest == found.peaks.size:
+    if size is None and not found.peaks.is_padded:
         return tuple(map(x.unpadded_like, columns))
     size = found.peaks.size if size is None else size
     return tuple(
-        Track(resize_time(v, size), x.xp.minimum(found.counts, size), x.runtime) for v in columns
+        Track(resize_time(v, size), x.xp.minimum(found.peaks.lengths, size), x.runtime)
+        for v in columns
     )

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdsp._boundary import Kind, Signal, Track, as_track, run
+from jaxdsp._boundary import Kind, Signal, Track, as_track, replayable, run
 from jaxdsp._boundary.calls import run_on_own_runtime
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace, real_dtype
@@ -27,6 +27,7 @@ _STATISTICS = {
 }
 
 
+@replayable
 def power_to_db(
     S: Kind | ArrayLike,
     *,
@@ -60,6 +61,7 @@ def power_to_db(
     return _to_db(S, ref, amin, top_db, axes, 10)
 
 
+@replayable
 def amplitude_to_db(
     S: Kind | ArrayLike,
     *,
@@ -92,6 +94,7 @@ def amplitude_to_db(
     return _to_db(S, ref, amin, top_db, axes, 20)
 
 
+@replayable
 def db_to_power(S_db: Kind | ArrayLike, *, ref: ArrayLike = 1.0) -> Kind:
     """Computes `ref * 10 ** (S_db / 10)`.
 
@@ -113,6 +116,7 @@ def db_to_power(S_db: Kind | ArrayLike, *, ref: ArrayLike = 1.0) -> Kind:
     return run(_from_db, track, _checked_level(ref, track), factor=10)
 
 
+@replayable
 def db_to_amplitude(S_db: Kind | ArrayLike, *, ref: ArrayLike = 1.0) -> Kind:
     """Computes `ref * 10 ** (S_db / 20)`.
 

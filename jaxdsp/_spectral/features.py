@@ -6,7 +6,7 @@ from typing import Literal, Unpack
 import numpy as np
 import scipy
 
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._boundary.parts import on_real_and_imag
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_complex, namespace
@@ -34,6 +34,7 @@ class MfccOptions(MelOptions, total=False):
     center: Center
 
 
+@replayable
 def mfcc(
     x: Kind | ArrayLike | None = None,
     sample_rate: float | None = None,
@@ -109,6 +110,7 @@ def cepstral_matrix(
     return matrix
 
 
+@replayable
 def delta(
     data: Kind | ArrayLike, *, width: int = 9, order: int = 1, mode: DeltaMode = "interp"
 ) -> Kind:
@@ -173,6 +175,7 @@ def _derivative_taps(width: int, order: int) -> np.ndarray:
     return savgol_taps(width, order, order, 1.0, width // 2)
 
 
+@replayable
 def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: float = 1e-5) -> Kind:
     """Standardises each band over its clip's valid frames: `(x - mean) / (deviation + eps)`.
 

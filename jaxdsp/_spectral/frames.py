@@ -1,11 +1,12 @@
 """Cutting a signal into frames, and adding frames back together."""
 
-from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._framing.framing import Framing, add_frames, checked_framing, cut_columns
 
 
+@replayable
 def frame(x: Kind | ArrayLike, frame_length: int, hop_length: int) -> Kind:
     """Cuts whole frames, as `librosa.util.frame` does.
 
@@ -32,6 +33,7 @@ def frame(x: Kind | ArrayLike, frame_length: int, hop_length: int) -> Kind:
     return run(_frame, track, framing=framing)
 
 
+@replayable
 def overlap_add(frames: Kind | ArrayLike, hop_length: int) -> Kind:
     """Adds frames at steps of `hop_length`: the transpose of `frame`.
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype
 from jaxdsp._core.slicing import resize_time
@@ -17,6 +17,7 @@ from jaxdsp._runtime import Runtime
 _as_complex = Elementwise(complex_in_formula)
 
 
+@replayable
 def hilbert(x: Kind | ArrayLike, N: int | None = None) -> Kind:
     """The analytic signal, as `scipy.signal.hilbert` gives it. Its magnitude is the envelope.
 

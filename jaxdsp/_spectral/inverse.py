@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import (
     Array,
@@ -33,6 +33,7 @@ from jaxdsp._spectral.stft import checked_stft
 from jaxdsp._spectral.two_sided import two_sided_synthesis
 
 
+@replayable
 def istft(
     X: Kind | ArrayLike,
     n_fft: int | None = None,
@@ -93,6 +94,7 @@ def istft(
     return run(_istft, track, stft, lengths, length=None, onesided=bool(onesided))
 
 
+@replayable
 def griffinlim(
     S: Kind | ArrayLike,
     n_fft: int | None = None,

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._boundary.parts import on_real_and_imag
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_complex, real_dtype
@@ -17,6 +17,7 @@ from jaxdsp._spectral.cosine import cosine_transform
 LappedWindow: TypeAlias = Literal["sine", "vorbis", "kbd"] | ArrayLike
 
 
+@replayable
 def mdct(x: Kind | ArrayLike, frame_length: int, *, window: LappedWindow = "sine") -> Kind:
     """The orthonormal MDCT of frames that overlap by half. It keeps the signal's energy.
 
@@ -52,6 +53,7 @@ def mdct(x: Kind | ArrayLike, frame_length: int, *, window: LappedWindow = "sine
     return run(_mdct, track, _checked_window(window, size, real_dtype(track.dtype)))
 
 
+@replayable
 def imdct(X: Kind | ArrayLike, *, length: int | None = None, window: LappedWindow = "sine") -> Kind:
     """The inverse of `mdct`, and its transpose.
 

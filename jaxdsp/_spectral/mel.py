@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import DTypeLike
 
-from jaxdsp._boundary import Kind, Signal, Track, as_operand, run
+from jaxdsp._boundary import Kind, Signal, Track, as_operand, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.windows import Window
@@ -151,6 +151,7 @@ def _build_filters(
     return filters.astype(dtype), np.flatnonzero(empty).tolist()
 
 
+@replayable
 def melspectrogram(
     x: Kind | ArrayLike | None = None,
     sample_rate: float | None = None,

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, run
+from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._filters.time_varying import run_allpole, run_allpole_with_state
@@ -21,6 +21,7 @@ class PcenSettings(NamedTuple):
     eps: Array
 
 
+@replayable
 def pcen(
     S: Kind | ArrayLike,
     sample_rate: float = 22050,

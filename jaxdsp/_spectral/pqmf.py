@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
 from jaxdsp._framing.framing import Framing
@@ -15,6 +15,7 @@ from jaxdsp._runtime.fork import lazy_import
 _MOST_BANDS = 512
 
 
+@replayable
 def pqmf(
     x: Kind | ArrayLike,
     bands: int,
@@ -58,6 +59,7 @@ def pqmf(
     return run(_analyse, track, _filters(bands, taps, cutoff, beta, real_dtype(track.dtype)))
 
 
+@replayable
 def ipqmf(
     X: Kind | ArrayLike,
     *,

@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, run
+from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
 from jaxdsp._core.windows import (
@@ -30,6 +30,7 @@ class StftOptions(TypedDict, total=False):
     pad_mode: PadMode
 
 
+@replayable
 def stft(
     x: Kind | ArrayLike,
     n_fft: int = 2048,
@@ -74,6 +75,7 @@ def stft(
     return run(transform_any_frames, track, transform)
 
 
+@replayable
 def spectrogram(
     x: Kind | ArrayLike,
     n_fft: int = 2048,

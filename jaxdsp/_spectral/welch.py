@@ -3,7 +3,7 @@
 import jax
 import numpy as np
 
-from jaxdsp._boundary import Signal, as_track, check_time_is_last, run
+from jaxdsp._boundary import Signal, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import is_complex
 from jaxdsp._core.windows import Window, window_values
@@ -18,6 +18,7 @@ from jaxdsp._spectral.segments import (
 )
 
 
+@replayable
 def welch(
     x: Signal,
     fs: float = 1.0,

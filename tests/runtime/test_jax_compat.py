@@ -43,15 +43,15 @@ def test_either_answer_of_is_under_jit_gives_the_right_result(answer, monkeypatc
     assert_close(jax.jit(lambda x: dsp.sosfilt(SOS, x))(x), ss.sosfilt(SOS, x))
 
 
-def test_device_put_params_suit_a_direct_call():
-    assert jax_compat.device_put_params() is not None
+def test_can_put_directly():
+    assert jax_compat.can_put_directly()
 
 
-@pytest.mark.parametrize("impl", [lambda: None, lambda x, **_: [jnp.zeros(2)]])
+@pytest.mark.parametrize("impl", [lambda: None, lambda *_: jnp.zeros(2)])
 def test_a_plain_call_outlives_a_change_to_device_put(impl, monkeypatch):
-    changed = types.SimpleNamespace(device_put_p=types.SimpleNamespace(impl=impl))
-    monkeypatch.setattr(jax_compat, "primitives", changed)
-    monkeypatch.setattr(jax_compat, "device_put_params", jax_compat.device_put_params.__wrapped__)
+    changed = types.SimpleNamespace(xla_client=types.SimpleNamespace(batched_device_put=impl))
+    monkeypatch.setattr(jax_compat, "jaxlib", changed)
+    monkeypatch.setattr(jax_compat, "can_put_directly", jax_compat.can_put_directly.__wrapped__)
     y = dsp.sosfilt(SOS, x := noise(50))
     assert isinstance(y, jax.Array)
     assert_close(y, ss.sosfilt(SOS, x))

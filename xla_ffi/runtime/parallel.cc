@@ -99,6 +99,11 @@ void share(Pool& pool, Index tasks, double cycles, const std::function<void(Task
   if (tasks <= 0) return;
   const auto repaid = static_cast<Index>(std::min(cycles / kCyclesPerThread, 1e6));
   const Index threads = std::min({pool.threads(), tasks, repaid});
+  if (threads <= 1) {
+    Tasks own(tasks);
+    const FlushSubnormals flush;
+    return worker(own);
+  }
   const auto team = std::make_shared<Team>(tasks, worker);
   try {
     for (Index helper = 1; helper < threads; ++helper) pool.schedule([team] { team->work(); });

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxdsp._core.dtypes import cast, real_dtype
+from jaxdsp._core.recording import call_or_record, to_numpy
 from jaxdsp._ops.elementwise.formula import Formula, record_formula
 from jaxdsp._runtime import NativeCall, NumpyRuntime
 
@@ -25,16 +26,21 @@ def evaluate(
         if kind == "n":
             numbers.append(x)
         else:
-            arrays.append(x if kind == "c" else cast(np.asarray(x), dtype))
+            arrays.append(x if kind == "c" else cast(to_numpy(x), dtype))
     formula = _formula(fn, kinds, dtype, **options)
-    shape = arrays[0].shape if len(arrays) == 1 else np.broadcast(*arrays).shape
+    shapes = {x.shape for x in arrays}
+    shape = arrays[0].shape if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     arrays, (*batch, size) = _merge_axes(arrays, shape, summed)
-    tables = np.array(numbers + formula.constants, dtype), formula.steps
+    tables = call_or_record(_as_table, dtype, *numbers, *formula.constants), formula.steps
     call = NativeCall("elementwise", {"size": size, "summed": summed}, tables)
     core = -(-size // _BLOCK) if summed else size
     results = runtime.run_native(call, arrays, [((*batch, core), t) for t in formula.results])
     results = results if summed else [y.reshape(shape) for y in results]
     return results[0] if formula.single else tuple(results)
+
+
+def _as_table(dtype: np.dtype, *numbers: Any) -> np.ndarray:
+    return np.array(numbers, dtype)
 
 
 @functools.lru_cache(maxsize=256, typed=True)

@@ -7,19 +7,33 @@ import numpy as np
 
 from jaxdsp._boundary import Track
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.recording import call_or_record
 from jaxdsp._ops.peaks import reference
 from jaxdsp._primitive import Kernel, Native, Results, for_each_row
-from jaxdsp._runtime import Runtime
+from jaxdsp._runtime import Operation, Runtime
 
 _INT = np.dtype(np.int32)
 
 
-def maxima(x: Track, capacity: int) -> list[Array]:
-    """The first and last sample of up to `capacity` local maxima, and how many there are."""
+def maxima(x: Track, capacity: int) -> tuple[Track, Track]:
+    """The middle sample of up to `capacity` local maxima, and the size of each one's flat top."""
     data = x.runtime.stop_gradient(x.data)
-    first, last, counts = _MAXIMA(data, x.row_lengths, runtime=x.runtime, capacity=capacity)
-    _, most = x.runtime.bounds(counts, capacity)
-    return [first[..., :most], last[..., :most], counts]
+    *both, counts = _MAXIMA(data, x.row_lengths, runtime=x.runtime, capacity=capacity)
+    return _LISTS(both, counts, runtime=x.runtime)
+
+
+def _padded_lists(columns: list[Array], counts: Array) -> tuple[Track, ...]:
+    return tuple(Track(column, counts) for column in columns)
+
+
+def _cropped_lists(columns: list[Array], counts: Array, runtime: Runtime) -> tuple[Track, ...]:
+    """NumPy can drop the padding: all of it for one row, which is then not padded at all."""
+    cropped = (call_or_record(_crop, column, counts, fixed_shape=False) for column in columns)
+    return tuple(Track(column, counts if counts.ndim else None, runtime) for column in cropped)
+
+
+def _crop(column: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return column[..., : counts.max(initial=0) if counts.ndim else counts.item()]
 
 
 def spaced(peaks: Track, order: Array, distance: int) -> Array:
@@ -49,7 +63,9 @@ def places(chosen: Array, runtime: Runtime) -> Array:
 
 
 def _places_in_numpy(chosen: Array, runtime: Runtime) -> list[Array]:
-    return [np.flatnonzero(chosen) if chosen.ndim == 1 else np.argsort(~chosen, stable=True)]
+    if chosen.ndim == 1:
+        return [call_or_record(np.flatnonzero, chosen, fixed_shape=False)]
+    return [np.argsort(~chosen, stable=True)]
 
 
 def _positions_like(count: int, like: int) -> Callable[..., Results]:
@@ -65,6 +81,7 @@ def _kernel(name: str, ranks: tuple[int, ...], results: Any, row: Any, *options:
     return Kernel(name, ranks, results, for_each_row(row, ranks), cpu=Native.named(name, *options))
 
 
+_LISTS = Operation(on_jax=_padded_lists, on_numpy=_cropped_lists)
 _MAXIMA = _kernel("maxima", (1, 0), _maxima_results, reference.row_maxima)
 _SPACED = _kernel("spaced", (1, 0, 1), _positions_like(1, 0), reference.row_spaced, "distance")
 _BASES = _kernel("bases", (1, 0, 1, 0), _positions_like(2, 2), reference.row_bases, "reach")

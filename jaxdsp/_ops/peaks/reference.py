@@ -29,7 +29,8 @@ def row_maxima(x: Array, length: Array, *, capacity: int) -> tuple[Array, ...]:
     )
     falls = (rose > 0) & (rose == changed) & (x > shift_time(x, -1)) & (steps < length - 1)
     lasts = resize_time(true_places(falls)[0], capacity)
-    return rose[lasts], lasts, falls.sum(dtype=_INT)
+    firsts = rose[lasts]
+    return firsts + ((lasts - firsts) >> 1), lasts - firsts + 1, falls.sum(dtype=_INT)
 
 
 def row_spaced(peaks: Array, count: Array, order: Array, *, distance: int) -> tuple[Array]:

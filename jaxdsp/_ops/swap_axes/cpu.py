@@ -6,6 +6,7 @@ import numpy as np
 
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.memory import aligned_copy
+from jaxdsp._core.recording import to_numpy
 from jaxdsp._runtime import NativeCall, NumpyRuntime
 
 # NumPy copies fewer values than this sooner than the C++ can be called.
@@ -14,7 +15,7 @@ _FEWEST = 4096
 
 def move_by_copy(x: Array, source: int, destination: int, runtime: NumpyRuntime) -> np.ndarray:
     """`np.moveaxis`, as a contiguous array."""
-    x = np.asarray(x)
+    x = to_numpy(x)
     view, (first, last) = np.moveaxis(x, source, destination), sorted((source, destination))
     if view.flags.c_contiguous:
         return view

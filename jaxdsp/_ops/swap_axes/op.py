@@ -6,6 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.recording import to_numpy
 from jaxdsp._ops.swap_axes import cpu
 from jaxdsp._runtime import NumpyRuntime, Operation, Runtime, plain
 
@@ -34,7 +35,7 @@ def _move_jax_argument(array: Array, source: int, destination: int) -> Any:
 
 def _move_numpy_argument(array: Array, source: int, destination: int, runtime: NumpyRuntime) -> Any:
     if destination < source:  # A result's time goes back to its place as a view, as in scipy.
-        return np.moveaxis(np.asarray(array), source, destination)
+        return np.moveaxis(to_numpy(array), source, destination)
     return cpu.move_by_copy(array, source, destination, runtime)
 
 

@@ -10,42 +10,88 @@ namespace {
 
 using Position = std::int32_t;
 
+constexpr Index kBlock = 64;
+
+// For a block of samples, one bit each: whether it is above the next and, of the one before, above
+// it or level with it.
+struct Tops {
+  std::uint64_t sharp = 0, flat = 0;
+
+  template <class T>
+  JAXDSP_INLINE Tops(const T* x, Index size) {
+    for (std::uint64_t i = 0; i < static_cast<std::uint64_t>(size); ++i) {
+      const T before = (x - 1)[i], here = x[i], after = x[i + 1];
+      sharp |= std::uint64_t((before < here) & (here > after)) << i;
+      flat |= std::uint64_t((before == here) & (here > after)) << i;
+    }
+  }
+};
+
+// For each byte, the numbers of its set bits.
+struct SetBits {
+  alignas(32) Position of[256][8] = {};
+
+  constexpr SetBits() {
+    for (int byte = 0; byte < 256; ++byte) {
+      for (int bit = 0, count = 0; bit < 8; ++bit) {
+        if (byte >> bit & 1) of[byte][count++] = bit;
+      }
+    }
+  }
+};
+
+// Lists `start` plus the number of each set bit, with no branch, and returns how many there are.
+// It may write to all of a block's room.
+JAXDSP_INLINE Index list_bits(std::uint64_t bits, Position start, Position* list) {
+  static constexpr SetBits kSetBits;
+  using Eight = Simd<Position, 8>;
+  Index count = 0;
+  JAXDSP_UNROLL
+  for (int shift = 0; shift < kBlock; shift += 8) {
+    const unsigned byte = bits >> shift & 255;
+    (Eight::load(kSetBits.of[byte]) + Eight(start + shift)).store(list + count);
+    count += __builtin_popcount(byte);
+  }
+  return count;
+}
+
 // maxima: the runs of equal samples that have a lower one on either side, as many as there is room
-// for. Operands: x (samples), lengths (). Results: their first and their last samples (capacity),
-// and how many there are ().
+// for. Operands: x (samples), lengths (). Results: their middle samples, rounded down, and their
+// sizes (capacity), and how many there are ().
 template <class T>
 void find_maxima(Call& call) {
-  constexpr Index kBlock = 64;
   const Batch batch(call, 1);
   const Index samples = call.operands[0].extent(0), capacity = call.results[0].extent(0);
   const auto signals = batch.operand<T>(0, {samples});
   const auto lengths = batch.lengths(1, samples);
-  const auto firsts = batch.result<Position>(0, {capacity});
-  const auto lasts = batch.result<Position>(1, {capacity});
+  const auto middles = batch.result<Position>(0, {capacity});
+  const auto sizes = batch.result<Position>(1, {capacity});
   const auto counts = batch.result<Position>(2, {});
 
-  share(call, batch.rows(), 2.0 * batch.rows() * samples, [&](Tasks& tasks) {
+  share(call, batch.rows(), 1.0 * batch.rows() * samples, [&](Tasks& tasks) {
     for (Index row; tasks.take(row);) {
       const T* x = signals[row];
-      Position *first = firsts[row], *last = lasts[row];
+      Position *middle = middles[row], *size = sizes[row];
       Index count = 0;
       for (Index start = 1, end = lengths[row] - 1; start < end; start += kBlock) {
-        std::uint64_t falls = 0;
-        for (Index i = 0, size = std::min(kBlock, end - start); i < size; ++i) {
-          const T* at = x + start + i;
-          falls |= std::uint64_t((at[-1] <= at[0]) & (at[0] > at[1])) << i;
+        const Tops tops =
+            start + kBlock <= end ? Tops(x + start, kBlock) : Tops(x + start, end - start);
+        if (!tops.flat && count + kBlock <= capacity) {
+          std::fill_n(size + count, kBlock / 2, 1);
+          count += list_bits(tops.sharp, start, middle + count);
+          continue;
         }
-        for (; falls; falls &= falls - 1) {
+        for (std::uint64_t falls = tops.sharp | tops.flat; falls; falls &= falls - 1) {
           const Index right = start + __builtin_ctzll(falls);
           Index left = right;
           while (left > 1 && x[left - 1] == x[right]) --left;
           if (!(x[left - 1] < x[right])) continue;
-          if (count < capacity) first[count] = left, last[count] = right;
+          if (count < capacity) middle[count] = (left + right) / 2, size[count] = right - left + 1;
           ++count;
         }
       }
       *counts[row] = count;
-      for (Position* y : {first, last}) std::fill(y + std::min(count, capacity), y + capacity, 0);
+      for (Position* y : {middle, size}) std::fill(y + std::min(count, capacity), y + capacity, 0);
     }
   });
 }
