@@ -7,12 +7,11 @@ is then cropped or zero-padded to `n`, and the result is a plain array. Along an
 
 from typing import Any, NamedTuple
 
-import scipy
-
 from jaxdsp._boundary import Kind, Signal, Track, as_track, replayable, run
 from jaxdsp._boundary.parts import on_real_and_imag
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike, cast, complex_dtype
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.slicing import resize_time
 from jaxdsp._ops.fft.op import dft
 from jaxdsp._spectral.cosine import Norm, cosine_transform

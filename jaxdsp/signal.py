@@ -14,7 +14,7 @@ scipy's own. [Coming from scipy](scipy.md) lists those, and the ones that are mi
 
 from typing import TYPE_CHECKING, Any
 
-from jaxdsp._runtime.fork import lazy_import
+from jaxdsp._core.lazy import lazy_import
 from jaxdsp._signal.chirp_z import czt, zoom_fft
 from jaxdsp._signal.convolution import convolve, correlate, fftconvolve, oaconvolve
 from jaxdsp._signal.design import bessel, butter, cheby1, cheby2, ellip, firwin, iirnotch, iirpeak

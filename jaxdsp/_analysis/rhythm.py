@@ -19,6 +19,7 @@ from jaxdsp._analysis.onset import Flux, checked_onsets, onset_envelope_of
 from jaxdsp._boundary import Padded, Signal, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_traced
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.safe_math import safe_divide
 from jaxdsp._core.slicing import resize_time, shift_time, take_time
 from jaxdsp._core.windows import window_values
@@ -32,7 +33,6 @@ from jaxdsp._ops.fft.op import dft
 from jaxdsp._ops.fft.reference import bin_multiplicity
 from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._ops.stft.transform import Analysis, FrameTransform
-from jaxdsp._runtime.fork import lazy_import
 
 _SECONDS, _STD_BPM, _MAX_TEMPO = 8.0, 1.0, 320.0
 
@@ -173,7 +173,7 @@ def _checked_search(
     logs[0] = -np.inf
     if max_tempo is not None:
         logs[tempi >= checks.bounded("max_tempo", max_tempo, tempi[-1])] = -np.inf
-    zeros = 2 * lazy_import("scipy.fft").next_fast_len(size, real=True) - size
+    zeros = 2 * scipy.fft.next_fast_len(size, real=True) - size
     analysis = Analysis(Framing(size, 1), 2.0, extra_zeros=zeros)
     spectra = FrameTransform(window_values("hann", size, size, dtype), analysis)
     return _TempoSearch(spectra, tempi.astype(dtype), logs.astype(dtype), per_minute)

@@ -4,11 +4,11 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
-import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.layouts import WAV_ORDER
+from jaxdsp._core.lazy import scipy
 from jaxdsp._design.response import freqz_sos
 from jaxdsp._design.sections import Sections
 

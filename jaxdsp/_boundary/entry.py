@@ -94,11 +94,11 @@ class Entry:
         if arrays and callable(replay := REPLAYS.get(key := tuple(parts))):
             return replay(*arrays.values())
         given = dict(enumerate(args)) | kwargs
-        compute = functools.partial(self._compute, runtime, len(args))
+        compute = functools.partial(self.compute, runtime, len(args))
         return call_and_count(key, compute, given, arrays) if arrays else compute(given)
 
-    def _compute(self, runtime: NumpyRuntime | None, positional: int, given: Arguments) -> Any:
-        """With a runtime, the first signal that is given is marked `OnNumpy`."""
+    def compute(self, runtime: NumpyRuntime | None, positional: int, given: Arguments) -> Any:
+        """Calls it, with no replay. With a runtime, its first signal is marked `OnNumpy`."""
         kwargs: Any = dict(given)
         for place in self.signals:
             if runtime and given.get(place) is not None:

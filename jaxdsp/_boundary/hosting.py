@@ -57,6 +57,10 @@ def _host_function(fn: Callable[..., Any], module: str) -> Callable[..., Any]:
     parameters = sorted([*signature.parameters.values(), _THREADS], key=lambda p: p.kind)
     on_host.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     on_host.__module__ = module  # So that it pickles by that name.
-    summary = (fn.__doc__ or "").partition("Example:")[0]
-    on_host.__doc__ = f"On NumPy arrays; see `jaxdsp.host`. {summary}"
+    on_host.__doc__ = host_docstring(fn)
     return on_host
+
+
+def host_docstring(fn: Callable[..., Any]) -> str:
+    """A function's docstring for its namesake, without the example."""
+    return "On NumPy arrays; see `jaxdsp.host`. " + (fn.__doc__ or "").partition("Example:")[0]

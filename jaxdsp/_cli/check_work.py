@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy
 
 from jaxdsp import presets
 from jaxdsp._cli import plain_jax
+from jaxdsp._core.lazy import scipy
 from jaxdsp._effects.dynamics import envelope
 from jaxdsp._filters.sosfilt import sosfilt
 from jaxdsp._filters.time_varying import linear_recurrence, svf

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import scipy
 
 from jaxdsp import io
+from jaxdsp._core.lazy import scipy
 
 _RATES = (16000, 22050, 44100, 48000)
 _SUFFIXES = ("wav", "flac", "ogg", "mp3", "flac")

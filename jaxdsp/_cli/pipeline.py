@@ -17,7 +17,7 @@ from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._presets.recipe import apply_preemphasis
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 from jaxdsp._runtime import NumpyRuntime
-from jaxdsp._streaming.protocol import stream_outputs
+from jaxdsp._streaming.compiled import compile_stream, stream_outputs
 from jaxdsp._streaming.spectra import transform_stream
 
 _CHUNK = 2**16
@@ -58,7 +58,8 @@ class Pipeline:
             yield _Stage(emphasise, _filter_stage([1, -recipe.preemphasis, 0, 1, 0, 0]).stream)
         if transform := recipe.transform:
             yield _Stage(
-                lambda x: transform_frames(x, transform), lambda: transform_stream(transform)
+                lambda x: transform_frames(x, transform),
+                lambda: compile_stream(transform_stream(transform)),
             )
         else:
             yield _Stage(lambda x: x.with_data(_one_band(x.data)), lambda: stream.map(_one_band))

@@ -6,8 +6,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy
 
+from jaxdsp._core.lazy import scipy
 from jaxdsp._spectral.mel import mel_filters
 
 

@@ -7,12 +7,12 @@ from typing import Any, Literal
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy
 
 from jaxdsp._boundary import Kind, Signal, Track, as_track, replayable, run, with_rank
 from jaxdsp._boundary.parts import bilinear
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, in_precision_of, is_complex
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.products import multiply_pair
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import resize_time, stack_resized, take_run

@@ -44,6 +44,11 @@ def _divmod(top: Any, bottom: Any) -> tuple[Any, Any]:
     return whole, top - whole * bottom
 
 
+def whole_quotient(count: Any, divisor: int) -> Any:
+    """`count // divisor` for int32 that is not negative. XLA takes three loops to round down."""
+    return count // divisor if namespace(count) is np else jax.lax.div(count, np.int32(divisor))
+
+
 def resampled_length(count: Count, up: Any, down: Any) -> Count:
     """`count * up / down`, rounded up: the length of a resampled signal."""
     whole, remainder = scale_divmod(count, up, down)

@@ -21,53 +21,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 _MOST_LINES = 1000
 # The shapes that these give follow from the shapes that they are given, unlike `np.nonzero`'s.
 _FUNCTIONS = frozenset(
-    getattr(np, name)
-    for name in [
-        "argsort",
-        "broadcast_to",
-        "clip",
-        "concatenate",
-        "cumsum",
-        "diff",
-        "flip",
-        "full_like",
-        "imag",
-        "max",
-        "min",
-        "moveaxis",
-        "nan_to_num",
-        "ones_like",
-        "real",
-        "round",
-        "stack",
-        "sum",
-        "take_along_axis",
-        "zeros_like",
-    ]
+    {np.argsort, np.atleast_1d, np.broadcast_to, np.clip, np.concatenate, np.cumsum, np.diff}
+    | {np.flip, np.full_like, np.max, np.min, np.moveaxis, np.nan_to_num, np.ones_like, np.pad}
+    | {np.round, np.stack, np.sum, np.take_along_axis, np.zeros_like}
 )
 _METHODS = frozenset(
-    [
-        "all",
-        "any",
-        "argmax",
-        "argmin",
-        "astype",
-        "clip",
-        "conj",
-        "copy",
-        "cumsum",
-        "max",
-        "mean",
-        "min",
-        "prod",
-        "reshape",
-        "round",
-        "sum",
-        "swapaxes",
-        "take",
-        "transpose",
-        "view",
-    ]
+    {"all", "any", "argmax", "argmin", "astype", "clip", "conj", "copy", "cumsum", "max", "mean"}
+    | {"min", "prod", "reshape", "round", "squeeze", "sum", "swapaxes", "take", "transpose", "view"}
 )
 _PARTS = frozenset({"imag", "mT", "real", "T"})
 _LAYOUT = frozenset({"shape", "size", "strides"})
@@ -231,20 +191,8 @@ def _add_operators() -> None:
 
     for name in ["abs", "eq", "ge", "gt", "invert", "le", "lt", "ne", "neg"]:
         define(name, getattr(operator, name))
-    for name in [
-        "add",
-        "and",
-        "floordiv",
-        "lshift",
-        "mod",
-        "mul",
-        "or",
-        "pow",
-        "rshift",
-        "sub",
-        "truediv",
-        "xor",
-    ]:
+    arithmetic = "add", "floordiv", "mod", "mul", "pow", "sub", "truediv"
+    for name in (*arithmetic, "and", "lshift", "or", "rshift", "xor"):
         define(name, fn := getattr(operator, f"__{name}__"))
         define(f"r{name}", fn, order=-1)
         define(f"i{name}", getattr(operator, f"i{name}"))

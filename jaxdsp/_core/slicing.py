@@ -9,7 +9,7 @@ import numpy as np
 from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.memory import aligned_empty
 from jaxdsp._core.products import add_all
-from jaxdsp._core.recording import recorded_whole
+from jaxdsp._core.recording import Recorded, recorded_whole
 from jaxdsp._core.shapes import is_symbolic
 
 
@@ -83,21 +83,28 @@ def add_to_start(data: Array, start: Array) -> Array:
     return data + resize_time(start, data.shape[-1])
 
 
-@recorded_whole
 def take_run(data: Array, start: Array, size: int) -> Array:
     """Each row's `size` steps from `start >= 0` on, with zero past the end. Rows broadcast."""
     if namespace(data, start) is np:
-        batch = np.broadcast_shapes(data.shape[:-1], np.shape(start))
-        data = np.broadcast_to(data, batch + data.shape[-1:])
-        result = aligned_empty((*batch, size), data.dtype)
-        for row, first in np.ndenumerate(np.broadcast_to(start, batch)):
-            part = data[row][int(first) : int(first) + size]
-            result[row][: len(part)], result[row][len(part) :] = part, 0
-        return result
-    run = jnp.vectorize(
+        if np.ndim(start) or type(start) is Recorded:
+            return _take_numpy_runs(data, start, size)
+        run = data[..., int(start) : int(start) + size]
+        return run if run.shape[-1] == size else resize_time(run, size)
+    of_rows = jnp.vectorize(
         lambda row, first: jax.lax.dynamic_slice_in_dim(row, first, size), signature="(n),()->(m)"
     )
-    return run(pad_time(data, 0, size), start)
+    return of_rows(pad_time(data, 0, size), start)
+
+
+@recorded_whole
+def _take_numpy_runs(data: Array, start: Array, size: int) -> np.ndarray:
+    batch = np.broadcast_shapes(data.shape[:-1], np.shape(start))
+    data = np.broadcast_to(data, batch + data.shape[-1:])
+    result = aligned_empty((*batch, size), data.dtype)
+    for row, first in np.ndenumerate(np.broadcast_to(start, batch)):
+        part = data[row][int(first) : int(first) + size]
+        result[row][: len(part)], result[row][len(part) :] = part, 0
+    return result
 
 
 @recorded_whole

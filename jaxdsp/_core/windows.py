@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, in_precision_of, real_dtype
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.slicing import pad_time
 
 # A name, a tuple or a Kaiser beta, for `scipy.signal.get_window`.

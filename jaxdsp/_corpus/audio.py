@@ -13,6 +13,7 @@ import numpy as np
 from jaxdsp import io
 from jaxdsp._core import checks
 from jaxdsp._core.fractions import resampled_length
+from jaxdsp._core.lazy import lazy_import
 from jaxdsp._core.threads import map_in_order
 from jaxdsp._corpus.digest import digest
 from jaxdsp._corpus.manifest import read_manifest
@@ -20,7 +21,6 @@ from jaxdsp._corpus.segment import Segment, is_file
 from jaxdsp._io.discovery import has_suffix, walk
 from jaxdsp._io.source import Bytes, File, content_of
 from jaxdsp._resampling.resample import rate_ratio
-from jaxdsp._runtime.fork import lazy_import
 
 Item = File | Segment
 

@@ -9,10 +9,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.lazy import scipy
 from jaxdsp._design.roots import exact_roots
 
 _EPSILON = np.finfo(np.float64).eps

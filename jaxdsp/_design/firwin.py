@@ -3,10 +3,10 @@
 from typing import Literal
 
 import numpy as np
-import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.windows import WindowName, named_window
 from jaxdsp._design.cookbook import half_angle
 from jaxdsp._runtime.transfers import embed_constants_if_guarded

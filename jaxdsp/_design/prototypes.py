@@ -10,10 +10,10 @@ from typing import Any, Literal, get_args
 
 import jax.numpy as jnp
 import numpy as np
-import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced, namespace, standard_promotion
+from jaxdsp._core.lazy import scipy
 from jaxdsp._design.cookbook import half_angle
 from jaxdsp._design.sections import Sections, stack_section, unchecked_sections
 from jaxdsp._runtime.transfers import embed_constants_if_guarded

@@ -8,11 +8,11 @@ import functools
 from typing import Any
 
 import numpy as np
-import scipy
 
 from jaxdsp._boundary import Track, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, in_precision_of, is_traced
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.products import matmul
 from jaxdsp._core.slicing import pad_time
 from jaxdsp._design.transfer import normalise_coefficients

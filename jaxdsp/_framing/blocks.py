@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
+import numpy as np
 
 from jaxdsp._boundary import Track
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.shapes import is_symbolic, nominal_size
 from jaxdsp._core.slicing import resize_time
 from jaxdsp._runtime import Runtime
@@ -15,8 +16,8 @@ from jaxdsp._runtime import Runtime
 
 def slice_time(data: Array, first: Any, size: int) -> Array:
     """`size` steps of the last axis, which must all exist. `first` may be traced."""
-    if isinstance(first, int):
-        return data[..., first : first + size]
+    if isinstance(first, int) or namespace(data, first) is np:
+        return data[..., int(first) : int(first) + size]
     return jax.lax.dynamic_slice_in_dim(data, first, size, data.ndim - 1)
 
 

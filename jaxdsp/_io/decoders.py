@@ -4,13 +4,13 @@ import contextlib
 import re
 from collections.abc import Iterator
 
+from jaxdsp._core.lazy import lazy_import
 from jaxdsp._io import joins, wav
 from jaxdsp._io.channels import in_wav_order
 from jaxdsp._io.recording import Recording
 from jaxdsp._io.sndfile import SndfileRecording, UnreadableError
 from jaxdsp._io.source import File, Source, open_source
 from jaxdsp._io.tags import after_id3
-from jaxdsp._runtime.fork import lazy_import
 
 # libsndfile gets PCM in every container, the old telephone codecs and FLAC. It also knows MP3 and
 # Ogg, but believes their first header and seeks inexactly, so FFmpeg gets those and all the rest.

@@ -9,12 +9,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from jaxdsp._boundary import Track
 from jaxdsp._core import checks
 from jaxdsp._core.fractions import resampled_length
+from jaxdsp._core.lazy import scipy
 from jaxdsp._io.recording import BLOCK_VALUES, regroup_blocks
 from jaxdsp._ops.resample.op import resample
 from jaxdsp._ops.resample.polyphase import Polyphase, cubic_table
 from jaxdsp._runtime import NumpyRuntime
 from jaxdsp._runtime.compilation import backend
-from jaxdsp._runtime.fork import lazy_import
 
 _OUTPUTS_AT_ONCE = 1024
 
@@ -35,7 +35,7 @@ def resample_array(x: np.ndarray, filter_: Polyphase, start: int = 0) -> np.ndar
         return np.asarray(out.data)
     if filter_.interpolated:
         return _resample_by_interpolation(x, filter_, start, size)
-    poly = lazy_import("scipy.signal").resample_poly
+    poly = scipy.signal.resample_poly
     y = poly(x, filter_.up, filter_.down, axis=-1, window=_taps(filter_)) if x.size else x
     return np.asarray(y, x.dtype)
 

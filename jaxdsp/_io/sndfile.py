@@ -12,11 +12,11 @@ import numpy as np
 import soundfile
 from numpy.typing import DTypeLike
 
+from jaxdsp._core.lazy import lazy_import
 from jaxdsp._io import flac, wav
 from jaxdsp._io.recording import BLOCK_VALUES, ENDLESS, ChannelNames, Recording, slice_blocks
 from jaxdsp._io.source import Source, View
 from jaxdsp._io.tags import after_id3
-from jaxdsp._runtime.fork import lazy_import
 
 # Channels are pulled apart in pieces that stay in the cache.
 _PIECE_VALUES = 2**17

@@ -1,9 +1,6 @@
-"""Keeps a forked process from hanging: in JAX, whose threads it lacks, or in a half-done import."""
+"""Keeps a forked process from hanging in JAX, whose threads it lacks."""
 
-import importlib
 import os
-import threading
-from typing import Any
 
 from jaxdsp._runtime import jax_compat
 
@@ -36,15 +33,3 @@ def check_not_forked() -> None:
             "this process was forked after JAX had started, so JAX could hang in it. Use the NumPy "
             "functions in jaxdsp.host, or start workers with multiprocessing's 'spawn' method."
         )
-
-
-_IMPORTING = threading.RLock()
-os.register_at_fork(
-    before=_IMPORTING.acquire, after_in_parent=_IMPORTING.release, after_in_child=_IMPORTING.release
-)
-
-
-def lazy_import(name: str) -> Any:
-    """Imports a module on first use. A fork waits, since the child could never finish it."""
-    with _IMPORTING:
-        return importlib.import_module(name)

@@ -4,11 +4,11 @@ import functools
 from typing import Any
 
 import numpy as np
-import scipy
 
 from jaxdsp._boundary import Signal, Track, answers_in_kind, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_traced
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.slicing import resize_time, split_time
 from jaxdsp._framing.blocks import block_size, slice_time, sum_blocks
 from jaxdsp._ops.fft.op import dft

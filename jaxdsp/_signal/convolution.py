@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import scipy
 
 from jaxdsp._boundary import SignalKind, Track, answers_in_kind, as_track, run
 from jaxdsp._convolution.convolution import BY_FFT, Mode, convolve_tracks, mode_window
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_complex
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.products import add_all
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import resize_time

@@ -9,10 +9,10 @@ from typing import Any, Literal, get_args
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy
 
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_dtype, is_traced, standard_promotion
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.slicing import shift_time
 from jaxdsp._core.windows import WindowName
 from jaxdsp._design import prototypes

@@ -3,13 +3,13 @@
 from typing import Any, Literal
 
 import numpy as np
-import scipy
 
 from jaxdsp._boundary import SignalKind, Track, answers_in_kind, as_track, run
 from jaxdsp._boundary.parts import complex_if_any_is
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.fractions import scale_divmod
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.windows import WindowName, is_named
 from jaxdsp._filters.lfilter import lfilter_track
 from jaxdsp._filters.sosfilt import sosfilt_track

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import scipy
 
 from jaxdsp._core.dtypes import Array, ArrayLike, is_traced
+from jaxdsp._core.lazy import scipy
 from jaxdsp._design import response
 from jaxdsp._design.sections import Sections
 from jaxdsp._signal.arguments import check_one_filter

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import scipy
+from jaxdsp._core.lazy import scipy
 
 SCIPY_NAMES = """
 BadCoefficients StateSpace TransferFunction ZerosPolesGain abcd_normalize band_stop_obj besselap

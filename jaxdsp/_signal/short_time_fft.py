@@ -4,11 +4,11 @@ import dataclasses
 from typing import Any, Literal
 
 import numpy as np
-import scipy
 
 from jaxdsp._boundary import Signal, SignalKind, Track, answers_in_kind, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, in_precision_of, is_complex
+from jaxdsp._core.lazy import scipy
 from jaxdsp._framing.extension import PadMode, extrapolate
 from jaxdsp._framing.framing import Framing
 from jaxdsp._ops.elementwise.op import apply_weights

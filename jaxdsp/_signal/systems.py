@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-import scipy
 
 from jaxdsp._boundary import Track, answers_in_kind, as_track, run
 from jaxdsp._boundary.padded import UnpaddedSignal
@@ -17,6 +16,7 @@ from jaxdsp._core.dtypes import (
     namespace,
     standard_promotion,
 )
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.slicing import pad_time, take_time
 from jaxdsp._design.transfer import normalise_coefficients
 from jaxdsp._ops.allpole.op import periodic_allpole

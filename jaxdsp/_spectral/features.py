@@ -4,12 +4,12 @@ import functools
 from typing import Literal, Unpack
 
 import numpy as np
-import scipy
 
 from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._boundary.parts import on_real_and_imag
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_complex, namespace
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.slicing import take_time
 from jaxdsp._design.savgol import savgol_taps
 from jaxdsp._framing.extension import PadMode, extend_ends

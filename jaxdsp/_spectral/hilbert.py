@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-import scipy
 
 from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.slicing import resize_time
 from jaxdsp._ops.elementwise.formula import complex_in_formula
 from jaxdsp._ops.elementwise.op import Elementwise

@@ -7,10 +7,10 @@ import numpy as np
 from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
+from jaxdsp._core.lazy import scipy
 from jaxdsp._framing.framing import Framing
 from jaxdsp._ops.conv1d.op import across_channels
 from jaxdsp._ops.swap_axes.op import swap_last_axes
-from jaxdsp._runtime.fork import lazy_import
 
 _MOST_BANDS = 512
 
@@ -118,7 +118,7 @@ def _best_cutoff(bands: int, order: int, beta: float) -> float:
         overlaps = np.array([h[k:] @ h[: len(h) - k] for k in range(0, len(h), 2 * bands)])
         return (2 * bands * overlaps[0] - 1) ** 2 + 2 * ((2 * bands * overlaps[1:]) ** 2).sum()
 
-    search = lazy_import("scipy.optimize").minimize_scalar
+    search = scipy.optimize.minimize_scalar
     return float(search(error, bounds=(0.4 / bands, 1 / bands), options={"xatol": 1e-10}).x)
 
 

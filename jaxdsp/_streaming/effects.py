@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._boundary import Track
@@ -13,9 +11,11 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
 from jaxdsp._core.slicing import take_time
 from jaxdsp._effects.dynamics import checked_settings, compress
-from jaxdsp._streaming.protocol import Stream, make_stream
+from jaxdsp._streaming.compiled import defines_stream
+from jaxdsp._streaming.protocol import Definition
 
 
+@defines_stream
 def compressor(
     sample_rate: float,
     *,
@@ -25,7 +25,7 @@ def compressor(
     release: ArrayLike = 0.05,
     knee: ArrayLike = 6.0,
     makeup: ArrayLike = 0.0,
-) -> Stream:
+) -> Definition:
     """`jaxdsp.compressor` as a stream. Its state is the gain reduction, whatever the settings.
 
     Args:
@@ -64,17 +64,18 @@ def compressor(
     def step(reduction: Array, chunk: Track) -> tuple[Array, Track]:
         y, reductions = compress(chunk, rate, [cast(v, chunk.dtype) for v in settings], reduction)
         last = take_time(reductions, chunk.lengths[None] - 1)[..., 0]
-        return jnp.where(chunk.lengths > 0, last, reduction), y
+        return chunk.xp.where(chunk.lengths > 0, last, reduction), y
 
-    return make_stream(init, step, None, full_scale=True)
+    return Definition(init, step, full_scale=True)
 
 
-def map(elementwise_fn: Callable[[jax.Array], Any]) -> Stream:
-    """A JAX function as a stream, such as a gain, a distortion or the logarithm of mel bands.
+@defines_stream
+def map(elementwise_fn: Callable[[Any], Any]) -> Definition:
+    """A function as a stream, such as a gain, a distortion or the logarithm of mel bands.
 
     Args:
-        elementwise_fn: It must treat each step of time alone. It may change the type, and the axes
-            before time.
+        elementwise_fn: A function of JAX's arrays, or on `host` of NumPy's. It must treat each step
+            of time alone. It may change the type, and the axes before time.
 
     Returns:
         A `Stream` with no latency.
@@ -93,13 +94,14 @@ def map(elementwise_fn: Callable[[jax.Array], Any]) -> Stream:
     def step(state: None, chunk: Track) -> tuple[None, Track]:
         # Padding is filled with ones, which are safe for log, sqrt and division, in their gradients
         # too.
-        y = jnp.asarray(elementwise_fn(jnp.asarray(chunk.fill_padding(1))))
+        y = chunk.xp.asarray(elementwise_fn(chunk.xp.asarray(chunk.fill_padding(1))))
         if y.shape[-1:] != (chunk.size,):
             raise ValueError(
                 f"elementwise_fn must keep the last axis of {chunk.data.shape}, got {y.shape}"
             )
-        return state, chunk.with_data(
-            jnp.where(jnp.arange(chunk.size) < chunk.lengths, y, jnp.zeros_like(y)), zeroed=True
+        cleared = chunk.xp.where(
+            chunk.xp.arange(chunk.size) < chunk.lengths, y, chunk.xp.zeros_like(y)
         )
+        return state, chunk.with_data(cleared, zeroed=True)
 
-    return make_stream(lambda shape, dtype: None, step, None, complex_ok=True)
+    return Definition(lambda shape, dtype: None, step, complex_ok=True, replayable=False)

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._boundary import Signal, Track, as_operand, as_track
@@ -19,11 +18,14 @@ from jaxdsp._framing.framing import Framing, cut_frames
 from jaxdsp._ops.cascade.op import cascade
 from jaxdsp._ops.correlate.op import convolve as convolve_rows
 from jaxdsp._ops.fft.op import dft
-from jaxdsp._streaming.protocol import Stream, make_stream
+from jaxdsp._runtime import Runtime
+from jaxdsp._streaming.compiled import defines_stream
+from jaxdsp._streaming.protocol import Definition
 from jaxdsp._streaming.sliding import empty_buffer
 
 
-def sosfilt(sos: Sections | ArrayLike) -> Stream:
+@defines_stream
+def sosfilt(sos: Sections | ArrayLike) -> Definition:
     """`jaxdsp.sosfilt` as a stream, with no latency. Its state stays accurate in float32.
 
     Args:
@@ -54,10 +56,11 @@ def sosfilt(sos: Sections | ArrayLike) -> Stream:
             return cascade(chunk, state, to_state_space(checked, chunk).systems)[::-1]
         return apply_cascade_with_state(chunk, checked_cascade(checked, chunk), state)[::-1]
 
-    return make_stream(init, step, None, complex_ok=True)
+    return Definition(init, step, complex_ok=True)
 
 
-def convolve(h: Signal, *, block_size: int = 512) -> Stream:
+@defines_stream
+def convolve(h: Signal, *, block_size: int = 512) -> Definition:
     """`jaxdsp.convolve` in "full" mode, by partitioned overlap-save.
 
     Args:
@@ -95,19 +98,23 @@ def convolve(h: Signal, *, block_size: int = 512) -> Stream:
 
     def step(state: Any, chunk: Track) -> tuple[Any, Track]:
         sliding, samples, ready = state[0].push(framing, chunk)
-        frames, kind = math.ceil(chunk.size / block), "fft" if is_complex(samples) else "rfft"
-        new = dft(cut_frames(samples, 2 * block, block, frames), kind, 2 * block)
-        line = jnp.concatenate([state[1], new.swapaxes(-1, -2)], axis=-1)
+        runtime, kind = chunk.runtime, "fft" if is_complex(samples) else "rfft"
+        _, frames = runtime.bounds(ready, math.ceil(chunk.size / block))
+        new = dft(cut_frames(samples, 2 * block, block, frames), kind, 2 * block, runtime=runtime)
+        line = chunk.xp.concatenate([state[1], new.swapaxes(-1, -2)], axis=-1)
         # Each bin's delay line meets that bin of the partitions: a short complex convolution.
         H = cast(spectra[..., : line.shape[-2], :], line.dtype)
-        y = convolve_rows(line, H, parts - 1, frames).swapaxes(-1, -2)
-        y = dft(y, "i" + kind, 2 * block, 0.5 / block)
+        y = convolve_rows(line, H, parts - 1, frames, runtime).swapaxes(-1, -2)
+        y = dft(y, "i" + kind, 2 * block, 0.5 / block, runtime)
         y = y[..., block:].reshape(*y.shape[:-2], frames * block)
-        return (sliding, take_time(line, ready + jnp.arange(parts - 1))), Track(y, ready * block)
+        line = take_time(line, ready + chunk.xp.arange(parts - 1))
+        return (sliding, line), Track(y, ready * block, runtime)
 
-    def flush(state: Any) -> Track:
+    def flush(state: Any, runtime: Runtime) -> Track:
         sliding = state[0]
-        _, y = step(state, Track(resize_time(sliding.recent[..., :0], (parts + 1) * block)))
-        return Track(y.data, jnp.where(sliding.seen > 0, taps - 1 - sliding.start - block, 0))
+        silence = resize_time(sliding.recent[..., :0], (parts + 1) * block)
+        _, y = step(state, Track(silence, None, runtime))
+        tail = runtime.xp.where(sliding.seen > 0, taps - 1 - sliding.start - block, 0)
+        return Track(y.data, tail, runtime)
 
-    return make_stream(init, step, flush, block - 1, complex_ok=True)
+    return Definition(init, step, flush, block - 1, complex_ok=True)

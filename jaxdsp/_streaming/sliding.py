@@ -2,18 +2,16 @@
 
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._boundary import Track
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.fractions import whole_quotient
 from jaxdsp._core.slicing import take_run, take_time
+from jaxdsp._framing.blocks import slice_time
 from jaxdsp._framing.extension import source_positions
 from jaxdsp._framing.framing import Framing
-
-# The count of samples only matters near the start, so it stops here and a stream can run for ever.
-_LONG_AGO = 2**30
+from jaxdsp._runtime import Runtime
 
 
 class SlidingBuffer(NamedTuple):
@@ -24,7 +22,7 @@ class SlidingBuffer(NamedTuple):
 
     @property
     def seen(self) -> Array:
-        """How many samples there have been."""
+        """How many samples there have been, up to twice as many as are kept."""
         return self.counters[0]
 
     @property
@@ -34,36 +32,38 @@ class SlidingBuffer(NamedTuple):
 
     def push(self, framing: Framing, chunk: Track) -> tuple["SlidingBuffer", Array, Array]:
         """Returns the next state, samples from the next frame's start on, and the frames ready."""
-        n, kept = chunk.lengths, self.recent.shape[-1]
-        buffer = jnp.concatenate([self.recent, chunk.fill_padding()], axis=-1)
-        now = SlidingBuffer(buffer, self.counters + jnp.stack([n, -n]))
-        # Rounding down would take XLA three loops, where rounding towards zero takes one.
-        spare = jnp.maximum(min(framing.right, 0) - framing.size + framing.hop - now.start, 0)
-        ready = jax.lax.div(spare, np.int32(framing.hop))
+        xp, n, kept = chunk.xp, chunk.lengths, self.recent.shape[-1]
+        buffer = xp.concatenate([self.recent, chunk.fill_padding()], axis=-1)
+        now = SlidingBuffer(buffer, self.counters + xp.stack([n, -n]))
+        spare = xp.maximum(min(framing.right, 0) - framing.size + framing.hop - now.start, 0)
+        ready = whole_quotient(spare, framing.hop)
         if framing.mode != "constant":
-            ready = jnp.where(now.seen > framing.left, ready, 0)  # The mirror image is not in yet.
+            ready = xp.where(now.seen > framing.left, ready, 0)  # The mirror image is not in yet.
         capacity = (chunk.size + framing.hop - 1) // framing.hop + (framing.mode != "constant")
-        samples = now._frame_samples(framing, capacity, kept + n)
-        recent = jax.lax.dynamic_slice_in_dim(buffer, n, kept, buffer.ndim - 1)
-        counters = jnp.stack([jnp.minimum(now.seen, _LONG_AGO), now.start + ready * framing.hop])
-        return SlidingBuffer(recent, counters), samples, ready
+        samples = now._frame_samples(framing, chunk.runtime.bounds(ready, capacity)[1], kept + n)
+        # The count of samples only matters near the start. It stops there, so that a stream can run
+        # for ever and its counters come round again.
+        counters = xp.stack([xp.minimum(now.seen, 2 * kept), now.start + ready * framing.hop])
+        return SlidingBuffer(slice_time(buffer, n, kept), counters), samples, ready
 
-    def drain(self, framing: Framing) -> tuple[Array, Array]:
+    def drain(self, framing: Framing, runtime: Runtime) -> tuple[Array, Array]:
         """Like `push`, for the frames that reach past the end."""
-        ready = jnp.maximum((framing.right - self.start - framing.size) // framing.hop + 1, 0)
+        ready = runtime.xp.maximum(
+            (framing.right - self.start - framing.size) // framing.hop + 1, 0
+        )
         capacity = max(framing.right, 0) // framing.hop + 1
         return self._frame_samples(framing, capacity, self.recent.shape[-1]), ready
 
     def _frame_samples(self, framing: Framing, frames: int, end: int | Array) -> Array:
-        span = max(frames - 1, 0) * framing.hop + framing.size
+        xp, span = namespace(self.counters), max(frames - 1, 0) * framing.hop + framing.size
         if framing.mode == "constant":
             # The buffer starts as zeros. With no arithmetic for each sample, XLA finds a step so
             # cheap that it runs it on the calling thread, which saves more than the step takes.
             return take_run(self.recent, end + self.start, span)
         source = source_positions(
-            self.seen + self.start + jnp.arange(span, dtype=np.int32), self.seen, framing.mode
+            self.seen + self.start + xp.arange(span, dtype=np.int32), self.seen, framing.mode
         )
-        return take_time(self.recent, jnp.where(source < 0, -1, source - self.seen + end))
+        return take_time(self.recent, xp.where(source < 0, -1, source - self.seen + end))
 
 
 def empty_buffer(framing: Framing, shape: tuple[int, ...], dtype: np.dtype) -> SlidingBuffer:

@@ -4,7 +4,6 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._boundary import Track
@@ -17,37 +16,39 @@ from jaxdsp._framing.extension import PadMode
 from jaxdsp._framing.framing import Center, Framing
 from jaxdsp._ops.stft.transform import FrameTransform
 from jaxdsp._ops.synthesis.op import synthesis
-from jaxdsp._runtime import JAX
+from jaxdsp._runtime import Runtime
 from jaxdsp._spectral.inverse import divide_by_window_power, window_power
 from jaxdsp._spectral.mel import MelNorm, checked_mel
 from jaxdsp._spectral.pcen import apply_pcen, checked_pcen
 from jaxdsp._spectral.stft import checked_stft
 from jaxdsp._spectral.two_sided import transform_any_frames, two_sided_synthesis
-from jaxdsp._streaming.protocol import Stream, make_stream
+from jaxdsp._streaming.compiled import defines_stream
+from jaxdsp._streaming.protocol import Definition
 from jaxdsp._streaming.sliding import SlidingBuffer, empty_buffer, latency
 
 
-def transform_stream(transform: FrameTransform, complex_ok: bool = False) -> Stream:
+def transform_stream(transform: FrameTransform, complex_ok: bool = False) -> Definition:
     """The STFT operation as a stream."""
     framing = transform.framing
     bare = transform.with_framing(Framing(framing.size, framing.hop))
 
-    def frames(samples: Array, ready: Array) -> Track:
-        return transform_any_frames(Track(samples, bare.framing.span(ready)), bare)
+    def frames(samples: Array, ready: Array, runtime: Runtime) -> Track:
+        return transform_any_frames(Track(samples, bare.framing.span(ready), runtime), bare)
 
     def step(state: SlidingBuffer, chunk: Track) -> tuple[SlidingBuffer, Track]:
         state, samples, ready = state.push(framing, chunk)
-        return state, frames(samples, ready)
+        return state, frames(samples, ready, chunk.runtime)
 
-    def flush(state: SlidingBuffer) -> Track:
-        return frames(*state.drain(framing))
+    def flush(state: SlidingBuffer, runtime: Runtime) -> Track:
+        return frames(*state.drain(framing, runtime), runtime)
 
     ratio = Fraction(1, framing.hop)
-    return make_stream(
+    return Definition(
         partial(empty_buffer, framing), step, flush, latency(framing), ratio, complex_ok
     )
 
 
+@defines_stream
 def stft(
     n_fft: int = 2048,
     hop_length: int | None = None,
@@ -56,7 +57,7 @@ def stft(
     window: Window = "hann",
     center: Center = True,
     pad_mode: PadMode = "constant",
-) -> Stream:
+) -> Definition:
     """`jaxdsp.stft` as a stream, from `(..., samples)` to `(..., bins, frames)`.
 
     Args:
@@ -83,6 +84,7 @@ def stft(
     return transform_stream(checked_stft(IN_FLOAT64.dtype, *options), complex_ok=True)
 
 
+@defines_stream
 def melspectrogram(
     sample_rate: float,
     n_fft: int = 2048,
@@ -98,7 +100,7 @@ def melspectrogram(
     window: Window = "hann",
     center: Center = True,
     pad_mode: PadMode = "constant",
-) -> Stream:
+) -> Definition:
     """`jaxdsp.melspectrogram` as a stream, from `(..., samples)` to `(..., n_mels, frames)`.
 
     Args:
@@ -131,6 +133,7 @@ def melspectrogram(
     return transform_stream(checked_mel(IN_FLOAT64, locals()))
 
 
+@defines_stream
 def istft(
     n_fft: int = 2048,
     hop_length: int | None = None,
@@ -139,7 +142,7 @@ def istft(
     window: Window = "hann",
     center: Center = True,
     onesided: bool = True,
-) -> Stream:
+) -> Definition:
     """`jaxdsp.istft` as a stream, from `(..., bins, frames)` to `(..., samples)`.
 
     Args:
@@ -181,29 +184,31 @@ def istft(
     def step(state: Any, chunk: Track) -> tuple[Any, Track]:
         # `start` is where the next frame begins, counted from the first sample not yet given out.
         sums, power, start, begun = state
+        runtime, xp = chunk.runtime, chunk.xp
         window, span = cast(values, power.dtype), Framing(size, hop).span(chunk.size)
         spectra = cast(chunk.data, complex_dtype(sums.dtype))
         whole = np.asarray(span, np.int32)
-        new = add(spectra, whole, chunk.lengths, window / size, Framing(size, hop), span, JAX)
-        positions = jnp.arange(kept + chunk.size * hop)
+        new = add(spectra, whole, chunk.lengths, window / size, Framing(size, hop), span, runtime)
+        positions = xp.arange(kept + chunk.size * hop)
         sums = resize_time(sums, len(positions)) + take_time(new, positions - start)
         new = window_power(window, chunk.lengths, chunk.size, hop)
         power = resize_time(power, len(positions)) + take_time(new, positions - start)
-        start += chunk.lengths * hop
-        ready = jnp.maximum(start + min(overhang, 0), 0)
-        rest = (take_time(v, ready + jnp.arange(kept)) for v in (sums, power))
-        output = divide_by_window_power(sums, power, window, JAX)[..., : chunk.size * hop]
-        return (*rest, start - ready, begun | (chunk.lengths > 0)), Track(output, ready)
+        start = start + chunk.lengths * hop
+        ready = xp.maximum(start + min(overhang, 0), 0)
+        rest = (take_time(v, ready + xp.arange(kept)) for v in (sums, power))
+        output = divide_by_window_power(sums, power, window, runtime)[..., : chunk.size * hop]
+        return (*rest, start - ready, begun | (chunk.lengths > 0)), Track(output, ready, runtime)
 
-    def flush(state: Any) -> Track:
+    def flush(state: Any, runtime: Runtime) -> Track:
         sums, power, start, begun = state
-        rest = divide_by_window_power(sums, power, cast(values, power.dtype), JAX)
-        return Track(rest, begun * jnp.maximum(start + overhang, 0))
+        rest = divide_by_window_power(sums, power, cast(values, power.dtype), runtime)
+        return Track(rest, begun * runtime.xp.maximum(start + overhang, 0), runtime)
 
     delay = -(-(framing.left - min(overhang, 0)) // hop)
-    return make_stream(init, step, flush, delay, Fraction(hop), of_spectra=True)
+    return Definition(init, step, flush, delay, Fraction(hop), of_spectra=True)
 
 
+@defines_stream
 def pcen(
     sample_rate: float = 22050,
     hop_length: int = 512,
@@ -214,7 +219,7 @@ def pcen(
     time_constant: ArrayLike = 0.4,
     eps: float = 1e-6,
     b: ArrayLike | None = None,
-) -> Stream:
+) -> Definition:
     """`jaxdsp.pcen` as a stream of `(..., bins, frames)`.
 
     Args:
@@ -245,4 +250,4 @@ def pcen(
     def step(level: Array, chunk: Track) -> tuple[Array, Track]:
         return apply_pcen(chunk, settings, level)[::-1]
 
-    return make_stream(lambda shape, dtype: np.ones((*shape, 1), dtype), step, None)
+    return Definition(lambda shape, dtype: np.ones((*shape, 1), dtype), step)

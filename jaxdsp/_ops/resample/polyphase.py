@@ -7,12 +7,11 @@ that is `up` times the input's and `down` times the output's (Crochiere and Rabi
 import dataclasses
 import functools
 import math
-from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from jaxdsp._runtime.fork import lazy_import
+from jaxdsp._core.lazy import cached_property, scipy
 
 PANEL = 16  # As in cpu.cc and cuda.cu.
 
@@ -22,11 +21,6 @@ _LARGEST_TABLE = 2**21
 _PIECES = 128
 # A vector of longer blocks would not fit the cache.
 _LONGEST_BLOCK = 8192
-
-
-def _cached_property(method: Callable[["Polyphase"], Any]) -> Any:
-    """Python 3.11's `cached_property` holds a lock, which a forked child could inherit."""
-    return property(functools.lru_cache(maxsize=256)(method))
 
 
 class Response(Protocol):
@@ -80,13 +74,13 @@ class Polyphase:
         """How many inputs can reach one output."""
         return 2 * self.left + 2
 
-    @_cached_property
+    @cached_property
     def interpolated(self) -> bool:
         """Whether an exact table would be too large."""
         span = self.taps + PANEL * self.down // self.up
         return self.response.smooth and max(self.up, PANEL) * span > _LARGEST_TABLE
 
-    @_cached_property
+    @cached_property
     def periods(self) -> tuple[int, int]:
         """Inputs and outputs in a repeat of the weights that leaves panels nearly full."""
         repeats = 1
@@ -94,12 +88,12 @@ class Polyphase:
             repeats += 1
         return repeats * self.down, repeats * self.up
 
-    @_cached_property
+    @cached_property
     def blocks(self) -> tuple[int, int] | None:
         """For overlap-save, the runs of `down` inputs in a block and in a hop, if it suits."""
         overlap = math.ceil(self.taps / self.down)
         size = 2 ** math.ceil(math.log2(6 * overlap))
-        fast = all(n == lazy_import("scipy.fft").next_fast_len(n) for n in (self.up, self.down))
+        fast = all(n == scipy.fft.next_fast_len(n) for n in (self.up, self.down))
         suits = self.response.sharp and fast and size * max(self.up, self.down) <= _LONGEST_BLOCK
         return (size, size - overlap) if suits else None
 
@@ -133,4 +127,4 @@ def block_gains(filter_: Polyphase, size: int) -> np.ndarray:
     ticks, circle = np.arange(-reach, reach + 1), np.zeros(period)
     circle[(ticks - filter_.left * filter_.up) % period] = filter_.at(ticks)
     bins = size * min(filter_.up, filter_.down) // 2
-    return (lazy_import("scipy.fft").rfft(circle)[:bins] / period).astype(np.complex64)
+    return (scipy.fft.rfft(circle)[:bins] / period).astype(np.complex64)

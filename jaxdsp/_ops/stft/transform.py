@@ -1,12 +1,12 @@
 """What describes one STFT: its framing, what is done to each frame, and its arrays."""
 
 import dataclasses
-import functools
 from typing import get_args
 
 import jax
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.lazy import cached_property
 from jaxdsp._framing.extension import PadMode
 from jaxdsp._framing.framing import Framing
 
@@ -38,7 +38,7 @@ class Analysis:
         """The transform's length."""
         return self.framing.size + self.extra_zeros
 
-    @functools.cached_property
+    @cached_property
     def native_options(self) -> dict[str, float]:
         """These settings, as options for the C++."""
         names = ("remove_mean", "energy", "preemphasis", "n_fft", "epsilon")

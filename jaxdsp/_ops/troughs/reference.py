@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.lazy import scipy
 from jaxdsp._core.safe_math import parabola_vertex
 from jaxdsp._core.slicing import shift_time
-from jaxdsp._runtime.fork import lazy_import
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,7 +48,7 @@ def is_trough(d: Array) -> Array:
 @functools.lru_cache(maxsize=16)
 def threshold_masses(count: int, beta: tuple[float, float], dtype: np.dtype) -> np.ndarray:
     """The probability of each threshold, under a beta distribution."""
-    below = lazy_import("scipy.special").betainc(*beta, np.linspace(0, 1, count + 1))
+    below = scipy.special.betainc(*beta, np.linspace(0, 1, count + 1))
     return np.diff(below).astype(dtype)
 
 

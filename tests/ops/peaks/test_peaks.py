@@ -15,7 +15,7 @@ def test_it_matches_its_definition(path):
     peaks = ss.find_peaks(x)[0]
 
     def first_maxima(runtime, x):
-        return maxima(Track(x, None, runtime), 150)[0][: len(peaks)]
+        return maxima(Track(x, None, runtime), 150)[0].data[: len(peaks)]
 
     check_definition(path, first_maxima, (x,), peaks, 0)
 

@@ -6,10 +6,10 @@ namespace {
 template <class T>
 void test_peaks(Index samples) {
   Tensor<T> x({1, samples}), levels({1, samples});
-  Tensor<std::int32_t> peaks({1, samples}), lasts = peaks, lefts = peaks, rights = peaks;
+  Tensor<std::int32_t> peaks({1, samples}), sizes = peaks, lefts = peaks, rights = peaks;
   Tensor<std::int32_t> starts = peaks, ends = peaks, count({1});
   auto lengths = integers({std::int32_t(samples)});
-  run("maxima", {x, lengths, peaks, lasts, count}, 3, {});
+  run("maxima", {x, lengths, peaks, sizes, count}, 3, {});
   run("bases", {x, lengths, peaks, count, lefts, rights}, 2, {{"reach", samples}});
   run("crossings", {x, peaks, count, levels, lefts, rights, starts, ends}, 2, {});
   Index j = 0;
@@ -22,7 +22,7 @@ void test_peaks(Index samples) {
     const auto back = std::make_reverse_iterator(first + n + 1);
     const auto left = std::min_element(back, std::find_if(back, x.values.rend(), higher));
     const auto right = std::min_element(first + n, std::find_if(first + n, last, higher));
-    good &= peaks[j] == n && lasts[j] == n && lefts[j] == n - (left - back) &&
+    good &= peaks[j] == n && sizes[j] == 1 && lefts[j] == n - (left - back) &&
             rights[j] == right - first;
     good &= starts[j] == n - (std::find_if(back, left, low) - back);
     good &= ends[j] == std::find_if(first + n, right, low) - first;
