@@ -15,7 +15,7 @@ from korvax.filter import lti
 
 import jaxdsp as dsp
 from benchmarks import plain_jax
-from benchmarks.harness import Peer, Row, compare, jitted, noise, seconds
+from benchmarks.harness import Peer, Row, check_agreement, compare, jitted, noise, seconds, threads
 from benchmarks.spectra import SPEECH
 from benchmarks.torch_peers import torch_peer
 from benchmarks.ways import in_jax, on_batch
@@ -74,6 +74,18 @@ def biquad() -> Iterator[Row]:
     x = noise(1, 441000)
     ours = functools.partial(_equalizer, jax.device_put(x))
     yield compare("plain biquad, 1 x 441000", ours, *_equalizer_peers(x, 7), compiled=False)
+
+
+def between_other_work() -> Iterator[Row]:
+    """On `host`, taking turns with scipy call by call, so that neither finds its memory warm."""
+    x, bell = noise(441000), dsp.design.peaking(44100, 1000, 6, 0.7).sos
+    for name, sos, target in (("biquad", bell, 9), ("Butterworth 8", BUTTERWORTH_8, 6)):
+        ours = functools.partial(dsp.host.sosfilt, sos, x, threads=threads())
+        theirs = functools.partial(scipy.signal.sosfilt, sos.astype(np.float32), x)
+        check_agreement(name, ours(), Peer("scipy", theirs))
+        mine, others = np.median([[seconds(ours), seconds(theirs)] for _ in range(200)], axis=0)
+        work = f"{name} on `host`, 441000 samples, in turn with the peer"
+        yield Row(work, [("scipy", others / mine, target)], mine)
 
 
 def batch() -> Iterator[Row]:

@@ -28,7 +28,7 @@ def _whisper_peers(x: np.ndarray) -> list[Peer | None]:
 
     batch = functools.partial(asrfront.whisper.log_mel_batch, x)
     return [
-        Peer("asrfront", [batch, *clip_by_clip(asrfront.whisper.log_mel, x)], 3),
+        Peer("asrfront", [batch, *clip_by_clip(asrfront.whisper.log_mel, x)], 4),
         Peer("transformers", clip_by_clip(extracted, x)),
         Peer("plain JAX", in_jax(plain_jax.whisper, x)),
     ]
@@ -49,7 +49,7 @@ def _kaldi_peers(x: np.ndarray) -> list[Peer | None]:
         return lambda x: audio.compliance.kaldi.fbank(x.reshape(1, -1), **_KALDI).T
 
     return [
-        Peer("asrfront", clip_by_clip(lambda clip: asrfront.sensevoice.fbank_raw(clip).T, x), 3),
+        Peer("asrfront", clip_by_clip(lambda clip: asrfront.sensevoice.fbank_raw(clip).T, x), 3.5),
         Peer("kaldi-native-fbank", clip_by_clip(native, (32768 * x).tolist()), 8),
         torch_peer("torchaudio", in_torch, 32768 * x, whole=False),
     ]

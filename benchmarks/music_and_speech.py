@@ -8,12 +8,13 @@ from typing import Any
 import librosa
 import numpy as np
 import scipy.signal
+import sonara
 import transformers
 
 import jaxdsp as dsp
 from benchmarks import torch_peers
 from benchmarks.analysis import by_ebur128
-from benchmarks.harness import Peer, Row, compare, noise, quickest, threads
+from benchmarks.harness import Peer, Row, Way, compare, noise, quickest, threads
 from benchmarks.ways import with_fft_threads
 
 
@@ -57,6 +58,26 @@ def music() -> Iterator[Row]:
     }
     for name, (ours, theirs) in calls.items():
         yield _row(name, ours, dsp, Peer("librosa", theirs, 10 if name == "pyin" else 3, 1e-2))
+
+
+def against_sonara() -> Iterator[Row]:
+    """sonara is librosa's functions in Rust. Its beats and onsets are close to those, not equal."""
+    x = _tune(rate := 22050)
+    calls: dict[str, tuple[Callable[[Any], Any], Way, float, float]] = {
+        "rms": (lambda m: m.rms(x), lambda: sonara.rms(y=x), 3, 1e-4),
+        "beat_track": (lambda m: m.beat_track(x, rate), lambda: sonara.beat_track(y=x), 3, np.inf),
+        "onset_strength": (
+            lambda m: m.onset_strength(x, rate),
+            lambda: sonara.onset_strength(x),
+            0,
+            np.inf,
+        ),
+    }
+    for name in ("melspectrogram", "mfcc", "spectral_centroid"):
+        ours = functools.partial(lambda name, m: getattr(m, name)(x, rate), name)
+        calls[name] = ours, functools.partial(getattr(sonara, name), y=x), 0, 1e-2
+    for name, (call, theirs, target, tolerance) in calls.items():
+        yield _row(name, call, dsp, Peer("sonara", theirs, target, tolerance))
 
 
 def presets() -> Iterator[Row]:

@@ -106,12 +106,12 @@ CALLS = {
     "melspectrogram": _feature_call("melspectrogram", RATE, target=2),
     "mfcc": _feature_call("mfcc", RATE, target=2),
     "sosfiltfilt": _scipy(
-        lambda x: dsp.sosfiltfilt(_SOS, x), lambda x: ss.sosfiltfilt(_SOS32, x), target=2
+        lambda x: dsp.sosfiltfilt(_SOS, x), lambda x: ss.sosfiltfilt(_SOS32, x), target=2.5
     ),
     "resample": Call(
         lambda x: dsp.resample(x, RATE, 22050),
         {"soxr HQ": lambda x: soxr.resample(x, RATE, 22050)},
-        target=2,
+        target=2.5,
     ),
     "welch": _scipy(lambda x: dsp.welch(x)[1], lambda x: ss.welch(x)[1], target=2),
     "pitch_shift": _librosa(
@@ -129,7 +129,7 @@ CALLS = {
     "cqt": _librosa(lambda x: dsp.cqt(x, RATE), lambda x: librosa.cqt(x, sr=RATE), target=2),
     **{f"fft.{name}": _transform(name) for name in ("fft", "rfft", "dct", "idct")},
     "fft.irfft": _transform("irfft", scipy.fft.rfft),
-    "hilbert": _scipy(dsp.hilbert, ss.hilbert),
+    "hilbert": _scipy(dsp.hilbert, ss.hilbert, target=2.5),
     "stft": _librosa(dsp.stft, librosa.stft),
     "istft": _librosa(dsp.istft, librosa.istft, _stft),
     "griffinlim": _librosa(
@@ -179,7 +179,7 @@ CALLS = {
     **{name: _feature_call(name) for name in ("rms", "zero_crossing_rate")},
     "spectral_flatness": _feature_call("spectral_flatness", tolerance=2e-2),
     **{
-        name: _feature_call(name, RATE)
+        name: _feature_call(name, RATE, target=2.5 if name == "spectral_rolloff" else 1)
         for name in ("spectral_centroid", "spectral_bandwidth", "spectral_rolloff", "chroma_stft")
     },
     "onset_strength": _librosa(

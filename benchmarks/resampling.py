@@ -10,7 +10,7 @@ import scipy.signal
 import soxr
 
 import jaxdsp as dsp
-from benchmarks.harness import Peer, Row, compare, jitted, noise
+from benchmarks.harness import Peer, Row, compare, jitted, noise, threads
 from benchmarks.torch_peers import torch_peer
 
 # The filter of our "high" quality, for the peers that let one choose.
@@ -46,3 +46,20 @@ def _row(rate: int, common: bool) -> Row:
 def resampling() -> Iterator[Row]:
     """A common ratio, and a nearly coprime one, whose table the other peers cannot hold."""
     yield from (_row(44100, True), _row(44101, False))
+
+
+def nearly_coprime() -> Iterator[Row]:
+    """The other qualities, and float64, in which soxr still computes with single precision."""
+    for quality, name, dtype in (
+        ("high", "HQ", "float64"),
+        ("medium", "MQ", "float32"),
+        ("low", "LQ", "float32"),
+        ("medium", "MQ", "float64"),
+    ):
+        x = band_limited(44101, 441010).astype(dtype)
+        options: dict[str, Any] = {"quality": quality, "threads": threads()}
+        yield compare(
+            f'`host.resample` 10 s, 44101 to 16000 Hz, "{quality}", {dtype}',
+            functools.partial(dsp.host.resample, x, 44101, 16000, **options),
+            Peer(f"soxr {name}", functools.partial(soxr.resample, x, 44101, 16000, name), 1, 3e-2),
+        )

@@ -14,8 +14,8 @@ from benchmarks.harness import Row, threads
 _FOLDER = Path(__file__).parents[1] / "build" / "results" / "benchmarks"
 _LIBRARIES = (
     *("jax", "numpy", "scipy", "asrfront", "av", "kaldi-native-fbank", "korvax", "librosa"),
-    *("mkl-fft", "pedalboard", "pyebur128", "pyfftw", "pyloudnorm", "soundfile", "soxr"),
-    *("torch", "torchaudio", "torchlpc", "transformers"),
+    *("mkl-fft", "pedalboard", "pyebur128", "pyfftw", "pyloudnorm", "sonara", "soundfile"),
+    *("soxr", "torch", "torchaudio", "torchlpc", "transformers"),
 )
 
 

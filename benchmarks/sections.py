@@ -3,7 +3,7 @@
 MAIN = (
     *("front_ends.one_clip", "spectra.batch_log_mel", "spectra.unseen_lengths"),
     *("filters.one_long_row", "training.stft_loss", "resampling.resampling"),
-    *("analysis.traced_speed", "transforms.long_rfft", "workers.live_stream"),
+    *("analysis.traced_speed", "transforms.long_rfft", "streams.live"),
     "command_line.speech",
 )
 
@@ -19,27 +19,31 @@ SECTIONS = {
         ),
     ),
     "Filters": (
-        *("filters.biquad", "filters.batch", "filters.follower", "filters.subnormal_tail"),
+        *("filters.biquad", "filters.between_other_work"),
+        *("filters.batch", "filters.follower", "filters.subnormal_tail"),
         *("filters.gradients", "filters.portable_first_call", "filters.portable_envelope"),
         *("training.convolution", "training.convolution_methods", "training.unseen_conv1d"),
     ),
-    "Analysis, effects and augmentation": (
+    "Resampling, analysis, effects and augmentation": (
+        "resampling.nearly_coprime",
         *("analysis.loudness", "analysis.features", "analysis.time_and_pitch"),
         *("analysis.augmentation", "plain_calls.first_calls"),
     ),
     "Music and speech": tuple(
-        f"music_and_speech.{name}" for name in ("music", "presets", "meters")
+        f"music_and_speech.{name}" for name in ("music", "against_sonara", "presets", "meters")
     ),
     "scipy.signal": tuple(
         f"scipy_signal.{name}" for name in ("headline", "time_first", "batches", "one_row")
     ),
     "Plain calls": (
+        "small_calls.short_signals",
         *("small_calls.one_frame", "small_calls.one_second", "plain_calls.unseen_lengths"),
     ),
     "Long signals, workers and files": (
         *("scaling.ten_times_longer", "workers.forked_worker", "workers.host_mel"),
         *(
-            "workers.whole_stream",
+            "streams.slowest_steps",
+            "streams.compiled",
             "files.whole_files",
             "files.end_of_an_hour",
             "command_line.music",

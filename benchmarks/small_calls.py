@@ -1,6 +1,7 @@
 """Calls that are not jitted and do little work, so that Python's overhead is most of the cost."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 
 import jax
@@ -61,3 +62,25 @@ def one_second() -> Iterator[Row]:
         lambda: dsp.resample(fast_on_device, 44100, 16000),
         Peer("soxr HQ", lambda: soxr.resample(fast, 44100, 16000), 0, 1e-3),
     )
+
+
+def short_signals() -> Iterator[Row]:
+    """`signal` on float64 NumPy arrays, with a Butterworth filter of order 4."""
+    sos, (b, a) = (scipy.signal.butter(4, 0.2, output=form) for form in ("sos", "ba"))
+    calls = {"sosfilt": [sos], "filtfilt": [b, a], "lfilter": [b, a], "find_peaks": []}
+    for size in (300, 16000):
+        x = noise(size).astype(np.float64)
+        for name, first in calls.items():
+            ours, theirs = (
+                functools.partial(getattr(module, name), *first, x)
+                for module in (dsp.signal, scipy.signal)
+            )
+            target = 1.5 if size > 300 else 1 if name in ("sosfilt", "filtfilt") else 0.4
+            yield _plain(f"`signal.{name}`, {size} samples", ours, Peer("scipy", theirs, target))
+    sizes, x = itertools.cycle(range(200, 5200)), noise(5200).astype(np.float64)
+    ours, theirs = (
+        lambda module=module: module.sosfilt(sos, x[: next(sizes)])
+        for module in (dsp.signal, scipy.signal)
+    )
+    work = "`signal.sosfilt`, 200 to 5200 samples, never replayed"
+    yield _plain(work, ours, Peer("scipy", theirs, 0, np.inf))

@@ -182,7 +182,7 @@ def unseen_lengths() -> Iterator[Row]:
     contenders: list[Any] = [ours, dsp.bucketed(ours), in_librosa, *map(_padded_by_hand, growths)]
     rounds = [list(map(total, contenders)) for _ in range(3)]
     plain, bucketed, by_librosa, *by_hand = np.median(rounds, axis=0)
-    for name, taken, target in (("plain calls", plain, 10.0), ("`bucketed`", bucketed, 0.0)):
+    for name, taken, target in (("plain calls", plain, 10.0), ("`bucketed`", bucketed, 1.5)):
         rivals = [
             ("bucketed plain JAX", min(by_hand) / taken, target),
             ("librosa", by_librosa / taken, 0),

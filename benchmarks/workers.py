@@ -1,4 +1,4 @@
-"""The host functions and streams."""
+"""The host functions."""
 
 import itertools
 import multiprocessing
@@ -10,7 +10,7 @@ import librosa
 import numpy as np
 
 import jaxdsp as dsp
-from benchmarks.harness import Peer, Row, Way, compare, noise, seconds, threads
+from benchmarks.harness import Peer, Row, compare, noise, seconds, threads
 from benchmarks.ways import with_fft_threads
 
 
@@ -48,38 +48,3 @@ def host_mel() -> Iterator[Row]:
         Peer("own, a repeat", lambda: len(ours(x)), 1 / 1.1),
     )
     yield compare("the same at an unseen length", lambda: len(ours(x[: next(lengths)])), repeat)
-
-
-def _chain() -> dsp.stream.Stream:
-    return dsp.stream.chain(
-        dsp.stream.resample(44100, 16000),
-        dsp.stream.sosfilt(dsp.design.highpass(16000, 60)),
-        dsp.stream.melspectrogram(16000, 400, 160, n_mels=80),
-    )
-
-
-def _stream_row(name: str, run: Way, target: float) -> Row:
-    first, taken = seconds(run), float(np.median([seconds(run) for _ in range(25)]))
-    return Row(
-        f"resample, filter and mel, 10 s: {name}", [("real time", 10 / taken, target)], taken, first
-    )
-
-
-def live_stream() -> Iterator[Row]:
-    """As from a microphone: one call a chunk, NumPy in and out."""
-    x, s = noise(1000, 441), _chain()
-    at_rest = s.init()
-
-    def live() -> None:
-        state = at_rest
-        for chunk in x:
-            state, output = s.step(state, chunk)
-            output.unpad()
-
-    yield _stream_row("a `step` each 10 ms", live, 200)
-
-
-def whole_stream() -> Iterator[Row]:
-    """The same chunks, several to a call."""
-    x, s = noise(441000), _chain()
-    yield _stream_row("`stream.run`", lambda: dsp.stream.run(s, x, 441), 100)

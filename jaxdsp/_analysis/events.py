@@ -7,7 +7,7 @@ import numpy as np
 from jaxdsp._boundary import Track
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.slicing import resize_time, take_time
+from jaxdsp._core.slicing import take_time
 from jaxdsp._ops.peaks.op import places
 
 Units = Literal["frames", "samples", "time"]
@@ -33,7 +33,8 @@ def checked_units(
 def list_frames(frames: Track, chosen: Array) -> Track:
     """The int32 positions of the valid frames that are chosen, with a count for each row."""
     chosen = chosen & frames.mask
-    found = resize_time(places(chosen, frames.runtime), chosen.shape[-1]).astype(np.int32)
+    # With a leading axis, NumPy too gives a place for every frame.
+    found = places(chosen[None], frames.runtime)[0].astype(np.int32)
     return Track(found, chosen.sum(-1, np.int32), frames.runtime)
 
 

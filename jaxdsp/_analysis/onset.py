@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, Unpack
 
@@ -16,11 +17,13 @@ from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.safe_math import maximum_or_nan
 from jaxdsp._core.slicing import shift_time
 from jaxdsp._filters.state_space import apply_sections, to_state_space
+from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.log_stft.op import log_bands
+from jaxdsp._ops.logarithm.op import Logarithm
 from jaxdsp._ops.median.op import running_median
-from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._ops.stft.transform import FrameTransform
 from jaxdsp._runtime import Runtime
-from jaxdsp._spectral.decibels import checked_floors, decibels
+from jaxdsp._spectral.decibels import checked_floors
 from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram
 from jaxdsp._spectral.sources import audio_or_features
 
@@ -119,6 +122,11 @@ def checked_onsets(
     return track, Flux(checked_mel(track, own), _N_FFT // (2 * clock.hop), median)
 
 
+@Elementwise
+def _rise_above(level: Array, before: Array) -> Array:
+    return maximum_or_nan(level - before, 0)
+
+
 def _median(bands: Array, runtime: Runtime) -> Array:
     *batch, count, frames = bands.shape
     if not frames:
@@ -132,15 +140,16 @@ def onset_envelope_of(x: Track, flux: Flux | None) -> Track:
     """The envelope, `(..., frames)`. Without `flux`, that is what `x` holds."""
     if flux is None:
         return x
-    S = x.with_data(x.fill_padding())
-    if flux.mel is not None:
-        S = decibels(transform_frames(x, flux.mel), checked_floors(x.dtype))
+    if flux.mel is None:
+        S = x.with_data(x.fill_padding())
+    else:
+        S = log_bands(x, flux.mel, Logarithm(checked_floors(x.dtype), 10 / math.log(10)))
     xp, bands, lag, size = x.xp, S.data.shape[-2], min(flux.lag, S.size), flux.max_size
     # `jnp.pad`'s "edge" fails under explicit sharding.
     nearest = np.arange(-(size // 2), bands + size // 2).clip(0, bands - 1)
     wide = S.data[..., nearest, :] if size > 1 else S.data
     loudest = functools.reduce(maximum_or_nan, (wide[..., i : i + bands, :] for i in range(size)))
-    rises = maximum_or_nan(S.data - shift_time(loudest, lag), 0)
+    rises = _rise_above(S.data, shift_time(loudest, lag), runtime=x.runtime)
     rise = _median(rises, x.runtime) if flux.median else rises.mean(-2)
     y = S.with_data(shift_time(xp.where(xp.arange(S.size) < lag, 0, rise), flux.shift))
     return apply_sections(y, to_state_space([1, -1, 0, 1, -0.99, 0], y)) if flux.detrend else y

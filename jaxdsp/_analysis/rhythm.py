@@ -78,7 +78,9 @@ def tempo(
     """
     clock = checked_units(sample_rate, hop_length)
     track, flux = checked_onsets(x, onset_envelope, clock)
-    search = _checked_search(clock, track.dtype, start_bpm, std_bpm, ac_size, max_tempo, prior)
+    search = _checked_search(
+        clock.sample_rate, clock.hop, track.dtype, start_bpm, std_bpm, ac_size, max_tempo, prior
+    )
     return run(_tempo, track, flux, search)
 
 
@@ -127,7 +129,9 @@ def beat_track(
     """
     clock = checked_units(sample_rate, hop_length, units)
     track, flux = checked_onsets(x, onset_envelope, clock, median=True)
-    search = _checked_search(clock, track.dtype, start_bpm, _STD_BPM, _SECONDS, _MAX_TEMPO, prior)
+    search = _checked_search(
+        clock.sample_rate, clock.hop, track.dtype, start_bpm, _STD_BPM, _SECONDS, _MAX_TEMPO, prior
+    )
     longest, given = len(search.tempi), None
     if bpm is not None:
         given = checks.bounded("bpm", bpm, search.per_minute / MAX_FFT)
@@ -152,7 +156,8 @@ class _TempoSearch:
 
 @checks.cached
 def _checked_search(
-    clock: FrameUnits,
+    sample_rate: float,
+    hop: int,
     dtype: np.dtype,
     start_bpm: float,
     std_bpm: float,
@@ -160,9 +165,9 @@ def _checked_search(
     max_tempo: float | None,
     prior: Any,
 ) -> _TempoSearch:
-    samples = int(checks.positive("ac_size", ac_size) * clock.sample_rate)
-    size = checks.integer("ac_size in frames", samples // clock.hop, 2, MAX_FFT // 2)
-    per_minute = 60 * clock.sample_rate / clock.hop
+    samples = int(checks.positive("ac_size", ac_size) * sample_rate)
+    size = checks.integer("ac_size in frames", samples // hop, 2, MAX_FFT // 2)
+    per_minute = 60 * sample_rate / hop
     tempi = per_minute / np.arange(size).clip(1)
     octaves = np.log2(tempi / checks.positive("start_bpm", start_bpm))
     logs = -0.5 * (octaves / checks.positive("std_bpm", std_bpm)) ** 2

@@ -1,15 +1,19 @@
 """The shape of each frame's spectrum, with librosa's values."""
 
+import itertools
 from typing import Unpack
 
+import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._boundary import Kind, Signal, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
+from jaxdsp._core.recording import recorded_whole
 from jaxdsp._core.safe_math import maximum_or_nan, safe_divide, safe_power
 from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.stft.transform import FrameTransform
+from jaxdsp._runtime import Operation
 from jaxdsp._spectral.decibels import checked_floors
 from jaxdsp._spectral.sources import checked_source, describe_frames
 from jaxdsp._spectral.stft import StftOptions
@@ -206,9 +210,25 @@ def _bandwidth(
     return describe_frames(x, transform, describe)
 
 
+@recorded_whole
+def _add_bin_by_bin(S: np.ndarray) -> np.ndarray:
+    """`np.cumsum` over the bins, which by itself takes one frame at a time and is far slower."""
+    if S.size < 200 * S.shape[-2]:
+        return np.cumsum(S, -2)
+    running = S.copy()
+    for below, above in itertools.pairwise(np.moveaxis(running, -2, 0)):
+        above += below
+    return running
+
+
+_running_sum_over_bins = Operation(
+    on_jax=lambda S: jnp.cumsum(S, -2), on_numpy=lambda S, runtime: _add_bin_by_bin(S)
+)
+
+
 def _rolloff(x: Track, transform: FrameTransform | None, width: float, share: float) -> Track:
     def describe(S: Array) -> Array:
-        running = x.xp.cumsum(S, -2)
+        running = _running_sum_over_bins(S, runtime=x.runtime)
         level = share * running[..., -1:, :]
         return x.xp.where(
             x.xp.isnan(level), np.nan, width * _sum_over_bins((running < level).astype(S.dtype))

@@ -80,13 +80,13 @@ class Track:
     @property
     def mask(self) -> Array:
         """True on valid steps; it broadcasts to `data`."""
-        return valid_steps(self.xp.asarray(self.lengths), self.data.shape)
+        return valid_steps(self.runtime.asarray(self.lengths), self.data.shape)
 
     def fill_padding(self, value: float = 0) -> Array:
         """`data` with `value` in the padding, which also keeps gradients out of it."""
         if not self.is_padded or (self.zeroed and value == 0) or self.shortest == self.size:
             return self.data
-        return with_padding(self.data, self.xp.asarray(self.lengths), value)
+        return with_padding(self.data, self.runtime.asarray(self.lengths), value)
 
     def mean(self, ddof: int = 0) -> Array:
         """The sum over valid steps, divided by their number less `ddof`, as `(..., 1)`."""

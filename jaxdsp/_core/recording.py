@@ -13,6 +13,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, TypeVar, cast
 
+import jax
 import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -113,7 +114,12 @@ class Tape:
             return self._constant(value)
         if kind is dict:
             return "{" + ", ".join(f"{source(k)}: {source(v)}" for k, v in value.items()) + "}"
-        return f"{self._constant(value.copy())}.copy()" if kind is np.ndarray else self.refuse()
+        if kind is np.ndarray:
+            return f"{self._constant(value.copy())}.copy()"
+        leaves, structure = jax.tree.flatten(value)
+        if jax.tree_util.treedef_is_leaf(structure):
+            self.refuse()
+        return f"{self._constant(structure.unflatten)}({source(leaves)})"
 
 
 class Recorded:

@@ -70,7 +70,12 @@ def _put_directly(array: np.ndarray) -> Any:
 @functools.lru_cache(maxsize=256)
 def _placement(shape: tuple[int, ...], dtype: np.dtype, device: Any, _x64: bool) -> Any:
     aval = jax.core.ShapedArray(shape, jax.dtypes.canonicalize_dtype(dtype))
-    return aval, jax.sharding.SingleDeviceSharding(device), [device]
+    return aval, _default_sharding(device), [device]
+
+
+@functools.cache
+def _default_sharding(_device: Any) -> jax.sharding.Sharding:
+    return jax.device_put(np.float32(0)).sharding
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, working_dtype
 from jaxdsp._core.memory import aligned_empty
-from jaxdsp._core.recording import call_or_record, to_numpy
+from jaxdsp._core.recording import Recorded, call_or_record, to_numpy
 from jaxdsp._runtime import library
 from jaxdsp._runtime.interface import FEWEST_BLOCK_STEPS, Runtime, block_size_if_long
 
@@ -67,6 +67,8 @@ class NumpyRuntime(Runtime):
         return arrays
 
     def bounds(self, counts: Array, capacity: int) -> tuple[int, int]:
+        if type(counts) is Recorded:
+            return 0, capacity
         if counts.size == 1:
             return (counts.item(),) * 2
         return int(counts.min(initial=capacity)), int(counts.max(initial=0))

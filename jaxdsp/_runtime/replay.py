@@ -5,6 +5,7 @@ On a short signal, nearly all of a call's time goes on what depends only on its 
 """
 
 import copy
+import operator
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from jaxdsp._core import checks
 from jaxdsp._core.recording import Tape
+from jaxdsp._runtime import library
 
 # Recording costs about as much as this many ordinary calls, so a key must come as often first.
 CALLS_BEFORE_RECORDING = 4
@@ -102,4 +104,7 @@ def _record(
     if sum((_TABLE_BYTES | tables).values()) > _MOST_TABLE_BYTES:
         forget()
     _TABLE_BYTES.update(tables)
-    return np.errstate(all="ignore")(replay)
+    # Silencing NumPy's warnings takes as long as a short kernel, and these functions give none.
+    quiet = (np.concatenate, operator.getitem, library.binding()[0])
+    functions = filter(callable, tape.constants.values())
+    return replay if all(f in quiet for f in functions) else np.errstate(all="ignore")(replay)

@@ -14,6 +14,8 @@ from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.fft.op import dft
 from jaxdsp._runtime import Runtime
 
+# Up to this length, even one with large prime factors is best transformed as it is.
+_LONGEST_SLOW = 2**15
 _as_complex = Elementwise(complex_in_formula)
 
 
@@ -54,7 +56,10 @@ def _hilbert(x: Track, *, n: int, ragged: bool) -> Track:
     if ragged:
         shifted = _hilbert_of_period(data, x.row_lengths[..., None], x.runtime)
         return x.with_data(_as_complex(data, shifted, runtime=x.runtime))
-    shifted = quadrature(dft(data, "rfft", n, runtime=x.runtime), n, x.runtime)
+    if n > _LONGEST_SLOW and scipy.fft.next_fast_len(n) != n:
+        shifted = _hilbert_by_convolution(data, x.runtime)
+    else:
+        shifted = quadrature(dft(data, "rfft", n, runtime=x.runtime), n, x.runtime)
     return x.with_data(_as_complex(data, shifted, runtime=x.runtime), x.xp.full_like(x.lengths, n))
 
 
@@ -67,6 +72,26 @@ def quadrature(bins: Array, n: int, runtime: Runtime, gains: Array | float = 1.0
 @Elementwise
 def _turn_by_quarter(z: Array, gains: Array) -> Array:
     return complex_in_formula(z.imag * gains, -z.real * gains)
+
+
+def _hilbert_by_convolution(x: Array, runtime: Runtime) -> Array:
+    """The Hilbert transform by FFTs of a fast length, with the kernel of `_hilbert_of_period`.
+
+    An FFT of a length with a large prime factor is a convolution itself, and two would be needed.
+    """
+    xp, n = runtime.xp, x.shape[-1]
+    # At odd k, the kernel is cot(t) for an even n, and cot(t / 2) for an odd one. At even k it is 0
+    # or -tan(t / 2).
+    half, step = (n + 1) // 2, np.pi / (n * (1 + n % 2))
+    tangents = xp.tan(xp.arange(1, half + 1, dtype=x.dtype) * step)
+    odd, even = (2 - n % 2) / tangents[:-1:2], -(n % 2) * tangents[1::2]
+    later = xp.stack([odd, even], -1).reshape(-1)[: half - 1]
+    kernel = xp.concatenate([later[:1] * 0, later, later[: 1 - n % 2] * 0, -later[::-1]])
+    size = 1 << (2 * n - 1).bit_length()
+    size = next(m for m in (5 * size // 8, 3 * size // 4, size) if m >= 2 * n)
+    X, H = (dft(resize_time(v, size), "rfft", size, runtime=runtime) for v in (x, kernel))
+    y = dft(X * H, "irfft", size, 1 / (size * n), runtime)
+    return y[..., :n] + y[..., n : 2 * n]
 
 
 def _hilbert_of_period(x: Array, period: Array, runtime: Runtime) -> Array:

@@ -61,6 +61,29 @@ class _Form:
         return jax.tree.unflatten(self._structure, leaves)
 
 
+class _Step:
+    """A stream's `step`, from one on bare arrays. A chain calls that, and makes no `Padded`s."""
+
+    def __init__(self, on_arrays: Callable[[Any, Any], tuple[Any, np.ndarray]]) -> None:
+        self.on_arrays = on_arrays
+
+    def __call__(self, state: Any, chunk: Signal) -> tuple[Any, Padded]:
+        x = chunk if type(chunk) is np.ndarray else _without_padding(chunk)
+        state, output = self.on_arrays(state, x)
+        return state, _as_padded(output)
+
+
+def _step_on_arrays(s: Stream) -> Callable[[Any, Any], tuple[Any, np.ndarray]]:
+    if isinstance(s.step, _Step):
+        return s.step.on_arrays
+
+    def step(state: Any, x: Any) -> tuple[Any, np.ndarray]:
+        state, output = s.step(state, x)
+        return state, _without_padding(output)
+
+    return step
+
+
 def on_numpy(public: Callable[P, Stream], module: str) -> Callable[P, HostStream]:
     """A function of `jaxdsp.stream` as one of `module`, whose stream runs on NumPy."""
     entry = Entry(inspect.unwrap(public))
@@ -97,9 +120,8 @@ def host_stream(definition: Definition) -> HostStream:
         following, output = run_body(body, track, tuple(arrays))
         return counters, following, output
 
-    def step(state: _State, chunk: Signal) -> tuple[_State, Padded]:
+    def step(state: _State, x: Any) -> tuple[_State, np.ndarray]:
         form, counters, arrays = state
-        x = chunk if type(chunk) is np.ndarray else _without_padding(chunk)
         key = (
             (token, form, counters, x.shape, x.strides, x.dtype) if type(x) is np.ndarray else None
         )
@@ -111,7 +133,7 @@ def host_stream(definition: Definition) -> HostStream:
             counted = key and definition.replayable
             results = call_and_count(key, compute, given, given) if counted else compute(given)
             counters, arrays, output = results
-        return (form, counters, arrays), _as_padded(output)
+        return (form, counters, arrays), output
 
     @np.errstate(all="ignore")
     def flush(state: _State) -> Padded:
@@ -119,7 +141,7 @@ def host_stream(definition: Definition) -> HostStream:
         rest = definition.finish(form.layout, form.join(counters, arrays), _RUNTIME)
         return _as_padded(_valid_part(rest).copy())
 
-    return HostStream(init, step, flush, definition.latency, definition.ratio)
+    return HostStream(init, _Step(step), flush, definition.latency, definition.ratio)
 
 
 def _valid_part(output: Track) -> np.ndarray:
@@ -144,7 +166,7 @@ def _as_padded(output: np.ndarray) -> Padded:
 
 def chain(*streams: Stream) -> HostStream:
     """Feeds each stream's output to the next; see `jaxdsp.stream.chain`."""
-    steps = [s.step for s in checked_streams(streams)]
+    steps = [*map(_step_on_arrays, checked_streams(streams))]
 
     def init(shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> tuple[Any, ...]:
         states = []
@@ -154,7 +176,7 @@ def chain(*streams: Stream) -> HostStream:
             shape, dtype = output.shape[:-1], output.dtype
         return tuple(states)
 
-    def step(states: tuple[Any, ...], chunk: Any) -> tuple[tuple[Any, ...], Padded]:
+    def step(states: tuple[Any, ...], chunk: Any) -> tuple[tuple[Any, ...], np.ndarray]:
         following = list(states)
         for i, advance in enumerate(steps):
             following[i], chunk = advance(states[i], chunk)
@@ -167,7 +189,7 @@ def chain(*streams: Stream) -> HostStream:
             rest = _as_padded(np.concatenate(output.unpad() + s.flush(state).unpad(), axis=-1))
         return rest
 
-    return HostStream(init, step, flush, *chained_timing(streams))
+    return HostStream(init, _Step(step), flush, *chained_timing(streams))
 
 
 def run(s: Stream, x: Any, chunk_size: int) -> np.ndarray:

@@ -37,20 +37,14 @@ struct Elementary {
     return V::wrap(x.raw <= 0 ? odd.raw : log_of_positive(x).raw);
   }
 
-  // With x = 2^k (1 + f) and s = f / (2 + f), log(1 + f) = 2 atanh(s) = f - s (f - 2 s²/3 - ...).
-  // Infinity and NaN are kept.
+  // With x = 2^k (1 + f), log(x) = k log(2) + log(1 + f). Infinity and NaN are kept.
   JAXDSP_INLINE static V log_of_positive(const V& x) {
     // Unsigned, so that the bits of a negative number may wrap around.
     const Bits above = (Bits)((Unsigned)x.raw - (Unsigned)V(T(0.70710678118654752)).raw);
     const Bits k = above >> kFraction, fraction = above & ((Integer(1) << kFraction) - 1);
     const V f = from_bits(fraction + bits(V(T(0.70710678118654752)))) - T(1);
-    const V s = f / (f + T(2)), square = s * s;
-    constexpr int kLast = kSingle ? 9 : 21;
-    V series = T(2) / kLast;
-    JAXDSP_UNROLL
-    for (int n = kLast - 2; n > 1; n -= 2) series = series * square + T(2) / n;
     const V twos = from_bits(k + bits(V(kRounder))) - kRounder;
-    const V y = twos * kLn2High + (f - (s * (f - series * square) - twos * kLn2Low));
+    const V y = twos * kLn2High + (f - (excess_over_log1p(f) - twos * kLn2Low));
     return V::wrap(x.raw < kInfinity ? y.raw : x.raw);
   }
 
@@ -101,6 +95,24 @@ struct Elementary {
     JAXDSP_UNROLL
     for (int i = 2; i <= n; ++i) product *= i;
     return 1 / product;
+  }
+
+  // f - log(1 + f), for 1 + f within a factor of sqrt(2) of 1.
+  JAXDSP_INLINE static V excess_over_log1p(const V& f) {
+    if constexpr (kSingle) {
+      // A minimax polynomial, within 4e-8 of the logarithm's size. It needs no division.
+      const V square = f * f;
+      const V low = (0.499999916f - 0.333339502f * f) + square * (0.250017552f - 0.199620721f * f);
+      const V high = (0.165705083f - 0.149179739f * f) + square * (0.14307521f - 0.087348411f * f);
+      return square * (low + square * square * high);
+    } else {
+      // With s = f / (2 + f), log(1 + f) = 2 atanh(s) = f - s (f - 2 s²/3 - ...).
+      const V s = f / (f + T(2)), square = s * s;
+      V series = T(2) / 21;
+      JAXDSP_UNROLL
+      for (int n = 19; n > 1; n -= 2) series = series * square + T(2) / n;
+      return s * (f - series * square);
+    }
   }
 };
 

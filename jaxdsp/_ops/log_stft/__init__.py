@@ -1,1 +1,1 @@
-"""The STFT through filters, and then `logarithm`. On CUDA the two are one kernel."""
+"""The STFT through filters, and then `logarithm`. In C++ the two are one kernel."""

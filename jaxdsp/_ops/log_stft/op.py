@@ -6,10 +6,10 @@ from jaxdsp._boundary import Track
 from jaxdsp._core.dtypes import cast
 from jaxdsp._ops.log_stft import reference
 from jaxdsp._ops.logarithm.op import Logarithm
-from jaxdsp._ops.stft import cuda
+from jaxdsp._ops.stft import cpu, cuda
 from jaxdsp._ops.stft.op import STFT, stft_arguments
 from jaxdsp._ops.stft.transform import Analysis, FrameTransform
-from jaxdsp._primitive import Cuda, Kernel, Results
+from jaxdsp._primitive import Cuda, Kernel, Native, Results
 from jaxdsp._primitive.derivatives import results_and_tangents_of
 from jaxdsp._runtime import NativeCall
 
@@ -27,6 +27,11 @@ def _results(*operands: Any, analysis: Analysis, whole: bool, **_: float) -> Res
     return STFT.results(*operands[:-1], analysis=analysis, whole=whole)
 
 
+def _plan_for_cpu(*operands: Any, analysis: Analysis, whole: bool, **log: float) -> NativeCall:
+    call = cpu.plan(*operands[:-1], analysis=analysis)
+    return call._replace(options=call.options | log)
+
+
 def _plan_for_cuda(
     rows: int, *operands: Any, analysis: Analysis, whole: bool, **log: float
 ) -> NativeCall | None:
@@ -39,7 +44,7 @@ _KERNEL = Kernel(
     (*STFT.ranks, 1),
     _results,
     reference.in_two_steps,
-    numpy=reference.in_two_steps,
+    cpu=Native(_plan_for_cpu),
     cuda=Cuda(_plan_for_cuda),
 )
 # The logarithm's derivative needs the bands, so under differentiation the two steps stay apart.

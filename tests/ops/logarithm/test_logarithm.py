@@ -18,4 +18,4 @@ def test_it_matches_its_definition(path):
 
 @pytest.mark.native
 def test_its_kernels_from_eight_threads_at_once():
-    check_threads("logarithm", lambda x: dsp.presets.whisper(x))
+    check_threads("logarithm", lambda x: dsp.presets.kaldi_fbank(x, use_energy=True))

@@ -3,8 +3,8 @@
 //
 // Operands: x (bands, frames); floors (1 or 2), which are least and any share. Both are positive.
 // Result: y (bands, frames), which may be x's memory. Options: scale, reference.
+#include "ops/logarithm/levels.h"
 #include "runtime/call.h"
-#include "simd/elementary.h"
 
 namespace jaxdsp {
 namespace {
@@ -35,13 +35,8 @@ T peak_of(const T* x, Index count) {
 }
 
 template <class T>
-void take_logs(const T* x, T* y, Index count, T least, T scale, T reference) {
+void take_logs(const T* x, T* y, Index count, const Levels<T> level) {
   using V = Vector<T>;
-  const V floor = least, zero = Elementary<T>::log(reference);
-  const auto level = [=](const V& v) {
-    return scale *
-           (Elementary<T>::log_of_positive(V::wrap(v.raw < floor.raw ? floor.raw : v.raw)) - zero);
-  };
   Index i = 0;
   for (; i + V::size() <= count; i += V::size()) level(V::load(x + i)).store(y + i);
   if (i < count) level(V::load(x + i, count - i)).store(y + i, count - i);
@@ -55,7 +50,6 @@ void run(Call& call) {
   require(terms == 1 || terms == 2, "there are one or two floors");
   const auto x = batch.operand<T>(0, {bands, frames}), floors = batch.operand<T>(1, {terms});
   const auto y = batch.result<T>(0, {bands, frames});
-  const T scale = call.real("scale"), reference = call.real("reference");
   // With threads to spare, this thread takes the rows in turn and shares out each one.
   const bool spare = 2 * rows <= call.threads();
   const double cycles = 16.0 * size / kLanes<T>;
@@ -79,9 +73,9 @@ void run(Call& call) {
         });
         least = larger(least, floors[row][1] * peak_of(peaks.data(), pieces));
       }
+      const Levels<T> level(call, least);
       for_each_piece(cycles, [&](Index, Index first, Index count) {
-        take_logs(x[row] + first, y[row] + first, count, least, std::isnan(least) ? least : scale,
-                  reference);
+        take_logs(x[row] + first, y[row] + first, count, level);
       });
     }
   });

@@ -15,10 +15,8 @@ constexpr Index kTerms = 512;
 // Twelve accumulators keep both multiply-add units busy and still fit sixteen registers.
 template <class T>
 constexpr int kPeriods = std::max(1, 12 / (kPanel / kLanes<T>));
-// Four accumulators cover the latency of one multiply-add unit. A stream's chunk rarely has more
-// periods.
-template <class T>
-constexpr int kFewPeriods = std::max(1, kPeriods<T> / 3);
+// A stream's chunk rarely has more periods than this.
+constexpr int kFewPeriods = 2;
 
 // One panel of outputs in each of some periods: a small matrix product.
 template <int Periods, class T, class Store>
@@ -26,25 +24,36 @@ JAXDSP_INLINE void multiply_panel(const T* x, Index in_period, const T* weights,
                                   Store store) {
   using V = Vector<T>;
   constexpr int kVectors = kPanel / V::size();
+  // With few periods, the terms go in turn to several sums, which need not wait for each other.
+  constexpr int kChains = std::max(1, 8 / (Periods * kVectors));
   V totals[Periods][kVectors];
   Index t = 0;
   do {
     const bool first = t == 0;
-    V sums[Periods][kVectors] = {};
-    for (const Index end = std::min(span, t + kTerms); t < end; ++t, weights += kPanel) {
+    V sums[kChains][Periods][kVectors] = {};
+    const auto add_term = [&](int chain) JAXDSP_INLINE_LAMBDA {
       JAXDSP_UNROLL
       for (int period = 0; period < Periods; ++period) {
         const V sample = x[period * in_period + t];
         JAXDSP_UNROLL
         for (int v = 0; v < kVectors; ++v) {
-          sums[period][v] += sample * V::load(weights + v * V::size());
+          sums[chain][period][v] += sample * V::load(weights + v * V::size());
         }
       }
+      ++t, weights += kPanel;
+    };
+    const Index end = std::min(span, t + kTerms);
+    while (t + kChains <= end) {
+      JAXDSP_UNROLL
+      for (int chain = 0; chain < kChains; ++chain) add_term(chain);
     }
+    while (t < end) add_term(0);
     JAXDSP_UNROLL
     for (int i = 0; i < Periods * kVectors; ++i) {
       V& total = totals[i / kVectors][i % kVectors];
-      const V sum = sums[i / kVectors][i % kVectors];
+      V sum = sums[0][i / kVectors][i % kVectors];
+      JAXDSP_UNROLL
+      for (int chain = 1; chain < kChains; ++chain) sum += sums[chain][i / kVectors][i % kVectors];
       total = first ? sum : total + sum;
     }
   } while (t < span);
@@ -93,8 +102,8 @@ template <class T>
 void periodic(Call& call) {
   const Signals<T> signals(call);
   const Index out_period = call.integer("out_period", 1, INT32_MAX);
-  if (signals.size <= 2 * kFewPeriods<T> * out_period) {
-    return multiply_panels<kFewPeriods<T>>(call, signals, out_period);
+  if (signals.size <= 3 * kFewPeriods * out_period) {
+    return multiply_panels<kFewPeriods>(call, signals, out_period);
   }
   multiply_panels<kPeriods<T>>(call, signals, out_period);
 }

@@ -70,10 +70,14 @@ struct StftTest : RandomShapes {
     Options mel = spectra;
     mel["power"] = pick(1, 3), mel["filters"] = 1, mel["energy"] = pick(0, 1);
     const Shape features{bands + Index(mel["energy"]), frames};
+    Options logs = mel;
+    logs["energy"] = 0, logs["scale"] = 2, logs["reference"] = 0.5;
+    const Spec floors = operand(real, {pick(1, 2)});
     const Index half = window / 2 + 1;
     return {
         {"stft", {x, lengths, counts, w}, {result(complex, {bins, frames})}, spectra},
         {"stft", {x, lengths, counts, w, filters}, {result(real, features)}, mel},
+        {"stft", {x, lengths, counts, w, filters, floors}, {result(real, {bands, frames})}, logs},
         {"stft_adjoint", {x, lengths, counts, w, result(complex, {bins, frames})}, {y}, spectra},
         {"stft_adjoint", {x, lengths, counts, w, filters, result(real, features)}, {y}, mel},
         {"synthesis", {operand(complex, {half, frames}), lengths, counts, w}, {out}, spectra},
