@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +14,7 @@ import soxr
 
 import jaxdsp as dsp
 from benchmarks.filters import BUTTERWORTH_8
-from benchmarks.harness import Peer, Row, compare, noise
+from benchmarks.harness import Peer, Row, Way, compare, noise
 from benchmarks.resampling import band_limited
 from benchmarks.spectra import SPEECH, librosa_log_mel, log_mel
 
@@ -77,10 +78,12 @@ def short_signals() -> Iterator[Row]:
             )
             target = 1.5 if size > 300 else 1 if name in ("sosfilt", "filtfilt") else 0.4
             yield _plain(f"`signal.{name}`, {size} samples", ours, Peer("scipy", theirs, target))
-    sizes, x = itertools.cycle(range(200, 5200)), noise(5200).astype(np.float64)
-    ours, theirs = (
-        lambda module=module: module.sosfilt(sos, x[: next(sizes)])
-        for module in (dsp.signal, scipy.signal)
-    )
-    work = "`signal.sosfilt`, 200 to 5200 samples, never replayed"
-    yield _plain(work, ours, Peer("scipy", theirs, 0, np.inf))
+    x = noise(5200).astype(np.float64)
+
+    def at_new_lengths(module: Any) -> Way:
+        # There are more of these than recordings are kept for.
+        sizes = itertools.cycle(np.random.default_rng(0).permutation(5000) + 200)
+        return lambda: module.sosfilt(sos, x[: next(sizes)])
+
+    peer = Peer("scipy", at_new_lengths(scipy.signal), 0, np.inf)
+    yield _plain("`signal.sosfilt`, new lengths to 5200 samples", at_new_lengths(dsp.signal), peer)

@@ -179,8 +179,8 @@ def unseen_lengths() -> Iterator[Row]:
         check_agreement(
             "unseen lengths", ours(x[:50000]), Peer("a peer", functools.partial(fn, x[:50000]))
         )
-    contenders: list[Any] = [ours, dsp.bucketed(ours), in_librosa, *map(_padded_by_hand, growths)]
-    rounds = [list(map(total, contenders)) for _ in range(3)]
+    peers: list[Any] = [in_librosa, *map(_padded_by_hand, growths)]
+    rounds = [list(map(total, (ours, dsp.bucketed(ours), *peers))) for _ in range(3)]
     plain, bucketed, by_librosa, *by_hand = np.median(rounds, axis=0)
     for name, taken, target in (("plain calls", plain, 10.0), ("`bucketed`", bucketed, 1.5)):
         rivals = [

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import numpy as np
+from jax.extend.backend import get_default_device
 from numpy.typing import DTypeLike
 
 from jaxdsp._boundary import Padded
@@ -17,8 +18,10 @@ from jaxdsp._boundary.padded import unchecked_padded
 from jaxdsp._bucketing.batching import cast_without_loss, checked_clip, group_into_batches, pack
 from jaxdsp._bucketing.buckets import Buckets, checked_buckets, sizes_for
 from jaxdsp._bucketing.compilations import compile_together
+from jaxdsp._bucketing.sharing import SharedSizes
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import working_dtype
+from jaxdsp._runtime import plain
 from jaxdsp._runtime.compilation import Compiled
 from jaxdsp._runtime.fork import check_not_forked
 
@@ -39,12 +42,21 @@ class Bucketed:
     """The function that `bucketed` returns."""
 
     def __init__(
-        self, fn: Callable[..., Any], buckets: dict[int, Buckets], max_samples: int | None
+        self,
+        fn: Callable[..., Any],
+        buckets: dict[int, Buckets],
+        max_samples: int | None,
+        may_share: bool,
     ) -> None:
-        """`buckets` holds the position of each padded argument, the audio's first."""
+        """`buckets` holds the position of each padded argument, the audio's first.
+
+        With `may_share`, a clip on the CPU may run in a larger bucket than its own.
+        """
         functools.update_wrapper(self, fn, updated=())
         self._fn, self._buckets, self._max_samples = fn, buckets, max_samples
         self._forms_taken: set[tuple[Any, ...]] = set()
+        self._kinds_compiled: set[tuple[Any, ...]] = set()
+        self._shared = SharedSizes() if may_share else None
 
         def on_batch(*args: Any, **kwargs: Any) -> Any:
             def on_row(padded: dict[int, Padded]) -> Any:
@@ -68,7 +80,10 @@ class Bucketed:
         for index in range(len(audio)):
             self._check_form({i: listed[index] for i, listed in clips.items()}, args, kwargs)
         results: list[Any] = [None] * len(audio)
-        calls = ((c.rows, self._program(*c.args, **kwargs)) for c in self._launches(clips, args))
+        sizes = self._choose_sizes(clips[first], args, kwargs)
+        self._compile_new_kinds(clips, sizes, args, kwargs)
+        launches = self._launches(clips, sizes, args)
+        calls = ((c.rows, self._program(*c.args, **kwargs)) for c in launches)
         for rows, result in _keep_in_flight(calls):
             for row, index in rows.items():
                 results[index] = _crop_result(result, row)
@@ -106,14 +121,48 @@ class Bucketed:
                     silence,
                     *(_in_jax_dtype(silence) if clip is None else clip for clip in chosen),
                 ]
-                yield from self._launches(
-                    {i: [c] for i, c in zip(self._buckets, clips, strict=True)}, args
-                )
+                listed = {i: [c] for i, c in zip(self._buckets, clips, strict=True)}
+                yield from self._launches(listed, [size], args)
 
         programs = (self._program.lower(*launch.args, **kwargs) for launch in launches())
         compile_together(programs, math.prod(map(len, [sizes, *examples])))
         for launch in launches():
             jax.block_until_ready(self._program(*launch.args, **kwargs))
+        if self._shared:
+            for size in sizes:
+                self._shared.add(_form_of(np.zeros((*shape, 0), dtype)), size)
+
+    def _choose_sizes(self, audio: list[np.ndarray], args: Sequence[Any], kwargs: Any) -> list[int]:
+        """What each clip is padded to. The longest chooses first, so that others can share."""
+        first, buckets = next(iter(self._buckets.items()))
+        sizes = [buckets(clip.shape[-1]) for clip in audio]
+        if self._shared is None or not _runs_on_cpu((args[:first], args[first + 1 :], kwargs)):
+            return sizes
+
+        def lower(clip: np.ndarray, size: int) -> jax.stages.Lowered:
+            (launch,) = self._launches({first: [clip]}, [size], args)
+            return self._program.lower(*launch.args, **kwargs)
+
+        for i in sorted(range(len(audio)), key=sizes.__getitem__, reverse=True):
+            program = functools.partial(lower, audio[i])
+            sizes[i] = self._shared.choose(_form_of(audio[i]), sizes[i], program)
+        return sizes
+
+    def _compile_new_kinds(
+        self, clips: dict[int, list[np.ndarray]], sizes: list[int], args: Sequence[Any], kwargs: Any
+    ) -> None:
+        """Where a call needs several new programs, compiles them side by side."""
+        (_, audio), *others = clips.items()
+        kinds = {
+            (_form_of(clip), sizes[n], *(self._kind(i, listed[n]) for i, listed in others)): n
+            for n, clip in enumerate(audio)
+        }
+        new = [n for kind, n in kinds.items() if kind not in self._kinds_compiled]
+        self._kinds_compiled.update(kinds)
+        if len(new) > 1:
+            examples = {i: [listed[n] for n in new] for i, listed in clips.items()}
+            launches = self._launches(examples, [sizes[n] for n in new], args)
+            compile_together(self._program.lower(*c.args, **kwargs) for c in launches)
 
     def _check_form(self, clips: dict[int, np.ndarray], args: Sequence[Any], kwargs: Any) -> None:
         """Lets `fn` refuse integers, or channels that come last, which padding would hide from it.
@@ -156,14 +205,14 @@ class Bucketed:
         return list({self._kind(position, clip): clip for clip in clips}.values())
 
     def _launches(
-        self, clips: dict[int, list[np.ndarray]], args: Sequence[Any]
+        self, clips: dict[int, list[np.ndarray]], sizes: list[int], args: Sequence[Any]
     ) -> Iterator[_Launch]:
         (first, audio), *others = clips.items()
 
         def pack_arguments(indices: Sequence[int], rows: int) -> Iterator[tuple[int, Padded]]:
             for i, listed in clips.items():
                 chosen = [listed[index] for index in indices]
-                size = self._buckets[i](chosen[0].shape[-1])
+                size = sizes[indices[0]] if i == first else self._buckets[i](chosen[0].shape[-1])
                 yield i, pack(chosen, rows, size, None if i == first else chosen[0].dtype)
 
         def launch(rows: dict[Any, int], padded: dict[int, Padded]) -> _Launch:
@@ -182,6 +231,17 @@ class Bucketed:
             audio, self._max_samples, self._buckets[first], kinds
         ):
             yield launch(dict(enumerate(indices)), dict(pack_arguments(indices.tolist(), rows)))
+
+
+def _form_of(audio: np.ndarray) -> tuple[Any, ...]:
+    """What clips must agree in, beside their padded size, to share a program."""
+    return audio.shape[:-1], working_dtype(audio.dtype)
+
+
+def _runs_on_cpu(arguments: Any) -> bool:
+    return get_default_device().platform == "cpu" and all(
+        map(plain.is_local, jax.tree.leaves(arguments))
+    )
 
 
 def _named_clips(value: Any, name: str, several: bool) -> dict[str, Any]:
@@ -235,16 +295,17 @@ def bucketed(
     max_samples: int | None = None,
     argnums: int | Sequence[int] = 0,
 ) -> Bucketed:
-    """Makes `fn` take clips of any length, with one compilation for each bucket.
+    """Makes `fn` take clips of any length, with at most one compilation for each bucket.
 
     Clips are padded, and results cropped, in NumPy. `fn` is jitted and always sees one clip, as
-    a `Padded` with a scalar length, so no result depends on the other clips in a call and their
-    number never causes a compilation.
+    a `Padded` with a scalar length, so the clips in a call are never mixed and their number is no
+    part of any shape.
 
     Args:
         fn: Takes a `Padded` and any further arrays, and returns a pytree of `Padded` and arrays.
         buckets: The lengths to pad to; by default `Buckets.geometric()`. It may also be one such
-            choice for each of `argnums`, as short transcripts need.
+            choice for each of `argnums`, as short transcripts need. With the default, a lone padded
+            argument on the CPU uses a larger bucket that is compiled until its own would pay.
         max_samples: If given, clips run under `vmap` in `batches` of this many values, which suits
             an accelerator. By default they run one at a time, which suits the CPU.
         argnums: The position of each argument of variable length, the audio's first. Integers in
@@ -279,7 +340,9 @@ def bucketed(
         raise ValueError(
             f"buckets must have one entry for each of argnums {argnums}, got {buckets}"
         )
-    return Bucketed(fn, dict(zip(positions, map(checked_buckets, each), strict=True)), max_samples)
+    chosen = dict(zip(positions, map(checked_buckets, each), strict=True))
+    may_share = buckets is None and max_samples is None and len(positions) == 1
+    return Bucketed(fn, chosen, max_samples, may_share)
 
 
 def _is_nested(buckets: object) -> bool:

@@ -59,8 +59,11 @@ def count_compilations() -> Iterator[Compilations]:
         jax.monitoring.unregister_event_duration_listener(listen)
 
 
-def compile_together(programs: Iterable[jax.stages.Lowered], total: int) -> None:
-    """Compiles on other threads while this one, which has the caller's settings, traces on."""
+def compile_together(programs: Iterable[jax.stages.Lowered], total: int = 0) -> None:
+    """Compiles on other threads while this one, which has the caller's settings, traces on.
+
+    With a `total` above 1, it counts them on stderr.
+    """
     jobs: list[Future[Any]] = []
 
     def report() -> None:

@@ -14,7 +14,7 @@ from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._design.sections import Sections
 from jaxdsp._filters.state_space import apply_sections, to_state_space
 from jaxdsp._ops.stft.op import transform_frames
-from jaxdsp._presets.recipe import apply_preemphasis
+from jaxdsp._presets.recipe import apply_preemphasis, transform_and_finish
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 from jaxdsp._runtime import NumpyRuntime
 from jaxdsp._streaming.compiled import compile_stream, stream_outputs
@@ -67,9 +67,11 @@ class Pipeline:
     def whole(self, samples: np.ndarray, rate: int) -> np.ndarray:
         """The features of a recording that is held in memory."""
         x = Track(samples, None, NumpyRuntime())
-        for stage in self._stages(rate):
+        *before, last = self._stages(rate)
+        for stage in before:
             x = stage.body(x)
-        return np.asarray(self._recipe.finish(x).data)
+        x = x if self._recipe.transform else last.body(x)
+        return np.asarray(transform_and_finish(x, self._recipe).data)
 
     def features_in_blocks(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
         """The features of one that is not."""

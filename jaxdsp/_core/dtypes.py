@@ -29,8 +29,8 @@ def as_array(name: str, value: Any) -> Array:
     """
     masked = False
     if type(value) not in _NUMPY_OR_NUMBER:
-        if isinstance(value, jax.Array) or type(value) is Recorded:
-            return value
+        if isinstance(value, jax.Array | Recorded):
+            return value  # type: ignore[return-value]
         listed = isinstance(value, list | tuple)
         if listed and is_traced(value):
             return jnp.asarray(value)

@@ -116,7 +116,7 @@ class Tape:
             return "{" + ", ".join(f"{source(k)}: {source(v)}" for k, v in value.items()) + "}"
         if kind is np.ndarray:
             return f"{self._constant(value.copy())}.copy()"
-        leaves, structure = jax.tree.flatten(value)
+        leaves, structure = cast(Any, jax.tree.flatten(value))
         if jax.tree_util.treedef_is_leaf(structure):
             self.refuse()
         return f"{self._constant(structure.unflatten)}({source(leaves)})"

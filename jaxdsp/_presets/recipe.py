@@ -88,6 +88,11 @@ def _features(x: Track, recipe: Recipe, key: Key | None) -> Track:
         x = x.with_data(x.data + recipe.dither * noise_like(key, x.data, x.runtime))
     if recipe.preemphasis is not None:
         x = apply_preemphasis(x, recipe.preemphasis)
+    return transform_and_finish(x, recipe)
+
+
+def transform_and_finish(x: Track, recipe: Recipe) -> Track:
+    """The last two steps, as one kernel where they can be."""
     if recipe.transform and isinstance(recipe.finish, Logarithm):
         return log_bands(x, recipe.transform, recipe.finish)
     return recipe.finish(transform_frames(x, recipe.transform) if recipe.transform else x)

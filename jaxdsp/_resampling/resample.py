@@ -8,7 +8,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike
 from jaxdsp._core.fractions import resampled_length
 from jaxdsp._ops.resample import op as kernel
-from jaxdsp._ops.resample.kaiser import QUALITIES, KaiserSinc, QualityName
+from jaxdsp._ops.resample.kaiser import QUALITIES, SHARP_QUALITIES, KaiserSinc, QualityName
 from jaxdsp._ops.resample.polyphase import Polyphase
 
 # With terms up to this, two positions in units of 1 / up still add up within int32.
@@ -28,7 +28,8 @@ def checked_filter(orig_sr: float, target_sr: float, quality: QualityName) -> Po
             f"got {orig_sr:.15g} and {target_sr:.15g}"
         )
     up, down = rate_ratio(orig_sr, target_sr)
-    return Polyphase(up, down, KaiserSinc(up, down, design))
+    sharp = Polyphase(up, down, KaiserSinc(up, down, SHARP_QUALITIES[quality]))
+    return sharp if sharp.interpolated else Polyphase(up, down, KaiserSinc(up, down, design))
 
 
 @functools.lru_cache(maxsize=256)

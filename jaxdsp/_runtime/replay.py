@@ -43,7 +43,7 @@ class NoKey(Exception):
 
 def option_key(value: Any) -> Hashable:
     """A key that is equal only for options of the same type and value, or else `NoKey`."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _IMMUTABLE:
         return kind, value
     if kind is np.ndarray or isinstance(value, np.generic):

@@ -89,6 +89,8 @@ def _hilbert_by_convolution(x: Array, runtime: Runtime) -> Array:
     kernel = xp.concatenate([later[:1] * 0, later, later[: 1 - n % 2] * 0, -later[::-1]])
     size = 1 << (2 * n - 1).bit_length()
     size = next(m for m in (5 * size // 8, 3 * size // 4, size) if m >= 2 * n)
+    # A constant has no transform, but a large one would leave its rounding.
+    x = x - x.mean(-1, keepdims=True)
     X, H = (dft(resize_time(v, size), "rfft", size, runtime=runtime) for v in (x, kernel))
     y = dft(X * H, "irfft", size, 1 / (size * n), runtime)
     return y[..., :n] + y[..., n : 2 * n]

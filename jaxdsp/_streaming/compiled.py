@@ -70,7 +70,8 @@ def compile_stream(definition: Definition) -> Stream:
 
     @compile_body
     def flush(state: Any) -> Track:
-        return definition.finish(*state, JAX)
+        layout, inner = state
+        return definition.finish(layout, inner, JAX)
 
     return Stream(init, step, flush, definition.latency, definition.ratio)
 

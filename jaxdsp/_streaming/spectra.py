@@ -191,7 +191,7 @@ def istft(
         new = add(spectra, whole, chunk.lengths, window / size, Framing(size, hop), span, runtime)
         positions = xp.arange(kept + chunk.size * hop)
         sums = resize_time(sums, len(positions)) + take_time(new, positions - start)
-        new = window_power(window, chunk.lengths, chunk.size, hop)
+        new = window_power(window, chunk.lengths, chunk.size, hop, runtime=runtime)
         power = resize_time(power, len(positions)) + take_time(new, positions - start)
         start = start + chunk.lengths * hop
         ready = xp.maximum(start + min(overhang, 0), 0)

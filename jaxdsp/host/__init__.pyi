@@ -44,7 +44,7 @@ from jaxdsp._spectral.units import (
     midi_to_hz,
     time_to_frames,
 )
-from jaxdsp.host import augment, fft, losses, signal
+from jaxdsp.host import augment, fft, losses, signal, stream
 
 __all__ = [
     "allpass_biquad",
@@ -148,6 +148,7 @@ __all__ = [
     "speed",
     "split",
     "stft",
+    "stream",
     "svf",
     "tempo",
     "tf_logmel",

@@ -219,3 +219,39 @@ assert {{*seen, repr(jax.config.values)}} == {{before}}
 assert jax.device_count() == ({devices} or 1)
 """
     )
+
+
+@pytest.mark.each_jax
+@pytest.mark.parametrize("slow", ["an import", "a property"])
+def test_a_fork_may_come_in_the_middle_of(slow):
+    run_python(
+        FORKING
+        + f"""
+import os, sys, time
+from jaxdsp._ops.stft import transform
+parent, inside = os.getpid(), threading.Event()
+
+def stall():
+    if os.getpid() == parent and not inside.is_set():
+        inside.set()
+        time.sleep(0.3)
+
+class Finder:
+    def find_spec(self, name, *_):
+        if name == "scipy.signal._filter_design":
+            stall()
+
+if {slow == "an import"}:
+    sys.meta_path.insert(0, Finder())
+else:
+    options = transform.framing_options
+    transform.framing_options = lambda framing: stall() or options(framing)
+
+def work():
+    assert dsp.host.stft(x, 64, window=("kaiser", 5)).shape == (33, 8193)
+
+threading.Thread(target=work).start()
+assert inside.wait(60)
+in_child(work)
+"""
+    )

@@ -197,3 +197,46 @@ double, running = pickle.loads(pathlib.Path(sys.argv[1]).read_bytes())
 print(dsp.stream.run(running, double(np.ones(3)), 2))
 """
     assert run_python(code, tmp_path / "sent") == "[2. 4. 6.]"
+
+
+def padded_size(x):
+    return np.int32(x.data.shape[-1])
+
+
+@pytest.mark.usefixtures("on_cpu")
+def test_a_light_function_shares_a_larger_bucket_until_its_own_pays(monkeypatch):
+    own, clips = dsp.Buckets.geometric(), [noise(n) for n in (2000, 90000, 30000)]
+    fn = dsp.bucketed(lambda x: (padded_size(x), x.map(abs)))
+    with dsp.count_compilations() as compilations:
+        results = [*fn(clips), fn(clips[0])]
+    assert compilations.count == 1
+    for (size, y), clip in zip(results, [*clips, clips[0]], strict=True):
+        assert size == own(90000)
+        np.testing.assert_array_equal(y, abs(clip))
+    monkeypatch.setattr("jaxdsp._bucketing.sharing._SECONDS_TO_COMPILE", 1e-3)
+    sizes = [fn(clips[0])[0] for _ in range(100)]
+    assert (sizes[0], sizes[-1]) == (own(90000), own(2000))
+
+
+@pytest.mark.parametrize("case", ["heavy", "a loop", "given buckets", "warmed up"])
+def test_other_clips_run_in_their_own_buckets(case):
+    def fn(x):
+        if case == "heavy":
+            return padded_size(x), jax.numpy.tanh(x.data[:, None] + np.arange(20000.0)).sum()
+        if case == "a loop":
+            return padded_size(x), jax.lax.scan(lambda s, v: (s / 2 + v, None), 0.0, x.data)[0]
+        return padded_size(x), x
+
+    own = dsp.Buckets.geometric()
+    run = dsp.bucketed(fn, own if case == "given buckets" else None)
+    if case == "warmed up":
+        run.warmup([1000, 30000])
+    assert [size for size, _ in run([noise(30000), noise(1000)])] == [own(30000), own(1000)]
+
+
+def test_a_list_compiles_its_new_buckets_once_and_quietly(capsys):
+    run = dsp.bucketed(lambda x: x, [10, 20, 30])
+    with dsp.count_compilations() as compilations:
+        results = run([noise(n) for n in (5, 25, 15, 6)])
+    assert [len(y) for y in results] == [5, 25, 15, 6]
+    assert (compilations.count, capsys.readouterr().err) == (3, "")

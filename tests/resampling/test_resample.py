@@ -22,20 +22,22 @@ RATES = [
 ]
 
 
-def resampled_tones(frequencies, orig, target, quality):
+def resampled_tones(
+    frequencies, orig, target, quality, periods=1000, dtype=np.float32, resample=dsp.resample
+):
     """Unit tones after resampling, and what they should be, away from the ends."""
-    n = 1000 * orig // min(orig, target)
-    x = np.stack([tone(f, 1, n, orig) for f in frequencies]).astype(np.float32)
-    y = np.asarray(dsp.resample(x, orig, target, quality=quality))
+    n = int(periods * orig // min(orig, target))
+    x = np.stack([tone(f, 1, n, orig) for f in frequencies]).astype(dtype)
+    y = np.asarray(resample(x, orig, target, quality=quality))
     middle = np.arange(y.shape[-1] // 10, y.shape[-1] * 9 // 10)
     return y[:, middle], 2 * np.pi / target * np.outer(frequencies, middle)
 
 
-def check_response(orig, target, quality, edge, floor_db):
+def check_response(orig, target, quality, edge, floor_db, *how):
     nyquist = min(orig, target) / 2
     inside = np.linspace(0.01, edge, 24) * nyquist
     transition = np.linspace(edge, 0.999, 6) * nyquist
-    y, phases = resampled_tones([*inside, *transition], orig, target, quality)
+    y, phases = resampled_tones([*inside, *transition], orig, target, quality, *how)
     for i, (row, phase) in enumerate(zip(y, phases, strict=True)):
         # The fit has no cosine, so a delay would stay in the residual along with any image.
         gain = row @ np.sin(phase) / (np.sin(phase) @ np.sin(phase))
@@ -43,7 +45,7 @@ def check_response(orig, target, quality, edge, floor_db):
         assert 10 * np.log10(2 * np.mean((row - gain * np.sin(phase)) ** 2)) < floor_db
     if target < orig:
         above = nyquist + np.geomspace(1e-4, 0.999, 30) * (orig / 2 - nyquist)
-        y, _ = resampled_tones(above, orig, target, quality)
+        y, _ = resampled_tones(above, orig, target, quality, *how)
         assert 10 * np.log10(2 * np.mean(y**2, axis=1)).max() < floor_db
 
 
@@ -57,6 +59,17 @@ def test_high_quality_is_flat_and_has_no_aliases_or_delay(orig, target, path):
 )
 def test_lower_qualities_keep_their_word(quality, edge, floor_db):
     check_response(44100, 16000, quality, edge, floor_db)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("quality", "edge"), [("high", 0.9), ("medium", 0.85), ("low", 0.75)])
+@pytest.mark.parametrize(("orig", "target"), [(44101, 16000), (16000, 48001), (600.615, 200)])
+@pytest.mark.parametrize("periods", [1000, 30000])
+def test_nearly_coprime_rates_have_the_deepest_stop_band(
+    orig, target, quality, edge, dtype, periods
+):
+    check_response(orig, target, quality, edge, -120, periods, dtype, dsp.host.resample)
 
 
 def test_speech_matches_soxr(recordings, path):

@@ -33,6 +33,13 @@ def test_hilbert(N, path):
     assert_rows(lambda x: dsp.hilbert(x, N), lambda x: ss.hilbert(x, N))
 
 
+@pytest.mark.parametrize("size", range(32770, 32774))
+def test_hilbert_of_a_long_signal_whose_length_has_a_large_factor(size, path):
+    x = 100 + np.random.default_rng(size).standard_normal((2, size))
+    assert_close(dsp.hilbert(x.astype(np.float32)), ss.hilbert(x), 2e-6)
+    assert_close(dsp.signal.hilbert(x), ss.hilbert(x), 1e-13)
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -56,3 +56,12 @@ def test_cosine_transforms_are_scipys(kind, norm):
     x = noise(7, 6)
     assert_close(dsp.fft.dct(x, kind, axis=0, norm=norm), scipy.fft.dct(x, kind, axis=0, norm=norm))
     assert_close(dsp.fft.idct(x, kind, 2, norm=norm), scipy.fft.idct(x, kind, 2, norm=norm))
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("norm", [None, "ortho"])
+@pytest.mark.parametrize("kind", [2, 3])
+def test_cosine_transforms_of_every_short_length(kind, norm):
+    for size in [*range(1, 20), 1009]:
+        x = noise(2, size, dtype=float)
+        assert_close(dsp.host.fft.dct(x, kind, norm=norm), scipy.fft.dct(x, kind, norm=norm), 1e-13)

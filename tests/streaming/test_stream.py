@@ -1,27 +1,29 @@
+import pickle
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from support import assert_close, assert_trees_close, nan_padded, noise
+import scipy.signal
+from support import assert_close, assert_trees_close, nan_padded, noise, run_python
 
 import jaxdsp as dsp
-from jaxdsp import stream
+from jaxdsp import host, stream
+from jaxdsp._runtime import replay
 
 LOW = dsp.design.butter(4, 30, fs=48000)
 
 
 def same(name, *args, **options):
     """A stream and the offline function, with the same arguments."""
-    return lambda: getattr(stream, name)(*args, **options), lambda x: getattr(dsp, name)(
+    return lambda m=stream: getattr(m, name)(*args, **options), lambda x: getattr(dsp, name)(
         x, *args, **options
     )
 
 
-def frontend():
-    mel = stream.melspectrogram(16000, 400, 160, n_mels=20, pad_mode="reflect")
-    return stream.chain(
-        stream.resample(44100, 16000), stream.sosfilt(LOW), mel, stream.pcen(16000, 160)
-    )
+def frontend(m=stream):
+    mel = m.melspectrogram(16000, 400, 160, n_mels=20, pad_mode="reflect")
+    return m.chain(m.resample(44100, 16000), m.sosfilt(LOW), mel, m.pcen(16000, 160))
 
 
 def offline_frontend(x):
@@ -33,7 +35,7 @@ def offline_frontend(x):
 
 # The stream, the offline function and the axes before time.
 CASES = {
-    "sosfilt": (lambda: stream.sosfilt(LOW), lambda x: dsp.sosfilt(LOW, x), (2,)),
+    "sosfilt": (lambda m=stream: m.sosfilt(LOW), lambda x: dsp.sosfilt(LOW, x), (2,)),
     "down": (*same("resample", 44100, 16000), ()),
     "up": (*same("resample", 2, 7), (2,)),
     "fractional": (*same("resample", 600.615, 200), (2,)),
@@ -50,17 +52,17 @@ CASES = {
     "compressor": (*same("compressor", 1000, threshold=[[-6.0], [-30.0]], makeup=3.0), (3,)),
     "slow attack": (*same("compressor", 1000, attack=0.1, release=0.0), ()),
     "map": (
-        lambda: stream.map(lambda x: jnp.log(x**2).sum(0)),
+        lambda m=stream: m.map(lambda x: x.__array_namespace__().log(x**2).sum(0)),
         lambda x: dsp.Padded(np.log(x.data**2).sum(0), x.lengths),
         (2,),
     ),
     "convolve": (
-        lambda: stream.convolve(noise(2, 333), block_size=32),
+        lambda m=stream: m.convolve(noise(2, 333), block_size=32),
         lambda x: dsp.convolve(x, noise(2, 333)),
         (),
     ),
     "short convolve": (
-        lambda: stream.convolve([1.0, 2.0]),
+        lambda m=stream: m.convolve([1.0, 2.0]),
         lambda x: dsp.convolve(x, [1.0, 2.0]),
         (),
     ),
@@ -164,3 +166,108 @@ def test_map_refuses_what_is_not_a_function_of_each_step():
         stream.map(2)
     with pytest.raises(ValueError, match="elementwise_fn must keep the last axis"):
         stream.run(stream.map(jnp.diff), noise(9), 4)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-4), (np.float64, 1e-6)])
+def test_on_host_any_chunks_equal_the_offline_result(name, dtype, tolerance):
+    make, offline, shape = CASES[name]
+    s, rng = make(host.stream), np.random.default_rng(0)
+    replay.forget()
+    # The last two runs have chunks of few sizes, so that most of their steps are replayed.
+    for total, sizes in ((0, [1]), (9, [0, 1, 7]), (3001, range(200)), *[(6001, [20, 60])] * 2):
+        x = noise(*shape, total, seed=rng.integers(99), dtype=dtype) ** (2 if name == "pcen" else 1)
+        x = x + 1j * x[..., ::-1] if "istft" in name else x
+        state, parts, done = s.init(shape, dtype), [], 0
+        with dsp.count_compilations() as compilations:
+            while done < total:
+                buffer = x[..., done : done + rng.choice(sizes)].copy()
+                state, output = s.step(state, buffer)
+                buffer[...] = np.nan
+                parts.append(output.data)
+                done += buffer.shape[-1]
+                assert output.lengths == output.data.shape[-1]
+                assert sum(part.shape[-1] for part in parts) >= (done - s.latency - 1) * s.ratio
+            y = np.concatenate([*parts, s.flush(state).data], axis=-1)
+        assert (compilations.count, y.real.dtype) == (0, dtype)
+        with jax.enable_x64():
+            assert_close(y, offline(dsp.Padded(x, total)).unpad()[0], tolerance)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(
+    "name", ["sosfilt", "down", "stft", "istft", "pcen", "compressor", "convolve"]
+)
+def test_on_host_steps_of_one_size_come_to_be_replayed(name, monkeypatch):
+    make, _, shape = CASES[name]
+    s, chunk = make(host.stream), noise(*shape, 441 if name == "down" else 160) ** 2
+    replay.forget()
+    state = s.init(shape)
+    for _ in range(12):
+        state, _ = s.step(state, chunk)
+    monkeypatch.setattr("jaxdsp._streaming.hosted.run_body", None)
+    assert s.step(state, chunk)[1].lengths > 0
+
+
+@pytest.mark.native
+def test_on_host_a_state_is_a_value_and_a_function_is_called_for_every_chunk():
+    calls = []
+    s = host.stream.chain(frontend(host.stream), host.stream.map(lambda S: calls.append(1) or S))
+    state, x = s.init(), noise(20, 441)
+    calls.clear()
+    for chunk in x:
+        kept, (state, output) = state, s.step(state, chunk)
+    assert len(calls) == 20
+    padded = dsp.Padded(np.pad(chunk, (0, 5), constant_values=np.nan), 441)
+    for again in (kept, pickle.loads(pickle.dumps(kept))):
+        np.testing.assert_array_equal(s.step(again, padded)[1].data, output.data)
+    assert_close(host.stream.run(s, x.ravel(), 1000), offline_frontend(x.ravel()), 1e-4)
+
+
+@pytest.mark.native
+def test_on_host_bad_arguments():
+    s = host.stream.compressor(16000)
+    with pytest.raises(ValueError, match=r"leading axes \(2,\) given to init"):
+        s.step(s.init((2,)), noise(5))
+    with pytest.raises(TypeError, match="chunk must be floats at full scale"):
+        host.stream.run(s, np.ones(9, np.int16), 4)
+    with pytest.raises(TypeError, match="chunk must be an array of numbers"):
+        s.step(s.init(), "take.wav")
+    for mixed in (lambda: stream.chain(s), lambda: stream.run(s, noise(5), 2)):
+        with pytest.raises(TypeError, match=r"got one from jaxdsp\.host\.stream"):
+            mixed()
+
+
+@pytest.mark.native
+@pytest.mark.each_jax
+@pytest.mark.usefixtures("on_cpu")
+def test_on_host_every_stream_runs_in_a_child_forked_after_jax():
+    run_python("""
+import multiprocessing, warnings, numpy as np, jaxdsp as dsp
+from jaxdsp.host import stream as m
+warnings.simplefilter("ignore")
+x = np.sin(np.arange(44100.0))
+dsp.stream.run(dsp.stream.stft(), x, 4096)
+
+def everything(_):
+    first = m.resample(44100, 16000), m.sosfilt([1, 0, 0, 1, -0.5, 0]), m.convolve(x[:99])
+    then = m.compressor(16000), m.stft(64), m.istft(64), m.map(np.tanh)
+    real = m.chain(*first, *then, m.melspectrogram(16000, 400, n_mels=9), m.pcen())
+    first = m.resample(600.615, 200), m.sosfilt([1, 0, 0, 1, 0.5j, 0]), m.convolve(1j * x[:99])
+    both = m.chain(*first, m.stft(64, pad_mode="reflect"), m.istft(64, onesided=False))
+    return np.append(m.run(real, x, 441), m.run(both, x + 1j, 441))
+
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    np.testing.assert_array_equal(pool.map_async(everything, [0]).get(60)[0], everything(0))
+""")
+
+
+@pytest.mark.native
+def test_on_host_complex_signals():
+    m, x, h = host.stream, noise(900) + 1j * noise(900, seed=1), 1j * noise(40)
+    first = m.resample(3, 2), m.sosfilt([1, 0, 0, 1, 0.5j, 0]), m.convolve(h, block_size=16)
+    y = scipy.signal.lfilter([1], [1, 0.5j], dsp.resample(x, 3, 2))
+    expected = dsp.istft(dsp.stft(np.convolve(y, h), 16), onesided=False)
+    s = m.chain(*first, m.stft(16), m.istft(16, onesided=False))
+    assert_close(m.run(s, x, 48), expected, 1e-4)

@@ -30,11 +30,17 @@ def plan(x: Any, *others: Any, filter_: Polyphase, size: int) -> NativeCall:
         return NativeCall("resample_spectral", options, [block_gains(filter_, runs)])
     sinc, (least, most) = filter_.response, sorted((filter_.up, filter_.down))
     is_long = size * filter_.taps >= _LEAST_GRIDDED * max(filter_.down / filter_.up, 1)
-    suits = x.dtype == np.float32 and is_long and most <= _STEEPEST_GRIDDED * least
+    # A grid's own images are near -130 dB. They are below the stop band but would show in float64,
+    # which therefore gets a grid only in place of an interpolated table.
+    suits = (
+        (x.dtype == np.float32 or filter_.interpolated)
+        and is_long
+        and most <= _STEEPEST_GRIDDED * least
+    )
     if suits and isinstance(sinc, KaiserSinc) and sinc.sharp:
         options = {"up": filter_.up, "down": filter_.down, "shifted": shifted, "varied": False}
         options |= {"reach": sinc.quality.half_width, "gain": sinc.up / filter_.up}
-        return NativeCall("resample_gridded", options, [sinc.quality.spectrum()])
+        return NativeCall("resample_gridded", options, [sinc.quality.spectrum(x.dtype)])
     if shifted or filter_.interpolated:
         options = {"up": filter_.up, "down": filter_.down, "left": filter_.left}
         return NativeCall("resample_interpolated", options, [cubic_table(filter_, x.dtype)])

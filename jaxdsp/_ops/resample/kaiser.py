@@ -28,17 +28,17 @@ class Quality:
         window = functools.reduce(lambda total, c: (total + c) * square, terms[::-1].tolist(), 0.0)
         return self.cutoff * xp.sinc(self.cutoff * times) * window
 
-    def spectrum(self) -> np.ndarray:
+    def spectrum(self, dtype: np.dtype) -> np.ndarray:
         """The response up to the lower Nyquist frequency, as cpu_gridded.cc reads it."""
-        return _spectrum(self)
+        return _spectrum(self, dtype)
 
 
 @functools.lru_cache(maxsize=8)
-def _spectrum(quality: Quality) -> np.ndarray:
+def _spectrum(quality: Quality, dtype: np.dtype) -> np.ndarray:
     # Four samples for each of the lower rate's leave no alias that float32 could hold.
     ticks, circle = np.arange(-4 * quality.half_width, 4 * quality.half_width + 1), np.zeros(2**15)
     circle[ticks] = quality(ticks / 4) / 4
-    return np.fft.fft(circle).real[np.arange(-1, len(circle) // 8 + 2)].astype(np.float32)
+    return np.fft.fft(circle).real[np.arange(-1, len(circle) // 8 + 2)].astype(dtype)
 
 
 # The shortest designs that are flat within 0.01 dB to 75%, 85% and 90% of the lower Nyquist
@@ -48,6 +48,13 @@ QUALITIES = {
     "low": Quality(17, 0.8642, 6.3),
     "medium": Quality(39, 0.9218, 9.5),
     "high": Quality(76, 0.9435, 12.8),
+}
+# Nearly coprime rates are quick only by overlap-save, which needs the stop band of "high".
+# These are the shortest such designs with the same pass bands.
+SHARP_QUALITIES = {
+    "low": Quality(30, 0.8565, 12.8),
+    "medium": Quality(50, 0.9135, 12.8),
+    "high": QUALITIES["high"],
 }
 # Passes through the samples themselves, and is flat within 0.01 dB to 85% of Nyquist.
 INTERPOLATING = Quality(16, 1.0, 6.5)
@@ -65,7 +72,7 @@ class KaiserSinc:
     @property
     def sharp(self) -> bool:
         """Whether its stop band is below float32 rounding."""
-        return self.quality == QUALITIES["high"]
+        return self.quality in SHARP_QUALITIES.values()
 
     @property
     def reach(self) -> int:

@@ -38,7 +38,7 @@ def read_at_speed(
 def _plan_for_cpu(*_: Any, unit: int, **__: Any) -> NativeCall:
     options = {"up": unit, "down": unit, "gain": 1.0, "shifted": False, "varied": True}
     options["reach"] = LOWPASS.half_width
-    return NativeCall("resample_gridded", options, [LOWPASS.spectrum()])
+    return NativeCall("resample_gridded", options, [LOWPASS.spectrum(np.dtype(np.float32))])
 
 
 _KERNEL = Kernel(
