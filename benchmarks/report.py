@@ -89,14 +89,22 @@ def _closest(row: Row) -> tuple[str, float]:
     return min(others, key=lambda rival: rival[1])[:2]
 
 
+def _worst_of_each_job(isa: str, cores: int) -> list[tuple[Row, Row]]:
+    """For each main benchmark, the row in which we do worst on one thread."""
+    return [min(_pairs([name], isa, cores), key=lambda rows: _closest(rows[0])[1]) for name in MAIN]
+
+
+def _verdict(row: Row) -> str:
+    name, ratio = _closest(row)
+    if 0.95 < ratio < 1.05:
+        return f"level with {name}"
+    factor, word = (ratio, "faster") if ratio > 1 else (1 / ratio, "**slower**")
+    return f"{factor:.{1 if factor < 10 else 0}f}\N{MULTIPLICATION SIGN} {word} than {name}"
+
+
 def _summary(pairs: list[tuple[Row, Row]], cores: int) -> str:
     lines = [_cells("work", "on 1 thread", f"on {cores} threads"), "|---|---|---|"]
-    for rows in pairs:
-        ratios = (
-            f"{_ratio(ratio)}\N{MULTIPLICATION SIGN} {name}" for name, ratio in map(_closest, rows)
-        )
-        lines.append(_cells(rows[0].work, *ratios))
-    return "\n".join(lines)
+    return "\n".join(lines + [_cells(rows[0].work, *map(_verdict, rows)) for rows in pairs])
 
 
 def _chart(pairs: list[tuple[Row, Row]], cores: int) -> Figure:
@@ -128,6 +136,6 @@ def publish(isa: str, cores: int) -> None:
     main = [setting, tables.pop("Main jobs")]
     _replace("docs/benchmarks.md", *main, *([narrower_table(MAIN)] if isa == "avx512" else []))
     _replace("docs/all-benchmarks.md", *(f"## {title}\n\n{rows}" for title, rows in tables.items()))
-    pairs = _pairs(MAIN, isa, cores)
+    pairs = _worst_of_each_job(isa, cores)
     _replace("README.md", _summary(pairs, cores))
     _chart(pairs, cores).savefig(_ROOT / "docs" / "benchmarks.png", dpi=100)

@@ -4,7 +4,7 @@ MAIN = (
     *("front_ends.one_clip", "spectra.batch_log_mel", "spectra.unseen_lengths"),
     *("filters.one_long_row", "training.stft_loss", "resampling.resampling"),
     *("analysis.traced_speed", "transforms.long_rfft", "streams.live"),
-    "command_line.speech",
+    *("music_and_speech.against_sonara", "small_calls.short_signals", "command_line.speech"),
 )
 
 SECTIONS = {
@@ -30,13 +30,12 @@ SECTIONS = {
         *("analysis.augmentation", "plain_calls.first_calls"),
     ),
     "Music and speech": tuple(
-        f"music_and_speech.{name}" for name in ("music", "against_sonara", "presets", "meters")
+        f"music_and_speech.{name}" for name in ("music", "presets", "meters")
     ),
     "scipy.signal": tuple(
         f"scipy_signal.{name}" for name in ("headline", "time_first", "batches", "one_row")
     ),
     "Plain calls": (
-        "small_calls.short_signals",
         *("small_calls.one_frame", "small_calls.one_second", "plain_calls.unseen_lengths"),
     ),
     "Long signals, workers and files": (
