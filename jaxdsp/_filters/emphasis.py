@@ -126,7 +126,7 @@ def _emphasise(
     x: Signal, coef: ArrayLike, zi: ArrayLike | None, return_zf: bool, inverse: bool
 ) -> Any:
     track = as_track(x, complex_ok=True, precise=True)
-    coef = checks.coefficients("coef", coef, complex_ok=True)
+    given, coef = coef, checks.coefficients("coef", coef, complex_ok=True)
     batch = checks.broadcast(coef=coef.shape, x=track.data.shape[:-1])
     if zi is None:
         check_time_is_last(track)
@@ -134,13 +134,24 @@ def _emphasise(
         zi = state_array(zi)
         zi = checked_state(zi[(None,) * (len(batch) + 1 - zi.ndim)], (*batch, 1))
         zi = as_operand("zi", zi, track, complex_ok=True)
-    xp, one = namespace(coef), np.ones(1)
-    taps = xp.concatenate([xp.ones_like(coef)[..., None], -coef[..., None]], -1)
-    plan = plan_filter(one, taps, track) if inverse else plan_filter(taps, one, track)
+    plan = (
+        plan_filter(np.ones(1), _taps(coef), track) if inverse else _plan_taps(given, track.dtype)
+    )
     final = checks.flag("return_zf", return_zf)
     return run(
         _apply_emphasis, complex_if_any_is(track, coef, zi), plan, zi, inverse=inverse, final=final
     )
+
+
+def _taps(coef: Array) -> Array:
+    xp = namespace(coef)
+    return xp.concatenate([xp.ones_like(coef)[..., None], -coef[..., None]], -1)
+
+
+@checks.cached
+def _plan_taps(coef: ArrayLike, dtype: np.dtype) -> FilterPlan:
+    taps = _taps(checks.coefficients("coef", coef, complex_ok=True))
+    return plan_filter(taps, np.ones(1), Track(np.zeros(0, dtype)))
 
 
 def _apply_emphasis(
@@ -152,6 +163,8 @@ def _apply_emphasis(
 
 
 def _default_start(x: Track, coef: Array, inverse: bool) -> Array:
+    if not inverse and x.shortest >= 2:
+        return 2 * x.data[..., :1] - x.data[..., 1:2]
     xp, start = x.xp, resize_time(x.with_data(x.data[..., :2]).fill_padding(), 2)
     first, second, alone = start[..., 0], start[..., 1], x.row_lengths < 2
     if inverse:

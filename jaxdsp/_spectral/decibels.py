@@ -10,7 +10,7 @@ import numpy as np
 from jaxdsp._boundary import Kind, Signal, Track, as_track, replayable, run
 from jaxdsp._boundary.calls import run_on_own_runtime
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace, real_dtype
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, is_complex, namespace, real_dtype
 from jaxdsp._core.safe_math import maximum_or_nan, nan_statistic, peak_or_nan
 from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.logarithm.op import Logarithm
@@ -173,6 +173,9 @@ def _to_db(
     floors, over = checked_floors(track.dtype, top_db, amin, factor), _checked_axes(axes, track)
     if not callable(ref):
         level = None if type(ref) is float and ref == 1 else _checked_level(ref, track)
+        rank, is_power = track.data.ndim, factor == 10 and not is_complex(track)
+        if is_power and level is None and floors[0] <= 1 and over == (rank - 2, rank - 1):
+            return run(_decibels_of_bands, track, floors)
         return run(decibels, track, floors, level, axes=over, factor=factor)
     if ref in _STATISTICS:
         return run(decibels, track, floors, statistic=ref, axes=over, factor=factor)
@@ -210,6 +213,11 @@ def decibels(
     reference = maximum_or_nan(floors[0], 1 if level is None else namespace(level).abs(level))
     floor = _floor_of(S, floors, axes)
     return S.with_data(_decibels(S.data, floor, reference, runtime=S.runtime, factor=factor))
+
+
+def _decibels_of_bands(S: Track, floors: Array) -> Track:
+    """The usual case of `decibels`, for which there is a kernel."""
+    return Logarithm(floors, 10 / math.log(10))(S.with_data(S.fill_padding(), zeroed=True))
 
 
 @Elementwise

@@ -45,6 +45,7 @@ PyArrayObject* as_array(const Owned& array) {
 Type type_of(PyArrayObject* array) {
   switch (PyArray_TYPE(array)) {
     case NPY_INT32:
+    case NPY_UINT32:
       return Type::kInt32;
     case NPY_FLOAT32:
       return Type::kFloat32;

@@ -147,7 +147,11 @@ JAXDSP_INLINE void frames_to_lanes(const typename V::Scalar* signal, Index hop, 
     Index i = std::min(first, hop - N);
     V square[N];
     JAXDSP_UNROLL
-    for (int lane = 0; lane < N; ++lane) square[lane] = V::load(signal + lane * hop + i);
+    for (int lane = 0; lane < N; ++lane) {
+      // The hardware cannot predict this pattern, so the next frames' samples are fetched here.
+      prefetch(last, count + first * N + lane * N);
+      square[lane] = V::load(signal + lane * hop + i);
+    }
     transpose(square);
     JAXDSP_UNROLL
     for (int j = 0; j < N; ++j) put(i + j, square[j]);

@@ -8,8 +8,8 @@ import numpy as np
 
 from jaxdsp._boundary import compile_body
 from jaxdsp._core.dtypes import Array, real_dtype
-from jaxdsp._ops.noise import reference
-from jaxdsp._ops.threefry.op import is_counting
+from jaxdsp._ops.noise import cpu, reference
+from jaxdsp._ops.threefry.op import bits_of_rows, is_counting
 from jaxdsp._runtime import Operation, Runtime
 
 Key: TypeAlias = jax.Array | np.random.Generator
@@ -36,12 +36,14 @@ def noise_like(key: Key, x: Array, runtime: Runtime, number: int | None = None) 
     return key.standard_normal(x.shape, x.dtype)
 
 
-def _draw_and_crop(key: Array, *, runtime: Runtime, rows: int, size: int, **params: Any) -> Array:
-    """A plain call compiles the draw at a rounded-up size, so that few programs serve all sizes."""
+def _draw_on_numpy(key: Array, *, runtime: Runtime, rows: int, size: int, **params: Any) -> Array:
+    """One program serves all sizes of the usual draw. Others compile at a rounded-up size."""
+    if params["dtype"] == np.float32 and is_counting(key):
+        return cpu.normal_from_bits(bits_of_rows(key, params["number"], rows, size, runtime))
     more = drawn_count(key, rows)
     longer = drawn_count(key, size, _FEWEST_VALUES // max(more, 1))
     return np.asarray(_compiled(key, rows=more, size=longer, **params))[:rows, :size]
 
 
 _compiled = compile_body(reference.normal_rows)
-_NORMAL = Operation(on_jax=reference.normal_rows, on_numpy=_draw_and_crop)
+_NORMAL = Operation(on_jax=reference.normal_rows, on_numpy=_draw_on_numpy)

@@ -11,7 +11,7 @@ from jax.extend.random import define_prng_impl, threefry_prng_impl
 from jaxdsp._core.dtypes import Array
 from jaxdsp._ops.threefry import reference
 from jaxdsp._primitive import Kernel, Native, Results
-from jaxdsp._runtime import NativeCall
+from jaxdsp._runtime import NativeCall, Runtime
 
 
 def is_counting(key: Array) -> bool:
@@ -42,6 +42,15 @@ def integers(key: Array, number: int, shape: tuple[int, ...], limit: int | Array
     n = jnp.maximum(limit, 1).astype(np.uint32)
     weight = (np.uint32(2**16) % n) ** 2 % n
     return ((high % n * weight + low % n) % n).astype(np.int32)
+
+
+def bits_of_rows(key: Array, number: int | None, rows: int, size: int, runtime: Runtime) -> Array:
+    """The 32-bit words, `(rows, size)`, that each key of a split of `stream(key, number)` draws."""
+    data = runtime.asarray(jax.random.key_data(key))
+    if number is not None:
+        data = _KERNEL(data, runtime=runtime, first=number, count=None, words=2)[0].reshape(2)
+    keys = _KERNEL(data, runtime=runtime, first=0, count=rows, words=2)[0]
+    return _KERNEL(keys, runtime=runtime, first=0, count=size, words=1)[0][..., 0]
 
 
 def _fold_in(key: Array, number: int) -> Any:

@@ -63,4 +63,4 @@ def test_a_plain_call_draws_what_jit_does_at_any_length_and_batch_size(name):
     with dsp.count_compilations() as compilations:
         for shape in shapes:
             fn(key, noise(*shape))
-    assert compilations.count <= (12 if name in ("white noise", "dither") else 2)
+    assert compilations.count <= 2

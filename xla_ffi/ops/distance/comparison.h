@@ -102,19 +102,19 @@ class Comparison {
   [[gnu::noinline]] void analyse(const Rows<const T>& signal, Index row, Index first, Index count,
                                  V* bins, V* features) {
     const V least = *args_.least[row];
-    lanes_.load(signal, row, first, count);
+    V* samples = lanes_.load(signal, row, first, count);
     if (args_.bands || needs_scaling(row)) {
-      lanes_.transform(plan_, scratch_.data(), [=](Index k, const V& re, const V& im) {
+      plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
         bins[2 * k] = re, bins[2 * k + 1] = im;
       });
       for_each_feature(row, bins,
                        [=](Index m, const V& a) { features[m] = apply_floor(a, least); });
     } else {
-      lanes_.transform(plan_, scratch_.data(),
-                       [=](Index k, const V& re, const V& im) JAXDSP_INLINE_LAMBDA {
-                         bins[2 * k] = re, bins[2 * k + 1] = im,
-                                  features[k] = apply_floor(size<false>(re, im), least);
-                       });
+      plan_.forward(samples, scratch_.data(),
+                    [=](Index k, const V& re, const V& im) JAXDSP_INLINE_LAMBDA {
+                      bins[2 * k] = re, bins[2 * k + 1] = im,
+                               features[k] = apply_floor(size<false>(re, im), least);
+                    });
     }
   }
 

@@ -34,11 +34,11 @@ class Worker {
     if (logarithms_) level_ = logarithms_->levels(row), extremes_ = {};
     for (Index frame = first; frame < valid; frame += kWidth) {
       const Index count = std::min<Index>(kWidth, valid - frame);
-      lanes_.load(args_.x, row, frame, count);
+      V* samples = lanes_.load(args_.x, row, frame, count);
       if (args_.power == 0) {
-        store_complex(out + 2 * frame, stride, count);
+        store_complex(samples, out + 2 * frame, stride, count);
       } else {
-        store_power(row, out + frame, stride, count);
+        store_power(samples, row, out + frame, stride, count);
       }
     }
     if (logarithms_ && valid > first) logarithms_->report(row, first, valid, extremes_);
@@ -54,27 +54,26 @@ class Worker {
     value.store(out, count);
   }
 
-  void store_complex(T* out, Index stride, Index count) {
-    lanes_.transform(plan_, scratch_.data(), [=](Index k, const V& re, const V& im) {
+  void store_complex(V* samples, T* out, Index stride, Index count) {
+    plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
       const auto [low, high] = zip(re, im);
       put(low, out + k * stride, 2 * count);
       if (2 * count > kWidth) high.store(out + k * stride + kWidth, 2 * count - kWidth);
     });
   }
 
-  void store_power(Index row, T* out, Index stride, Index count) {
+  void store_power(V* samples, Index row, T* out, Index stride, Index count) {
     V* power = power_.data();
     const Index bins = args_.bins, features = args_.features;
     if (args_.power == 2) {
       const V epsilon = args_.epsilon;
-      lanes_.transform(plan_, scratch_.data(), [=](Index k, const V& re, const V& im) {
+      plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
         power[k] = re * re + (im * im + epsilon);
       });
     } else {
       const V root = std::sqrt(args_.epsilon);
-      lanes_.transform(plan_, scratch_.data(), [=](Index k, const V& re, const V& im) {
-        power[k] = magnitude(re, im, root);
-      });
+      plan_.forward(samples, scratch_.data(),
+                    [=](Index k, const V& re, const V& im) { power[k] = magnitude(re, im, root); });
     }
     if (args_.power != 1 && args_.power != 2) {
       const auto raise = [exponent = args_.power](T v) { return std::pow(v, exponent); };
@@ -83,7 +82,7 @@ class Worker {
     if (args_.bands) {
       const auto* bands = (*args_.bands)[row];
       if (logarithms_) return store_logarithms(bands, out, stride, count);
-      for (Index m = 0; m < features; ++m) bands[m].apply(power).store(out + m * stride, count);
+      for (Index m = 0; m < features; ++m) put(bands[m].apply(power), out + m * stride, count);
     } else {
       for (Index k = 0; k < bins; ++k) put(power[k], out + k * stride, count);
     }
@@ -101,7 +100,7 @@ class Worker {
     for (Index m = 0, end = args_.features; m < end; ++m) {
       const V sum = bands[m].apply(power);
       found.include(sum);
-      level(sum).store(out + m * stride, count);
+      put(level(sum), out + m * stride, count);
     }
     count == kWidth ? void(extremes_ = found) : extremes_.include(found, count);
   }

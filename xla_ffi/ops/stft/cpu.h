@@ -137,8 +137,8 @@ class FrameLanes {
         plain_(args_.energy ? args_.framing.size : 0),
         edges_(kWidth * args_.framing.size) {}
 
-  // Prepares frames for `transform`.
-  void load(const Rows<const T>& signals, Index row, Index first, Index count) {
+  // Returns n_fft samples that are ready to transform, and may be overwritten.
+  V* load(const Rows<const T>& signals, Index row, Index first, Index count) {
     const T* window = args_.window[row];
     const Index size = args_.framing.size;
     V *windowed = windowed_.data(), *plain = plain_.data();
@@ -159,18 +159,7 @@ class FrameLanes {
              [=](Index i, const V& value) { windowed[i] = value * window[i]; });
     }
     std::fill(windowed + size, windowed + args_.n_fft, V(0));
-  }
-
-  // Transforms the loaded frames, as `RealTransform::forward` does. The hardware cannot predict
-  // which samples the next frames need, so those are fetched here, while memory is idle.
-  template <class Put>
-  JAXDSP_INLINE void transform(const RealTransform<V>& plan, V* scratch, Put put) const {
-    plan.forward(windowed_.data(), scratch,
-                 [=, signal = signal_, next = next_](Index k, const V& re, const V& im)
-                     JAXDSP_INLINE_LAMBDA {
-                       if (kWidth > 1) prefetch(signal, next + k * kWidth);
-                       put(k, re, im);
-                     });
+    return windowed;
   }
 
   // The loaded frames before pre-emphasis. Kept only for the `energy`.
@@ -182,7 +171,6 @@ class FrameLanes {
   JAXDSP_INLINE void gather(const T* signal, Index row, Index first, Index count, Put put) {
     const Index length = args_.lengths[row], size = args_.framing.size, hop = args_.framing.hop;
     const Index start = args_.framing.start(first), next = start + (kWidth - 1) * hop + size;
-    signal_ = signal, next_ = next;
     if (kWidth > 1 && hop >= kWidth && hop <= size) {
       const T* run = extended(args_.framing, signal, length, start, next - start, edges_.data());
       return frames_to_lanes<V>(run, hop, size, put);
@@ -199,8 +187,6 @@ class FrameLanes {
   const Analysis<T>& args_;
   Scratch<V> windowed_, plain_;
   Scratch<T> edges_;
-  const T* signal_ = nullptr;
-  Index next_ = 0;  // The first sample after the loaded frames.
 };
 
 }  // namespace jaxdsp

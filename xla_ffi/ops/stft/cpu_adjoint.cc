@@ -75,9 +75,9 @@ class Source {
     } else {
       for (Index k = 0; k < args_.bins; ++k) weights[k] = cotangent(g, k, count);
     }
-    lanes_.load(args_.x, row, first, count);
+    V* samples = lanes_.load(args_.x, row, first, count);
     const auto transform = [&](auto slope) {
-      lanes_.transform(plan_, scratch_.data(), [=](Index k, const V& re, const V& im) {
+      plan_.forward(samples, scratch_.data(), [=](Index k, const V& re, const V& im) {
         const V factor = slope(re, im);
         spectrum[2 * k] = weights[k] * (factor * re);
         spectrum[2 * k + 1] = weights[k] * (factor * im);
