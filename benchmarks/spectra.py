@@ -169,7 +169,7 @@ def unseen_lengths() -> Iterator[Row]:
     x = noise(_LONGEST)
     lengths = np.random.default_rng(0).choice(range(16000, _LONGEST), 200, replace=False)
 
-    def total(fn: Callable[[np.ndarray], Any]) -> float:
+    def total(fn: Any) -> float:
         jax.clear_caches()
         wait_for_quiet()
         return sum(seconds(functools.partial(fn, x[:n])) for n in lengths)
@@ -180,7 +180,7 @@ def unseen_lengths() -> Iterator[Row]:
             "unseen lengths", ours(x[:50000]), Peer("a peer", functools.partial(fn, x[:50000]))
         )
     peers: list[Any] = [in_librosa, *map(_padded_by_hand, growths)]
-    rounds = [list(map(total, (ours, dsp.bucketed(ours), *peers))) for _ in range(3)]
+    rounds = [[total(fn) for fn in [ours, dsp.bucketed(ours), *peers]] for _ in range(3)]
     plain, bucketed, by_librosa, *by_hand = np.median(rounds, axis=0)
     for name, taken, target in (("plain calls", plain, 10.0), ("`bucketed`", bucketed, 1.5)):
         rivals = [

@@ -4,6 +4,8 @@ The kernel draws the bits. JAX turns them into normal values a block at a time, 
 its own: it is given a generator whose key is the very bits that it will ask for.
 """
 
+from typing import Any
+
 import jax
 import numpy as np
 from jax.extend.random import define_prng_impl
@@ -16,7 +18,7 @@ from jaxdsp._core.slicing import split_time
 _BLOCK = 2**15
 
 
-def _never_called(*_: object) -> Array:
+def _never_called(*_: object) -> jax.Array:
     raise NotImplementedError("these keys are only drawn from")
 
 
@@ -32,7 +34,7 @@ _GIVEN_BITS = define_prng_impl(
 
 
 @compile_body
-def _normal_block(bits: Array) -> jax.Array:
+def _normal_block(bits: Any) -> jax.Array:
     key = jax.random.wrap_key_data(bits, impl=_GIVEN_BITS)
     return jax.random.normal(key, (_BLOCK,), np.float32)
 
