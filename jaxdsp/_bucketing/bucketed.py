@@ -79,15 +79,27 @@ class Bucketed:
                 raise ValueError(f"argument {i} must hold {len(audio)} clips, got {len(clips[i])}")
         for index in range(len(audio)):
             self._check_form({i: listed[index] for i, listed in clips.items()}, args, kwargs)
+        try:
+            results = self._run(clips, args, kwargs)
+        except BaseException:
+            # `fn` may have refused a size, which later clips must not be padded to.
+            self._shared = self._shared and SharedSizes()
+            raise
+        return results if several else results[0]
+
+    def _run(
+        self, clips: dict[int, list[np.ndarray]], args: Sequence[Any], kwargs: Any
+    ) -> list[Any]:
+        audio = next(iter(clips.values()))
         results: list[Any] = [None] * len(audio)
-        sizes = self._choose_sizes(clips[first], args, kwargs)
+        sizes = self._choose_sizes(audio, args, kwargs)
         self._compile_new_kinds(clips, sizes, args, kwargs)
         launches = self._launches(clips, sizes, args)
         calls = ((c.rows, self._program(*c.args, **kwargs)) for c in launches)
         for rows, result in _keep_in_flight(calls):
             for row, index in rows.items():
                 results[index] = _crop_result(result, row)
-        return results if several else results[0]
+        return results
 
     def warmup(
         self,

@@ -240,3 +240,15 @@ def test_a_list_compiles_its_new_buckets_once_and_quietly(capsys):
         results = run([noise(n) for n in (5, 25, 15, 6)])
     assert [len(y) for y in results] == [5, 25, 15, 6]
     assert (compilations.count, capsys.readouterr().err) == (3, "")
+
+
+def test_a_size_that_the_function_refused_is_not_shared():
+    def up_to_a_second(x):
+        if x.data.shape[-1] > 16000:
+            raise ValueError("too long")
+        return x
+
+    run = dsp.bucketed(up_to_a_second)
+    with pytest.raises(ValueError, match="too long"):
+        run(noise(50000))
+    assert run(noise(900)).shape == (900,)
