@@ -51,7 +51,7 @@ def _row(folder: Path, rate: int, channels: int) -> Row:
     return Row(
         work,
         [
-            ("decoding alone", decoding / ours, 0),
+            ("decoding alone", decoding / ours, 1 / 1.5),
             ("importing JAX and decoding", least / ours, 0.8),
         ],
         first=ours,

@@ -61,7 +61,7 @@ def music() -> Iterator[Row]:
 
 
 def against_sonara() -> Iterator[Row]:
-    """sonara is librosa's functions in Rust. Its beats and onsets are close to those, not equal."""
+    """sonara is librosa's functions in Rust. Its beats and onsets are timed, and not compared."""
     x = _tune(rate := 22050)
     calls: dict[str, tuple[Callable[[Any], Any], Way, float, float]] = {
         "rms": (lambda m: m.rms(x), lambda: sonara.rms(y=x), 3, 1e-4),

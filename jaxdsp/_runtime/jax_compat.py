@@ -52,7 +52,7 @@ def is_under_jit() -> bool:
 
 
 def put_on_default_device(array: np.ndarray) -> jax.Array:
-    """`jax.device_put`, without the nine tenths of its time that go on reading its arguments.
+    """`jax.device_put`, without the five sixths of its time that go on reading its arguments.
 
     That is more than a short kernel takes. If the shortcut breaks, `jax.device_put` is used.
     """

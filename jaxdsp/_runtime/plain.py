@@ -47,7 +47,7 @@ class NumpyViews(NamedTuple):
                 return self.to_device(result)
         if self.sharding is None:
             return call_or_record(jax_compat.put_on_default_device, result)
-        # This too takes half the time of `jax.device_put`.
+        # This takes half the time of `jax.device_put`.
         return jax.make_array_from_callback(result.shape, self.sharding, lambda _: result)
 
 

@@ -87,6 +87,7 @@ def _hilbert_by_convolution(x: Array, runtime: Runtime) -> Array:
     odd, even = (2 - n % 2) / tangents[:-1:2], -(n % 2) * tangents[1::2]
     later = xp.stack([odd, even], -1).reshape(-1)[: half - 1]
     kernel = xp.concatenate([later[:1] * 0, later, later[: 1 - n % 2] * 0, -later[::-1]])
+    # These sizes are far fewer than `next_fast_len` has, so their plans stay cached.
     size = 1 << (2 * n - 1).bit_length()
     size = next(m for m in (5 * size // 8, 3 * size // 4, size) if m >= 2 * n)
     # A constant has no transform, but a large one would leave its rounding.
