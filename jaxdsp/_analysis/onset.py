@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 from collections.abc import Callable
 from typing import Any, Unpack
 
@@ -19,11 +18,10 @@ from jaxdsp._core.slicing import shift_time
 from jaxdsp._filters.state_space import apply_sections, to_state_space
 from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.log_stft.op import log_bands
-from jaxdsp._ops.logarithm.op import Logarithm
 from jaxdsp._ops.median.op import running_median
 from jaxdsp._ops.stft.transform import FrameTransform
 from jaxdsp._runtime import Runtime
-from jaxdsp._spectral.decibels import checked_floors
+from jaxdsp._spectral.decibels import checked_floors, power_in_decibels
 from jaxdsp._spectral.mel import MelNorm, MelOptions, checked_mel, melspectrogram
 from jaxdsp._spectral.sources import audio_or_features
 
@@ -143,7 +141,7 @@ def onset_envelope_of(x: Track, flux: Flux | None) -> Track:
     if flux.mel is None:
         S = x.with_data(x.fill_padding())
     else:
-        S = log_bands(x, flux.mel, Logarithm(checked_floors(x.dtype), 10 / math.log(10)))
+        S = log_bands(x, flux.mel, power_in_decibels(checked_floors(x.dtype)))
     xp, bands, lag, size = x.xp, S.data.shape[-2], min(flux.lag, S.size), flux.max_size
     # `jnp.pad`'s "edge" fails under explicit sharding.
     nearest = np.arange(-(size // 2), bands + size // 2).clip(0, bands - 1)

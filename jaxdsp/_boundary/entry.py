@@ -65,12 +65,14 @@ class Entry:
     """A public function, and which of its parameters take signals and states.
 
     Attributes:
+        signature: The function's.
         signals: The position and the name of each signal in turn.
     """
 
     def __init__(self, fn: Callable[..., Any]) -> None:
-        self._fn, self.signals = fn, _places_of(fn, *_SIGNAL_TYPES)
-        self._data = frozenset(self.signals + _places_of(fn, State))
+        self._fn, self.signature = fn, inspect.signature(fn)
+        self.signals = _places_of(self.signature, *_SIGNAL_TYPES)
+        self._data = frozenset(self.signals + _places_of(self.signature, State))
 
     def call(
         self, runtime: NumpyRuntime | None, settings: Hashable, args: Any, kwargs: dict[str, Any]
@@ -114,10 +116,10 @@ def _view(signal: Any, runtime: NumpyRuntime | None) -> np.ndarray:
     raise NoKey
 
 
-def _places_of(fn: Callable[..., Any], *types: Any) -> list[int | str]:
+def _places_of(signature: inspect.Signature, *types: Any) -> list[int | str]:
     """The position and the name of each parameter whose annotation includes one of the types."""
     places: list[int | str] = []
-    for i, parameter in enumerate(inspect.signature(fn).parameters.values()):
+    for i, parameter in enumerate(signature.parameters.values()):
         if any(t in types for t in (parameter.annotation, *get_args(parameter.annotation))):
             places += i, parameter.name
     return places

@@ -45,7 +45,7 @@ def host_class(cls: type, module: str) -> type:
 def _host_function(fn: Callable[..., Any], module: str) -> Callable[..., Any]:
     """`fn` as a function that runs on NumPy, with an argument for the number of threads."""
     # `inspect.unwrap` passes over the function's own entry, which is for JAX's callers.
-    signature, entry = inspect.signature(fn), Entry(inspect.unwrap(fn))
+    entry = Entry(inspect.unwrap(fn))
     if not entry.signals:
         return fn  # It designs a filter or converts units, which is done in NumPy anyway.
 
@@ -54,6 +54,7 @@ def _host_function(fn: Callable[..., Any], module: str) -> Callable[..., Any]:
         runtime = _runtime_with(checks.integer("threads", threads, 1, 1024))
         return entry.call(runtime, runtime.threads, args, kwargs)
 
+    signature = entry.signature
     parameters = sorted([*signature.parameters.values(), _THREADS], key=lambda p: p.kind)
     on_host.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     on_host.__module__ = module  # So that it pickles by that name.

@@ -13,7 +13,6 @@ from jaxdsp._cli.settings import Settings, filter_of, recipe_of
 from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._design.sections import Sections
 from jaxdsp._filters.state_space import apply_sections, to_state_space
-from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._presets.recipe import apply_preemphasis, transform_and_finish
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
 from jaxdsp._runtime import NumpyRuntime
@@ -42,12 +41,10 @@ class Pipeline:
     def __init__(self, settings: Settings) -> None:
         self._rate, self._recipe = settings["sample_rate"], recipe_of(settings)
         self._sections = filter_of(settings)
-        self._stream = functools.cache(
-            lambda rate: stream.chain(*(stage.stream() for stage in self._stages(rate)))
-        )
+        self._stream = functools.cache(self._chain)
 
     def _stages(self, rate: int) -> Iterator[_Stage]:
-        """Everything before the recipe's `finish`, which needs the whole result."""
+        """The steps from samples to samples."""
         recipe, filter_ = self._recipe, checked_filter(rate, self._rate, "high")
         resample = functools.partial(apply_polyphase, filter_=filter_)
         yield _Stage(resample, lambda: stream.resample(rate, self._rate))
@@ -56,21 +53,20 @@ class Pipeline:
         if recipe.preemphasis is not None:
             emphasise = functools.partial(apply_preemphasis, share=recipe.preemphasis)
             yield _Stage(emphasise, _filter_stage([1, -recipe.preemphasis, 0, 1, 0, 0]).stream)
-        if transform := recipe.transform:
-            yield _Stage(
-                lambda x: transform_frames(x, transform),
-                lambda: compile_stream(transform_stream(transform)),
-            )
-        else:
-            yield _Stage(lambda x: x.with_data(_one_band(x.data)), lambda: stream.map(_one_band))
+
+    def _chain(self, rate: int) -> stream.Stream:
+        """Everything before the recipe's `finish`, which needs the whole result."""
+        transform = self._recipe.transform
+        last = compile_stream(transform_stream(transform)) if transform else stream.map(_one_band)
+        return stream.chain(*(stage.stream() for stage in self._stages(rate)), last)
 
     def whole(self, samples: np.ndarray, rate: int) -> np.ndarray:
         """The features of a recording that is held in memory."""
         x = Track(samples, None, NumpyRuntime())
-        *before, last = self._stages(rate)
-        for stage in before:
+        for stage in self._stages(rate):
             x = stage.body(x)
-        x = x if self._recipe.transform else last.body(x)
+        if self._recipe.transform is None:
+            x = x.with_data(_one_band(x.data))
         return np.asarray(transform_and_finish(x, self._recipe).data)
 
     def features_in_blocks(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:

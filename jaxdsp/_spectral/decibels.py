@@ -215,9 +215,14 @@ def decibels(
     return S.with_data(_decibels(S.data, floor, reference, runtime=S.runtime, factor=factor))
 
 
+def power_in_decibels(floors: Array) -> Logarithm:
+    """`10 log10` of bands, above `checked_floors`."""
+    return Logarithm(floors, 10 / math.log(10))
+
+
 def _decibels_of_bands(S: Track, floors: Array) -> Track:
     """The usual case of `decibels`, for which there is a kernel."""
-    return Logarithm(floors, 10 / math.log(10))(S.with_data(S.fill_padding(), zeroed=True))
+    return power_in_decibels(floors)(S.with_data(S.fill_padding(), zeroed=True))
 
 
 @Elementwise

@@ -15,11 +15,7 @@ from numpy.typing import DTypeLike
 from jaxdsp._boundary import Padded, Signal, Track, compile_body
 from jaxdsp._boundary.padded import unchecked_padded
 from jaxdsp._bucketing.batching import pack
-from jaxdsp._core.dtypes import (
-    as_array,
-    standard_promotion,
-    working_dtype,
-)
+from jaxdsp._core.dtypes import as_array, standard_promotion, working_dtype
 from jaxdsp._core.memory import copy_numpy_arrays
 from jaxdsp._core.slicing import resize_time, take_time
 from jaxdsp._runtime import JAX

@@ -68,7 +68,7 @@ def resample(orig_sr: float, target_sr: float, *, quality: QualityName = "high")
 
     def flush(state: SlidingBuffer, runtime: Runtime) -> Track:
         count = resampled_length(-state.start - framing.left, up, down)
-        return outputs(state.drain(framing, runtime)[0], count, runtime)
+        return outputs(state.drain(framing)[0], count, runtime)
 
     return Definition(
         partial(empty_buffer, framing), step, flush, ahead - 1, Fraction(up, down), complex_ok=True

@@ -11,7 +11,6 @@ from jaxdsp._core.slicing import take_run, take_time
 from jaxdsp._framing.blocks import slice_time
 from jaxdsp._framing.extension import source_positions
 from jaxdsp._framing.framing import Framing
-from jaxdsp._runtime import Runtime
 
 
 class SlidingBuffer(NamedTuple):
@@ -46,11 +45,10 @@ class SlidingBuffer(NamedTuple):
         counters = xp.stack([xp.minimum(now.seen, 2 * kept), now.start + ready * framing.hop])
         return SlidingBuffer(slice_time(buffer, n, kept), counters), samples, ready
 
-    def drain(self, framing: Framing, runtime: Runtime) -> tuple[Array, Array]:
+    def drain(self, framing: Framing) -> tuple[Array, Array]:
         """Like `push`, for the frames that reach past the end."""
-        ready = runtime.xp.maximum(
-            (framing.right - self.start - framing.size) // framing.hop + 1, 0
-        )
+        xp = namespace(self.counters)
+        ready = xp.maximum((framing.right - self.start - framing.size) // framing.hop + 1, 0)
         capacity = max(framing.right, 0) // framing.hop + 1
         return self._frame_samples(framing, capacity, self.recent.shape[-1]), ready
 

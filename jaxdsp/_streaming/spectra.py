@@ -40,7 +40,7 @@ def transform_stream(transform: FrameTransform, complex_ok: bool = False) -> Def
         return state, frames(samples, ready, chunk.runtime)
 
     def flush(state: SlidingBuffer, runtime: Runtime) -> Track:
-        return frames(*state.drain(framing, runtime), runtime)
+        return frames(*state.drain(framing), runtime)
 
     ratio = Fraction(1, framing.hop)
     return Definition(

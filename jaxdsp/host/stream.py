@@ -11,24 +11,12 @@ Example:
 """
 
 from jaxdsp import stream as _stream
-from jaxdsp._streaming.hosted import chain, run
+from jaxdsp._streaming.hosted import chain as chain
 from jaxdsp._streaming.hosted import on_numpy as _on_numpy
-from jaxdsp._streaming.protocol import Stream
+from jaxdsp._streaming.hosted import run as run
+from jaxdsp._streaming.protocol import Stream as Stream
 
-__all__ = [
-    "Stream",
-    "chain",
-    "compressor",
-    "convolve",
-    "istft",
-    "map",
-    "melspectrogram",
-    "pcen",
-    "resample",
-    "run",
-    "sosfilt",
-    "stft",
-]
+__all__ = [*_stream.__all__]
 
 compressor = _on_numpy(_stream.compressor, __name__)
 convolve = _on_numpy(_stream.convolve, __name__)

@@ -11,7 +11,7 @@ from jax.extend.random import define_prng_impl, threefry_prng_impl
 from jaxdsp._core.dtypes import Array
 from jaxdsp._ops.threefry import reference
 from jaxdsp._primitive import Kernel, Native, Results
-from jaxdsp._runtime import NativeCall, Runtime
+from jaxdsp._runtime import JAX, NativeCall, Runtime
 
 
 def is_counting(key: Array) -> bool:
@@ -47,18 +47,17 @@ def integers(key: Array, number: int, shape: tuple[int, ...], limit: int | Array
 def bits_of_rows(key: Array, number: int | None, rows: int, size: int, runtime: Runtime) -> Array:
     """The 32-bit words, `(rows, size)`, that each key of a split of `stream(key, number)` draws."""
     data = runtime.asarray(jax.random.key_data(key))
-    if number is not None:
-        data = _KERNEL(data, runtime=runtime, first=number, count=None, words=2)[0].reshape(2)
-    keys = _KERNEL(data, runtime=runtime, first=0, count=rows, words=2)[0]
+    keys = _split(data if number is None else _fold_in(data, number, runtime), (rows,), runtime)
     return _KERNEL(keys, runtime=runtime, first=0, count=size, words=1)[0][..., 0]
 
 
-def _fold_in(key: Array, number: int) -> Any:
-    return _KERNEL(key, first=number, count=None, words=2)[0].reshape(2)
+def _fold_in(key: Array, number: int, runtime: Runtime = JAX) -> Any:
+    return _KERNEL(key, runtime=runtime, first=number, count=None, words=2)[0].reshape(2)
 
 
-def _split(key: Array, shape: tuple[int, ...]) -> Any:
-    return _KERNEL(key, first=0, count=math.prod(shape), words=2)[0].reshape(*shape, 2)
+def _split(key: Array, shape: tuple[int, ...], runtime: Runtime = JAX) -> Any:
+    (keys,) = _KERNEL(key, runtime=runtime, first=0, count=math.prod(shape), words=2)
+    return keys.reshape(*shape, 2)
 
 
 def _bits(key: Array, width: int, shape: tuple[int, ...]) -> Any:
