@@ -2,7 +2,7 @@
 
 import gc
 
-from jaxdsp._cli.interruption import watch_for_interrupts
+from jaxdsp._core.interrupts import watch_for_interrupts
 
 
 def run() -> None:

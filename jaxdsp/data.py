@@ -1,11 +1,13 @@
-"""Random-access sources for Grain, or for any loader that indexes a sequence.
+"""Corpora: sources for Grain or any loader that indexes a sequence, and extracting their features.
 
-They never start JAX, so they are safe in forked and in spawned workers.
+The sources never start JAX, so they are safe in forked and in spawned workers.
 """
 
 from jaxdsp._corpus.audio import AudioSource
 from jaxdsp._corpus.batches import BucketedBatches
 from jaxdsp._corpus.features import FeatureSource
-from jaxdsp._corpus.segment import Segment
+from jaxdsp._extraction.extract import extract
+from jaxdsp._extraction.report import Report
+from jaxdsp._inputs.segment import Segment
 
-__all__ = ["AudioSource", "BucketedBatches", "FeatureSource", "Segment"]
+__all__ = ["AudioSource", "BucketedBatches", "FeatureSource", "Report", "Segment", "extract"]

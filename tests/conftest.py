@@ -167,3 +167,8 @@ def check_derivatives(request):
         np.testing.assert_allclose(curvatures, curvatures[0], 1e-9, 1e-9)
 
     return check
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from jaxdsp._cli.check_work import Work, all_work
-from jaxdsp._cli.interruption import stop_if_interrupted
+from jaxdsp._core.interrupts import stop_if_interrupted
 from jaxdsp._runtime import library
 from jaxdsp._runtime.compilation import has_nvidia_gpu
 

@@ -10,16 +10,20 @@ import click
 
 from jaxdsp._cli.check import check_kernels
 from jaxdsp._cli.demo import synthesise
-from jaxdsp._cli.features import extract
-from jaxdsp._cli.interruption import stop_if_interrupted
-from jaxdsp._cli.jobs import Shard
+from jaxdsp._cli.features import connect, extract
+from jaxdsp._cli.pipeline import Pipeline
 from jaxdsp._cli.settings import PRESETS, checked_settings, described_default
 from jaxdsp._cli.show import show as draw_recording
+from jaxdsp._core.interrupts import stop_if_interrupted
 from jaxdsp._core.text import printable
+from jaxdsp._extraction.engine import FormatName, Request
+from jaxdsp._extraction.share import Share
 from jaxdsp._framing.extension import PadMode
 from jaxdsp._plotting.canvas import require_matplotlib
 from jaxdsp._plotting.signals import YAxis
 from jaxdsp._runtime.info import build_info
+from jaxdsp._storage import locate
+from jaxdsp._storage.credentials import without_credentials
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -45,8 +49,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except click.ClickException as error:
-            # The message may quote a file's name, so it is escaped.
-            error.message = printable(error.message)  # type: ignore[misc]
+            # The message may quote a file's name or a URL.
+            error.message = printable(without_credentials(error.message))  # type: ignore[misc]
             raise
 
 
@@ -66,19 +70,16 @@ def _setting(flag: str, kind: type, summary: str, metavar: str | None = None) ->
 
 
 @main.command()
-@click.argument(
-    "inputs",
-    metavar="INPUT...",
-    nargs=-1,
-    required=True,
-    type=click.Path(readable=False, path_type=Path),
-)
-@click.option("--out", metavar="DIR", required=True, type=_FOLDER, help="The feature folder.")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option("--out", metavar="DIR", required=True, help="The feature folder: a path or a URL.")
+@click.option("--format", type=click.Choice(get_args(FormatName)), default="npy", show_default=True)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @click.option("--preset", type=click.Choice(list(PRESETS)), default="whisper", show_default=True)
 @_setting("--sample-rate", int, "Resample to this. The other presets need 16000.", "HZ")
 @click.option("--highpass", metavar="HZ", type=float, help="Apply a second-order high-pass.")
 @click.option("--lowpass", metavar="HZ", type=float, help="Apply a second-order low-pass.")
 @click.option("--channel", metavar="N", type=int, help="Take this channel, from 0, and do not mix.")
+@click.option("--audio-field", metavar="NAME", help="The tar suffix or Parquet column to decode.")
 @click.option("--plot", is_flag=True, help="Draw a few results in DIR/features.png.")
 @click.option("--shard", metavar="I/N", default="0/1", help="Do part I of N, counting from 0.")
 @_setting("--n-mels", int, "Mel bands.")
@@ -98,17 +99,28 @@ def _setting(flag: str, kind: type, summary: str, metavar: str | None = None) ->
 @click.option(
     "--scale", type=click.Choice(["db", "log", "linear"]), help="mel: compression.  [default: db]"
 )
-def features(inputs: tuple[Path, ...], out: Path, plot: bool, shard: str, **options: Any) -> None:
-    """Turn audio files, and folders of them, into log-mel features.
+def features(
+    inputs: tuple[str, ...],
+    out: str,
+    format: FormatName,
+    scheduler: str | None,
+    plot: bool,
+    shard: str,
+    **options: Any,
+) -> None:
+    """Turn a corpus into log-mel features.
 
-    Each recording is mixed to mono, resampled, filtered and saved as DIR/<its path below the input
-    folder>.npy, float32 (bins, frames), with a line in DIR/manifest.jsonl. Run the command again to
-    resume, or to take in new and changed files.
+    An INPUT is the path or the fsspec URL of an audio file, a folder, a glob, a tar shard, a
+    Parquet file or a NeMo manifest. Each recording is mixed to mono, resampled, filtered and saved
+    as float32 (bins, frames): in DIR/<its key>.npy with a line in DIR/manifest.jsonl, or as a row
+    of Parquet. Run the command again to resume, or to take in new and changed files.
 
-    The exit status is 1 if some file failed, and 2 if the run as a whole could not go on.
+    The exit status is 1 if some example failed, and 2 if the run as a whole could not go on.
     """
     with _report_errors():
-        failures = extract(inputs, out, checked_settings(**options), plot, Shard.parse(shard))
+        pipeline, share = Pipeline(checked_settings(**options)), Share.parse(shard)
+        with connect(scheduler) as client:
+            failures = extract(Request(pipeline, inputs, out, format, client, share=share), plot)
     sys.exit(1 if failures else 0)
 
 
@@ -118,11 +130,12 @@ def demo(out: Path) -> None:
     """Synthesise mixed recordings, make their features and draw them."""
     with _report_errors():
         require_matplotlib()
+        locate(out)  # It refuses what was a URL, before that becomes a folder's name.
         synthesise(out / "audio")
         command = f"jaxdsp features {out / 'audio'} --out {out / 'features'} --highpass 60 --plot"
         click.echo(f"$ {printable(command)}")
-        settings = checked_settings("whisper", 60.0, None)
-        failures = extract([out / "audio"], out / "features", settings, True, Shard())
+        pipeline = Pipeline(checked_settings("whisper", 60.0, None))
+        failures = extract(Request(pipeline, [out / "audio"], out / "features"), plot=True)
     sys.exit(1 if failures else 0)
 
 

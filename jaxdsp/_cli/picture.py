@@ -1,36 +1,41 @@
 """Draws a sample of a feature folder."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import io
 
 import numpy as np
 
-from jaxdsp import plot
-from jaxdsp._cli.settings import Settings, recipe_of
+from jaxdsp import data, plot
+from jaxdsp._cli.settings import recipe_of
 from jaxdsp._core.text import printable
-from jaxdsp._io.atomic import replacing
+from jaxdsp._folders.records import WORK
+from jaxdsp._io.source import PathLike
+from jaxdsp._storage import locate
 
 _MOST_PANELS = 6
 
 
-def draw(root: Path, outputs: Sequence[str], settings: Settings) -> Path:
-    """Writes `features.png` with a few outputs, evenly spread, and returns its path."""
+def draw(folder: PathLike, format: str) -> str:
+    """Writes a picture of a few examples, evenly spread, and returns its name in the folder."""
     from matplotlib.figure import Figure
 
-    picked = np.linspace(0, len(outputs) - 1, min(len(outputs), _MOST_PANELS)).astype(int)
+    source = data.FeatureSource(folder)
+    settings = source.settings
+    picked = np.linspace(0, len(source) - 1, min(len(source), _MOST_PANELS)).astype(int)
     figure = Figure(figsize=(10, 0.6 + 1.6 * len(picked)), layout="constrained")
     panels = figure.subplots(len(picked), squeeze=False)[:, 0]
     recipe, rate = recipe_of(settings), settings["sample_rate"]
-    for axes, output in zip(panels, (outputs[i] for i in picked), strict=True):
-        features = np.load(root / output, mmap_mode="r")
+    for axes, index in zip(panels, picked, strict=True):
+        features = source[index]
         if recipe.transform:
             plot.spectrogram(features, rate, recipe.hop, y_axis=None, colorbar="", ax=axes)
             axes.set_ylabel("band")
         else:
             plot.waveform(features, rate, ax=axes)
-        title = printable(output)
+        title = printable(source.keys[index])
         axes.set_title(f"{title}  {features.shape}", loc="left", fontsize=10, parse_math=False)
         axes.set_xlabel("time (s)" if axes is panels[-1] else "")
-    with replacing(path := root / "features.png") as partial:
-        figure.savefig(partial, format="png", dpi=110)
-    return path
+    figure.savefig(image := io.BytesIO(), format="png", dpi=110)
+    # pyarrow would take any other name for that of a Parquet file.
+    root, name = locate(folder), "features.png" if format == "npy" else "_features.png"
+    (root / name).write(image.getvalue(), staging=root / WORK)
+    return name

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import threading
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -15,11 +16,14 @@ from jaxdsp._design.sections import Sections
 from jaxdsp._filters.state_space import apply_sections, to_state_space
 from jaxdsp._presets.recipe import apply_preemphasis, transform_and_finish
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
-from jaxdsp._runtime import NumpyRuntime
+from jaxdsp._runtime import NumpyRuntime, library
+from jaxdsp._runtime.compilation import backend
 from jaxdsp._streaming.compiled import compile_stream, stream_outputs
 from jaxdsp._streaming.spectra import transform_stream
 
 _CHUNK = 2**16
+# Long recordings take turns. Each holds several times its features, and XLA gives it every core.
+_STREAMING = threading.Lock()
 
 
 class _Stage(NamedTuple):
@@ -42,6 +46,12 @@ class Pipeline:
         self._rate, self._recipe = settings["sample_rate"], recipe_of(settings)
         self._sections = filter_of(settings)
         self._stream = functools.cache(self._chain)
+        self.settings, self._is_portable = settings, backend() == "portable"
+        if not self._is_portable:
+            library.load()
+
+    def __reduce__(self) -> tuple[type, tuple[Settings]]:
+        return Pipeline, (self.settings,)
 
     def _stages(self, rate: int) -> Iterator[_Stage]:
         """The steps from samples to samples."""
@@ -62,19 +72,29 @@ class Pipeline:
 
     def whole(self, samples: np.ndarray, rate: int) -> np.ndarray:
         """The features of a recording that is held in memory."""
-        x = Track(samples, None, NumpyRuntime())
-        for stage in self._stages(rate):
-            x = stage.body(x)
-        if self._recipe.transform is None:
-            x = x.with_data(_one_band(x.data))
-        return np.asarray(transform_and_finish(x, self._recipe).data)
+        if self._is_portable:
+            return self.in_blocks(iter([samples]), rate)
+        with np.errstate(all="ignore"):
+            x = Track(samples, None, NumpyRuntime())
+            for stage in self._stages(rate):
+                x = stage.body(x)
+            if self._recipe.transform is None:
+                x = x.with_data(_one_band(x.data))
+            return _checked(transform_and_finish(x, self._recipe))
 
-    def features_in_blocks(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
+    def in_blocks(self, blocks: Iterator[np.ndarray], rate: int) -> np.ndarray:
         """The features of one that is not."""
         blocks = itertools.chain([np.zeros((1, 0), np.float32)], blocks)
         chunk = max(min(_CHUNK, 16 * _CHUNK * rate // self._rate), 1)
-        bands = _join_frames(stream_outputs(self._stream(rate), blocks, chunk))
-        return np.asarray(self._recipe.finish(Track(bands, None, NumpyRuntime())).data)
+        with _STREAMING, np.errstate(all="ignore"):
+            bands = _join_frames(stream_outputs(self._stream(rate), blocks, chunk))
+            return _checked(self._recipe.finish(Track(bands, None, NumpyRuntime())))
+
+
+def _checked(features: Track) -> np.ndarray:
+    if not np.isfinite(features.data).all():
+        raise ValueError("its features overflow, because its samples are far beyond full scale")
+    return np.ascontiguousarray(features.data[0], np.float32)
 
 
 def _join_frames(parts: Iterator[np.ndarray]) -> np.ndarray:

@@ -12,6 +12,7 @@ from jaxdsp._boundary import Track
 from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
 from jaxdsp._design.sections import Sections
+from jaxdsp._folders.records import Settings
 from jaxdsp._presets.extractors import ast_recipe, seamless_recipe, speecht5_recipe, wav2vec2_recipe
 from jaxdsp._presets.kaldi import kaldi_mfcc_recipe, kaldi_recipe
 from jaxdsp._presets.neural import hifigan_recipe, nemo_recipe, whisper_recipe
@@ -19,8 +20,6 @@ from jaxdsp._presets.recipe import Recipe
 from jaxdsp._presets.tensorflow import tf_recipe
 from jaxdsp._spectral.decibels import clamped_log
 from jaxdsp._spectral.mel import checked_mel, melspectrogram
-
-Settings = dict[str, Any]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -128,6 +127,7 @@ def checked_settings(
     highpass: float | None,
     lowpass: float | None,
     channel: int | None = None,
+    audio_field: str | None = None,
     **options: Any,
 ) -> Settings:
     """Fills in defaults for options that are None, and refuses what could not be computed."""
@@ -144,6 +144,8 @@ def checked_settings(
     settings = {"preset": preset, "highpass": highpass, "lowpass": lowpass}
     if channel is not None:  # A mix of all channels is stored with no such setting.
         settings["channel"] = checks.integer("--channel", channel, 0)
+    if audio_field is not None:
+        settings["audio_field"] = audio_field
     settings |= chosen.fixed | chosen.defaults | given
     nyquist = checks.integer("--sample-rate", settings["sample_rate"], 1, 2**22) / 2
     for name, cutoff in (("--highpass", highpass), ("--lowpass", lowpass)):

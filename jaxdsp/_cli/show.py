@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxdsp import host, io, plot
-from jaxdsp._cli.interruption import stop_if_interrupted
+from jaxdsp._core.interrupts import stop_if_interrupted
 from jaxdsp._core.text import printable
 from jaxdsp._io.atomic import replacing
 from jaxdsp._plotting.canvas import require_matplotlib

@@ -104,6 +104,14 @@ def flag(name: str, value: Any, others: str = "") -> bool:
     raise TypeError(f"{name} must be True or False{others}, got {_describe(value)}")
 
 
+def shard(value: Any) -> tuple[int, int]:
+    """An index and a count."""
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise TypeError(f"shard must be (index, count), got {value!r}")
+    count = integer("the count in shard", value[1], 1, 2**20)
+    return integer("the index in shard", value[0], 0, count - 1), count
+
+
 def choice(name: str, value: T, allowed: Any) -> T:
     """Returns `value` if it is one of `allowed`, a collection or a `Literal`."""
     allowed = getattr(allowed, "__args__", allowed)

@@ -23,6 +23,16 @@ def lazy_import(name: str) -> Any:
         return importlib.import_module(name)
 
 
+def optional_import(name: str, user: str, package: str) -> Any:
+    """Imports a module of an extra, or says who needs it and how to install it."""
+    try:
+        return lazy_import(name)
+    except ModuleNotFoundError as error:
+        if not name.startswith(error.name or "?"):
+            raise
+        raise ImportError(f"{user} needs {name}; run `pip install {package}`") from None
+
+
 class cached_property:
     """`functools.cached_property`, without the lock that it holds in Python 3.11."""
 

@@ -2,7 +2,7 @@
 
 import collections
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -10,6 +10,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_THREADS = 16
+# The fewest threads for work that is mostly waiting, for a store or a network's disk.
+WAITING_THREADS = 8
+_MOST_BYTES_AHEAD = 2**29
 
 
 def usable_cores() -> int:
@@ -18,17 +21,29 @@ def usable_cores() -> int:
     return cores or 1
 
 
-def map_in_order(fn: Callable[[T], R], items: Iterable[T], least: int = 1) -> Iterator[Future[R]]:
-    """Yields each item's call, on a thread for each core and `least` or more, never far ahead."""
-    threads = min(max(usable_cores(), least), _MOST_THREADS)
-    waiting: collections.deque[Future[R]] = collections.deque()
-    pool = ThreadPoolExecutor(threads)
+def thread_count(least: int = 1) -> int:
+    """One thread for each core up to a limit, and `least` or more."""
+    return max(min(usable_cores(), _MOST_THREADS), least)
+
+
+def map_in_order(
+    fn: Callable[[T], R],
+    items: Iterable[T],
+    threads: int,
+    held_bytes: Callable[[T], int] = lambda item: 0,
+) -> Generator[Future[R], None, None]:
+    """Yields each item's call, never far ahead in items or in the bytes that they hold."""
+    waiting: collections.deque[tuple[Future[R], int]] = collections.deque()
+    pool, held = ThreadPoolExecutor(threads), 0
     try:
         for item in items:
-            waiting.append(pool.submit(fn, item))
-            if len(waiting) > 4 * threads:
-                yield waiting.popleft()
+            waiting.append((pool.submit(fn, item), size := held_bytes(item)))
+            held += size
+            while len(waiting) > 4 * threads or (held > _MOST_BYTES_AHEAD and len(waiting) > 1):
+                future, size = waiting.popleft()
+                held -= size
+                yield future
         while waiting:
-            yield waiting.popleft()
+            yield waiting.popleft()[0]
     finally:
         pool.shutdown(cancel_futures=True)

@@ -70,13 +70,10 @@ class BucketedBatches:
         batch_multiple: int = 1,
         too_long: TooLong = "error",
     ) -> None:
-        if not isinstance(shard, tuple | list) or len(shard) != 2:
-            raise TypeError(f"shard must be (index, count), got {shard!r}")
         self._source, self._too_long = source, checks.choice("too_long", too_long, TooLong)
         self._max_samples = checks.integer("max_samples", max_samples, 1, 2**36)
         self._seed = None if seed is None else checks.integer("seed", seed, 0, 2**64)
-        self._shards = checks.integer("the count in shard", shard[1], 1, 2**20)
-        self._shard = checks.integer("the index in shard", shard[0], 0, self._shards - 1)
+        self._shard, self._shards = checks.shard(shard)
         self._multiple = checks.integer("batch_multiple", batch_multiple, 1, 2**20)
         epochs, buckets = checks.integer("epochs", epochs), checked_buckets(buckets)
         lengths = getattr(source, "lengths", None) if lengths is None else lengths

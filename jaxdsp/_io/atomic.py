@@ -6,18 +6,20 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
-PARTIAL_PATTERN = ".jaxdsp-*.partial"
+
+@contextlib.contextmanager
+def partial_file(folder: Path) -> Iterator[Path]:
+    """Yields a new path in a folder, and removes what the block leaves there."""
+    partial = folder / f".jaxdsp-{secrets.token_hex(8)}.partial"
+    try:
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
-def replacing(path: Path, staging: Path | None = None) -> Iterator[Path]:
-    """Yields a temporary path, which replaces `path` if the block succeeds.
-
-    It lies in `staging`, which must be on the same file system, or else beside `path`.
-    """
-    partial = (staging or path.parent) / PARTIAL_PATTERN.replace("*", secrets.token_hex(8))
-    try:
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a temporary path beside `path`, which replaces it if the block succeeds."""
+    with partial_file(path.parent) as partial:
         yield partial
         os.replace(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -24,7 +24,7 @@ _SNDFILE = re.compile(
 
 
 @contextlib.contextmanager
-def open_recording(file: File) -> Iterator[Recording]:
+def open_recording(file: File | Source) -> Iterator[Recording]:
     """Opens a path, a file's bytes or a binary file object."""
     with contextlib.ExitStack() as stack:
         source = open_source(file, stack)

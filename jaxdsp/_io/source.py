@@ -112,8 +112,10 @@ class View:
         return len(data)
 
 
-def open_source(file: File, stack: contextlib.ExitStack) -> Source:
+def open_source(file: File | Source, stack: contextlib.ExitStack) -> Source:
     """Opens a file until the stack closes. A file object is left open, and where it was."""
+    if isinstance(file, Source):
+        return file
     if isinstance(file, str | os.PathLike):
         name = name_of(file)
         status = os.stat(file)
@@ -124,7 +126,7 @@ def open_source(file: File, stack: contextlib.ExitStack) -> Source:
         return Source(name, status.st_size, lambda at, n: os.pread(descriptor, n, at), descriptor)
     if isinstance(file, Bytes):
         data = bytes(file)
-        return Source(f"<{len(data)} bytes>", len(data), lambda at, n: data[at : at + n])
+        return source_of_bytes(f"<{len(data)} bytes>", data)
     if not hasattr(file, "read") or not isinstance(file.read(0), Bytes):
         raise TypeError(f"path must be a path, a file's bytes or a binary file, got {file!r:.80}")
     name = name_of(file)
@@ -136,6 +138,11 @@ def open_source(file: File, stack: contextlib.ExitStack) -> Source:
         file = copy
     file.seek(0, io.SEEK_END)
     return Source(name, file.tell(), lambda at, n: _read_fully(file, at, n))
+
+
+def source_of_bytes(name: str, data: bytes) -> Source:
+    """A file that is held in memory."""
+    return Source(name, len(data), lambda at, n: data[at : at + n])
 
 
 def content_of(file: File) -> bytes:

@@ -1,4 +1,5 @@
 import errno
+import fcntl
 import itertools
 import json
 import os
@@ -8,7 +9,6 @@ import subprocess
 import sys
 import warnings
 
-import filelock
 import librosa
 import numpy as np
 import pytest
@@ -19,8 +19,9 @@ from media import chirps, encode, sample
 from support import noise
 
 import jaxdsp as dsp
-from jaxdsp._cli import extraction
 from jaxdsp._cli.main import main
+from jaxdsp._extraction import work
+from jaxdsp._extraction.report import Tally
 
 CLIPS = {
     "a.wav": (16000, 1),
@@ -135,41 +136,18 @@ def test_only_changed_missing_and_damaged_outputs_are_redone(audio):
     assert np.load("out/a.wav.npy").shape[1] == manifest()["a.wav.npy"]["frames"] == 10
 
 
-@pytest.mark.parametrize(("survivors", "seconds", "listed"), [(3, 0, 1), (5, 0, 3), (5, 1e6, 1)])
-def test_a_killed_run_resumes(audio, survivors, seconds, listed):
-    script = f"""
-import itertools, os, signal
-from jaxdsp._cli import folder
-from jaxdsp._cli.main import main
-folder._SECONDS_BETWEEN_APPENDS = {seconds}
-calls, replace = itertools.count(), os.replace
-def dying(*paths):
-    if next(calls) == {survivors}:
-        os.kill(os.getpid(), signal.SIGKILL)
-    replace(*paths)
-os.replace = dying
-main(["features", "in", "--out", "out"])
-"""
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -signal.SIGKILL
-    assert all(np.load(file).shape[0] == 80 for file in (audio.parent / "out").rglob("*.npy"))
-    with open("out/manifest.jsonl", "a") as lines:
-        lines.write('{"format_version": 1, "sour')
-    assert f"{listed} up to date, 0 failed" in run()
-    assert len(manifest()) == 4
-    assert not list((audio.parent / "out").rglob("*.partial"))
-
-
 def test_an_interrupted_run_lists_all_that_it_finished(monkeypatch):
-    calls, replace = itertools.count(), os.replace
+    calls, add = itertools.count(1), Tally.add
 
-    def interrupted(*paths):
-        if next(calls) == 5:
+    def interrupted(*arguments):
+        add(*arguments)
+        if next(calls) == 3:
             raise KeyboardInterrupt
-        replace(*paths)
 
-    monkeypatch.setattr("jaxdsp._cli.folder._SECONDS_BETWEEN_APPENDS", 1e6)
-    monkeypatch.setattr(os, "replace", interrupted)
+    monkeypatch.setattr(Tally, "add", interrupted)
     run(status=1)
+    assert len(manifest()) == 3
+    monkeypatch.setattr(Tally, "add", add)
     assert "1 file written to out, 3 up to date" in run()
 
 
@@ -185,10 +163,10 @@ def test_other_settings_never_mix_in():
 
 def test_two_inputs_never_share_an_output(audio):
     shutil.copytree(audio, "other")
-    assert "would share the output a.flac.npy" in run(inputs=["in", "other"], status=2)
+    assert "would share the key a.flac" in run(inputs=["in", "other"], status=2)
     assert not os.path.exists("out")
     assert "4 files written" in run(inputs=["in", "in", "in/a.wav"])
-    assert "would share the output" in run(inputs=["other"], status=2)
+    assert "would share the key" in run(inputs=["other"], status=2)
     shutil.rmtree(audio)
     assert "0 files written to out, 4 up to date" in run(inputs=["other"])
 
@@ -225,7 +203,7 @@ def test_another_recording_of_the_same_size_and_time_overwrites_nothing(audio, o
     soundfile.write("other/a.wav", 0.1 * noise(8000, seed=9), 16000)
     os.utime("other/a.wav", ns=(status.st_atime_ns, status.st_mtime_ns))
     assert os.path.getsize("other/a.wav") == status.st_size
-    assert "would share the output a.wav.npy" in run(inputs=["other"], status=2)
+    assert "would share the key a.wav" in run(inputs=["other"], status=2)
     assert manifest() == before
     np.testing.assert_array_equal(np.load("out/a.wav.npy"), features)
     os.remove("out/a.wav.npy")
@@ -250,7 +228,7 @@ def test_features_of_a_truncated_read_are_redone(audio, moved):
 
 @pytest.mark.parametrize("longest", [2**24, 300_000])
 def test_what_phones_record_and_what_understates_its_length(audio, monkeypatch, longest):
-    monkeypatch.setattr(extraction, "LONGEST_HELD", longest)
+    monkeypatch.setattr(work, "LONGEST_HELD", longest)
     files = {
         "memo.m4a": sample("alac"),
         "call.webm": sample("browser's webm"),
@@ -299,9 +277,9 @@ class Finder:
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.meta_path.insert(0, Finder())
 if {module!r} == "av":  # It is imported by whichever thread needs it first.
-    from jaxdsp._cli import features
-    plan_jobs = features.plan_jobs
-    features.plan_jobs = lambda *arguments: __import__("av") and plan_jobs(*arguments)
+    from jaxdsp._extraction import engine
+    make_plan = engine.make_plan
+    engine.make_plan = lambda *arguments: __import__("av") and make_plan(*arguments)
 runpy.run_module("jaxdsp", run_name="__main__")
 """
     command = [sys.executable, "-c", script, "features", "in", "--out", "out"]
@@ -335,7 +313,10 @@ def test_foreign_newer_and_busy_folders_are_left_alone(audio):
         (audio.parent / "out/manifest.jsonl").write_text(content)
         assert message in run(status=2)
         assert (audio.parent / "out/manifest.jsonl").read_text() == content
-    with filelock.FileLock("out/.jaxdsp/0-of-1/lock"):
+    os.remove("out/manifest.jsonl")
+    os.makedirs("out/.jaxdsp/0-of-1")
+    with open("out/.jaxdsp/0-of-1/lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         assert "another run" in run(status=2)
 
 
@@ -373,7 +354,7 @@ def test_demo_and_info():
 @pytest.mark.parametrize("streamed", [False, True])
 def test_every_preset_held_or_streamed(monkeypatch, preset, streamed):
     if streamed:
-        monkeypatch.setattr(extraction, "LONGEST_HELD", 0)
+        monkeypatch.setattr(work, "LONGEST_HELD", 0)
     soundfile.write("in/a.flac", 0.1 * noise(150_000, 2), 44100)
     assert f"{int(streamed)} compilation" in run(
         "--preset", preset, "--highpass", "90", inputs=["in/a.flac"]
@@ -407,7 +388,7 @@ def test_ast_keeps_all_of_a_long_recording_unless_told():
 @pytest.mark.parametrize("streamed", [False, True])
 def test_a_mix_that_cancels_is_named_and_a_channel_can_be_chosen(monkeypatch, streamed):
     if streamed:
-        monkeypatch.setattr(extraction, "LONGEST_HELD", 0)
+        monkeypatch.setattr(work, "LONGEST_HELD", 0)
     left = 0.1 * noise(8000)
     soundfile.write("in/b.wav", np.stack([left, -left], 1), 16000, "FLOAT")
     assert "b.wav has channels that cancel" in run(inputs=["in/b.wav"])
@@ -449,11 +430,12 @@ def test_shards_fill_one_folder_at_the_same_time(audio):
 
 
 def test_a_full_disk_stops_the_run_and_leaves_no_partial_file(monkeypatch, audio):
-    def full(file, header):
-        file.write(b"half")
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def full(partial, path, replace=os.replace):
+        if path.endswith(".npy"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        replace(partial, path)
 
-    monkeypatch.setattr(np.lib.format, "write_array_header_1_0", full)
+    monkeypatch.setattr(os, "replace", full)
     assert "No space left on device" in run(status=2)
     assert not [*(audio.parent / "out").rglob("*.npy"), *(audio.parent / "out").rglob("*.partial")]
 

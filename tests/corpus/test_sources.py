@@ -103,13 +103,13 @@ def test_lengths_of_segments_are_those_of_the_clips(folder, monkeypatch):
     rng, files = np.random.default_rng(0), sorted(folder.iterdir())[-4:]
     items = [Segment(file, *rng.uniform(0, 0.6, 2)) for file in files for _ in range(30)]
     source, info, opened = AudioSource(items, sample_rate=22050), dsp.io.info, []
-    monkeypatch.setattr(dsp.io, "info", lambda file: opened.append(file) or info(file))
+    monkeypatch.setattr(dsp.io, "info", lambda file: opened.append(file.name) or info(file))
     assert source.lengths.tolist() == [len(clip) for clip in source]
     assert sorted(opened) == list(map(str, files))
 
 
 def test_mistakes_name_the_clip(folder):
-    with pytest.warns(UserWarning, match=r"clip 0 has only 0.00 s: Segment\(.*offset=9.0"):
+    with pytest.warns(UserWarning, match=r"clip 0 has only 0.00 s: offset=9.0"):
         AudioSource([Segment(folder / "00.flac", 9)], sample_rate=8000)[0]
     source = AudioSource([folder / "00.flac", b"not audio"], sample_rate=8000)
     for read in (lambda: source[1], lambda: source.lengths):

@@ -5,6 +5,7 @@ import os
 
 from jaxdsp._core import checks
 from jaxdsp._io.source import Bytes, File
+from jaxdsp._storage.credentials import without_credentials
 
 
 @dataclasses.dataclass(frozen=True, repr=False, slots=True)
@@ -12,7 +13,7 @@ class Segment:
     """A stretch of a recording, as an item of an `AudioSource`. Making one reads nothing.
 
     Args:
-        audio: A path, a file's bytes or a binary file object.
+        audio: A path, a URL, a file's bytes or a binary file object.
         offset: Seconds to skip.
         duration: The most seconds to read; by default, to the end.
 
@@ -34,7 +35,8 @@ class Segment:
             object.__setattr__(self, "duration", checks.number("duration", self.duration, 0, 1e9))
 
     def __repr__(self) -> str:
-        audio = f"<{len(self.audio)} bytes>" if isinstance(self.audio, Bytes) else repr(self.audio)
+        audio = without_credentials(self.audio) if isinstance(self.audio, str) else self.audio
+        audio = f"<{len(audio)} bytes>" if isinstance(audio, Bytes) else repr(audio)
         return f"Segment({audio}, offset={self.offset}, duration={self.duration})"
 
 

@@ -1,0 +1,1 @@
+"""Runs a function of one clip over a corpus, for `data.extract` and `jaxdsp features`."""

@@ -1,0 +1,1 @@
+"""Feature folders, of `.npy` files or of Parquet. docs/feature-folders.md has the formats."""

@@ -1,0 +1,1 @@
+"""Finds the examples in files, folders, globs, manifests, tar shards and Parquet files."""
