@@ -11,7 +11,7 @@ CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.cu' -o -name '*.h')
 BUILD_INPUTS := pyproject.toml CMakeLists.txt $(shell find xla_ffi -type f -not -path '*/test*')
 
 .PHONY: demo test test-originals test-downstream test-cross test-aarch64 test-ppc64le test-wide
-.PHONY: test-sanitizers test-address test-thread notebooks docs stubs bench-torch
+.PHONY: test-sanitizers test-address test-thread notebooks docs stubs bench-torch bench-corpora
 .PHONY: test-clang test-aarch64-python test-installs
 .PHONY: cuda-kernels test-stand-in test-gpu-cuda test-gpu-portable test-gpu-memcheck test-gpu-racecheck
 .PHONY: bench lint format wheel test-all test-gpu bench-gpu accelerator-cost
@@ -144,6 +144,10 @@ bench-torch: $(VENV)/.torch
 	$(BIN)/pip install --quiet ninja setuptools wheel
 	$(BIN)/pip install --quiet --no-build-isolation torchlpc
 	$(MAKE) bench
+
+# Extraction from shards and on Dask, against Lhotse. It takes 15 minutes and 10 GB of disk.
+bench-corpora: $(VENV)/.lhotse
+	$(BIN)/python -m benchmarks.corpora $(ARGS)
 
 # Flax may hold JAX back, so give this a VENV of its own.
 notebooks: $(VENV)/.flax

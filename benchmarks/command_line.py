@@ -23,8 +23,8 @@ with concurrent.futures.ThreadPoolExecutor(int(sys.argv[2])) as pool:
 """
 
 
-def _row(folder: Path, rate: int, channels: int) -> Row:
-    audio, out = folder / "audio", folder / "out"
+def write_recordings(audio: Path, rate: int, channels: int) -> None:
+    """Makes a folder of FLAC files of 1 to 30 seconds."""
     audio.mkdir()
     # Noise that falls with frequency as recordings do, so that the encoder uses its predictor.
     x = 0.005 * scipy.signal.lfilter([1], [1, -1.3, 0.4], noise(channels, 30 * rate)).T
@@ -35,6 +35,11 @@ def _row(folder: Path, rate: int, channels: int) -> Row:
                 lambda i: soundfile.write(audio / f"{i}.flac", x[: lengths[i]], rate), range(_FILES)
             )
         )
+
+
+def _row(folder: Path, rate: int, channels: int) -> Row:
+    audio, out = folder / "audio", folder / "out"
+    write_recordings(audio, rate, channels)
 
     def timed(*arguments: object) -> float:
         shutil.rmtree(out, ignore_errors=True)

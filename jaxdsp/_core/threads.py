@@ -30,16 +30,17 @@ def map_in_order(
     fn: Callable[[T], R],
     items: Iterable[T],
     threads: int,
+    ahead: int = 4,
     held_bytes: Callable[[T], int] = lambda item: 0,
 ) -> Generator[Future[R], None, None]:
-    """Yields each item's call, never far ahead in items or in the bytes that they hold."""
+    """Yields each item's call. Up to `ahead` wait for each thread, and fewer if they are large."""
     waiting: collections.deque[tuple[Future[R], int]] = collections.deque()
     pool, held = ThreadPoolExecutor(threads), 0
     try:
         for item in items:
             waiting.append((pool.submit(fn, item), size := held_bytes(item)))
             held += size
-            while len(waiting) > 4 * threads or (held > _MOST_BYTES_AHEAD and len(waiting) > 1):
+            while len(waiting) > ahead * threads or (held > _MOST_BYTES_AHEAD and len(waiting) > 1):
                 future, size = waiting.popleft()
                 held -= size
                 yield future

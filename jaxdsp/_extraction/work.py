@@ -12,6 +12,7 @@ import numpy as np
 from jaxdsp._core.interrupts import stop_if_interrupted
 from jaxdsp._core.threads import map_in_order
 from jaxdsp._extraction.computation import Computation
+from jaxdsp._extraction.descriptor import with_descriptor
 from jaxdsp._extraction.job import Job, with_audio
 from jaxdsp._extraction.report import Outcome
 from jaxdsp._folders.interface import Writer
@@ -23,6 +24,8 @@ from jaxdsp._io.recording import ENDLESS, NoAudioError, Recording, join_blocks
 
 # A recording with more samples than this, before or after resampling, is taken in blocks.
 LONGEST_HELD = 2**24
+# Jobs that wait for each thread: enough for the time it takes to read a row group.
+_AHEAD = 32
 # Write errors that the next file would only meet again.
 _FATAL = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)
 # What can go wrong with one example. XLA's errors are of the last type.
@@ -42,7 +45,7 @@ def process(
 ) -> Generator[Outcome, None, None]:
     """Yields each job's outcome in order. However it ends, what is finished is committed."""
     attempt = functools.partial(_attempt, computation, writer)
-    futures = map_in_order(attempt, with_audio(jobs), threads, lambda job: job.held_bytes)
+    futures = map_in_order(attempt, with_audio(jobs), threads, _AHEAD, lambda job: job.held_bytes)
     try:
         for future in futures:
             outcome, prepared = future.result()
@@ -76,7 +79,9 @@ def extract_one(job: Job, computation: Computation) -> Extracted:
     with contextlib.ExitStack() as stack:
         source = job.open(stack)
         checksum = job.checksum(source)
-        opened = stack.enter_context(open_recording(source))
+        opened = stack.enter_context(
+            open_recording(with_descriptor(source) if job.held_bytes else source)
+        )
         recording = select_channels(opened, True, settings.get("channel"))
         rate = recording.sample_rate
         limit = ENDLESS if example.duration is None else round(example.duration * rate)

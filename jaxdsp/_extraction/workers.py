@@ -13,6 +13,7 @@ from jaxdsp._core.interrupts import stop_if_interrupted
 from jaxdsp._core.lazy import optional_import
 from jaxdsp._core.threads import map_in_order
 from jaxdsp._extraction.computation import Computation
+from jaxdsp._extraction.heap import reusing_memory
 from jaxdsp._extraction.job import Job, pack, unpack
 from jaxdsp._extraction.report import Outcome
 from jaxdsp._extraction.work import process
@@ -163,6 +164,7 @@ def _block_of(job: Job) -> object:
 
 
 def _run_task(computation: Computation, writer: Writer, task: bytes) -> list[Outcome]:
-    """A worker in the driver's process would otherwise share the writer with other tasks."""
     writer.ticket.confirm()
-    return list(process(unpack(task), computation, copy.deepcopy(writer), 1))
+    # A worker in the driver's process would share the writer with other tasks.
+    with reusing_memory():
+        return list(process(unpack(task), computation, copy.deepcopy(writer), 1))

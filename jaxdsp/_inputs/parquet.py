@@ -83,7 +83,7 @@ class ParquetShard(Shard):
     def _open_unchanged(self) -> contextlib.AbstractContextManager[Any]:
         if self.location.stamp() != self.stamp:
             raise self._changed()
-        return open_parquet(self.location, buffer_size=_BYTES_FETCHED_AT_ONCE)
+        return open_parquet(self.location, buffer_size=2**20)
 
     def _audio_column(self, schema: Any) -> str:
         found = [

@@ -1,6 +1,7 @@
 """Opens Parquet files wherever they are."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,7 +22,9 @@ def arrow(module: str = "pyarrow") -> Any:
 def open_parquet(location: Location, ahead: int = 0, **options: Any) -> Iterator[Any]:
     """Yields a `pyarrow.parquet.ParquetFile`. Read it with `use_threads=False`."""
     parquet = arrow("pyarrow.parquet")
-    with location.open(ahead) as file:
+    with location.open(ahead) as opened:
+        # pyarrow copies what it reads from a Python file once more, and holds the GIL meanwhile.
+        file = opened if location.is_remote else arrow().OSFile(os.fsencode(location.name))
         try:
             yield parquet.ParquetFile(file, pre_buffer=False, **options)
         except arrow().ArrowInvalid as error:

@@ -176,3 +176,9 @@ def test_a_shard_that_is_replaced_gives_no_other_clip():
     write_tar("a.tar", members([3, 4]))
     with pytest.raises(ValueError, match=r"clip 0: .*a\.tar has changed since"):
         source[0]
+
+
+def test_large_members_of_falling_sizes_keep_nothing_of_each_other():
+    write_tar("a.tar", members([90, 60, 30, 0], scale=100))
+    assert not extract("a.tar", "out", threads=1).warnings
+    assert_holds("out", [0, 30, 60, 90], scale=100)
