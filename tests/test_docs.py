@@ -1,9 +1,11 @@
 """Runs the Python examples in the README and the manual, one page at a time."""
 
+import contextlib
 import re
 from pathlib import Path
 
 import pytest
+from servers import s3_server
 from support import run_python
 
 ROOT = Path(__file__).parents[1]
@@ -17,7 +19,9 @@ def examples(page):
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda p: p.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    run_python("\n".join(examples(page)))
+    code = "\n".join(examples(page))
+    with s3_server() if "s3://" in code else contextlib.nullcontext():
+        run_python(code)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

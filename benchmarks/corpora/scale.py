@@ -43,7 +43,8 @@ def table(folder: Path) -> Iterator[str]:
         assert f"{count} {'up to date' if again else 'rows'}" in done.stdout
         return f"| {name} | {seconds:.1f} s | {busy:.1f} s | {peak / 1e6:.0f} MB |"
 
-    yield "| examples of 0.1 s | time | the driver's CPU time | its peak memory |\n|---|--:|--:|--:|"
+    yield "| examples of 0.1 s | time | the driver's CPU time | its peak memory |"
+    yield "|---|--:|--:|--:|"
     yield row("10⁵", shards[: _SHARDS // 10])
     yield row("10⁶", shards)
     yield row("10⁶, run again", shards, again=True)

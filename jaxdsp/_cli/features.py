@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from typing import Any
 
 import jaxdsp as dsp
@@ -40,8 +41,14 @@ def extract(request: Request, plot: bool) -> int:
 @contextlib.contextmanager
 def connect(scheduler: str | None) -> Iterator[Any]:
     """Yields a client of the Dask scheduler at this address, if there is one."""
-    with contextlib.nullcontext() if scheduler is None else dask().Client(scheduler) as client:
-        yield client
+    if scheduler is None:
+        yield None
+        return
+    try:
+        with dask().Client(scheduler) as client:
+            yield client
+    except (dask().KilledWorker, CancelledError) as error:
+        raise RuntimeError(f"the cluster could not go on: {error}") from None
 
 
 def _shown(path: object) -> str:

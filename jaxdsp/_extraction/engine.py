@@ -64,6 +64,8 @@ def run(request: Request, verbose: bool) -> Report:
     def settle(folder: Snapshot, ticket: Ticket, withdrawn: Sequence[int] = ()) -> None:
         reviewer.refuse_rivals(folder)
         folder.tidy(ticket, withdrawn)
+        for name in folder.unreadable:
+            tally.warn(f"{root / name} was not Parquet any more, and has been deleted")
 
     with tally.showing(), tempfile.SpooledTemporaryFile(_MOST_SPOOLED) as spool:
         folder = read_folder()

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import copy
+import dataclasses
 import functools
 import itertools
 import secrets
@@ -115,9 +116,8 @@ class Cluster:
         ahead = _LEAST_AHEAD
         try:
             for item in items:
-                # Dask would search a bare argument for its own objects, and rebuild it.
-                call, key = functools.partial(fn, item), f"jaxdsp-{secrets.token_hex(16)}"
-                future = self._client.submit(call, key=key, retries=_RETRIES)
+                key = f"jaxdsp-{secrets.token_hex(16)}"
+                future = self._client.submit(_Call(fn, item), key=key, retries=_RETRIES)
                 waiting.append((item, future))
                 if len(waiting) >= ahead:
                     ahead = max(_AHEAD * self.slots, _LEAST_AHEAD)
@@ -128,6 +128,17 @@ class Cluster:
         finally:
             for _, future in waiting:
                 future.release()
+
+
+@dataclasses.dataclass(repr=False, eq=False)
+class _Call:
+    """Hides an argument from Dask, which would search it, and print it and its credentials."""
+
+    fn: Callable[[Any], Any]
+    item: Any
+
+    def __call__(self) -> Any:
+        return self.fn(self.item)
 
 
 def dask() -> Any:

@@ -49,6 +49,7 @@ class Snapshot(abc.ABC):
         root: The folder.
         marks: One for each stored result, the oldest first. A key may have several.
         settings: Those that the results were made with.
+        unreadable: Files that are too damaged to say what they held. `tidy` deletes them.
     """
 
     format: ClassVar[Format]
@@ -56,6 +57,7 @@ class Snapshot(abc.ABC):
     root: Location
     marks: np.ndarray
     settings: list[Settings]
+    unreadable: Sequence[str] = ()
 
     @abc.abstractmethod
     def __init__(self, root: Location, parallel_map: ParallelMap) -> None: ...

@@ -44,6 +44,7 @@ class ParquetSnapshot(Snapshot):
         self._read_index = functools.lru_cache(8)(lambda n: self._parts[n][0].read_index(root))
         self.marks = np.concatenate([np.empty(0, MARK), *(summary.marks for summary in summaries)])
         self.settings = [layout.settings for layout in self._layouts]
+        self.unreadable = [part.name for part, layout in self._parts if not layout]
 
     def stored(self, rows: np.ndarray) -> list[Stored]:
         numbers = np.searchsorted(self._starts, rows, "right") - 1
@@ -75,9 +76,13 @@ class ParquetSnapshot(Snapshot):
                 part.remove(self.root)
         if live:
             dtype = np.result_type(*{layout.dtype for _, layout, _ in live}).name
-            common = Layout(ticket.settings, dtype, widest(layout.kinds for _, layout, _ in live))
-            stale = [(part, keys) for part, layout, keys in live if layout != common or len(keys)]
-            list(self._map(functools.partial(_revise, ticket, common), stale))
+            kinds = widest(layout.kinds for _, layout, _ in live)
+            stale = [
+                (part, keys)
+                for part, layout, keys in live
+                if len(keys) or (layout.dtype, layout.kinds) != (dtype, kinds)
+            ]
+            list(self._map(functools.partial(_revise, ticket, dtype, kinds), stale))
 
 
 def _summarise(root: Location, part: Part) -> _Summary | None:
@@ -94,16 +99,14 @@ def _summarise(root: Location, part: Part) -> _Summary | None:
     return _Summary(part, layout, np.concatenate(marks))
 
 
-def _revise(ticket: Ticket, layout: Layout, job: tuple[Part, np.ndarray]) -> None:
+def _revise(ticket: Ticket, dtype: str, kinds: Kinds, job: tuple[Part, np.ndarray]) -> None:
     """Replaces a part by its next revision, which lacks the keys with these digests."""
     part, replaced = job[0], set(job[1].tolist())
     # If it is gone, another run or another try of this task has done the same.
-    with (
-        contextlib.suppress(FileNotFoundError),
-        open_parquet(ticket.root / part.name, LONG_READ) as file,
-        new_part(ticket, layout) as revision,
-    ):
+    with contextlib.suppress(FileNotFoundError), contextlib.ExitStack() as stack:
+        file = stack.enter_context(open_parquet(ticket.root / part.name, LONG_READ))
         old = Layout.of(file.schema_arrow, part.name)
+        revision = stack.enter_context(new_part(ticket, Layout(old.settings, dtype, kinds)))
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, use_threads=False)
             keys = table["key"].to_pylist()

@@ -71,19 +71,27 @@ class ParquetShard(Shard):
     def block_of(self, entry: Entry) -> int:
         return entry.place[0]
 
+    def read_footer(self) -> Any:
+        """The file's metadata."""
+        with self._open_unchanged() as file:
+            return file.metadata
+
     def read_group(self, group: int) -> Any:
         """The audio of a row group, as an Arrow array."""
-        with self._open_unchanged() as file:
-            return file.read_row_group(group, [self._bytes], use_threads=False).flatten()[0]
+        with self._open_unchanged(_footer(self)) as file:
+            return self._audio(file, group)
+
+    def _audio(self, file: Any, group: int) -> Any:
+        return file.read_row_group(group, [self._bytes], use_threads=False).flatten()[0]
 
     @property
     def _bytes(self) -> str:
         return f"{self._column}.bytes"
 
-    def _open_unchanged(self) -> contextlib.AbstractContextManager[Any]:
+    def _open_unchanged(self, footer: Any = None) -> contextlib.AbstractContextManager[Any]:
         if self.location.stamp() != self.stamp:
             raise self._changed()
-        return open_parquet(self.location, buffer_size=2**20)
+        return open_parquet(self.location, metadata=footer, buffer_size=2**20)
 
     def _audio_column(self, schema: Any) -> str:
         found = [
@@ -109,17 +117,14 @@ class ParquetShard(Shard):
         fault = fault_of_size(size := total // max(described.num_rows, 1))
         if total > MOST_GROUP_BYTES and not fault:
             fault = f"is in a row group of {total} bytes, and the limit is {MOST_GROUP_BYTES}"
-        lacks_bytes = functools.cache(lambda: self.read_group(group).is_null().to_pylist())
+        lacks_bytes = functools.cache(lambda: self._audio(file, group).is_null().to_pylist())
         for row, fields in enumerate(self._fields(file, group)):
             audio: AudioFile | Entry = Entry(self, "", (group, row), size, fault)
             if path := fields.pop(self._column)["path"]:
                 fields[self._column] = {"path": without_credentials(path)}
                 # Looking at the bytes reads them all, so that takes a reason to think it needed.
-                if (
-                    not fault
-                    and (size < _FEWEST_BYTES or os.path.isfile(path))
-                    and lacks_bytes()[row]
-                ):
+                may_lack_bytes = not fault and (size < _FEWEST_BYTES or os.path.isfile(path))
+                if may_lack_bytes and lacks_bytes()[row]:
                     audio = AudioFile(follow(path, self.location.parent, self._options))
             yield audio, fields
 
@@ -134,5 +139,6 @@ class ParquetShard(Shard):
                 yield row | {name: json.loads(row[name] or "null") for name in as_json}
 
 
+_footer = functools.lru_cache(maxsize=64)(ParquetShard.read_footer)
 # Parquet reads no less than a row group, and neighbours are often wanted next.
 _audio_of_group = functools.lru_cache(maxsize=4)(ParquetShard.read_group)

@@ -1,53 +1,22 @@
 """Tar shards, as WebDataset reads them: the members whose names have one stem are one example."""
 
 import contextlib
-import json
-import lzma
+import itertools
 import tarfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, NamedTuple, Self, cast
+from collections.abc import Iterable, Iterator
+from typing import IO, cast
 
 from jaxdsp._core.text import printable
 from jaxdsp._inputs import suffixes
-from jaxdsp._inputs.example import Entry, Example, Shard, Warn, fault_of_size
+from jaxdsp._inputs.example import Entry, Example, Shard, Warn
+from jaxdsp._inputs.sorting import sorted_compactly
+from jaxdsp._inputs.tar_members import DAMAGE, Member, Scan, StrictHeader
 from jaxdsp._io.source import Source
 from jaxdsp._storage.ranges import LONG_READ, RangeReader
 
-MOST_TEXT_BYTES = 2**24
 _HEADER = tarfile.BLOCKSIZE
 # Enough for a transcript, its JSON and the next member's header, so one request for each example.
 _HEADERS_AHEAD = 2**13
-_DAMAGE = (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError)
-_EXTENDED_HEADERS = (
-    tarfile.XHDTYPE,
-    tarfile.XGLTYPE,
-    tarfile.GNUTYPE_LONGNAME,
-    tarfile.GNUTYPE_LONGLINK,
-)
-
-
-def _text(content: bytes) -> str:
-    return content.decode(json.detect_encoding(content))
-
-
-# The members that become fields, by their last suffix.
-_PARSERS: dict[str, Callable[[bytes], Any]] = {
-    **dict.fromkeys(("txt", "text", "transcript", "lab", "wrd", "phn"), _text),
-    "json": json.loads,
-    "cls": int,
-}
-
-
-class _Member(NamedTuple):
-    """`suffix` is all that follows the first dot of the file's name. Only text has `content`."""
-
-    suffix: str
-    start: int
-    size: int
-    checksum: int
-    fault: str | None
-    content: bytes | None
 
 
 class TarShard(Shard):
@@ -57,27 +26,28 @@ class TarShard(Shard):
 
     def examples(self, streamed: bool, warn: Warn) -> Iterator[Example]:
         self.stamp = self.location.stamp()
-        # `tar` takes a folder's files in any order, so no example is whole before the end.
-        groups: list[tuple[str, list[_Member]]] = []
         with self._archive(LONG_READ if streamed else _HEADERS_AHEAD) as archive:
             if self._compressed and not streamed:
                 raise ValueError(
                     f"{self.location} is compressed, so it can only be streamed, as `data.extract` "
                     "and `jaxdsp features` do; for random access, decompress it to a plain .tar"
                 )
-            damage = self._group_members(archive, groups)
-        voiced = [group for group in groups if self._audio_members(group[1])]
-        voiced.sort(key=lambda group: self._audio_members(group[1])[0].start)
-        self.count = 0 if damage else len(voiced)
-        yield from (self._example(*group) for group in voiced)
-        if damage:
-            raise ValueError(f"{self.location} is cut short or damaged: {damage}")
-        if not voiced:
+            # `tar` takes a folder's files in any order, so no example is whole before the end.
+            members = sorted_compactly(scan := Scan(archive))
+        # The example at the damage may lack a member.
+        torn = scan.last if scan.damage else None
+        groups = (group for group in _groups(members) if not torn or group[0].stem != torn.stem)
+        voiced = sorted_compactly(self._with_audio(groups, warn))
+        self.count *= not scan.damage
+        yield from (self._example(group) for _, group in voiced)
+        if scan.damage:
+            place = (
+                f", at or after {torn.stem}, which {torn.fault or 'was left out'}" if torn else ""
+            )
+            raise ValueError(f"{self.location} is cut short or damaged: {scan.damage}{place}")
+        if not self.count:
             wanted = f"a .{self.audio_field} member" if self.audio_field else "audio"
             raise ValueError(f"{self.location} must hold {wanted}, and has none")
-        if skipped := len(groups) - len(voiced):
-            stem = next(stem for stem, members in groups if not self._audio_members(members))
-            warn(f"{self.location} has no audio for {skipped} of its stems, such as {stem!r}")
 
     def open_entry(self, entry: Entry, stack: contextlib.ExitStack, whole: bool) -> Source:
         start, stop = entry.place[0], entry.place[0] + entry.size
@@ -104,47 +74,34 @@ class TarShard(Shard):
         try:
             with (
                 self.location.open(ahead) as file,
-                tarfile.open(fileobj=file, tarinfo=_StrictHeader, ignore_zeros=True) as archive,
+                tarfile.open(fileobj=file, tarinfo=StrictHeader, ignore_zeros=True) as archive,
             ):
                 self._compressed = archive.fileobj is not file
                 yield archive
-        except _DAMAGE as error:
+        except DAMAGE as error:
             causes = " ".join(str(error).split())
             raise ValueError(f"{self.location} could not be read as a tar file: {causes}") from None
 
-    def _group_members(
-        self, archive: tarfile.TarFile, groups: list[tuple[str, list[_Member]]]
-    ) -> str | None:
-        """Adds each stem and its members to `groups`, and returns what damage stopped it."""
-        latest: dict[str, list[_Member]] = {}
-        members: list[_Member] = []
-        try:
-            for header in _headers(archive):
-                folder, slash, name = header.name.removeprefix("./").rpartition("/")
-                base, _, suffix = name.partition(".")
-                # A hidden file, such as macOS's metadata, has no base.
-                if header.isdir() or not (base and suffix):
-                    continue
-                members = latest.get(stem := folder + slash + base, [])
-                # A name that comes again starts a second example, of the same key.
-                if not members or any(member.suffix == suffix for member in members):
-                    members = latest[stem] = []
-                    groups.append((stem, members))
-                members.append(_read_member(archive, header, suffix))
-        except _DAMAGE as error:
-            if not members:
-                return str(error)
-            # The last example may lack a member.
-            groups[:] = (group for group in groups if group[1] is not members)
-            return f"{error}, at or after {stem}, which {members[-1].fault or 'was left out'}"
-        return None
+    def _with_audio(
+        self, groups: Iterable[list[Member]], warn: Warn
+    ) -> Iterator[tuple[int, list[Member]]]:
+        """Counts the groups that have audio, and gives each after the place of that."""
+        self.count = skipped = 0
+        for group in groups:
+            if audio := self._audio_members(group):
+                self.count += 1
+                yield audio[0].start, group
+            else:
+                skipped, stem = skipped + 1, group[0].stem
+        if skipped and self.count:
+            warn(f"{self.location} has no audio for {skipped} of its stems, such as {stem!r}")
 
-    def _audio_members(self, members: list[_Member]) -> list[_Member]:
+    def _audio_members(self, members: list[Member]) -> list[Member]:
         if self.audio_field:
             return [m for m in members if m.suffix.lower() == self.audio_field.lower()]
         return [m for m in members if suffixes.has_suffix(f".{m.suffix}", suffixes.AUDIO)]
 
-    def _example(self, stem: str, members: list[_Member]) -> Example:
+    def _example(self, members: list[Member]) -> Example:
         audio, *others = self._audio_members(members)
         fields, faults = {}, [audio.fault]
         if others:
@@ -155,13 +112,12 @@ class TarShard(Shard):
                 faults.append(f"has a .{member.suffix} that {member.fault}")
             elif member.content is not None:
                 try:
-                    fields[member.suffix] = _parser(member.suffix)(member.content)
+                    fields[member.suffix] = member.parse()
                 except (ValueError, RecursionError) as error:
                     faults.append(f"has a .{member.suffix} that could not be read: {error}")
         place, fault = (audio.start, audio.checksum), next(filter(None, faults), None)
-        return Example(
-            stem, Entry(self, f"{stem}.{audio.suffix}", place, audio.size, fault), fields
-        )
+        entry = Entry(self, f"{audio.stem}.{audio.suffix}", place, audio.size, fault)
+        return Example(audio.stem, entry, fields)
 
     def _checked(self, entry: Entry, header: bytes, data: bytes) -> bytes:
         """In a shard that has been replaced, other audio would lie at the entry's place."""
@@ -172,42 +128,13 @@ class TarShard(Shard):
         raise self._changed()
 
 
-class _StrictHeader(tarfile.TarInfo):
-    """`tarfile` would pass over a damaged header in silence, and believe any size in one."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(archive)
-        except (tarfile.InvalidHeaderError, tarfile.TruncatedHeaderError) as error:  # type: ignore[attr-defined]
-            raise tarfile.ReadError(f"{error} at byte {archive.offset}") from None
-
-    def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        if self.size < 0 or (self.type in _EXTENDED_HEADERS and self.size > MOST_TEXT_BYTES):
-            raise tarfile.ReadError(f"a header claims {self.size} bytes")
-        return super()._proc_member(archive)  # type: ignore[misc]
-
-
-def _headers(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
-    end = 0
-    while header := archive.next():
-        archive.members.clear()  # type: ignore[attr-defined]
-        end = archive.offset
-        yield header
-    if archive.offset == end:
-        raise tarfile.ReadError("the zeros that end an archive are missing")
-
-
-def _parser(suffix: str) -> Any:
-    return _PARSERS.get(suffix.rpartition(".")[2].lower())
-
-
-def _read_member(archive: tarfile.TarFile, header: tarfile.TarInfo, suffix: str) -> _Member:
-    fault, content = fault_of_size(header.size), b"" if _parser(suffix) else None
-    if not header.isreg() or header.issparse():
-        fault = "is a link or a sparse file; pack it with `tar --dereference --hard-dereference`"
-    elif content is not None and header.size > MOST_TEXT_BYTES:
-        fault = f"has {header.size} bytes, and the limit is {MOST_TEXT_BYTES}"
-    elif content is not None:
-        content = cast(IO[bytes], archive.fileobj).read(header.size)
-    return _Member(suffix, header.offset_data, header.size, header.chksum, fault, content)
+def _groups(members: Iterable[Member]) -> Iterator[list[Member]]:
+    """The members of each example. A name that comes again starts another, of the same key."""
+    for _, of_one_stem in itertools.groupby(members, lambda member: member.stem):
+        group: dict[str, Member] = {}
+        for member in of_one_stem:
+            if member.suffix in group:
+                yield list(group.values())
+                group = {}
+            group[member.suffix] = member
+        yield list(group.values())

@@ -1,5 +1,7 @@
 """A Dask scheduler with two worker processes, and an S3 server."""
 
+import itertools
+import logging
 import os
 import signal
 import subprocess
@@ -66,7 +68,25 @@ def test_workers_read_and_write_the_store_themselves(client, s3, form, format, m
     assert_holds(out, range(12), s3.options, scale=100)
     assert max(map(len, tasks)) < 2000
     assert [len(workers.unpack(task)) for task in tasks] == [3] * 4
-    assert SECRET not in str([client.get_worker_logs(), client.get_scheduler_logs()])
+
+
+def test_a_write_that_fails_is_tried_again_and_logs_no_credential(client, s3, monkeypatch):
+    puts = itertools.count()
+    fails = lambda method, path: method == "PUT" and path.endswith(".parquet") and next(puts) < 2  # noqa: E731
+    monkeypatch.setattr(s3, "fails", fails)
+    options = s3.options | {"config_kwargs": {"retries": {"total_max_attempts": 1}}}
+    client.run(lambda: setattr(__import__("s3fs").S3FileSystem, "retries", 1))
+    client.run(lambda: logging.getLogger("distributed.worker").setLevel(logging.WARNING))
+    out = "s3://bucket/flaky"
+    report = extract(
+        write_corpus("in", "tar"), out, format="parquet", client=client, storage_options=options
+    )
+    assert report.written == 12
+    assert_holds(out, range(12), s3.options)
+    logs = str(client.get_worker_logs())
+    assert "Compute Failed" in logs
+    assert SECRET not in logs
+    assert "\\\\x" not in logs  # Nor any packed jobs.
 
 
 def test_the_command_takes_a_scheduler(client):

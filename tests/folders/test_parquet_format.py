@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
-from corpora import RATE, assert_holds, clip, encoded, extract, write_corpus
+from corpora import RATE, assert_holds, clip, encoded, extract, two_rows, write_corpus
 
 import jaxdsp as dsp
 from jaxdsp._cli.main import main
@@ -92,7 +92,8 @@ def test_a_missing_or_cut_part_is_named_and_redone(monkeypatch):
     os.truncate(cut, 3000)
     with pytest.raises(ValueError, match=f"{cut.name} could not be read as Parquet"):
         FeatureSource("out")
-    assert extract("in", "out", format="parquet").written == 8
+    report = extract("in", "out", format="parquet")
+    assert (report.written, [cut.name in warning for warning in report.warnings]) == (8, [True])
     assert_holds("out", range(12))
 
 
@@ -102,3 +103,34 @@ def test_a_newer_format_is_left_alone():
     for call in (lambda: FeatureSource("out"), lambda: extract("in", "out", format="parquet")):
         with pytest.raises(ValueError, match="has format version 3, and this jaxdsp knows up to 2"):
             call()
+
+
+def test_a_folder_that_is_written_as_the_manual_says_opens_and_resumes():
+    write_corpus("in", "files", 2)
+    source, settings = Path("in/u000.flac").resolve(), {"preset": None, "sample_rate": RATE}
+    origin = {
+        "source": str(source),
+        "source_bytes": source.stat().st_size,
+        "source_mtime_ns": source.stat().st_mtime_ns,
+        "source_version": "",
+        "source_examples": 0,
+        "source_crc32": 0,
+        "seconds": 0.05,
+    }
+    claim = {"format_version": 2, "settings": settings}
+    layout = json.dumps(claim | {"dtype": "float32", "kinds": {"txt": "string"}})
+    os.mkdir("out")
+    Path("out/_settings.json").write_text(json.dumps(claim))
+    # The later generation counts, and within one the later revision.
+    for name, x in (("00001-ff-0", clip(7)), ("00002-0a-9", clip(8)), ("00002-0a-10", clip(0))):
+        features = pa.array(
+            [two_rows(x).ravel()], pa.list_(pa.field("element", pa.float32(), False))
+        )
+        columns = {"key": [source.name], "features": features, "shape": [[2, len(x)]]}
+        table = pa.table(
+            columns | {"txt": ["text 0"], "origin": [origin]}, metadata={"jaxdsp": layout}
+        )
+        pq.write_table(table, f"out/part-{name}.parquet")
+    np.testing.assert_array_equal(list(FeatureSource("out")), [two_rows(clip(0))])
+    assert extract("in", "out", format="parquet").up_to_date == 1
+    assert assert_holds("out", range(2)).records == [{"txt": "text 0"}, {}]

@@ -10,6 +10,7 @@ import pytest
 import webdataset
 from corpora import RATE, assert_holds, clip, encoded, extract, members, write_tar
 
+from jaxdsp._inputs import sorting
 from jaxdsp.data import AudioSource, FeatureSource
 
 pytestmark = [
@@ -40,7 +41,9 @@ def test_shards_that_webdataset_wrote_read_as_it_reads_them():
         )
 
 
-def test_a_folder_as_tar_packs_it():
+@pytest.mark.parametrize("run", [sorting.RUN, 3])
+def test_a_folder_as_tar_packs_it(monkeypatch, run):
+    monkeypatch.setattr(sorting, "RUN", run)
     os.mkdir("in")
     for name, content in [*members(range(9)), ("._u001.flac", b"macOS"), ("README", b"")]:
         Path("in", name).write_bytes(content)
