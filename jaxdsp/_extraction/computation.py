@@ -45,8 +45,7 @@ class Function:
     def _apply(self, clip: np.ndarray) -> np.ndarray:
         try:
             result = self._fn(np.require(clip, np.float32, ["C", "W"]))
-            # A copy, since the result may be a view of the clip or of a buffer that is used again.
-            features = np.array(result, order="C", ndmin=1)
+            features = np.ascontiguousarray(result)
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             raise ValueError(

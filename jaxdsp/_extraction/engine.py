@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from jaxdsp._core.text import printable
-from jaxdsp._core.threads import WAITING_THREADS, thread_count
 from jaxdsp._extraction.computation import Computation
 from jaxdsp._extraction.plan import Plan, make_plan, refuse_keys_that_differ_in_case
 from jaxdsp._extraction.probe import Probe, stored_probe, take_probe
@@ -86,6 +85,7 @@ def run(request: Request, verbose: bool) -> Report:
                 except KeyboardInterrupt:
                     settle(read_folder(), ticket)
                     raise
+                del plan, folder  # Each is as large as the snapshot that follows.
                 settle(read_folder(), ticket)
     return tally.report
 
@@ -94,15 +94,14 @@ def _workers(request: Request) -> Workers:
     if request.client is not None:
         return Cluster(request.client)
     paths = (item.audio if isinstance(item, Segment) else item for item in request.inputs)
-    waits = any(is_url(path) for path in (request.out, *paths))
-    return Threads(request.threads or thread_count(WAITING_THREADS if waits else 1))
+    return Threads(request.threads, any(map(is_url, (request.out, *paths))))
 
 
 def _checked_probe(request: Request, folder: Snapshot, workers: Workers) -> Probe | None:
     """The probe to keep in the folder. Raises if the folder's features are another function's."""
-    stored = stored_probe(folder.format.read_claim(folder.root))
     if not request.check_fn:
         return None
+    stored = stored_probe(folder.format.read_claim(folder.root))
     (probe,) = workers.map(take_probe, [request.computation])
     if not (stored and len(folder.marks)):
         return probe

@@ -15,6 +15,7 @@ from jaxdsp._folders.records import Settings
 from jaxdsp._inputs.segment import Segment
 from jaxdsp._io.source import Bytes, PathLike
 from jaxdsp._storage import Options
+from jaxdsp._storage.credentials import without_credentials
 
 Input = PathLike | Segment
 
@@ -112,7 +113,8 @@ def _checked_inputs(inputs: Any) -> list[Input]:
     listed = [inputs] if is_one else list(inputs)
     for item in listed:
         if not isinstance(item.audio if isinstance(item, Segment) else item, str | os.PathLike):
-            raise TypeError(f"inputs must be paths, URLs or Segments of them, got {item!r:.80}")
+            got = without_credentials(repr(item))
+            raise TypeError(f"inputs must be paths, URLs or Segments of them, got {got:.80}")
     if not listed:
         raise ValueError("inputs must name at least one file or folder, got none")
     return listed

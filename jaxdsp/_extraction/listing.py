@@ -45,7 +45,7 @@ class Listing:
         self.kinds: Kinds = {}
         self.skipped = 0
         self.numbered: set[bytes] = set()
-        marks, weights = [np.empty(0, MARK)], [np.empty(0, int)]
+        marks, weights = bytearray(), bytearray()
         with tally.stage("listing") as advance:
             for batches, notes, skipped, numbered in workers.map(
                 survey, _subjects(found, finished)
@@ -58,10 +58,10 @@ class Listing:
                     self._starts.append(self._starts[-1] + len(batch.marks))
                     self._offsets.append(self._offsets[-1] + spool.write(batch.packed))
                     self.kinds = widest([self.kinds, batch.kinds])
-                    marks.append(batch.marks)
-                    weights.append(batch.weights)
+                    marks += batch.marks.tobytes()
+                    weights += batch.weights.tobytes()
                     advance(len(batch.marks))
-        self.marks, self.weights = np.concatenate(marks), np.concatenate(weights)
+        self.marks, self.weights = np.frombuffer(marks, MARK), np.frombuffer(weights, np.int64)
 
     def batches(self, chosen: np.ndarray) -> Iterator[tuple[np.ndarray, list[Job]]]:
         """The indices and the jobs for which the mask is true, a batch at a time."""

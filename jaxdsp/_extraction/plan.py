@@ -91,11 +91,11 @@ def _finished_shards(marks: np.ndarray) -> dict[bytes, tuple[bytes, int]]:
 
 def _is_left_over(stored: np.ndarray, listing: Listing) -> np.ndarray:
     """When a Parquet file loses rows, the others move up, and its last keys would double them."""
-    listed = listing.marks[np.isin(listing.marks["source"], np.array(list(listing.numbered), "S8"))]
-    is_old = np.isin(stored["source"], listed["source"]) & ~np.isin(
-        stored["stamp"], listed["stamp"]
-    )
-    return is_old & ~np.isin(stored["key"], listed["key"])
+    left_over = np.isin(stored["source"], np.array(list(listing.numbered), "S8"))
+    for name in ("stamp", "key"):
+        if left_over.any():
+            left_over[left_over] = ~np.isin(stored[name][left_over], np.unique(listing.marks[name]))
+    return left_over
 
 
 def _refuse_repeated_keys(listing: Listing) -> None:

@@ -106,7 +106,7 @@ def _batches(jobs: Iterator[Job]) -> list[Batch]:
         Batch(
             pack(batch),
             marks_of((output_of(job.example.key) for job in batch), (job.origin for job in batch)),
-            np.array([job.weight for job in batch]),
+            np.array([job.weight for job in batch], np.int64),
             kinds_of(job.example.fields or {} for job in batch),
         )
         for batch in iter(lambda: list(itertools.islice(jobs, BATCH)), [])

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from jaxdsp._core.interrupts import stop_if_interrupted
 from jaxdsp._core.lazy import optional_import
-from jaxdsp._core.threads import map_in_order
+from jaxdsp._core.threads import WAITING_THREADS, map_in_order, thread_count
 from jaxdsp._extraction.computation import Computation
 from jaxdsp._extraction.heap import reusing_memory
 from jaxdsp._extraction.job import Job, pack, unpack
@@ -47,12 +47,14 @@ class Workers(Protocol):
 class Threads:
     """All threads feed one writer, so a lone shard keeps every core busy and parts are full."""
 
-    def __init__(self, threads: int) -> None:
-        self.slots = threads
+    def __init__(self, threads: int | None, uses_store: bool) -> None:
+        self.slots = threads or thread_count(WAITING_THREADS if uses_store else 1)
+        # What `map` runs is mostly Python, or waiting for a store. More threads only take memory.
+        self._map_threads = min(self.slots, WAITING_THREADS if uses_store else 4)
 
     def map(self, fn: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         """Like the built-in `map`, never far ahead."""
-        for future in map_in_order(fn, items, self.slots):
+        for future in map_in_order(fn, items, self._map_threads, ahead=2):
             stop_if_interrupted()
             yield future.result()
 
@@ -166,12 +168,10 @@ def cut_into_tasks(jobs: Iterable[Job], weight: int, slots: int) -> Iterator[byt
 
 
 def _block_of(job: Job) -> object:
-    audio = job.audio
-    return (
-        (audio.shard.location, audio.shard.block_of(audio))
-        if isinstance(audio, Entry)
-        else object()
-    )
+    """A file is a block of its own."""
+    if isinstance(entry := job.audio, Entry):
+        return entry.shard.location, entry.shard.block_of(entry)
+    return object()
 
 
 def _run_task(computation: Computation, writer: Writer, task: bytes) -> list[Outcome]:

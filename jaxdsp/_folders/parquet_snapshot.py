@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from jaxdsp._folders.claim import PARQUET, Ticket
 from jaxdsp._folders.columns import Kinds, Layout, features_in, widest
 from jaxdsp._folders.interface import ParallelMap, Snapshot, Stored
 from jaxdsp._folders.parquet_writer import ParquetWriter
-from jaxdsp._folders.parts import Part, list_parts, new_part
+from jaxdsp._folders.parts import INDEX_ROWS, Part, list_parts, new_part
 from jaxdsp._folders.records import MARK, Origin, Record, key_digest, marks_of, newest, output_of
 from jaxdsp._storage import Location
 from jaxdsp._storage.parquet import DamagedParquetError, arrow, open_parquet
@@ -35,16 +35,25 @@ class ParquetSnapshot(Snapshot):
     def __init__(self, root: Location, parallel_map: ParallelMap) -> None:
         arrow()
         self.root, self._map = root, parallel_map
-        summaries: list[Any] = [None]
-        while None in summaries:  # Another run has just replaced a part.
-            summaries = list(parallel_map(functools.partial(_summarise, root), list_parts(root)))
-        self._parts = [(summary.part, summary.layout) for summary in summaries]
-        self._starts = np.cumsum([0, *(len(summary.marks) for summary in summaries)])
+        while not self._read_parts():
+            pass  # Another run has just replaced a part.
         self._layouts = [layout for _, layout in self._parts if layout]
         self._read_index = functools.lru_cache(8)(lambda n: self._parts[n][0].read_index(root))
-        self.marks = np.concatenate([np.empty(0, MARK), *(summary.marks for summary in summaries)])
         self.settings = [layout.settings for layout in self._layouts]
         self.unreadable = [part.name for part, layout in self._parts if not layout]
+
+    def _read_parts(self) -> bool:
+        """False if one has gone. The marks grow in place, as joining them would double them."""
+        self._parts: list[tuple[Part, Layout | None]] = []
+        self._starts, marks = [0], bytearray()
+        for summary in self._map(functools.partial(_summarise, self.root), list_parts(self.root)):
+            if summary is None:
+                return False
+            self._parts.append((summary.part, summary.layout))
+            self._starts.append(self._starts[-1] + len(summary.marks))
+            marks += summary.marks.tobytes()
+        self.marks = np.frombuffer(marks, MARK)
+        return True
 
     def stored(self, rows: np.ndarray) -> list[Stored]:
         numbers = np.searchsorted(self._starts, rows, "right") - 1
@@ -86,16 +95,18 @@ class ParquetSnapshot(Snapshot):
 
 
 def _summarise(root: Location, part: Part) -> _Summary | None:
+    marks = [np.empty(0, MARK)]
     try:
-        layout, table = part.read_index(root)
+        with part.open_index(root) as (layout, file):
+            for rows in file.iter_batches(INDEX_ROWS, columns=["key", "origin"], use_threads=False):
+                origins = map(
+                    Origin, *(rows["origin"].field(n).to_pylist() for n in Origin._fields)
+                )
+                marks.append(marks_of(map(output_of, rows["key"].to_pylist()), origins))
     except FileNotFoundError:
         return None
     except DamagedParquetError:
-        return _Summary(part, None, np.empty(0, MARK))
-    marks = [np.empty(0, MARK)]
-    for batch in table.select(["key", "origin"]).to_batches(4096):
-        columns: list[Any] = [batch["origin"].field(name).to_pylist() for name in Origin._fields]
-        marks.append(marks_of(map(output_of, batch["key"].to_pylist()), map(Origin, *columns)))
+        return _Summary(part, None, marks[0])
     return _Summary(part, layout, np.concatenate(marks))
 
 

@@ -55,7 +55,8 @@ class ParquetWriter(Writer):
             raise ValueError(
                 "Parquet takes only UTF-8 in a name or a field; rename it, or use the npy format"
             ) from None
-        return Row(record, features, text)
+        # The features may be a view of the clip, or of a buffer that the function uses again.
+        return Row(record, features.copy(), text)
 
     def add(self, prepared: Row) -> None:
         _, features, text = prepared

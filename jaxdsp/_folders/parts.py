@@ -22,6 +22,8 @@ from jaxdsp._storage import Location
 from jaxdsp._storage.parquet import arrow, open_parquet
 
 _NAME = re.compile(r"part-(\d+)-([0-9a-f]+)-(\d+)\.parquet")
+# The rows in a row group of an index. Many indexes are read at once, each a row group at a time.
+INDEX_ROWS = 4096
 
 
 class Part(NamedTuple):
@@ -49,14 +51,19 @@ class Part(NamedTuple):
         """Its index's. A part that has been cut short has none, and so is found out."""
         return f"{WORK}/indexes/{self.name.removesuffix('.parquet')}-{self.size}"
 
-    def read_index(self, root: Location) -> tuple[Layout, Any]:
-        """Its layout, and a table of all its columns but the features."""
+    @contextlib.contextmanager
+    def open_index(self, root: Location) -> Iterator[tuple[Layout, Any]]:
+        """Yields its layout, and its index as a `ParquetFile`, or itself if it has no index."""
+        file = None
         with contextlib.suppress(FileNotFoundError, arrow().ArrowInvalid):
             content = arrow().BufferReader((root / self.index_name).read())
-            table = arrow("pyarrow.parquet").ParquetFile(content).read(use_threads=False)
-            return Layout.of(table.schema, str(root / self.index_name)), table
-        with open_parquet(root / self.name) as file:
-            layout = Layout.of(file.schema_arrow, str(root / self.name))
+            file = arrow("pyarrow.parquet").ParquetFile(content)
+        with contextlib.nullcontext(file) if file else open_parquet(root / self.name) as file:
+            yield Layout.of(file.schema_arrow, str(root / self.name)), file
+
+    def read_index(self, root: Location) -> tuple[Layout, Any]:
+        """Its layout, and a table of all its columns but the features."""
+        with self.open_index(root) as (layout, file):
             names = [name for name in file.schema_arrow.names if name != "features"]
             return layout, file.read(names, use_threads=False)
 
@@ -105,7 +112,7 @@ class NewPart:
         part, index = part._replace(size=self.size), arrow().BufferOutputStream()
         self._file.close()
         table = arrow().concat_tables(self._index)
-        arrow("pyarrow.parquet").write_table(table, index, compression="zstd")
+        arrow("pyarrow.parquet").write_table(table, index, INDEX_ROWS, compression="zstd")
         ticket.confirm()
         (ticket.root / part.index_name).write(memoryview(index.getvalue()), staging=ticket.staging)
         (ticket.root / part.name).take(self._scratch)

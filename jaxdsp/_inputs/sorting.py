@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T", bound=tuple[Any, ...])
 
-RUN, _PIECE = 2**16, 2**8
+RUN, _PIECE = 2**12, 2**6
 
 
 def sorted_compactly(items: Iterable[T]) -> Iterator[T]:

@@ -141,6 +141,19 @@ def test_another_function_or_format_or_rate_never_mixes_in(format):
     assert extract(more, "out", scaled(3), format=format, check_fn=False).written == 1
 
 
+@formats
+def test_a_function_may_return_one_buffer_again_and_again(format):
+    buffer = np.empty(3, np.float32)
+    extract(
+        write_corpus("in", "tar"),
+        "out",
+        lambda x: np.negative(x[:3], buffer),
+        format=format,
+        threads=1,
+    )
+    np.testing.assert_array_equal(list(FeatureSource("out")), [-clip(n)[:3] for n in range(12)])
+
+
 def test_a_random_function_resumes():
     rng, inputs = np.random.default_rng(0), write_corpus("in", "files", 2)
     for done in (0, 2):
@@ -274,3 +287,11 @@ def test_only_a_terminal_gets_a_bar(monkeypatch, capsys):
     monkeypatch.setenv("FORCE_COLOR", "1")
     extract("in", "again")
     assert "12/12" in capsys.readouterr().err
+
+
+def test_keys_that_differ_in_case_are_refused_where_the_disk_confuses_them():
+    write_tar("a.tar", [(name, encoded(clip(0))) for name in ("a.flac", "A.flac")])
+    os.makedirs("out/.JAXDSP")  # On such a disk, this is the work folder.
+    with pytest.raises(ValueError, match="would share the key A"):
+        extract("a.tar", "out")
+    assert extract("a.tar", "other").written == 2

@@ -117,6 +117,7 @@ def test_a_folder_that_is_written_as_the_manual_says_opens_and_resumes():
         "source_crc32": 0,
         "seconds": 0.05,
     }
+    struct = pa.Table.from_pylist([origin]).to_struct_array()
     claim = {"format_version": 2, "settings": settings}
     layout = json.dumps(claim | {"dtype": "float32", "kinds": {"txt": "string"}})
     os.mkdir("out")
@@ -128,7 +129,7 @@ def test_a_folder_that_is_written_as_the_manual_says_opens_and_resumes():
         )
         columns = {"key": [source.name], "features": features, "shape": [[2, len(x)]]}
         table = pa.table(
-            columns | {"txt": ["text 0"], "origin": [origin]}, metadata={"jaxdsp": layout}
+            columns | {"txt": ["text 0"], "origin": struct}, metadata={"jaxdsp": layout}
         )
         pq.write_table(table, f"out/part-{name}.parquet")
     np.testing.assert_array_equal(list(FeatureSource("out")), [two_rows(clip(0))])
