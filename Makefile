@@ -145,7 +145,7 @@ bench-torch: $(VENV)/.torch
 	$(BIN)/pip install --quiet --no-build-isolation torchlpc
 	$(MAKE) bench
 
-# Extraction from shards and on Dask, against Lhotse. It takes 15 minutes and 10 GB of disk.
+# Extraction from shards and on Dask, against Lhotse. It takes 20 minutes and 10 GB of disk.
 bench-corpora: $(VENV)/.lhotse
 	$(BIN)/python -m benchmarks.corpora $(ARGS)
 
