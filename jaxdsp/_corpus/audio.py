@@ -35,7 +35,7 @@ class AudioSource:
 
     Args:
         paths: Paths or fsspec URLs of files, folders, globs, tar shards, Parquet files and NeMo
-            manifests; files' bytes; and `Segment`s; or one of them. Folders and globs are taken in
+            manifests; files' bytes; and segments; or one of them. Folders and globs are taken in
             sorted order. A sequence of your own, with `__len__` and `__getitem__`, is read only
             where it is indexed, so each of its items must be one recording.
         sample_rate: The rate that every clip is resampled to.

@@ -44,7 +44,7 @@ def extract(
         fn: Takes a mono float32 NumPy array of shape `(samples,)`, and returns one array, whose
             last axis counts as its length. It is called on several threads at once.
         inputs: Paths or fsspec URLs of files, folders, globs, tar shards, Parquet files and NeMo
-            manifests, and `Segment`s of files; or one of them.
+            manifests, and segments of files; or one of them.
         out: The feature folder, as a path or a URL.
         sample_rate: The rate that every clip is resampled to.
         format: "npy" for a file for each example, or "parquet" for a few large ones.
