@@ -10,6 +10,7 @@ import pytest
 import soundfile
 from contract_table import loss_of
 from programs import PATHS, WITH_CUDA
+from servers import s3_server
 from support import noise, use_backend
 
 from jaxdsp._runtime import plain
@@ -172,3 +173,9 @@ def check_derivatives(request):
 @pytest.fixture
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def s3():
+    with s3_server() as server:
+        yield server

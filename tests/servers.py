@@ -75,18 +75,11 @@ def s3_server():
 def dask_client():
     """Yields a client of two worker processes. A task that kills two of them is given up."""
     import dask
-    import distributed
+
+    from benchmarks.corpora.setup import loopback_client
 
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 1}),
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
+        loopback_client(2, logging.CRITICAL) as client,
     ):
         yield client

@@ -38,19 +38,26 @@ def write_parquet(path: Path, clips: Clips) -> None:
 
 
 @contextlib.contextmanager
-def cluster() -> Iterator[Any]:
-    """Yields a client of one worker process on each core."""
+def loopback_client(workers: int, log_level: int) -> Iterator[Any]:
+    """Yields a client of worker processes that listen only on loopback. The tests use it too."""
     with (
         distributed.LocalCluster(
-            n_workers=len(CORES),
+            n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.ERROR,
+            silence_logs=log_level,
         ) as local,
         distributed.Client(local, set_as_default=False) as client,
     ):
+        yield client
+
+
+@contextlib.contextmanager
+def cluster() -> Iterator[Any]:
+    """Yields a client of one worker process on each core."""
+    with loopback_client(len(CORES), logging.ERROR) as client:
         for worker, core in zip(client.nthreads(), CORES, strict=True):
             client.run(_pin, core, workers=[worker])
         yield client

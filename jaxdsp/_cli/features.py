@@ -8,11 +8,10 @@ from typing import Any
 
 import jaxdsp as dsp
 from jaxdsp._cli import picture
-from jaxdsp._core.text import printable
 from jaxdsp._extraction.engine import Request, run
 from jaxdsp._extraction.workers import dask
 from jaxdsp._plotting.canvas import require_matplotlib
-from jaxdsp._storage.credentials import without_credentials
+from jaxdsp._storage.credentials import safe_to_show
 
 
 def extract(request: Request, plot: bool) -> int:
@@ -24,17 +23,17 @@ def extract(request: Request, plot: bool) -> int:
         report = run(request, verbose=True)
     elapsed = time.perf_counter() - started
     written = _count(report.written, "file" if request.format == "npy" else "row")
+    # The compilations of a cluster's workers cannot be counted from here.
+    compiled = f", {_count(compilations.count, 'compilation')}" if request.client is None else ""
     print(
-        f"{written} written to {_shown(request.out)}, "
+        f"{written} written to {safe_to_show(request.out)}, "
         f"{report.up_to_date} up to date, {len(report.failed)} failed\n"
         f"{report.seconds / 3600:.3f} hours of audio in {elapsed:.1f} s: "
-        f"{report.seconds / elapsed:.0f} times real time"
-        + f", {_count(compilations.count, 'compilation')}"
-        * (request.client is None)
+        f"{report.seconds / elapsed:.0f} times real time{compiled}"
     )
     if plot and report.written + report.up_to_date:
         name = picture.draw(request.out, request.format)
-        print(f"picture: {_shown(request.out).rstrip('/')}/{name}")
+        print(f"picture: {safe_to_show(request.out).rstrip('/')}/{name}")
     return len(report.failed)
 
 
@@ -49,10 +48,6 @@ def connect(scheduler: str | None) -> Iterator[Any]:
             yield client
     except (dask().KilledWorker, CancelledError) as error:
         raise RuntimeError(f"the cluster could not go on: {error}") from None
-
-
-def _shown(path: object) -> str:
-    return printable(without_credentials(str(path)))
 
 
 def _count(number: int, noun: str) -> str:

@@ -23,7 +23,7 @@ from jaxdsp._plotting.canvas import require_matplotlib
 from jaxdsp._plotting.signals import YAxis
 from jaxdsp._runtime.info import build_info
 from jaxdsp._storage import locate
-from jaxdsp._storage.credentials import without_credentials
+from jaxdsp._storage.credentials import safe_to_show
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -50,7 +50,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except click.ClickException as error:
             # The message may quote a file's name or a URL.
-            error.message = printable(without_credentials(error.message))  # type: ignore[misc]
+            error.message = safe_to_show(error.message)  # type: ignore[misc]
             raise
 
 

@@ -15,7 +15,6 @@ from jaxdsp._core import checks
 from jaxdsp._core.fractions import resampled_length
 from jaxdsp._core.lazy import cached_property
 from jaxdsp._core.progress import with_progress
-from jaxdsp._core.text import printable
 from jaxdsp._core.threads import WAITING_THREADS, map_in_order, thread_count
 from jaxdsp._corpus.digest import digest
 from jaxdsp._corpus.examples import Item, LazyExamples, examples_of, identity_of, item_of
@@ -24,7 +23,7 @@ from jaxdsp._inputs.manifest import read_manifest
 from jaxdsp._io.source import File
 from jaxdsp._resampling.resample import rate_ratio
 from jaxdsp._storage import Options, locate
-from jaxdsp._storage.credentials import without_credentials
+from jaxdsp._storage.credentials import safe_to_show
 
 _FILES_IN_A_TASK = 8
 _FEWEST_FOR_PROGRESS = 200
@@ -67,8 +66,7 @@ class AudioSource:
         self.sample_rate = checks.rate("sample_rate", sample_rate)
         self._examples = examples_of(paths, storage_options, audio_field)
         if not len(self._examples):
-            given = printable(without_credentials(str(paths)))
-            raise ValueError(f"paths must hold at least one audio file, got {given}")
+            raise ValueError(f"paths must hold at least one audio file, got {safe_to_show(paths)}")
 
     @classmethod
     def from_manifest(

@@ -17,7 +17,7 @@ from jaxdsp._inputs.discovery import Finder
 from jaxdsp._inputs.example import AudioFile, Entry, Example, GivenFile, Shard
 from jaxdsp._inputs.segment import Segment, is_file
 from jaxdsp._io.source import Bytes, File, PathLike, content_of
-from jaxdsp._storage import Options, locate
+from jaxdsp._storage import Options, locate, raise_error
 
 Item = File | Segment
 
@@ -46,7 +46,7 @@ def examples_of(given: Any, options: Options, audio_field: str | None) -> Sequen
         return LazyExamples(given, options)
     elif not isinstance(given, Iterable):
         raise TypeError(f"paths must be a path, bytes, a Segment or a sequence, got {given!r:.80}")
-    found = list(_find(given, Finder(options, audio_field, _raise, checks.warn)))
+    found = list(_find(given, Finder(options, audio_field, raise_error, checks.warn)))
     shards = [item for item in found if isinstance(item, Shard)]
     warnings: list[str] = []
     futures = map_in_order(
@@ -126,7 +126,3 @@ def _as_segment(item: Any, index: int) -> Segment:
             f"paths[{index}] must be a path, a file's bytes or a Segment, got {item!r:.80}"
         )
     return item if isinstance(item, Segment) else Segment(item)
-
-
-def _raise(error: OSError) -> None:
-    raise error

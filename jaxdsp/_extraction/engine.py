@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from jaxdsp._core.text import printable
 from jaxdsp._extraction.computation import Computation
 from jaxdsp._extraction.plan import Plan, make_plan, refuse_keys_that_differ_in_case
 from jaxdsp._extraction.probe import Probe, stored_probe, take_probe
@@ -25,7 +24,7 @@ from jaxdsp._inputs.example import AudioFile, Example, Shard
 from jaxdsp._inputs.segment import Segment
 from jaxdsp._io.source import PathLike
 from jaxdsp._storage import Options, locate
-from jaxdsp._storage.credentials import without_credentials
+from jaxdsp._storage.credentials import safe_to_show
 from jaxdsp._storage.locate import is_url
 
 FormatName = Literal["npy", "parquet"]
@@ -134,9 +133,9 @@ def _find(request: Request, tally: Tally) -> Iterator[Example | Shard]:
         if request.share.owns(found):
             yield found
     if is_empty and not tally.report.failed:
-        names = ", ".join(without_credentials(str(given)) for given in request.inputs)
+        names = ", ".join(map(safe_to_show, request.inputs))
         sought = " ".join(suffixes.AUDIO + suffixes.SHARD)
-        raise ValueError(f"no audio files in {printable(names)}; looked for {sought}")
+        raise ValueError(f"no audio files in {names}; looked for {sought}")
 
 
 def _identity(found: Example | Shard) -> tuple[str, str] | None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import pickle
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, cast
@@ -72,16 +71,6 @@ class Job(NamedTuple):
             "source_crc32": checksum,
             "seconds": seconds,
         }
-
-
-def pack(jobs: list[Job]) -> bytes:
-    """Jobs in about a tenth of the memory, and in a form that Dask does not search through."""
-    return zlib.compress(pickle.dumps(jobs), 1)
-
-
-def unpack(packed: bytes) -> list[Job]:
-    """Undoes `pack`."""
-    return list(pickle.loads(zlib.decompress(packed)))
 
 
 def with_audio(jobs: Iterable[Job]) -> Iterator[Job]:

@@ -6,7 +6,8 @@ from typing import IO
 
 import numpy as np
 
-from jaxdsp._extraction.job import Job, unpack
+from jaxdsp._core.packing import unpack
+from jaxdsp._extraction.job import Job
 from jaxdsp._extraction.report import Tally
 from jaxdsp._extraction.survey import BATCH, ShardToSurvey, survey
 from jaxdsp._extraction.workers import Workers

@@ -9,10 +9,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from jaxdsp._core.packing import unpack
 from jaxdsp._core.text import printable
 from jaxdsp._extraction import migration
 from jaxdsp._extraction.computation import Computation
-from jaxdsp._extraction.job import Job, unpack, with_audio
+from jaxdsp._extraction.job import Job, with_audio
 from jaxdsp._extraction.report import Outcome
 from jaxdsp._folders.interface import Snapshot
 from jaxdsp._folders.records import Origin, Record

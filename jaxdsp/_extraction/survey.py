@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxdsp._extraction.job import Job, pack
+from jaxdsp._core.packing import pack
+from jaxdsp._extraction.job import Job
 from jaxdsp._extraction.report import Outcome
 from jaxdsp._folders.columns import Kinds, kinds_of
 from jaxdsp._folders.records import Origin, marks_of, output_of, source_digest, stamp_digest
 from jaxdsp._inputs.example import AudioFile, Entry, Example, Shard
-from jaxdsp._inputs.parquet import ParquetShard
 
 BATCH = 1024
 
@@ -63,7 +63,7 @@ def survey(subject: ShardToSurvey | list[Example]) -> Survey:
     except OSError as error:
         return Survey([], [Outcome.failure(shard.location.name, shard.location.name, error)])
     batches = _batches(_jobs(_examples(shard, notes), notes))
-    is_numbered = isinstance(shard, ParquetShard) and batches
+    is_numbered = shard.has_numbered_keys and batches
     return Survey(batches, notes, 0, (source_digest(shard.location.name),) if is_numbered else ())
 
 

@@ -98,8 +98,9 @@ def extract_one(job: Job, computation: Computation) -> Extracted:
             samples = held[0] if len(held) == 1 else join_blocks(held, 1, np.float32)
             features = computation.whole(samples, rate)
     seconds = blocks.frames / rate
-    overrun = [f"{source.name} {loss}" for loss in [example.overrun(seconds)] if loss]
-    return Extracted(job.record(seconds, checksum), features, recording.losses + overrun)
+    if overrun := example.overrun(seconds):
+        recording.losses.append(f"{source.name} {overrun}")
+    return Extracted(job.record(seconds, checksum), features, recording.losses)
 
 
 class _CheckedBlocks(Iterator[np.ndarray]):

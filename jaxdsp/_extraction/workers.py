@@ -12,10 +12,11 @@ from typing import Any, Protocol
 
 from jaxdsp._core.interrupts import stop_if_interrupted
 from jaxdsp._core.lazy import optional_import
+from jaxdsp._core.packing import pack, unpack
 from jaxdsp._core.threads import WAITING_THREADS, map_in_order, thread_count
 from jaxdsp._extraction.computation import Computation
 from jaxdsp._extraction.heap import reusing_memory
-from jaxdsp._extraction.job import Job, pack, unpack
+from jaxdsp._extraction.job import Job
 from jaxdsp._extraction.report import Outcome
 from jaxdsp._extraction.work import process
 from jaxdsp._folders.interface import Writer

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from jaxdsp._folders.records import WORK, Settings, check_version
-from jaxdsp._storage import Location
+from jaxdsp._storage import Location, raise_error
 
 _TICKET, _LOCK = ".ticket", "lock"
 
@@ -69,7 +69,7 @@ class Ticket(NamedTuple):
 
     def is_alone(self) -> bool:
         """Whether no other run holds a ticket. One that was killed does until it is run again."""
-        paths = (self.root / WORK).walk(_raise)
+        paths = (self.root / WORK).walk(raise_error)
         return not any(p.endswith(_TICKET) and not p.endswith(self.name) for p in paths)
 
 
@@ -136,7 +136,3 @@ def _refuse_second_run(root: Location, staging: Location) -> Iterator[None]:
         except OSError:
             pass
         yield
-
-
-def _raise(error: OSError) -> None:
-    raise error

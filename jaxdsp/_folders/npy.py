@@ -11,7 +11,7 @@ from jaxdsp._folders.claim import NPY, Ticket
 from jaxdsp._folders.columns import Kinds
 from jaxdsp._folders.interface import ADVICE, ParallelMap, Reader, Snapshot, Stored, Writer
 from jaxdsp._folders.manifest import MANIFEST, Manifest, merge_journals, write_journal
-from jaxdsp._folders.records import Origin, Record, Settings, marks_of, output_of
+from jaxdsp._folders.records import Origin, Record, distinct, marks_of, output_of
 from jaxdsp._storage import Location
 
 # Lines wait for a second, or for a hundredth of the time so far, so that journals stay few.
@@ -69,7 +69,7 @@ class NpySnapshot(Snapshot):
         self._stored = [
             Stored(line, sizes[line["output"]] == line["output_bytes"]) for line in lines
         ]
-        self.settings = _distinct_settings(self._manifest.lines)
+        self.settings = distinct(line["settings"] for line in self._manifest.lines)
         self.marks = marks_of((line["output"] for line in lines), map(Origin.of, lines))
         # These match no example, so that a damaged output is redone, and an old line is reviewed.
         self.marks["stamp"][[not stored.is_whole for stored in self._stored]] = b""
@@ -104,7 +104,7 @@ class NpyReader(Reader):
         self.keys = tuple(line.get("key", out.removesuffix(".npy")) for out, line in lines.items())
         self.sources = tuple(line["source"] for line in lines.values())
         self.lengths = np.array([line["frames"] for line in lines.values()], int)
-        self.settings = _distinct_settings(list(lines.values()))
+        self.settings = distinct(line["settings"] for line in lines.values())
 
     def fields(self) -> list[dict[str, Any]]:
         return self._fields
@@ -129,11 +129,3 @@ def read_npy(path: Location) -> np.ndarray:
     """One output. From a store it takes one request."""
     with io.BytesIO(path.read()) if path.is_remote else path.open(0) as file:
         return np.lib.format.read_array(file)
-
-
-def _distinct_settings(lines: list[Record]) -> list[Settings]:
-    found: list[Settings] = []
-    for line in lines:
-        if line["settings"] not in found:
-            found.append(line["settings"])
-    return found

@@ -12,7 +12,7 @@ from jaxdsp._core.threads import WAITING_THREADS, map_in_order, thread_count
 from jaxdsp._folders.columns import Layout, features_in
 from jaxdsp._folders.interface import ADVICE, Reader
 from jaxdsp._folders.parts import Part, list_parts
-from jaxdsp._folders.records import output_of
+from jaxdsp._folders.records import distinct, output_of
 from jaxdsp._storage import Location
 from jaxdsp._storage.parquet import open_parquet
 
@@ -27,15 +27,15 @@ class ParquetReader(Reader):
         keys: list[str] = []
         sources: list[str] = []
         lengths: list[int] = []
-        starts, self.settings = [0], []
+        starts, settings = [0], []
         for layout, table in self._indexes():
             keys += table["key"].to_pylist()
             # All the rows of a shard share one string.
             sources += map(sys.intern, table.flatten()["origin.source"].to_pylist())
             lengths += (shape[-1] for shape in table["shape"].to_pylist())
             starts.append(len(keys))
-            if layout.settings not in self.settings:
-                self.settings.append(layout.settings)
+            settings.append(layout.settings)
+        self.settings = distinct(settings)
         # Rows are numbered through all the parts.
         latest = {output_of(key): row for row, key in enumerate(keys)}
         rows = [latest[output] for output in sorted(latest)]

@@ -38,7 +38,8 @@ class ParquetSnapshot(Snapshot):
         while not self._read_parts():
             pass  # Another run has just replaced a part.
         self._layouts = [layout for _, layout in self._parts if layout]
-        self._read_index = functools.lru_cache(8)(lambda n: self._parts[n][0].read_index(root))
+        # The cache must not hold the snapshot, or its marks would outlive it until a collection.
+        self._read_index = functools.lru_cache(8)(functools.partial(Part.read_index, root=root))
         self.settings = [layout.settings for layout in self._layouts]
         self.unreadable = [part.name for part, layout in self._parts if not layout]
 
@@ -59,7 +60,7 @@ class ParquetSnapshot(Snapshot):
         numbers = np.searchsorted(self._starts, rows, "right") - 1
         found: dict[int, Record] = {}
         for number in np.unique(numbers).tolist():
-            layout, table = self._read_index(number)
+            layout, table = self._read_index(self._parts[number][0])
             here = rows[numbers == number]
             records = layout.records(table.take(here - self._starts[number]))
             found.update(zip(here.tolist(), records, strict=True))

@@ -91,6 +91,15 @@ def newest(marks: np.ndarray) -> np.ndarray:
     return order[np.append(keys[1:] != keys[:-1], True)[: len(keys)]]
 
 
+def distinct(all_settings: Iterable[Settings]) -> list[Settings]:
+    """Each of these once. Dicts cannot go in a set."""
+    found: list[Settings] = []
+    for settings in all_settings:
+        if settings not in found:
+            found.append(settings)
+    return found
+
+
 def output_of(key: str) -> str:
     """The `.npy` file for a key. Whatever the key is, that lies inside the folder."""
     parts = (part for part in key.split("/") if part not in ("", "."))

@@ -125,10 +125,12 @@ class Shard(abc.ABC):
         audio_field: The member or column that holds the audio, if the user has named it.
         stamp: Its stamp, from when `examples` began.
         count: How many examples it has, from then too; 0 if it is damaged.
+        has_numbered_keys: Whether a key is only a place, which another example can come to have.
     """
 
     stamp: Stamp
     count: int
+    has_numbered_keys = False
 
     def __init__(self, location: Location, path: str, audio_field: str | None) -> None:
         self.location, self.path, self.audio_field = location, path, audio_field

@@ -35,6 +35,7 @@ _BYTES_FETCHED_AT_ONCE = 2**23
 class ParquetShard(Shard):
     """An entry's place is its row group, and its row in that."""
 
+    has_numbered_keys = True
     _column: str
 
     def __init__(

@@ -2,10 +2,10 @@
 
 import heapq
 import itertools
-import pickle
-import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
+
+from jaxdsp._core.packing import pack, unpack
 
 T = TypeVar("T", bound=tuple[Any, ...])
 
@@ -17,9 +17,9 @@ def sorted_compactly(items: Iterable[T]) -> Iterator[T]:
     items, runs = iter(items), []
     while len(run := sorted(itertools.islice(items, RUN))) == RUN:
         pieces = (run[start : start + _PIECE] for start in range(0, RUN, _PIECE))
-        runs.append([zlib.compress(pickle.dumps(piece), 1) for piece in pieces])
-    return heapq.merge(*map(_unpack, runs), run)
+        runs.append([pack(piece) for piece in pieces])
+    return heapq.merge(*map(_items_of, runs), run)
 
 
-def _unpack(pieces: list[bytes]) -> Iterator[Any]:
-    return (item for piece in pieces for item in pickle.loads(zlib.decompress(piece)))
+def _items_of(pieces: list[bytes]) -> Iterator[Any]:
+    return (item for piece in pieces for item in unpack(piece))

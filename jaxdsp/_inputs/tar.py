@@ -12,7 +12,7 @@ from jaxdsp._inputs.example import Entry, Example, Shard, Warn
 from jaxdsp._inputs.sorting import sorted_compactly
 from jaxdsp._inputs.tar_members import DAMAGE, Member, Scan, StrictHeader
 from jaxdsp._io.source import Source
-from jaxdsp._storage.ranges import LONG_READ, RangeReader
+from jaxdsp._storage.ranges import LONG_READ
 
 _HEADER = tarfile.BLOCKSIZE
 # Enough for a transcript, its JSON and the next member's header, so one request for each example.
@@ -38,7 +38,8 @@ class TarShard(Shard):
         torn = scan.last if scan.damage else None
         groups = (group for group in _groups(members) if not torn or group[0].stem != torn.stem)
         voiced = sorted_compactly(self._with_audio(groups, warn))
-        self.count *= not scan.damage
+        if scan.damage:
+            self.count = 0
         yield from (self._example(group) for _, group in voiced)
         if scan.damage:
             place = (
@@ -52,8 +53,7 @@ class TarShard(Shard):
     def open_entry(self, entry: Entry, stack: contextlib.ExitStack, whole: bool) -> Source:
         start, stop = entry.place[0], entry.place[0] + entry.size
         if not whole:
-            reader = RangeReader(self.location.read_range, start, entry.size)
-            return Source(printable(entry.name), entry.size, reader.read_at)
+            return self.location.part(stack, printable(entry.name), start, stop)
         block = self.location.read_range(start - _HEADER, stop)
         data = self._checked(entry, block[:_HEADER], block[_HEADER:])
         return entry.with_data(data).open(stack, whole)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from jaxdsp._core.text import printable
+
 # "user:password@", where the password is no port. On the web a lone "token@" is a secret too,
 # while Azure names a container so.
 _USER = re.compile(
@@ -21,6 +23,11 @@ _SHORTEST_SECRET = 4
 def without_credentials(text: str) -> str:
     """The text with each URL in it cut down to where it points."""
     return _QUERY.sub(r"\1", _USER.sub("", text))
+
+
+def safe_to_show(text: object) -> str:
+    """The user's text for a message, with no credentials and nothing that commands a terminal."""
+    return printable(without_credentials(str(text)))
 
 
 def hide_secrets(message: str, url: str, options: Mapping[str, Any]) -> str:

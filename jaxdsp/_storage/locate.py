@@ -5,13 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from jaxdsp._core.lazy import optional_import
-from jaxdsp._core.text import printable
 from jaxdsp._io.source import PathLike
-from jaxdsp._storage.credentials import without_credentials
+from jaxdsp._storage.credentials import safe_to_show
 from jaxdsp._storage.local import LocalPath
 from jaxdsp._storage.location import Location
-from jaxdsp._storage.remote import Url
+from jaxdsp._storage.remote import Url, options_for
 
 Options = Mapping[str, Any] | None
 
@@ -37,15 +35,10 @@ def locate(path: PathLike, storage_options: Options = None) -> Location:
     if not (match := _PROTOCOL.match(text)) or (match[2] == "/" and os.path.lexists(text)):
         return LocalPath(_absolute(text))
     if match[2] == "/":
-        meant = printable(without_credentials(text.replace(":/", "://", 1)))
+        meant = safe_to_show(text.replace(":/", "://", 1))
         raise ValueError(f"a URL must be a str with two slashes, as in {meant}; a Path drops one")
-    protocols = optional_import("fsspec", "a URL", "fsspec").available_protocols()
-    if match[1] not in protocols:
-        raise ValueError(f"a URL's protocol must be one of fsspec's, such as s3, got {match[1]}")
-    options = dict(storage_options or {})
-    if "::" not in match[0] and options.keys() <= set(protocols):
-        options = options.get(match[1], {})
-    return Url(text if text == match[0] else text.rstrip("/"), options)
+    url = text if text == match[0] else text.rstrip("/")
+    return Url(url, options_for(match[1], storage_options or {}, is_chained="::" in match[0]))
 
 
 def _absolute(path: str) -> str:

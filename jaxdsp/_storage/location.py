@@ -94,6 +94,10 @@ class Location(abc.ABC):
     def source(self, stack: contextlib.ExitStack) -> Source:
         """Opens the file for a decoder, until the stack closes."""
 
+    def part(self, stack: contextlib.ExitStack, name: str, start: int, stop: int) -> Source:
+        """Opens some of its bytes likewise, as a file of this name."""
+        return self.source(stack).part(name, start, stop)
+
     @abc.abstractmethod
     def read(self) -> bytes:
         """The whole file."""
@@ -117,3 +121,8 @@ class Location(abc.ABC):
     @abc.abstractmethod
     def remove(self, paths: Iterable[str]) -> None:
         """Deletes these files below this folder, in order, if they exist."""
+
+
+def raise_error(error: OSError) -> None:
+    """The `on_error` of a walk that must see everything."""
+    raise error

@@ -89,8 +89,10 @@ class Url(Location):
             yield cast(IO[bytes], _GuardedFile(file, self))
 
     def source(self, stack: contextlib.ExitStack) -> Source:
-        size = self.stamp().size
-        return Source(str(self), size, RangeReader(self.read_range, 0, size).read_at)
+        return self.part(stack, str(self), 0, self.stamp().size)
+
+    def part(self, stack: contextlib.ExitStack, name: str, start: int, stop: int) -> Source:
+        return Source(name, stop - start, RangeReader(self.read_range, start, stop - start).read_at)
 
     def read(self) -> bytes:
         with self._store() as (store, path):
@@ -131,10 +133,9 @@ class Url(Location):
     @contextlib.contextmanager
     def _store(self, writing: bool = False) -> Iterator[tuple[Any, str]]:
         """fsspec's file system and the path in it. It keeps a connection for each process."""
-        fsspec = optional_import("fsspec", "a URL", "fsspec")
         with self.safe_errors():
             # A listing that was remembered would hide what other processes have written.
-            store, root = fsspec.url_to_fs(
+            store, root = _fsspec().url_to_fs(
                 self.url, **{**self.options, "use_listings_cache": False}
             )
             path = f"{root.rstrip('/')}/{self.below}" if self.below else root
@@ -162,11 +163,24 @@ class Url(Location):
             raise OSError(f"{self}: {type(cause).__name__}: {told}") from None
 
 
+def options_for(protocol: str, options: Mapping[str, Any], is_chained: bool) -> Mapping[str, Any]:
+    """A protocol's options, if there is a dict for each. fsspec itself sorts those of a chain."""
+    protocols = _fsspec().available_protocols()
+    if protocol not in protocols:
+        raise ValueError(f"a URL's protocol must be one of fsspec's, such as s3, got {protocol}")
+    is_by_protocol = not is_chained and options.keys() <= set(protocols)
+    return dict(options.get(protocol, {}) if is_by_protocol else options)
+
+
+def _fsspec() -> Any:
+    return optional_import("fsspec", "a URL", "fsspec")
+
+
 class _GuardedFile(io.RawIOBase):
     """A store's file, whose failed reads are safe to show."""
 
     def __init__(self, file: IO[bytes], url: Url) -> None:
-        self._file, self._url, self.name = file, url, url.name
+        self._file, self._url = file, url
 
     def readable(self) -> bool:
         return True

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from click.testing import CliRunner
 from corpora import FORMATS, RATE, assert_holds, clip, extract, two_rows, write_corpus
-from servers import SECRET, dask_client, s3_server
+from servers import SECRET, dask_client
 
 import jaxdsp as dsp
 from jaxdsp._cli.main import main
@@ -24,12 +24,6 @@ pytestmark = [
     pytest.mark.usefixtures("in_tmp_path"),
     pytest.mark.filterwarnings("ignore:the report"),
 ]
-
-
-@pytest.fixture(scope="module")
-def s3():
-    with s3_server() as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

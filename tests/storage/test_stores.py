@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from corpora import FORMATS, FORMS, RATE, assert_holds, clip, extract, write_corpus, write_tar
-from servers import SECRET, s3_server
+from servers import SECRET
 from support import run_python
 
 import jaxdsp as dsp
@@ -30,18 +30,13 @@ pytestmark = [
 ]
 
 
-@pytest.fixture(scope="module")
-def server():
-    with s3_server() as s3:
-        yield s3
-
-
 @pytest.fixture
-def s3(server, tmp_path):
-    server.url, server.fails = f"s3://bucket/{tmp_path.name}", lambda method, path: False
-    server.requests.clear()
-    yield server
-    server.fails = lambda method, path: False
+def s3(s3, tmp_path):
+    """The module's server, with a place of this test's own and no memory of the last."""
+    s3.url = f"s3://bucket/{tmp_path.name}"
+    s3.requests.clear()
+    yield s3
+    s3.fails = lambda method, path: False
 
 
 def uploaded(s3, form, **options):
