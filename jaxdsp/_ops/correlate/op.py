@@ -6,6 +6,7 @@ from typing import Any
 from jaxdsp._boundary.parts import bilinear
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.products import add_all
+from jaxdsp._core.shapes import nominal_size
 from jaxdsp._ops.correlate import reference
 from jaxdsp._primitive import Kernel, Native, one_signal
 from jaxdsp._primitive.kernel import is_linear
@@ -35,7 +36,9 @@ def _transpose(
 ) -> list[Array | None]:
     (g,) = cotangents
     if is_linear(x):
-        return [convolve(g, h, left, x.shape[-1]), None]
+        # Convolution commutes, and its cost follows the taps, so those are the shorter of the two.
+        shorter, longer = sorted((h, g), key=lambda v: nominal_size(v.shape[-1:]))
+        return [convolve(longer, shorter, left, x.shape[-1]), None]
     return [None, correlate(x, g, left, h.shape[-1])]
 
 

@@ -29,3 +29,10 @@ def test_the_gradient_of_taps_is_no_convolution_with_a_signal(taps):
     assert "stablehlo.convolution" not in text_for("cuda", slopes, h)
     expected = [(g[:, k:] * x[:, : 5000 - k].astype(float)).sum() for k in range(taps)]
     assert_close(as_on("gpu", slopes, h), expected)
+
+
+def test_the_gradient_of_a_few_lags_slides_those_and_not_the_signal():
+    x = noise(50_000)
+    program = jax.make_jaxpr(jax.grad(lambda x, h: correlate(x, h, 0, 7).sum()))(x, x)
+    *_, transposed = (step for step in program.eqns if step.primitive.name == "jaxdsp_correlate")
+    assert transposed.invars[1].aval.shape == (7,)
