@@ -163,6 +163,7 @@ __all__ = [
     "mel_frequencies",
     "mel_to_hz",
     "melspectrogram",
+    "metrics",
     "mfcc",
     "midi_to_hz",
     "momentary_loudness",
@@ -186,11 +187,13 @@ __all__ = [
     "resample_poly",
     "riaa_biquad",
     "rms",
+    "room",
     "short_term_loudness",
     "signal",
     "sosfilt",
     "sosfilt_zi",
     "sosfiltfilt",
+    "spatial",
     "spectral_bandwidth",
     "spectral_centroid",
     "spectral_contrast",
@@ -215,4 +218,19 @@ __all__ = [
 
 # These come last, because `host` is made from the functions above.
 with _deferred_interrupts():
-    from jaxdsp import augment, data, design, fft, host, io, losses, plot, presets, signal, stream
+    from jaxdsp import (
+        augment,
+        data,
+        design,
+        fft,
+        host,
+        io,
+        losses,
+        metrics,
+        plot,
+        presets,
+        room,
+        signal,
+        spatial,
+        stream,
+    )

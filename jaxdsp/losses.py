@@ -1,8 +1,8 @@
 """Training losses between waveforms.
 
-Each takes `(estimate, target)` of one shape, `(..., samples)`, and returns one value for each
+A loss takes `(estimate, target)` of one shape, `(..., samples)`, and returns one value for each
 example, `(...)`; lower is better. If either is a `Padded`, only samples valid in both count, and a
-clip with none has a loss of zero.
+clip with none has a loss of zero. `permutation_invariant` extends any loss to several sources.
 """
 
 import dataclasses
@@ -15,22 +15,23 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxdsp._boundary import Signal, Track, as_track, replayable, run, with_rank
+from jaxdsp._boundary import Signal, Track, replayable, run
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.dtypes import Array
 from jaxdsp._framing.blocks import block_size, slice_time, sum_blocks
 from jaxdsp._framing.extension import extend_ends
 from jaxdsp._framing.framing import Framing
 from jaxdsp._ops.distance.op import distance
-from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.spectral_loss.op import spectral_loss
 from jaxdsp._ops.spectral_loss.reference import weighted_distances
 from jaxdsp._ops.stft.transform import FrameTransform
-from jaxdsp._runtime import plain
+from jaxdsp._scores.distortion import scale_invariant_ratio
+from jaxdsp._scores.pairs import checked_pair, with_common_lengths
+from jaxdsp._scores.permutation import permutation_invariant
 from jaxdsp._spectral.mel import checked_mel
 from jaxdsp._spectral.stft import stft_for
 
-__all__ = ["multi_resolution_stft", "multi_scale_mel", "si_sdr"]
+__all__ = ["multi_resolution_stft", "multi_scale_mel", "permutation_invariant", "si_sdr"]
 
 
 @replayable
@@ -73,7 +74,7 @@ def multi_resolution_stft(
         >>> round(float(dsp.losses.multi_resolution_stft(2 * x, x) - np.log(2)), 3)
         1.0
     """
-    x, y = _checked_pair(estimate, target)
+    x, y = checked_pair(estimate, target)
     sizes = _zip_checked(fft_sizes=fft_sizes, hop_sizes=hop_sizes, win_lengths=win_lengths)
     transforms = [
         _move_zeros_after(stft_for(x, n_fft, hop, width, "hann", True, "reflect", 1.0), width)
@@ -118,7 +119,7 @@ def multi_scale_mel(
         >>> round(float(dsp.losses.multi_scale_mel(10 * x, x, 24000)), 3)
         7.0
     """
-    x, y = _checked_pair(estimate, target)
+    x, y = checked_pair(estimate, target)
     common = {"sample_rate": sample_rate, "power": 1, "pad_mode": "reflect"}
     transforms = [
         checked_mel(x, {"n_fft": width, "n_mels": bands, **common})
@@ -145,7 +146,7 @@ def si_sdr(
         Shape `(...)`.
 
     See Also:
-        `multi_resolution_stft` ignores phase.
+        `jaxdsp.metrics.si_sdr` is the score. `multi_resolution_stft` ignores phase.
 
     References:
         J. Le Roux and others, "SDR: half-baked or well done?", 2019.
@@ -156,7 +157,7 @@ def si_sdr(
         -20
     """
     zero_mean, eps = checks.flag("zero_mean", zero_mean), checks.positive("eps", eps)
-    return run(_si_sdr, *_checked_pair(estimate, target), eps, zero_mean=zero_mean)
+    return run(_negative_si_sdr, *checked_pair(estimate, target), eps, zero_mean=zero_mean)
 
 
 def _zip_checked(**lists: Sequence[int]) -> tuple[tuple[int, ...], ...]:
@@ -171,34 +172,11 @@ def _zip_checked(**lists: Sequence[int]) -> tuple[tuple[int, ...], ...]:
     return tuple(zip(*checked, strict=True))
 
 
-def _checked_pair(estimate: Signal, target: Signal) -> tuple[Track, Track]:
-    """Checks an estimate and its target, and gives both the wider of their types."""
-    x = as_track(estimate, "estimate")
-    y = as_track(target, "target", beside=x)
-    if x.data.shape != y.data.shape:
-        raise ValueError(
-            f"target must have the estimate's shape {x.data.shape}, got {y.data.shape}"
-        )
-    dtype = np.promote_types(x.dtype, y.dtype)
-    return x.with_data(plain.cast_argument(x.data, dtype)), y.with_data(
-        plain.cast_argument(y.data, dtype)
-    )
-
-
-def _with_common_lengths(x: Track, y: Track) -> tuple[Track, Track]:
-    """Gives both the shorter lengths."""
-    lengths = None
-    if x.is_padded or y.is_padded:
-        rank = max(x.lengths.ndim, y.lengths.ndim)
-        lengths = x.xp.minimum(with_rank(x.lengths, rank), with_rank(y.lengths, rank))
-    return Track(x.data, lengths, x.runtime), Track(y.data, lengths, x.runtime)
-
-
 def _sum_of_losses(
     x: Track, y: Track, transforms: list[FrameTransform], least: float, weights: Array
 ) -> Array:
     """The loss of Yamamoto and others (2020) or, with one weight, of Kumar and others (2023)."""
-    xp, pair, margin = x.xp, _with_common_lengths(x, y), max(t.framing.left for t in transforms)
+    xp, pair, margin = x.xp, with_common_lengths(x, y), max(t.framing.left for t in transforms)
     after = max(t.framing.right for t in transforms)
     # Long signals are extended once, for all the transforms.
     samples = functools.cache(lambda: [extend_ends(v, margin, after, "reflect") for v in pair])
@@ -232,38 +210,6 @@ def _move_zeros_after(transform: FrameTransform, width: int) -> FrameTransform:
     return FrameTransform(transform.window[spare // 2 :][:width], analysis)
 
 
-def _si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:
-    """SI-SDR (Le Roux and others, 2019), of signals scaled to a mean magnitude of 1."""
-    x, y = _with_common_lengths(x, y)
-    xp, runtime, pair = x.xp, x.runtime, (x.fill_padding(), y.fill_padding())
-    count = xp.maximum(x.row_lengths[..., None], 1).astype(x.dtype)
-    averages = xp.stack(_values_and_magnitudes.sums(*pair, runtime=runtime)) / count
-    means, sizes = averages[:2] * zero_mean, runtime.stop_gradient(averages[2:])
-    x_gain, y_gain = 1 / xp.where(sizes < np.finfo(x.dtype).tiny, 1, sizes)
-    if x.is_padded:  # Padding that holds the mean comes to zero.
-        pair = xp.where(x.mask, pair[0], means[0]), xp.where(x.mask, pair[1], means[1])
-    cross, energy = _projection.sums(*pair, *means, y_gain, runtime=runtime)
-    scale = cross * x_gain / (energy + eps)
-    distortion = _distortion.sums(*pair, *means, x_gain, y_gain * scale, runtime=runtime)
-    ratio = (scale**2 * energy / (distortion + eps))[..., 0]
-    return xp.where(x.row_lengths == 0, 0, -10 * xp.log10(ratio + eps))
-
-
-@Elementwise
-def _values_and_magnitudes(x: Array, y: Array) -> tuple[Array, ...]:
-    return x, y, namespace(x).abs(x), namespace(x).abs(y)
-
-
-@Elementwise
-def _projection(
-    x: Array, y: Array, x_mean: Array, y_mean: Array, y_gain: Array
-) -> tuple[Array, Array]:
-    wanted = (y - y_mean) * y_gain
-    return (x - x_mean) * wanted, wanted**2
-
-
-@Elementwise
-def _distortion(
-    x: Array, y: Array, x_mean: Array, y_mean: Array, x_gain: Array, y_gain: Array
-) -> Array:
-    return ((x - x_mean) * x_gain - (y - y_mean) * y_gain) ** 2
+def _negative_si_sdr(x: Track, y: Track, eps: float, *, zero_mean: bool) -> Array:
+    x, y = with_common_lengths(x, y)
+    return x.xp.where(x.row_lengths == 0, 0, -scale_invariant_ratio(x, y, eps, zero_mean))

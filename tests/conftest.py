@@ -30,10 +30,14 @@ class _Absent(types.ModuleType):
 # `make test-gpu` installs nothing.
 if "native" not in PATHS:
     for reference in (
+        "fast_bss_eval",
         "kaldi_native_fbank",
         "librosa",
+        "nara_wpe",
         "pyebur128",
         "pyloudnorm",
+        "pyroomacoustics",
+        "pystoi",
         "soxr",
         "transformers",
     ):
@@ -118,6 +122,14 @@ def recordings(data):
     assert len(files) == 8
     loaded = {file.name: soundfile.read(file, dtype="float32", always_2d=True) for file in files}
     return {name: (x[: 15 * rate].mean(1), rate) for name, (x, rate) in loaded.items()}
+
+
+@pytest.fixture(scope="session")
+def speech(data):
+    """Six seconds of read speech at 16 kHz."""
+    x, rate = soundfile.read(data / "more_speech/libri-1088-134315-0000.wav", dtype="float32")
+    assert rate == 16000
+    return x[:96000]
 
 
 @pytest.fixture

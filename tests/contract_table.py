@@ -29,6 +29,7 @@ class Case:
     gathers: bool = False  # Whether it reads from places that no slice could describe.
     smooth: bool = True  # Whether finite differences can check its derivatives.
     hides_nan: bool = False  # Whether it rests on positions, which cannot be NaN.
+    needs_samples: bool = False  # Whether it gives NaN for a traced clip that is too short.
     full_scale: bool = False  # Whether it refuses integers.
     kernel: bool = False  # Whether it stands for a kernel, and so is always checked every way.
     cuda: bool = False  # Whether it stands for a CUDA kernel.
@@ -48,6 +49,7 @@ SOS = scipy.signal.butter(4, 0.2, output="sos")
 BA = scipy.signal.butter(4, 0.2)
 # The same response, moved up by one radian per sample.
 TURNED_SOS = SOS * np.exp(1j * np.array([0, 1, 2] * 2))
+DECAY = noise(300) * np.float32(0.97) ** np.arange(300, dtype=np.float32)
 
 
 def values(result):
@@ -65,6 +67,11 @@ def loss_of(fn):
 
 def features(fn, **options):
     return Case(fn, **{"core": (9,), "size": 40, "values": "positive"} | options)
+
+
+def of_array(fn, **options):
+    """For the spectra of two microphones."""
+    return Case(fn, core=(2, 3), size=40, values="complex", **options)
 
 
 def against_echo(dsp, loss, **options):
@@ -214,6 +221,45 @@ def keyless(dsp):
             dsp, lambda x, y: dsp.losses.multi_scale_mel(x, y, 16000, win_lengths=[64], n_mels=[6])
         ),
         "losses.si_sdr": against_echo(dsp, dsp.losses.si_sdr),
+        "losses.permutation_invariant": against_echo(
+            dsp,
+            lambda x, y: dsp.losses.permutation_invariant(dsp.losses.si_sdr, x, y)[0],
+            core=(3,),
+        ),
+        "metrics.si_sdr": against_echo(dsp, dsp.metrics.si_sdr, shortest=9, needs_samples=True),
+        "metrics.sdr": against_echo(
+            dsp,
+            lambda x, y: dsp.metrics.sdr(x, y, filter_length=3),
+            shortest=9,
+            needs_samples=True,
+            kernel=True,
+        ),
+        "metrics.stoi": Case(
+            lambda x: dsp.metrics.stoi(x, dsp.lfilter(np.eye(200)[[0, -1]].sum(0), 1, x), 8000),
+            size=7000,
+            shortest=3400,
+            needs_samples=True,
+            kernel=True,
+        ),
+        "room.rt60": Case(
+            lambda x: dsp.room.rt60(dsp.convolve(x, DECAY, method="direct"), 8000, decay_db=20),
+            shortest=1,
+            needs_samples=True,
+        ),
+        "spatial.gcc_phat": against_echo(
+            dsp, lambda x, y: dsp.spatial.gcc_phat(x, y, max_lag=5, n_fft=32)
+        ),
+        "spatial.covariance": of_array(dsp.spatial.covariance),
+        "spatial.beamform": of_array(lambda X: dsp.spatial.beamform(noise(3, 2) + 1j, X)),
+        "spatial.mvdr": of_array(
+            lambda X: dsp.spatial.mvdr(
+                dsp.spatial.covariance(X), dsp.spatial.covariance(dsp.lfilter([1, 0.9], 1, X))
+            ),
+            kernel=True,
+        ),
+        "spatial.wpe": of_array(
+            lambda X: dsp.spatial.wpe(X, taps=2, delay=1, iterations=2), kernel=True
+        ),
         "convolve": Case(lambda x: dsp.convolve(x, noise(20), "same", "overlap-add")),
         "fftconvolve": Case(lambda x: dsp.fftconvolve(x, noise(200), "valid")),
         "correlate": Case(lambda x: dsp.correlate(x, noise(5))),
@@ -437,6 +483,8 @@ CASES = keyless(dsp) | {
     "augment.gain": Case(keyed(dsp.augment.gain)),
     "augment.add_noise": Case(keyed(dsp.augment.add_noise)),
     "augment.reverb": Case(keyed(dsp.augment.reverb, 200)),
+    # Its two open loops run over blocks of images, for the direct sound and for the echoes.
+    "augment.room": Case(keyed(dsp.augment.room, 400, 0.2), open_loops=2),
     "augment.equalize": Case(keyed(dsp.augment.equalize, 16000, bands=2), kernel=True, cuda=True),
     "augment.speed": Case(keyed(dsp.augment.speed, then=pooled), gathers=True, kernel=True),
     "augment.speed[choice]": Case(keyed(dsp.augment.speed, (0.8, 1, 1.25), then=pooled)),
@@ -449,10 +497,12 @@ CASES = keyless(dsp) | {
 }
 ON_HOST = keyless(types.SimpleNamespace(**vars(dsp.host), presets=dsp.host))
 ON_HOST |= fixed(dsp.host.augment, 0)
-# Masks cannot be fixed, so test_augment.py checks their values against NumPy in both runtimes.
-ON_HOST["augment.spec_augment"] = features(
-    lambda x: dsp.host.augment.spec_augment(0, x, freq_width=3)
-)
+# Masks and rooms cannot be fixed, so tests/augmenting checks their values in both runtimes.
+LEFT_TO_CHANCE = {
+    "augment.spec_augment": features(lambda x: dsp.host.augment.spec_augment(0, x, freq_width=3)),
+    "augment.room": Case(lambda x: dsp.host.augment.room(0, x, 400, 0.2)),
+}
+ON_HOST |= LEFT_TO_CHANCE
 
 # Between them these reach every kernel, and so every use of JAX's extension points.
 EACH_KERNEL = {name for name, case in CASES.items() if case.kernel}
@@ -486,6 +536,8 @@ VARIANTS = {
     "presets.kaldi_fbank": ["presets.kaldi_mfcc", "presets.ast", "presets.seamless_m4t"],
     "cmvn": ["presets.wav2vec2"],
     "losses.multi_resolution_stft": ["losses.multi_scale_mel"],
+    "losses.si_sdr": ["metrics.si_sdr"],
+    "spatial.mvdr": ["spatial.covariance"],
     "signal.welch": ["welch", "signal.periodogram", "signal.csd", "signal.spectrogram"],
     "signal.zoom_fft": ["signal.czt"],
     "signal.find_peaks": ["signal.peak_prominences", "signal.peak_widths"],
@@ -518,7 +570,7 @@ OTHERS = {
     *("Buckets", "Padded", "batches", "bucketed", "count_compilations", "pad_to_bucket"),
     *("Sections", "build_info", "fft.next_fast_len", "mel_filters", "get_window"),
     *("hz_to_mel", "mel_to_hz", "hz_to_midi", "midi_to_hz", "frames_to_time", "time_to_frames"),
-    *("fft_frequencies", "mel_frequencies"),
+    *("fft_frequencies", "mel_frequencies", "room.impulse_response"),
     *("freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi"),
 } | {
     f"signal.{name}"

@@ -167,6 +167,9 @@ def test_padded_rows_equal_their_clips(case, forms):
         # Traced lengths are clamped.
         wild, _ = run(np.nan_to_num(data), np.array([2**31 - 1, lengths[1], -5], np.int32))
         tame, _ = run(np.nan_to_num(data), np.array([case.size + 7, lengths[1], 0], np.int32))
+        if case.needs_samples:
+            assert np.isnan([wild[2], tame[2]]).all()
+            wild, tame = wild[:2], tame[:2]
         assert_trees_close(wild, tame, 1e-06)
 
 

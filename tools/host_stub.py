@@ -19,7 +19,16 @@ from jaxdsp._signal.scipy_names import SCIPY_NAMES
 
 STUBS = {
     Path(inspect.getfile(module)).with_suffix(".pyi"): module
-    for module in (host, host.augment, host.fft, host.losses, host.signal)
+    for module in (
+        host,
+        host.augment,
+        host.fft,
+        host.losses,
+        host.metrics,
+        host.room,
+        host.signal,
+        host.spatial,
+    )
 }
 _THREADS = ast.arg("threads", ast.Name("int"))
 _REWRITES = {

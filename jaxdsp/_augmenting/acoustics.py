@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxdsp._augmenting.draws import Draws, Ends, Range, decibels_to_gain, run_augmentation
 from jaxdsp._boundary import Kind, Signal, Track, as_track, check_time_is_last, with_rank
-from jaxdsp._convolution.convolution import BY_FFT, convolve_tracks
+from jaxdsp._convolution.convolution import BY_FFT, convolution_span
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, real_dtype
 from jaxdsp._core.safe_math import safe_divide, safe_power
@@ -173,7 +173,8 @@ def reverb(
         The shape of `x`.
 
     See Also:
-        `jaxdsp.convolve` applies one given response, and keeps the tail.
+        `room` simulates the echoes, for several microphones too. `jaxdsp.convolve` applies one
+        given response, and keeps the tail.
 
     References:
         J.-D. Polack, "Playing billiards in the concert hall", 1993.
@@ -216,9 +217,8 @@ def _reverb(
         h = cast(bank.fill_padding()[picked], draws.dtype)
         h = take_run(h, x.xp.abs(h).argmax(-1), bank.size)
     h = _align_with_rows(_unit_energy(h, x.runtime), x, 1)
-    pair = x.unpadded_like(x.fill_padding()), x.unpadded_like(h[..., : x.size])
     return x.with_data(
-        convolve_tracks(*pair, mode="full", methods=BY_FFT, flip=False).data[..., : x.size]
+        convolution_span(x.fill_padding(), h[..., : x.size], 0, x.size, BY_FFT, x.runtime)
     )
 
 

@@ -127,9 +127,12 @@ def _apply_with_probability(
     if p is None:
         return y
     chosen = draws.draw_settings(_is_changed, p)
-    data = x.xp.where(with_rank(chosen, y.data.ndim), y.data, resize_time(x.fill_padding(), y.size))
+    unchanged = resize_time(x.fill_padding(), y.size)
+    if y.data.ndim > x.data.ndim:  # The change has added an axis of microphones.
+        unchanged = unchanged[..., None, :]
+    data = x.xp.where(with_rank(chosen, y.data.ndim), y.data, unchanged)
     # `where` would refuse lengths that are not sharded as `chosen` is.
-    return y.with_data(data, x.lengths + chosen * (y.lengths - x.lengths))
+    return y.with_data(data, x.lengths + with_rank(chosen, x.clip_rank) * (y.lengths - x.lengths))
 
 
 def _is_changed(draws: Draws, p: float) -> Array:

@@ -50,6 +50,7 @@ def as_track(
     *,
     beside: Track | None = None,
     rank: int = 1,
+    layout: str | None = None,
     complex_ok: bool = False,
     symbolic_ok: bool = False,
     full_scale: bool = False,
@@ -63,6 +64,7 @@ def as_track(
         name: What errors call it.
         beside: The function's first signal, whose runtime a further one shares.
         rank: The fewest axes that it may have.
+        layout: What errors call those axes, if the last is not time or there are more than two.
         complex_ok: Whether it may be complex.
         symbolic_ok: Whether its length may be one of `jax.export`'s symbols.
         full_scale: Whether the function takes 1.0 for full scale, and so refuses integers.
@@ -79,8 +81,8 @@ def as_track(
         data = as_array(name, data)
     shape, dtype = data.shape, data.dtype
     if len(shape) < rank:
-        layout = "(..., time)" if rank == 1 else "(..., bins or channels, time)"
-        raise ValueError(f"{name} must have shape {layout}, got {shape}")
+        layout = layout or ("time" if rank == 1 else "bins or channels, time")
+        raise ValueError(f"{name} must have shape (..., {layout}), got {shape}")
     if shape and type(shape[-1]) is not int:  # It is one of `jax.export`'s symbols.
         if not symbolic_ok:
             raise ValueError(
@@ -117,6 +119,14 @@ def _would_lose_digits(data: Array, working: np.dtype, runtime: Runtime) -> bool
         return False
     readable = isinstance(data, np.ndarray) or (plain.is_local(data) and not data.committed)
     return readable and (isinstance(runtime, NumpyRuntime) or plain.is_outside_transformations())
+
+
+def in_common_precision(*tracks: Track) -> list[Track]:
+    """A caller's signals, each in the precision of the widest."""
+    widest = np.result_type(*(real_dtype(x.dtype) for x in tracks))
+    return [
+        x.with_data(plain.cast_argument(x.data, np.promote_types(x.dtype, widest))) for x in tracks
+    ]
 
 
 def as_operand(

@@ -170,16 +170,13 @@ def convolve_tracks(
     x: Track, h: Track, *, mode: Mode, methods: tuple[str, ...], flip: bool
 ) -> Track:
     """Convolves by the cheapest of the methods. Overlap-add is Stockham's (1966)."""
-    rows = nominal_size(jnp.broadcast_shapes(x.data.shape[:-1], h.data.shape[:-1]))
-    costs = _costs(x.size, h.size, rows, 2 ** (is_complex(x) + is_complex(h)))
-    method = min(methods, key=costs.__getitem__)
     dtype = np.promote_types(x.dtype, h.dtype)
     a = in_precision_of(x.fill_padding(), dtype)
     b = in_precision_of((h.reverse() if flip else h).fill_padding(), dtype)
     b = b.conj() if flip and is_complex(b) else b
     start, size = mode_window(x.size, h.size, mode)
     if not x.is_padded and not h.is_padded:
-        return x.unpadded_like(_convolution_span(a, b, start, size, method, x.runtime))
+        return x.unpadded_like(convolution_span(a, b, start, size, methods, x.runtime))
 
     rank = max(a.ndim, b.ndim)
     lengths = [
@@ -189,21 +186,24 @@ def convolve_tracks(
     samples, taps = (with_rank(x.xp.asarray(n), clips) for n in lengths)
     starts, counts = mode_window(samples, taps, mode)
     if mode == "full" or (mode == "same" and not h.is_padded):
-        y = _convolution_span(a, b, start, size, method, x.runtime)
+        y = convolution_span(a, b, start, size, methods, x.runtime)
     else:
         # Either may be the longer in a given row, so "valid" is padded for both cases.
         if mode == "valid":
             fewest_samples, fewest_taps = (1 if v.is_padded else v.size for v in (x, h))
             size = max(x.size - fewest_taps + 1, h.size - fewest_samples + 1, 0)
-        full = _convolution_span(a, b, *mode_window(x.size, h.size, "full"), method, x.runtime)
+        full = convolution_span(a, b, *mode_window(x.size, h.size, "full"), methods, x.runtime)
         y = take_run(full, with_rank(starts, rank - 1), size)
     return Track(y, x.xp.broadcast_to(counts, y.shape[:clips]), x.runtime)
 
 
-def _convolution_span(
-    a: Array, b: Array, start: int, size: int, method: str, runtime: Runtime
+def convolution_span(
+    a: Array, b: Array, start: int, size: int, methods: tuple[str, ...], runtime: Runtime
 ) -> Array:
-    """Samples [start, start + size) of the full convolution."""
+    """Samples [start, start + size) of the full convolution, by the cheapest of the methods."""
+    rows = nominal_size(jnp.broadcast_shapes(a.shape[:-1], b.shape[:-1]))
+    costs = _costs(a.shape[-1], b.shape[-1], rows, 2 ** (is_complex(a) + is_complex(b)))
+    method = min(methods, key=costs.__getitem__)
     if a.shape[-1] < b.shape[-1]:
         a, b = b, a
     samples, taps = a.shape[-1], b.shape[-1]

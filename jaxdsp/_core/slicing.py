@@ -1,5 +1,6 @@
 """Cropping, extending and picking along the last axis."""
 
+import math
 from typing import Any
 
 import jax
@@ -116,10 +117,8 @@ def take_time(data: Array, positions: Array) -> Array:
     rank, size, xp = max(data.ndim, positions.ndim), data.shape[-1], namespace(data, positions)
     data = resize_time(data, jax.core.max_dim(size, 1))
     data, positions = (v[(None,) * (rank - v.ndim)] for v in (data, positions))
-    if xp is jnp and _is_sharded(data) != _is_sharded(positions):
-        # A gather needs explicitly sharded rows on both sides.
-        rows = add_all(jnp.zeros_like(v[..., :1], np.int32) for v in (data, positions))
-        data, positions = data + rows.astype(data.dtype), positions + rows
+    if xp is jnp:
+        data, positions = _sharded_alike(data, positions, 1)
     if xp is np and positions.size == positions.shape[-1]:
         taken = data.take(positions.reshape(-1), -1, mode="clip")
     else:
@@ -135,6 +134,16 @@ def take_within(data: Array, positions: Array) -> Array:
     return take_time(data, positions)
 
 
+@recorded_whole
+def take_rows(data: Array, numbers: Array) -> Array:
+    """Picks from `(..., rows, size)` the whole rows `(..., count)`. Leading axes are the same."""
+    if namespace(data, numbers) is jnp:
+        return jnp.take_along_axis(*_sharded_alike(data, numbers[..., None], 2), -2, mode="clip")
+    *batch, rows, size = data.shape
+    firsts = rows * np.arange(count := math.prod(batch)).reshape(*batch, 1)
+    return data.reshape(count * rows, size).take(numbers + firsts, 0)
+
+
 def take_looped(rows: Array, chosen: Array, starts: Array, periods: Array, size: int) -> Array:
     """`size` steps of each `chosen` row from its start on, going round its first `period` steps."""
     if namespace(rows, chosen) is jnp:
@@ -146,6 +155,15 @@ def take_looped(rows: Array, chosen: Array, starts: Array, periods: Array, size:
         result[i][: len(head)] = head
         result[i][len(head) :] = np.resize(loop[:size], size - len(head))
     return result
+
+
+def _sharded_alike(data: Array, positions: Array, core: int) -> tuple[Array, Array]:
+    """A gather needs explicitly sharded leading axes on both sides."""
+    if _is_sharded(data) == _is_sharded(positions):
+        return data, positions
+    corner: Any = (..., *[slice(1)] * core)
+    rows = add_all(jnp.zeros_like(v[corner], np.int32) for v in (data, positions))
+    return data + rows.astype(data.dtype), positions + rows
 
 
 def _is_sharded(array: Array) -> bool:

@@ -93,7 +93,9 @@ def with_fused_vjp(
     forward, backward = functools.partial(push_forward, rule), functools.partial(pull_back, rule)
     in_jax = {on: functools.partial(pull_back, rule_for(fn)) for on, fn in kernel.in_jax.items()}
     forms: dict[str, Any] = {**in_jax, **natives, "uses_float64": kernel.uses_float64}
-    tangent = Kernel(f"{kernel.name}_jvp", kernel.ranks, tangent_types, forward)
+    tangent = Kernel(
+        f"{kernel.name}_jvp", kernel.ranks, tangent_types, forward, uses_float64=kernel.uses_float64
+    )
     pullback = Kernel(f"{kernel.name}_vjp", kernel.ranks, cotangent_types, **forms)
     tangent.def_tangents(jvp_of(forward))
     pullback.def_tangents(jvp_of(backward))

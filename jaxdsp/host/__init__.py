@@ -2,8 +2,7 @@
 
 Nothing is compiled, the GIL is released while a kernel runs, and all of it is safe in a process
 forked from one that has used JAX. Top-level functions and presets are flat, as in `host.mfcc` and
-`host.whisper`; `host.augment`, `host.design`, `host.fft`, `host.losses`, `host.signal` and
-`host.stream` keep their names.
+`host.whisper`; the other modules keep their names, as in `host.signal.welch`.
 
 Each function has the arguments of its JAX namesake. One that takes a signal, an array or a
 `Padded`, adds `threads=1`. float64 stays float64, and a `key` is a seed or a
@@ -19,9 +18,9 @@ import jaxdsp as _jaxdsp
 from jaxdsp import design
 from jaxdsp import presets as _presets
 from jaxdsp._boundary.hosting import add_host_functions as _add_host_functions
-from jaxdsp.host import augment, fft, losses, signal, stream
+from jaxdsp.host import augment, fft, losses, metrics, room, signal, spatial, stream
 
-__all__ = ["augment", "design", "fft", "losses", "signal", "stream"]
+__all__ = ["augment", "design", "fft", "losses", "metrics", "room", "signal", "spatial", "stream"]
 # These are about compiling, which `host` never does.
 _JAX_ONLY = "batches", "bucketed", "build_info", "count_compilations", "pad_to_bucket"
 __all__ += _add_host_functions(globals(), _jaxdsp, _presets, skip=_JAX_ONLY)

@@ -44,7 +44,7 @@ from jaxdsp._spectral.units import (
     midi_to_hz,
     time_to_frames,
 )
-from jaxdsp.host import augment, fft, losses, signal, stream
+from jaxdsp.host import augment, fft, losses, metrics, room, signal, spatial, stream
 
 __all__ = [
     "allpass_biquad",
@@ -111,6 +111,7 @@ __all__ = [
     "mel_frequencies",
     "mel_to_hz",
     "melspectrogram",
+    "metrics",
     "mfcc",
     "midi_to_hz",
     "momentary_loudness",
@@ -132,12 +133,14 @@ __all__ = [
     "resample_poly",
     "riaa_biquad",
     "rms",
+    "room",
     "seamless_m4t",
     "short_term_loudness",
     "signal",
     "sosfilt",
     "sosfilt_zi",
     "sosfiltfilt",
+    "spatial",
     "spectral_bandwidth",
     "spectral_centroid",
     "spectral_contrast",

@@ -1,5 +1,5 @@
 # Written by `make stubs`.
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,16 @@ from jaxdsp._boundary import Padded, Signal
 from jaxdsp._boundary.padded import HostKind
 from jaxdsp._core.dtypes import ArrayLike
 
-__all__ = ["add_noise", "equalize", "gain", "pitch_shift", "reverb", "spec_augment", "speed"]
+__all__ = [
+    "add_noise",
+    "equalize",
+    "gain",
+    "pitch_shift",
+    "reverb",
+    "room",
+    "spec_augment",
+    "speed",
+]
 
 def add_noise(
     key: int | np.random.Generator,
@@ -65,6 +74,20 @@ def reverb(
     *,
     drr_db: Range = (0.0, 10.0),
     impulse_responses: Signal | None = None,
+    p: float = 1.0,
+    channels: bool = False,
+    threads: int = 1,
+) -> HostKind: ...
+def room(
+    key: int | np.random.Generator,
+    x: HostKind | ArrayLike,
+    sample_rate: float,
+    rt60: Range = (0.2, 0.6),
+    *,
+    size: Sequence[Range] = ((3.0, 10.0), (3.0, 8.0), (2.5, 4.0)),
+    distance: Range = (0.5, 3.0),
+    microphones: ArrayLike | None = None,
+    sources: bool = False,
     p: float = 1.0,
     channels: bool = False,
     threads: int = 1,

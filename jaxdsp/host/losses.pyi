@@ -1,11 +1,12 @@
 # Written by `make stubs`.
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from jaxdsp._boundary import Signal
 
-__all__ = ["multi_resolution_stft", "multi_scale_mel", "si_sdr"]
+__all__ = ["multi_resolution_stft", "multi_scale_mel", "permutation_invariant", "si_sdr"]
 
 def multi_resolution_stft(
     estimate: Signal,
@@ -29,6 +30,9 @@ def multi_scale_mel(
     eps: float = 1e-05,
     threads: int = 1,
 ) -> np.ndarray: ...
+def permutation_invariant(
+    loss: Callable[[Any, Any], Any], estimates: Signal, targets: Signal, *, threads: int = 1
+) -> tuple[np.ndarray, np.ndarray]: ...
 def si_sdr(
     estimate: Signal,
     target: Signal,

@@ -12,6 +12,7 @@ ON_AUDIO = {
     "gain": lambda module, key, x, **o: module.gain(key, x, **o),
     "add_noise": lambda module, key, x, **o: module.add_noise(key, x, noise=noise(3, 700), **o),
     "reverb": lambda module, key, x, **o: module.reverb(key, x, 1000, **o),
+    "room": lambda module, key, x, **o: module.room(key, x, 1000, 0.2, **o),
     "equalize": lambda module, key, x, **o: module.equalize(key, x, 8000, **o),
     "speed": lambda module, key, x, **o: module.speed(key, x, (1.1, 1.3), **o).data[..., :400],
     "pitch_shift": lambda module, key, x, **o: module.pitch_shift(key, x, 8000, n_fft=64, **o),

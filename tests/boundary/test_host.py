@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import pytest
 import scipy.signal as ss
-from contract_table import CASES, ON_HOST, SOS, fixed, values
+from contract_table import CASES, LEFT_TO_CHANCE, ON_HOST, SOS, fixed, values
 from support import assert_close, assert_trees_close, nan_padded, noise, run_python
 
 import jaxdsp as dsp
@@ -46,8 +46,8 @@ def test_host_gives_the_jax_functions_numbers(name):
         results = [case.fn(x) for x in given]
     assert compilations.count == 0
     assert all(type(leaf) is np.ndarray for leaf in jax.tree.leaves(results))
-    if name == "augment.spec_augment":
-        pytest.skip("the host draws other masks")
+    if name in LEFT_TO_CHANCE:
+        pytest.skip("the host draws other numbers")
     with jax.enable_x64(name.startswith("signal.")):
         fn = jax.jit(theirs.fn) if name.startswith("augment.") else theirs.fn
         expected = [fn(x) for x in jax.device_put(given)]

@@ -78,6 +78,10 @@ BATCHED = {
     "augment.reverb[bank]": Case(
         lambda x: dsp.augment.reverb(key(), x, 200, impulse_responses=noise(3, 50))
     ),
+    "augment.room[batch]": Case(
+        lambda x: dsp.augment.room(key(), x, 400, 0.2, microphones=np.eye(2, 3) / 9, p=0.5),
+        tolerance=1e-4,
+    ),
     "augment.equalize[batch]": Case(lambda x: dsp.augment.equalize(key(), x, 16000, bands=3)),
     "augment.speed[batch]": Case(lambda x: pooled(dsp.augment.speed(key(), x, p=0.5))),
     "augment.pitch_shift[batch]": Case(

@@ -20,7 +20,7 @@ IN_BLOCKS = {
     for name in (
         *("istft", "sosfiltfilt", "allpole", "svf", "compressor", "lpc"),
         *("resample[coprime]", "yin", "spectral_flatness[S]", "chroma_stft", "time_stretch"),
-        "losses.multi_resolution_stft",
+        *("losses.multi_resolution_stft", "metrics.sdr", "metrics.stoi", "spatial.wpe"),
     )
 } | {
     "presets.kaldi_fbank": dataclasses.replace(CASES["presets.kaldi_fbank"], size=1000),
@@ -91,6 +91,10 @@ OF_AUDIO = {
     "sosfiltfilt": lambda x: dsp.sosfiltfilt(SOS, x),
     "mdct": lambda x: dsp.mdct(x, 2048),
     "losses": lambda x: dsp.losses.multi_resolution_stft(*x.reshape(2, -1)),
+    "sdr": lambda x: dsp.metrics.sdr(*x.reshape(2, -1)),
+    "stoi": lambda x: dsp.metrics.stoi(*x.reshape(2, -1), RATE),
+    "gcc_phat": lambda x: dsp.spatial.gcc_phat(*x.reshape(2, -1), max_lag=20),
+    "wpe": lambda x: dsp.spatial.wpe(dsp.stft(x.reshape(4, -1), 512, 256)),
     "griffinlim": lambda x: dsp.griffinlim(x.reshape(1000, -1), hop_length=500, n_iter=2),
     "zoom_fft": lambda x: dsp.signal.zoom_fft(x, [0.1, 0.2], 1000),
 } | {

@@ -8,7 +8,7 @@ import soxr
 import torch
 import torchaudio
 import transformers
-from support import assert_close, noise, run_python
+from support import assert_close, error_db, noise, run_python
 
 import jaxdsp as dsp
 
@@ -153,3 +153,24 @@ def test_conv1d_matches_torch(groups, dilation):
     options = {"stride": 2, "padding": 4, "dilation": dilation, "groups": groups}
     expected = torch.nn.functional.conv1d(torch.tensor(x), torch.tensor(kernels), **options)
     assert_close(dsp.conv1d(x, kernels, **options), expected)
+
+
+def test_the_beamformer_matches_torchaudio(speech):
+    pair = np.stack([x[:64000] for x in speech[:2]])
+    array = [[0.05 * i, 0, 0] for i in range(4)]
+    heard = dsp.host.augment.room(0, pair, 16000, microphones=array, sources=True)
+    sources = dsp.host.stft(heard + 1e-3 * heard.std() * noise(*heard.shape), 512, 128)
+    # torchaudio adds absolute constants, which only a loud signal is far above.
+    X, mask = 1e4 * sources.sum(0).astype(complex), abs(sources[0, 0]) / abs(sources[:, 0]).sum(0)
+    F, masks = torchaudio.functional, (mask.astype(float), 1.0 - mask.astype(float))
+    weights = F.mvdr_weights_souden(*(F.psd(torch.tensor(X), torch.tensor(m)) for m in masks), 1)
+    expected = F.apply_beamforming(weights, torch.tensor(X)).numpy()
+    spatial = dsp.host.spatial
+    covariances = [spatial.covariance(X, m) for m in masks]
+    found = spatial.beamform(spatial.mvdr(*covariances, reference=1), X)
+
+    rounded = [c.astype(np.complex64) for c in covariances]
+    weights = F.mvdr_weights_souden(*(torch.tensor(c.astype(complex)) for c in rounded), 1).numpy()
+    errors = error_db(found, expected), error_db(dsp.spatial.mvdr(*rounded, reference=1), weights)
+    print(errors)
+    assert max(errors) < -100

@@ -22,7 +22,7 @@ SOS = ss.butter(4, 0.2, output="sos")
 NOT_REPLAYED = {
     *("power_to_db", "amplitude_to_db", "svf", "normalize_loudness", "chroma_stft", "chroma_cqt"),
     *("signal.ShortTimeFFT", "signal.ShortTimeFFT[istft]", "signal.find_peaks"),
-    *("signal.peak_prominences", "signal.peak_widths"),
+    *("signal.peak_prominences", "signal.peak_widths", "losses.permutation_invariant"),
 }
 
 

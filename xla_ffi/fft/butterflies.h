@@ -21,6 +21,7 @@ struct Complex {
   JAXDSP_INLINE friend Complex operator*(const V& a, const Complex& b) {
     return {a * b.re, a * b.im};
   }
+  JAXDSP_INLINE Complex conj() const { return {re, -im}; }
   // Times -i.
   JAXDSP_INLINE Complex times_minus_i() const { return {im, -re}; }
 };

@@ -27,6 +27,15 @@ struct Tensor {
   }
 };
 
+// Noise in both parts.
+template <class T>
+Tensor<std::complex<T>> complex_noise(std::initializer_list<Index> extents) {
+  Tensor<std::complex<T>> z(extents);
+  Tensor<T> imaginary(extents);
+  for (std::size_t i = 0; i < z.values.size(); ++i) z[i].imag(imaginary[i]);
+  return z;
+}
+
 inline Tensor<std::int32_t> integers(std::initializer_list<std::int32_t> values) {
   Tensor<std::int32_t> tensor({static_cast<Index>(values.size())});
   tensor.values = values;

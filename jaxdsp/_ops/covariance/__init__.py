@@ -1,0 +1,1 @@
+"""For each frequency, the weighted sum over time of the products of two microphones' spectra."""

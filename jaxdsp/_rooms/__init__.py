@@ -1,0 +1,1 @@
+"""Simulating rooms, and measuring their responses."""
