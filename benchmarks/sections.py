@@ -32,6 +32,11 @@ SECTIONS = {
     "Music and speech": tuple(
         f"music_and_speech.{name}" for name in ("music", "presets", "meters")
     ),
+    "Rooms, arrays and scores": (
+        "far_field.rooms",
+        "far_field.dereverberation",
+        "far_field.scores",
+    ),
     "scipy.signal": tuple(
         f"scipy_signal.{name}" for name in ("headline", "time_first", "batches", "one_row")
     ),
