@@ -128,11 +128,11 @@ def _in_numpy_unless_traced(array: Array) -> Array:
     return array if is_traced(array) else np.asarray(jax.device_get(array))
 
 
-def _is_a_size(size: Array) -> Array:
+def _is_a_size(size: Any) -> Array:
     return ((size > 0) & (size < np.inf)).all(-1)
 
 
-def _is_inside(point: Array, size: Array) -> Array:
+def _is_inside(point: Any, size: Any) -> Array:
     return ((point >= 0) & (point <= size)).all(-1)
 
 
