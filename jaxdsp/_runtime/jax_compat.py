@@ -5,7 +5,8 @@ can then give a wrong result: each says what happens instead.
 """
 
 import functools
-from collections.abc import Sequence
+import gc
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -39,6 +40,17 @@ def backends_have_started() -> bool:
         return isinstance(refusal, RuntimeError)
     jax.config.update("jax_num_cpu_devices", devices)
     return False
+
+
+def unhook_from_garbage_collector() -> list[Callable[..., object]]:
+    """Takes JAX's callbacks out of `gc.callbacks`, and returns them.
+
+    They take a lock of XLA's, which a forked child inherits from any thread that held it. If they
+    can no longer be found, such a child may hang at its first collection.
+    """
+    found = [fn for fn in gc.callbacks if str(getattr(fn, "__module__", "")).startswith("jax.")]
+    gc.callbacks[:] = [fn for fn in gc.callbacks if fn not in found]
+    return found
 
 
 def is_under_jit() -> bool:

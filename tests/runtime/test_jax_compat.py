@@ -27,6 +27,25 @@ print(*before, backends_have_started())
     assert run_python(code) == "False False True"
 
 
+def test_a_child_forked_after_jax_has_run_collects_garbage_without_jax():
+    code = """
+import gc, os, warnings
+import jax, jaxdsp
+warnings.simplefilter("ignore")
+gc.callbacks.append(lambda *_: None)
+
+def callbacks_of_a_child():
+    if not (child := os.fork()):
+        os._exit(len(gc.callbacks))
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+before = callbacks_of_a_child()
+jax.devices()
+print(before, callbacks_of_a_child(), callbacks_of_a_child(), len(gc.callbacks))
+"""
+    assert run_python(code) == "2 1 1 2"
+
+
 @pytest.mark.parametrize(
     ("transform", "expected"), [(jax.jit, True), (jax.grad, False), (lambda fn: fn, False)]
 )
