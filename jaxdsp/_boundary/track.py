@@ -9,7 +9,7 @@ import numpy as np
 from jaxdsp._boundary.padded import valid_steps, with_padding, with_rank
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
-from jaxdsp._core.safe_math import peak_or_nan, rough_level, safe_scale
+from jaxdsp._core.safe_math import inverse_level, peak_or_nan, rough_level, safe_scale
 from jaxdsp._core.slicing import resize_time, take_run
 from jaxdsp._runtime import JAX, Runtime
 
@@ -102,8 +102,7 @@ class Track:
         """Each row scaled to a peak of 1, for a result that does not depend on the level."""
         data = self.fill_padding()
         peak = peak_or_nan(self.xp.abs(self.runtime.stop_gradient(data)), (-1,))
-        gain = 1 / self.xp.where(peak < np.finfo(self.dtype).tiny, 1, peak)
-        return self.with_data(data * gain, zeroed=True)
+        return self.with_data(data * inverse_level(peak), zeroed=True)
 
     def with_data(self, data: Array, lengths: Array | None = None, zeroed: bool = False) -> "Track":
         """A result of the same kind, whose leading axes start with this signal's."""

@@ -28,6 +28,12 @@ def matmul(a: Array, b: Array) -> Array:
     return a @ b if namespace(a, b) is np else jnp.matmul(a, b, precision="highest")
 
 
+def trace(matrices: Array) -> Array:
+    """The sum of each diagonal, `(..., 1, 1)`. It is NaN if any entry of the matrix is."""
+    identity = np.eye(matrices.shape[-1], dtype=matrices.dtype)
+    return (matrices * identity).sum((-2, -1), keepdims=True)
+
+
 def xla_convolution(
     x: Any, kernels: Any, stride: int = 1, padding: Any = "VALID", **layout: Any
 ) -> Array:

@@ -54,6 +54,11 @@ def safe_divide(top: Array, bottom: Array) -> Array:
     return xp.where(vanishing, 0, top / xp.where(vanishing, 1, bottom))
 
 
+def inverse_level(level: Array) -> Array:
+    """The gain that brings a level to 1, or 1 where that gain would overflow."""
+    return 1 / namespace(level).where(level < np.finfo(level.dtype).tiny, 1, level)
+
+
 def parabola_vertex(before: Array, at: Array, after: Array) -> Array:
     """How far from the middle point the parabola through three turns; 0 if beyond the others."""
     slope, bend = (after - before) / 2, after + before - 2 * at

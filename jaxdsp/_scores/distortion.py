@@ -1,11 +1,11 @@
 """Signal-to-distortion ratios."""
 
 import jax
-import numpy as np
 
 from jaxdsp._boundary import Signal, Track, check_time_is_last, refuse_any, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, namespace
+from jaxdsp._core.safe_math import inverse_level
 from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.projection.op import projection_ratio
 from jaxdsp._scores.pairs import checked_pair, if_long_enough, with_common_lengths
@@ -18,7 +18,7 @@ def sdr(estimate: Signal, target: Signal, *, filter_length: int = 512) -> jax.Ar
     """BSS Eval's signal-to-distortion ratio in dB, which forgives any short filter.
 
     The signal is the part of the estimate that filtering the target can give, and the distortion is
-    the rest. The values are those of mir_eval and fast_bss_eval in float64, within ±120 dB.
+    the rest. The values are fast_bss_eval's in float64, within ±120 dB.
 
     Args:
         estimate: Shape `(..., samples)`.
@@ -104,7 +104,7 @@ def scale_invariant_ratio(x: Track, y: Track, eps: float, zero_mean: bool) -> Ar
     count = xp.maximum(x.row_lengths[..., None], 1).astype(x.dtype)
     averages = xp.stack(_values_and_magnitudes.sums(*pair, runtime=runtime)) / count
     means, sizes = averages[:2] * zero_mean, runtime.stop_gradient(averages[2:])
-    x_gain, y_gain = 1 / xp.where(sizes < np.finfo(x.dtype).tiny, 1, sizes)
+    x_gain, y_gain = inverse_level(sizes)
     if x.is_padded:  # Padding that holds the mean comes to zero.
         pair = xp.where(x.mask, pair[0], means[0]), xp.where(x.mask, pair[1], means[1])
     cross, energy = _projection.sums(*pair, *means, y_gain, runtime=runtime)

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import math
-from typing import Any
 
 import jax
 import numpy as np
@@ -62,9 +61,9 @@ def stoi(
     x, y = checked_pair(estimate, target)
     up, down = rate_ratio(checks.number("sample_rate", sample_rate, 1000, 10**6), _RATE)
     check_time_is_last(x, 2 * _HOP)
-    filter_ = Polyphase(up, down, _OctavesSinc(up, down))
-    options: dict[str, Any] = {"filter_": filter_, "extended": checks.flag("extended", extended)}
-    score, short, frames = run(_stoi, x, y, _third_octaves(x.dtype), **options)
+    filter_, bands = Polyphase(up, down, _OctavesSinc(up, down)), _third_octaves(x.dtype)
+    extended = checks.flag("extended", extended)
+    score, short, frames = run(_stoi, x, y, bands, filter_=filter_, extended=extended)
     message = f"target must have {SEGMENT} frames, or 0.4 s, that are not silent to be scored, got "
     refuse_any(short, message + "{}{place}", frames)
     return score

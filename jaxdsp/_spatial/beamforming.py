@@ -19,7 +19,7 @@ from jaxdsp._boundary import (
 from jaxdsp._boundary.padded import UnpaddedSignal, Weights
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_of, real_dtype
-from jaxdsp._core.products import add_all
+from jaxdsp._core.products import add_all, trace
 from jaxdsp._core.safe_math import safe_divide
 from jaxdsp._ops.covariance.op import weighted_covariance
 from jaxdsp._ops.solve.op import Parts, solve_hermitian
@@ -112,11 +112,9 @@ def mvdr(
         target_covariance=target.data.shape[:-2], noise_covariance=noise.data.shape[:-2]
     )
     reference = checks.integer("reference", reference, -mics, mics - 1)
-    options: dict[str, Any] = {
-        "reference": reference,
-        "loading": checks.number("loading", loading, 0),
-    }
-    return run(_mvdr, *in_common_precision(target, noise), **options)
+    loading = checks.number("loading", loading, 0)
+    target, noise = in_common_precision(target, noise)
+    return run(_mvdr, target, noise, reference=reference, loading=loading)
 
 
 def _matrices(name: str, value: Any, beside: Track | None) -> Track:
@@ -134,22 +132,17 @@ def _matrices(name: str, value: Any, beside: Track | None) -> Track:
 def _mvdr(target: Track, noise: Track, *, reference: int, loading: float) -> Array:
     xp, identity = target.xp, np.eye(target.size, dtype=real_dtype(target.dtype))
     real, imag = _scaled_hermitian_part(noise)
-    real = xp.where(_trace(xp.abs(real)) == 0, identity, real)
+    real = xp.where(trace(xp.abs(real)) == 0, identity, real)
     M = solve_hermitian((real, imag), _scaled_hermitian_part(target), loading, target.runtime)
     # The trace of a product of two Hermitian matrices is real.
-    return complex_of(*(safe_divide(part, _trace(M[0]))[..., reference] for part in M))
-
-
-def _trace(matrices: Array) -> Array:
-    return (matrices * np.eye(matrices.shape[-1], dtype=matrices.dtype)).sum(
-        (-2, -1), keepdims=True
-    )
+    total = trace(M[0])[..., 0]
+    return complex_of(*(safe_divide(part[..., reference], total) for part in M))
 
 
 def _scaled_hermitian_part(matrices: Track) -> Parts:
     """With a diagonal near 1. The scale is a power of two, as an inverse magnifies rounding."""
     xp, real, imag = matrices.xp, matrices.data.real, matrices.data.imag
-    level = matrices.runtime.stop_gradient(_trace(xp.abs(real)))
+    level = matrices.runtime.stop_gradient(trace(xp.abs(real)))
     # The gradient grows as the inverse of the level, so one near the least number is silence.
     silent = level < np.finfo(level.dtype).tiny ** 0.8
     scale = xp.where(silent, 0, xp.frexp(level)[0] / xp.where(silent, 1, level))

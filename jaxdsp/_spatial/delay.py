@@ -15,7 +15,7 @@ from jaxdsp._boundary import (
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array
 from jaxdsp._core.safe_math import magnitude, peak_or_nan, safe_divide
-from jaxdsp._core.windows import named_window
+from jaxdsp._core.windows import window_values
 from jaxdsp._framing.framing import MAX_FFT, Framing
 from jaxdsp._ops.fft.op import dft
 from jaxdsp._ops.stft.op import transform_frames
@@ -63,10 +63,9 @@ def gcc_phat(x: Signal, y: Signal, *, max_lag: int, n_fft: int | None = None) ->
     check_time_is_last(first, size)
     # Every sample lies in two frames, whose windows add up to 1.
     framing = Framing(size, size // 2, size // 2, size - 1)
-    window = named_window("hann", size, True).astype(first.dtype)
-    return run(
-        _gcc_phat, first, second, FrameTransform(window, Analysis(framing, None)), max_lag=lag
-    )
+    window = window_values("hann", size, size, first.dtype)
+    transform = FrameTransform(window, Analysis(framing, None))
+    return run(_gcc_phat, first, second, transform, max_lag=lag)
 
 
 def _gcc_phat(x: Track, y: Track, transform: FrameTransform, *, max_lag: int) -> Array:

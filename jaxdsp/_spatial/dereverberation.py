@@ -1,11 +1,9 @@
 """Weighted prediction error."""
 
-import numpy as np
-
 from jaxdsp._boundary import Kind, Track, replayable, run, with_rank
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.safe_math import maximum_or_nan, peak_or_nan
+from jaxdsp._core.safe_math import inverse_level, maximum_or_nan, peak_or_nan
 from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.prediction.op import MAX_DELAY, MAX_UNKNOWNS, prediction_errors
 from jaxdsp._spatial.spectra import as_spectra
@@ -53,7 +51,7 @@ def wpe(X: Kind | ArrayLike, *, taps: int = 10, delay: int = 3, iterations: int 
 def _wpe(Y: Track, *, taps: int, delay: int, iterations: int) -> Track:
     xp, runtime, spectra = Y.xp, Y.runtime, Y.fill_padding()
     level = peak_or_nan(_size(runtime.stop_gradient(spectra), runtime=runtime), (-3, -2, -1))
-    gain = 1 / xp.where(level < np.finfo(level.dtype).tiny, 1, level)
+    gain = inverse_level(level)
     long_enough = with_rank(Y.lengths > delay + taps * spectra.shape[-3], spectra.ndim - 1)
 
     def improve(X: Array, _: object) -> Array:

@@ -118,6 +118,9 @@ struct Simd {
     for (T& value : values) value = function(value);
     return load(values);
   }
+  JAXDSP_INLINE Simd sqrt() const {
+    return map([](T value) { return std::sqrt(value); });
+  }
   JAXDSP_INLINE Simd where_nonzero(const Simd& test) const {
     return wrap(test.raw != Raw{} ? raw : Raw{});
   }

@@ -101,6 +101,7 @@ def _tangents(
     return [add_all(kernel.bind(*arrays, **params)[0] for arrays in changed)]
 
 
+# Only one operand is linear at a time, so these offer its cotangent in every place.
 def _transpose_response(cotangents: Sequence[Array], *operands: Any, **params: Any) -> list[Any]:
     room, bounds, *others = (x for x in operands if not is_linear(x))
     return _GRADIENT.bind(room, bounds, *cotangents, *others, **params) * len(operands)

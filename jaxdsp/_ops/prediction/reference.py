@@ -10,7 +10,7 @@ from jaxdsp._core.products import matmul
 from jaxdsp._core.slicing import pad_time
 from jaxdsp._framing.blocks import block_size, map_blocks, slice_time, sum_blocks
 from jaxdsp._ops.covariance.reference import by_bins, moments
-from jaxdsp._ops.solve.op import Parts, solve_hermitian
+from jaxdsp._ops.solve.op import Parts, as_real_matrix, solve_hermitian
 from jaxdsp._runtime import JAX
 
 
@@ -37,9 +37,8 @@ def prediction_errors(
         w = to_double(slice_time(weights, first, count))
         return moments(past, past, w), moments(past, present, w)
 
-    real, imag = solve_hermitian(*sum_blocks(JAX, normal_equations, frames, size))
-    # G^H, as it acts on the real parts above the imaginary ones.
-    gains = jnp.block([[real, -imag], [imag, real]]).swapaxes(-1, -2)
+    G = solve_hermitian(*sum_blocks(JAX, normal_equations, frames, size))
+    gains = as_real_matrix(G).swapaxes(-1, -2)  # This is G^H.
 
     def errors(first: Any, count: int) -> Array:
         present, past = present_and_past(first, count)

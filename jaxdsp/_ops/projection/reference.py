@@ -47,9 +47,8 @@ def ratio_in_db(
 
     def sums(first: Any, count: int) -> tuple[Array, Array]:
         run = to_double(slice_time(both, first, count + taps))
-        return correlations(run, run[1, ..., :count], taps, runtime), (
-            run[0, ..., :count] ** 2
-        ).sum(-1)
+        ours, wanted = run[..., :count]
+        return correlations(run, wanted, taps, runtime), (ours**2).sum(-1)
 
     size = max(block_size(runtime, shape, 16, many_passes=True), min(16 * taps, shape[-1]))
     (cross, own), energy = sum_blocks(runtime, sums, shape[-1], size)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from jaxdsp._core.dtypes import Array
+from jaxdsp._core.dtypes import Array, namespace
 from jaxdsp._core.products import add_all, matmul
 from jaxdsp._ops.solve import reference
 from jaxdsp._primitive import Kernel, Native, Results, Tangents
@@ -19,11 +19,16 @@ def solve(a: Array, b: Array, loading: float = 0.0, runtime: Runtime = JAX) -> A
     return _KERNEL(a, b, runtime=runtime, loading=loading)[0]
 
 
+def as_real_matrix(a: Parts) -> Array:
+    """A complex matrix, as it acts on real parts that stand above the imaginary ones."""
+    join, (real, imag) = namespace(*a).concatenate, a
+    return join([join([real, -imag], -1), join([imag, real], -1)], -2)
+
+
 def solve_hermitian(a: Parts, b: Parts, loading: float = 0.0, runtime: Runtime = JAX) -> Parts:
     """`solve` for complex arrays, as a real system of twice the size, which has twice the trace."""
-    join, (real, imag), size = runtime.xp.concatenate, a, a[0].shape[-1]
-    matrix = join([join([real, -imag], -1), join([imag, real], -1)], -2)
-    x = solve(matrix, join(b, -2), loading / 2, runtime)
+    size, sides = a[0].shape[-1], runtime.xp.concatenate(b, -2)
+    x = solve(as_real_matrix(a), sides, loading / 2, runtime)
     return x[..., :size, :], x[..., size:, :]
 
 

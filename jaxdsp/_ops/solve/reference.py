@@ -5,12 +5,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdsp._core.dtypes import Array, to_double
+from jaxdsp._core.products import trace
 
 
 def with_loading(a: Array, loading: float) -> Array:
     """Adds a share of each matrix's trace to its diagonal."""
-    identity = np.eye(a.shape[-1], dtype=a.dtype)
-    return a + loading * (a * identity).sum((-2, -1), keepdims=True) * identity if loading else a
+    return a + loading * trace(a) * np.eye(a.shape[-1], dtype=a.dtype) if loading else a
 
 
 def by_elimination(a: Array, b: Array, *, loading: float, roundings: int = 512) -> list[Array]:

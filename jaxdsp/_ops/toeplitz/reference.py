@@ -20,10 +20,8 @@ def by_levinson(r: Array, b: Array) -> list[Array]:
         inverse = jnp.where(error <= 0, 0, 1 / error)
         equation, following = (slice_time(lags, size - 1 - m - ahead, size) for ahead in (0, 1))
         x += (slice_time(b, m, 1) - (equation * x).sum(-1, keepdims=True)) * inverse * backward
-        k, backward = (
-            -(following * forward).sum(-1, keepdims=True) * inverse,
-            shift_time(backward, 1),
-        )
+        k = -(following * forward).sum(-1, keepdims=True) * inverse
+        backward = shift_time(backward, 1)
         return (x, forward + k * backward, backward + k * forward, error * (1 - k * k)), None
 
     one = resize_time(jnp.ones_like(r[..., :1]), size)

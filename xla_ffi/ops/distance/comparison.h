@@ -150,8 +150,7 @@ class Comparison {
 
   template <bool Scaled>
   JAXDSP_INLINE static V size(const V& re, const V& im) {
-    return Scaled ? magnitude(re, im, V(0))
-                  : (re * re + im * im).map([](T v) { return std::sqrt(v); });
+    return Scaled ? magnitude(re, im, V(0)) : (re * re + im * im).sqrt();
   }
 
   // Calls use(m, a), before the floor is applied to a.

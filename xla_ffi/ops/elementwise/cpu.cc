@@ -198,7 +198,7 @@ class Machine {
         JAXDSP_CASE(kNegative, -a)
         JAXDSP_CASE(kAbsolute, Math::abs(a))
         JAXDSP_CASE(kFloor, Math::floor(a))
-        JAXDSP_CASE(kSqrt, a.map([](T v) { return std::sqrt(v); }))
+        JAXDSP_CASE(kSqrt, a.sqrt())
         JAXDSP_CASE(kExp, Math::exp(a))
         JAXDSP_CASE(kExpm1, Math::expm1(a))
         JAXDSP_CASE(kLog, Math::log(a))

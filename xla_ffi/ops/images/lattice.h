@@ -148,7 +148,7 @@ class Lattice {
     const auto& [x, y, z] = axes;
     const V height = V::load(&z.offsets[k]),
             square = height * height + square_across(column.i, column.j);
-    const V distance = square.map([](T v) { return std::sqrt(v); }), arrival = distance - advance_;
+    const V distance = square.sqrt(), arrival = distance - advance_;
     const auto counts = (V::load(kLaneNumbers).raw < T(column.last - k)) & (distance.raw > 0) &
                         (arrival.raw >= 0) & (arrival.raw < horizon_);
     const auto counted = [&](const V& v) { return V::wrap(counts ? v.raw : V(0).raw); };

@@ -24,9 +24,7 @@ struct Line {
     for (Index i = 0; i < count; ++i) sum += (*this)[i] * other[i];
     return sum;
   }
-  V norm(T floor) const {
-    return (dot(*this) + floor).map([](T v) { return std::sqrt(v); });
-  }
+  V norm(T floor) const { return (dot(*this) + floor).sqrt(); }
   void standardise(T floor) const {
     V sum = T(0);
     for (Index i = 0; i < count; ++i) sum += (*this)[i];

@@ -1,5 +1,5 @@
-// solve: x with (a + loading trace(a) I) x = b, for a symmetric positive semidefinite a, in double
-// precision. Lanes run across the rows of the batch.
+// solve: x with (a + loading trace(a) I) x = b, for a symmetric a, in double precision.
+// Lanes run across the rows of the batch.
 //
 // Operands: a (n, n), b (n, columns). Result: x (n, columns). Options: loading.
 #include "ops/solve/elimination.h"

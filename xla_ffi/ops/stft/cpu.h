@@ -101,7 +101,7 @@ JAXDSP_INLINE V magnitude(const V& re, const V& im, const V& root) {
     return V::wrap(rough < 1 / up ? V(small).raw : rough > up ? V(large).raw : V(1).raw);
   };
   const V scale = choose(up, 1 / up), a = re * scale, b = im * scale, c = root * scale;
-  return (a * a + (b * b + c * c)).map([](T v) { return std::sqrt(v); }) * choose(1 / up, up);
+  return (a * a + (b * b + c * c)).sqrt() * choose(1 / up, up);
 }
 
 template <class V>
