@@ -8,17 +8,20 @@ Each answers in kind. Given only NumPy arrays, lists and numbers, it gives writa
 scipy's types and precision. Given a JAX array or a tracer, it gives JAX's arrays, which are single
 precision unless x64 is on. Frequencies and times always come as NumPy arrays.
 
-Names that need no signal and no gradient, such as `windows`, `remez`, `buttord` and `tf2sos`, are
-scipy's own. [Coming from scipy](scipy.md) lists those, and the ones that are missing.
+Names that need no signal and no gradient, such as `windows`, `remez` and `tf2sos`, and a few for
+images, are scipy's own. [Coming from scipy](scipy.md) lists those.
 """
 
 from typing import TYPE_CHECKING, Any
 
 from jaxdsp._core.lazy import lazy_import
-from jaxdsp._signal.chirp_z import czt, zoom_fft
+from jaxdsp._signal.chirp_z import CZT, ZoomFFT, czt, zoom_fft
 from jaxdsp._signal.convolution import convolve, correlate, fftconvolve, oaconvolve
+from jaxdsp._signal.convolution_2d import convolve2d, correlate2d
 from jaxdsp._signal.design import bessel, butter, cheby1, cheby2, ellip, firwin, iirnotch, iirpeak
+from jaxdsp._signal.extrema import argrelextrema, argrelmax, argrelmin
 from jaxdsp._signal.filtering import (
+    deconvolve,
     filtfilt,
     lfilter,
     lfilter_zi,
@@ -27,7 +30,7 @@ from jaxdsp._signal.filtering import (
     sosfilt_zi,
     sosfiltfilt,
 )
-from jaxdsp._signal.fourier import envelope, hilbert, resample
+from jaxdsp._signal.fourier import envelope, hilbert, hilbert2, resample
 from jaxdsp._signal.lomb_scargle import lombscargle
 from jaxdsp._signal.peak_shapes import peak_prominences, peak_widths
 from jaxdsp._signal.peaks import find_peaks
@@ -35,9 +38,15 @@ from jaxdsp._signal.power import coherence, csd, periodogram, welch
 from jaxdsp._signal.rates import decimate, resample_poly, upfirdn
 from jaxdsp._signal.responses import freqz, freqz_sos, group_delay
 from jaxdsp._signal.scipy_names import SCIPY_NAMES, from_scipy
-from jaxdsp._signal.smoothing import detrend, medfilt, savgol_coeffs, savgol_filter
-from jaxdsp._signal.systems import dlsim
+from jaxdsp._signal.smoothing.detrend import detrend
+from jaxdsp._signal.smoothing.neighbourhoods import medfilt, medfilt2d, wiener
+from jaxdsp._signal.smoothing.savgol import savgol_coeffs, savgol_filter
+from jaxdsp._signal.smoothing.splines import cspline1d, cspline1d_eval, qspline1d, qspline1d_eval
+from jaxdsp._signal.smoothing.symmetric import symiirorder1, symiirorder2
+from jaxdsp._signal.smoothing.whittaker import whittaker_henderson
+from jaxdsp._signal.systems import dlsim, lsim
 from jaxdsp._signal.time_frequency import istft, spectrogram, stft
+from jaxdsp._signal.vector_strength import vectorstrength
 
 if TYPE_CHECKING:
     from jaxdsp._signal.short_time_fft import ShortTimeFFT
@@ -45,17 +54,27 @@ if TYPE_CHECKING:
 sosfreqz = freqz_sos
 
 __all__ = [
+    "CZT",
     "ShortTimeFFT",
+    "ZoomFFT",
+    "argrelextrema",
+    "argrelmax",
+    "argrelmin",
     "bessel",
     "butter",
     "cheby1",
     "cheby2",
     "coherence",
     "convolve",
+    "convolve2d",
     "correlate",
+    "correlate2d",
     "csd",
+    "cspline1d",
+    "cspline1d_eval",
     "czt",
     "decimate",
+    "deconvolve",
     "detrend",
     "dlsim",
     "ellip",
@@ -68,6 +87,7 @@ __all__ = [
     "freqz_sos",
     "group_delay",
     "hilbert",
+    "hilbert2",
     "iirnotch",
     "iirpeak",
     "istft",
@@ -75,11 +95,15 @@ __all__ = [
     "lfilter_zi",
     "lfiltic",
     "lombscargle",
+    "lsim",
     "medfilt",
+    "medfilt2d",
     "oaconvolve",
     "peak_prominences",
     "peak_widths",
     "periodogram",
+    "qspline1d",
+    "qspline1d_eval",
     "resample",
     "resample_poly",
     "savgol_coeffs",
@@ -90,8 +114,13 @@ __all__ = [
     "sosfreqz",
     "spectrogram",
     "stft",
+    "symiirorder1",
+    "symiirorder2",
     "upfirdn",
+    "vectorstrength",
     "welch",
+    "whittaker_henderson",
+    "wiener",
     "zoom_fft",
 ]
 __all__ += SCIPY_NAMES

@@ -49,6 +49,7 @@ SOS = scipy.signal.butter(4, 0.2, output="sos")
 BA = scipy.signal.butter(4, 0.2)
 # The same response, moved up by one radian per sample.
 TURNED_SOS = SOS * np.exp(1j * np.array([0, 1, 2] * 2))
+PLACES = 200 * noise(9)
 DECAY = noise(300) * np.float32(0.97) ** np.arange(300, dtype=np.float32)
 
 
@@ -441,6 +442,13 @@ def like_scipy(signal):
         "resample": Case(lambda x: signal.resample(x, 200, axis=-1), shortest=4),
         "upfirdn": Case(lambda x: signal.upfirdn(noise(9) + 1j, x, 3, 2, mode="smooth")),
         "czt": Case(lambda x: signal.czt(x, 20), shortest=1),
+        "wiener": Case(lambda x: signal.wiener(x, taps(x, 5).shape, 0.5)),
+        "symiirorder1": Case(lambda x: signal.symiirorder1(x, 0.5, 0.3)),
+        "symiirorder2": Case(lambda x: signal.symiirorder2(x, 0.4, 1.0)),
+        "cspline1d": Case(lambda x: signal.cspline1d(x, 2.0)),
+        "qspline1d": Case(signal.qspline1d),
+        "cspline1d_eval": Case(lambda x: signal.cspline1d_eval(x, PLACES), shortest=1),
+        "qspline1d_eval": Case(lambda x: signal.qspline1d_eval(x, PLACES), shortest=1),
         "zoom_fft": Case(lambda x: signal.zoom_fft(x, [0.1, 0.3], 20), shortest=1),
         "lombscargle": Case(
             lambda x: signal.lombscargle(x, echoed(x), [1.0, 2.0, 5.0], floating_mean=True),
@@ -540,6 +548,9 @@ VARIANTS = {
     "spatial.mvdr": ["spatial.covariance"],
     "signal.welch": ["welch", "signal.periodogram", "signal.csd", "signal.spectrogram"],
     "signal.zoom_fft": ["signal.czt"],
+    "signal.symiirorder1": ["signal.qspline1d"],
+    "signal.symiirorder2": ["signal.cspline1d"],
+    "signal.cspline1d_eval": ["signal.qspline1d_eval"],
     "signal.find_peaks": ["signal.peak_prominences", "signal.peak_widths"],
     "normalize_loudness": ["loudness", "true_peak"],
     "momentary_loudness": ["short_term_loudness"],
@@ -579,7 +590,11 @@ OTHERS = {
         *("freqz", "freqz_sos", "sosfreqz", "group_delay", "lfilter_zi", "sosfilt_zi", "lfiltic"),
         "savgol_coeffs",
         *SCIPY_NAMES,
-        "dlsim",  # Its time comes first.
+        *("dlsim", "lsim"),  # Their time comes first.
+        *("CZT", "ZoomFFT"),  # These take one length.
+        # These take one signal or one matrix, or join the rows' results.
+        *("deconvolve", "vectorstrength", "whittaker_henderson", "convolve2d", "correlate2d"),
+        *("medfilt2d", "hilbert2", "argrelextrema", "argrelmax", "argrelmin"),
     )
 }
 OTHER_MODULES = {"data", "design", "host", "io", "plot", "stream"}

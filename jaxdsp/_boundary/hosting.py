@@ -29,11 +29,11 @@ def add_host_functions(
 
 
 def host_class(cls: type, module: str) -> type:
-    """A subclass whose own public methods run on NumPy."""
+    """A subclass in which the public methods that jaxdsp defines run on NumPy."""
     methods = {
         name: _host_function(fn, module)
-        for name, fn in vars(cls).items()
-        if not name.startswith("_")
+        for name, fn in inspect.getmembers(cls, inspect.isfunction)
+        if fn.__module__ == cls.__module__ and (name == "__call__" or not name.startswith("_"))
     }
     return type(
         cls.__name__,

@@ -106,7 +106,15 @@ def to_integer_type(y: Any, dtype: np.dtype) -> Any:
     return plain.cast_argument(y, dtype.newbyteorder("="))
 
 
-def type_for_sums(y: Any, dtype: np.dtype) -> np.dtype:
+def sums_as_integers(y: Any, *given: np.dtype) -> Any:
+    """Sums of products of arrays of these types, as integers if those all were."""
+    integers = np.result_type(*given) if all(t.kind in "biu" for t in given) else None
+    if integers is None or integers.kind == "f" or unwrap_signal(y).dtype != np.float64:
+        return y
+    return to_integer_type(y, _type_for_sums(y, integers))
+
+
+def _type_for_sums(y: Any, dtype: np.dtype) -> np.dtype:
     """The integer type that sums of products came in, or a wider one where they would wrap."""
     if dtype.kind == "b":
         return dtype
@@ -125,3 +133,12 @@ def check_one_filter(**coefficients: Any) -> None:
             raise ValueError(
                 f"{name} must have one axis, got shape {shape}; for several filters use jax.vmap"
             )
+
+
+def check_own_rank(name: str, x: Track, rank: int) -> None:
+    """Raises unless a signal has so many axes, after any that count the clips of a `Padded`."""
+    if x.data.ndim - x.clip_rank != rank:
+        raise ValueError(
+            f"{name} must have {rank} {'axis' if rank == 1 else 'axes'}, got shape "
+            f"{x.data.shape}; for a batch use jax.vmap or a Padded"
+        )

@@ -1,7 +1,9 @@
 """The z-transform along a spiral (Rabiner, Schafer and Rader, 1969)."""
 
+import cmath
 import functools
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,29 @@ from jaxdsp._signal.arguments import DOUBLE, TimeLast, with_time_last
 
 _LONGEST = 2**26
 _SHORTEST_PIECE = 2**15
+
+
+class _Spiral(NamedTuple):
+    """The `m` points a w^-k. With no `log_w` they are the DFT's, whose chirp can be exact."""
+
+    m: int
+    log_w: complex | None
+    log_a: complex
+
+    @property
+    def step(self) -> complex:
+        return -2j * np.pi / self.m if self.log_w is None else self.log_w
+
+    def log_points(self) -> np.ndarray:
+        return self.log_a - np.arange(self.m) * self.step
+
+
+class _Plan(NamedTuple):
+    """The tables for `piece` samples, and for a longer signal the delay of each piece."""
+
+    tables: list[Array]
+    delays: Array | None
+    piece: int
 
 
 @answers_in_kind
@@ -51,9 +76,7 @@ def czt(
         Array([7.], dtype=float32)
     """
     signal, count = _checked_signal(x, m, axis)
-    return _chirp_transform(
-        signal, count, None if w is None else _logarithm("w", w), _logarithm("a", a)
-    )
+    return _transform(signal, _recent_plan, _checked_spiral(count, w, a))
 
 
 @answers_in_kind
@@ -92,11 +115,100 @@ def zoom_fft(
         5
     """
     signal, count = _checked_signal(x, m, axis)
+    return _transform(signal, _recent_plan, _checked_band(count, fn, fs, endpoint))
+
+
+class CZT:
+    """`czt` for signals of one length, as an object that keeps its tables.
+
+    Args:
+        n: The length of the signals, or the padded length of a `Padded`.
+        m: The number of points; by default `n`.
+        w: The concrete ratio between points; by default `exp(-2j * pi / m)`.
+        a: The concrete first point.
+
+    Example:
+        >>> abs(dsp.signal.CZT(3, 1, a=0.5)(jnp.ones(3))).round(4)
+        Array([7.], dtype=float32)
+    """
+
+    def __init__(
+        self, n: int, m: int | None = None, w: complex | None = None, a: complex = 1 + 0j
+    ) -> None:
+        self.n = checks.integer("n", n, 1, _LONGEST)
+        self.m = self.n if m is None else checks.integer("m", m, 1, _LONGEST)
+        self._spiral = _checked_spiral(self.m, w, a)
+        self._plans: dict[np.dtype, _Plan] = {}
+
+    @property
+    def w(self) -> complex:
+        """The ratio between points."""
+        return cmath.exp(self._spiral.step)
+
+    @property
+    def a(self) -> complex:
+        """The first point."""
+        return cmath.exp(self._spiral.log_a)
+
+    @answers_in_kind
+    def __call__(self, x: Signal, *, axis: int = -1) -> Array:
+        """The transform of `x`, with `m` values in place of the `n` along `axis`."""
+        signal = with_time_last(x, axis, DOUBLE)
+        if signal.track.size != self.n:
+            raise ValueError(f"x must have {self.n} samples along axis, got {signal.track.size}")
+        return _transform(signal, self._kept_plan, self._spiral)
+
+    def points(self) -> np.ndarray:
+        """The values of z at which the transform is taken.
+
+        Returns:
+            Complex, shape `(m,)`.
+
+        Example:
+            >>> dsp.signal.CZT(3, w=0.5).points().real.round(9)
+            array([1., 2., 4.])
+        """
+        return np.exp(self._spiral.log_points())
+
+    def _kept_plan(self, spiral: _Spiral, size: int, dtype: np.dtype) -> _Plan:
+        if dtype not in self._plans:
+            self._plans[dtype] = _plan(spiral, size, dtype)
+        return self._plans[dtype]
+
+
+class ZoomFFT(CZT):
+    """`zoom_fft` for signals of one length, as an object that keeps its tables.
+
+    Args:
+        n: The length of the signals, or the padded length of a `Padded`.
+        fn: The concrete ends of the band, or its upper end alone.
+        m: The number of points; by default `n`.
+        fs: The sample rate, in the unit of `fn`.
+        endpoint: Whether the last frequency is the upper end itself.
+
+    Example:
+        >>> tone = jnp.exp(0.25j * jnp.pi * jnp.arange(64))
+        >>> int(abs(dsp.signal.ZoomFFT(64, [0.2, 0.3], 10)(tone)).argmax())
+        5
+    """
+
+    def __init__(
+        self, n: int, fn: ArrayLike, m: int | None = None, *, fs: float = 2, endpoint: bool = False
+    ) -> None:
+        super().__init__(n, m)
+        self._spiral = _checked_band(self.m, fn, fs, endpoint)
+        (self.f1, self.f2), self.fs = np.r_[0, np.ravel(fn)][-2:], fs
+
+
+def _checked_spiral(count: int, w: complex | None, a: complex) -> _Spiral:
+    return _Spiral(count, None if w is None else _logarithm("w", w), _logarithm("a", a))
+
+
+def _checked_band(count: int, fn: ArrayLike, fs: float, endpoint: bool) -> _Spiral:
     if is_traced(ends := checks.coefficients("fn", fn)) or ends.size not in (1, 2):
         raise ValueError(f"fn must be one or two concrete frequencies, got {fn!r:.80}")
     low, high = 2j * np.pi / checks.positive("fs", fs) * np.r_[0, ends.ravel()][-2:]
-    steps = max(count - checks.flag("endpoint", endpoint), 1)
-    return _chirp_transform(signal, count, (low - high) / steps, low)
+    return _Spiral(count, (low - high) / max(count - checks.flag("endpoint", endpoint), 1), low)
 
 
 def _checked_signal(x: Signal, m: int | None, axis: int) -> tuple[TimeLast, int]:
@@ -114,22 +226,26 @@ def _logarithm(name: str, value: Any) -> complex:
     return complex(np.log(complex(number)))
 
 
-def _chirp_transform(signal: TimeLast, count: int, log_w: complex | None, log_a: complex) -> Array:
-    dtype, size = complex_dtype(signal.track.dtype), max(_SHORTEST_PIECE, 8 * count)
-    if signal.track.size <= 4 * size:
-        return signal.move_back(
-            run(_bluestein, signal.track, *_tables(signal.track.size, count, log_w, log_a, dtype))
-        )
-    # A piece's transform is that of its samples alone, times the powers of z for its delay.
-    log_z = log_a - np.arange(count) * (-2j * np.pi / count if log_w is None else log_w)
-    with np.errstate(all="ignore"):
-        delays = cast(np.exp(-np.arange(0, signal.track.size, size) * log_z[:, None]), dtype)
-    tables = _tables(size, count, log_w, log_a, dtype)
-    return signal.move_back(run(_by_pieces, signal.track, delays, *tables, size=size))
+def _transform(signal: TimeLast, plan: Callable[..., _Plan], spiral: _Spiral) -> Array:
+    x = signal.track
+    tables, delays, piece = plan(spiral, x.size, complex_dtype(x.dtype))
+    if delays is None:
+        return signal.move_back(run(_bluestein, x, *tables))
+    return signal.move_back(run(_by_pieces, x, delays, *tables, size=piece))
 
 
-@functools.lru_cache(maxsize=2)
 @np.errstate(all="ignore")
+def _plan(spiral: _Spiral, size: int, dtype: np.dtype) -> _Plan:
+    if size <= 4 * (piece := max(_SHORTEST_PIECE, 8 * spiral.m)):
+        return _Plan(_tables(size, *spiral, dtype), None, size)
+    # A piece's transform is that of its samples alone, times the powers of z for its delay.
+    delays = np.exp(-np.arange(0, size, piece) * spiral.log_points()[:, None])
+    return _Plan(_tables(piece, *spiral, dtype), cast(delays, dtype), piece)
+
+
+_recent_plan = functools.lru_cache(maxsize=2)(_plan)
+
+
 def _tables(
     size: int, count: int, log_w: complex | None, log_a: complex, dtype: np.dtype
 ) -> list[Array]:

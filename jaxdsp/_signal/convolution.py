@@ -21,9 +21,7 @@ from jaxdsp._signal.arguments import (
     checked_axis,
     common_dtype,
     given_dtype,
-    to_integer_type,
-    type_for_sums,
-    unwrap_signal,
+    sums_as_integers,
 )
 
 Method = Literal["auto", "direct", "fft"]
@@ -215,9 +213,7 @@ def _convolve(
         h,
         plan=_Plan(active, () if padded else crops, mode, methods, flip, whole),
     )
-    integers = np.result_type(*given)
-    if whole and integers.kind != "f" and unwrap_signal(y).dtype == np.float64:
-        y = to_integer_type(y, type_for_sums(y, integers))
+    y = sums_as_integers(y, *given) if whole else y
     return y[()] if isinstance(y, np.ndarray) and not y.ndim else y
 
 

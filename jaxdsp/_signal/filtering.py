@@ -4,9 +4,17 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from jaxdsp._boundary import SignalKind, State, answers_in_kind
+from jaxdsp._boundary import SignalKind, State, Track, answers_in_kind, run
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, ArrayLike, as_array, cast, is_traced, standard_promotion
+from jaxdsp._core.dtypes import (
+    Array,
+    ArrayLike,
+    as_array,
+    cast,
+    in_precision_of,
+    is_traced,
+    standard_promotion,
+)
 from jaxdsp._core.slicing import resize_time, take_time
 from jaxdsp._design import steady_state
 from jaxdsp._design.sections import Sections
@@ -15,7 +23,17 @@ from jaxdsp._filters.gustafsson import gustafsson
 from jaxdsp._filters.lfilter import lfilter_track
 from jaxdsp._filters.sosfilt import sosfilt_track
 from jaxdsp._filters.zero_phase import PadType, filtfilt_track, sosfiltfilt_track
-from jaxdsp._signal.arguments import check_one_filter, common_dtype, given_dtype, with_time_last
+from jaxdsp._ops.allpole.op import allpole
+from jaxdsp._ops.correlate.op import convolve
+from jaxdsp._signal.arguments import (
+    DOUBLE,
+    check_one_filter,
+    check_own_rank,
+    common_dtype,
+    given_dtype,
+    to_integer_type,
+    with_time_last,
+)
 
 
 @overload
@@ -269,3 +287,46 @@ def _in_common_dtype(state: Array, *sources: Any) -> Array:
     return cast(
         state, common_dtype(*(given_dtype("each argument", v) for v in sources if v is not None))
     )
+
+
+@answers_in_kind
+def deconvolve(signal: SignalKind | ArrayLike, divisor: ArrayLike) -> tuple[SignalKind, SignalKind]:
+    """Long division, such that `signal = convolve(divisor, quotient) + remainder`.
+
+    Args:
+        signal: Shape `(samples,)`. A `Padded` holds one for each of its lengths.
+        divisor: Shape `(taps,)`, with a first tap that is not 0. It may be traced. Errors grow
+            without bound unless its roots lie within the unit circle.
+
+    Returns:
+        The quotient, with `samples - taps + 1` values or none, and the remainder, like `signal`.
+
+    See Also:
+        `lfilter` runs the same recursion.
+
+    Example:
+        >>> dsp.signal.deconvolve(jnp.array([2.0, 5, 3]), [1, 2])
+        (Array([2., 1.], dtype=float32), Array([0., 0., 1.], dtype=float32))
+    """
+    taps = checks.coefficients("divisor", divisor, complex_ok=True)
+    x = with_time_last(signal, -1, DOUBLE, name="signal").track
+    check_own_rank("signal", x, 1)
+    if taps.ndim > 1 or not taps.size:
+        raise ValueError(f"divisor must have one axis and a value or more, got shape {taps.shape}")
+    if not is_traced(taps) and taps.size <= x.size and taps.flat[0] == 0:
+        raise ValueError(f"divisor must not start with 0, got {divisor!r:.80}")
+    quotient, remainder = run(_divide, x, in_precision_of(taps.reshape(-1), x.dtype))
+    if taps.size > x.size:  # Nothing was taken away, so integers stay integers.
+        remainder = to_integer_type(remainder, given_dtype("signal", signal))
+    return quotient, remainder
+
+
+def _divide(x: Track, divisor: Array) -> tuple[Track, Track]:
+    data, order = x.fill_padding(), len(divisor) - 1
+    size, lengths = max(x.size - order, 0), x.xp.maximum(x.lengths - order, 0)
+    y = data[..., :size] / divisor[0]
+    if order and size:
+        y = allpole(y, divisor[1:, None] / divisor[0], runtime=x.runtime)
+    quotient = x.with_data(y, lengths)
+    product = convolve(quotient.fill_padding(), divisor, 0, x.size, x.runtime)
+    return quotient, x.with_data(data - product)

@@ -1,19 +1,21 @@
 """Functions that take a whole signal as one period."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, overload
 
 import numpy as np
 
 from jaxdsp._boundary import Signal, SignalKind, Track, answers_in_kind, run
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, ArrayLike, real_dtype
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, real_dtype
 from jaxdsp._core.safe_math import magnitude_power
 from jaxdsp._core.slicing import resize_time, stack_arrays
 from jaxdsp._core.windows import Window, hashable_window, is_named, named_window, window_values
 from jaxdsp._ops.elementwise.formula import complex_in_formula
 from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.fft.op import dft
-from jaxdsp._signal.arguments import with_time_last
+from jaxdsp._ops.swap_axes.op import move_axis
+from jaxdsp._signal.arguments import checked_axis, with_time_last
 from jaxdsp._spectral.hilbert import hilbert_track, quadrature
 from jaxdsp._spectral.periodic import FourierSeries, fourier_sums
 
@@ -46,6 +48,63 @@ def hilbert(x: SignalKind | ArrayLike, N: int | None = None, axis: int = -1) -> 
     """
     signal = with_time_last(x, axis, complex_ok=False)
     return signal.move_back(hilbert_track(signal.track, N))
+
+
+@answers_in_kind
+def hilbert2(
+    x: SignalKind | ArrayLike,
+    N: int | Sequence[int] | None = None,
+    axes: Sequence[int] = (-2, -1),
+) -> SignalKind:
+    """The analytic signal over two axes, which has no negative frequency along either.
+
+    Args:
+        x: The signal, which is real.
+        N: A size for each of the axes, or one for both, to crop or zero-pad it to first. A `Padded`
+            needs it.
+        axes: The two axes. For a `Padded` the second must be the last.
+
+    Returns:
+        Complex, with `N` values along `axes`.
+
+    See Also:
+        `hilbert` works along one axis.
+
+    References:
+        S. L. Hahn, "Multidimensional complex signals with single-orthant spectra", 1992.
+
+    Example:
+        >>> wave = jnp.cos(jnp.pi / 2 * jnp.arange(4))
+        >>> abs(dsp.signal.hilbert2(jnp.outer(wave, wave)))[0].round(4)
+        Array([1., 1., 1., 1.], dtype=float32)
+    """
+    track = with_time_last(x, -1, complex_ok=False).track
+    shape = (1,) * (2 - track.data.ndim) + track.data.shape
+    chosen = tuple(checked_axis("axes", axis, len(shape)) for axis in np.ravel(axes).tolist())
+    if len(chosen) != 2 or chosen[0] == chosen[1]:
+        raise ValueError(f"axes must be two different integers, got {axes!r}")
+    if track.is_padded and (
+        N is None or chosen[1] != len(shape) - 1 or chosen[0] < track.clip_rank
+    ):
+        raise ValueError(
+            "for a Padded, N must be given, and axes must be one within its clips and then the "
+            f"last; got N={N} and axes={axes}"
+        )
+    sizes = [shape[axis] for axis in chosen] if N is None else np.asarray(N).tolist()
+    if len(sizes := sizes if isinstance(sizes, list) else [sizes] * 2) != 2:
+        raise ValueError(f"N must be one size or two, got {N!r}")
+    sizes = tuple(checks.integer("N", size, 1, _LONGEST) for size in sizes)
+    return run(_hilbert2, track, axes=chosen, sizes=sizes)
+
+
+def _hilbert2(x: Track, *, axes: tuple[int, ...], sizes: tuple[int, ...]) -> Track:
+    z = cast(x.xp.atleast_2d(x.fill_padding()), complex_dtype(x.dtype))
+    for axis, n in zip(axes, sizes, strict=True):
+        k = np.arange(n)
+        gains = ((1 + (k > 0)) * (2 * k < n)).astype(x.dtype)
+        spectra = dft(resize_time(move_axis(z, axis, -1, x.runtime), n), "fft", n, 1, x.runtime)
+        z = move_axis(dft(spectra * gains, "ifft", n, 1 / n, x.runtime), -1, axis, x.runtime)
+    return x.with_data(z, x.xp.full_like(x.lengths, sizes[1]))
 
 
 @overload

@@ -97,13 +97,7 @@ def find_peaks(
     found = run(
         _find_peaks, track, bounds, share, distance=gap, reach=checked_reach(wlen), size=size
     )
-    if size is None and isinstance(found[0], Padded):
-        if is_traced(found[0].lengths):
-            raise TypeError(
-                "size must be given under jit or vmap, since the number of peaks sets a "
-                "shape; got None"
-            )
-        found = list(map(_crop, found))
+    found = without_padding(found) if size is None else found
     names = [name for condition in bounds for name in _PROPERTIES[condition]]
     properties = dict(zip(names, found[1:], strict=True))
     for name in {"prominence", "width"} & bounds.keys():
@@ -127,10 +121,22 @@ def _checked_bounds(name: str, value: Any, x: Track) -> _Bounds:
     return low, high
 
 
-def _crop(column: Padded) -> Array:
+def without_padding(columns: Sequence[Any]) -> Sequence[Any]:
+    """Lists of one length, as arrays. That length must be concrete."""
+    if not isinstance(columns[0], Padded):
+        return columns
+    if is_traced(columns[0].lengths):
+        raise TypeError(
+            "size must be given under jit or vmap, since the number of peaks sets a shape; got None"
+        )
+    return [_crop(column.data, int(column.lengths)) for column in columns]
+
+
+def _crop(data: Array, count: int) -> Array:
     """Crops in NumPy, since each count would compile a slice, unless a gradient must be kept."""
-    data, count = column.data, int(column.lengths)
-    return data[:count] if is_traced(data) else jax.device_put(np.asarray(data)[:count])
+    if isinstance(data, np.ndarray) or is_traced(data):
+        return data[:count]
+    return jax.device_put(np.asarray(data)[:count])
 
 
 class _Candidates:

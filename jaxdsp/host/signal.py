@@ -13,8 +13,8 @@ __all__ = sorted(_signal.__all__)
 
 @_functools.cache
 def __getattr__(name: str) -> _typing.Any:
-    if name == "ShortTimeFFT":
-        return _hosting.host_class(_signal.ShortTimeFFT, __name__)
+    if name in ("CZT", "ShortTimeFFT", "ZoomFFT"):
+        return _hosting.host_class(getattr(_signal, name), __name__)
     return _borrowed(__name__, name)
 
 

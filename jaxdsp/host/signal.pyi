@@ -1,5 +1,5 @@
 # Written by `make stubs`.
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -23,9 +23,11 @@ from scipy.signal import (
     check_COLA,
     check_NOLA,
     chirp,
+    choose_conv_method,
     closest_STFT_dual_window,
     cont2discrete,
     correlation_lags,
+    cspline2d,
     czt_points,
     dbode,
     dfreqresp,
@@ -34,6 +36,7 @@ from scipy.signal import (
     dstep,
     ellipap,
     ellipord,
+    find_peaks_cwt,
     findfreqs,
     firls,
     firwin2,
@@ -67,13 +70,17 @@ from scipy.signal import (
     max_len_seq,
     minimum_phase,
     normalize,
+    order_filter,
     place_poles,
+    qspline2d,
     remez,
     residue,
     residuez,
     sawtooth,
+    sepfir2d,
     sos2tf,
     sos2zpk,
+    spline_filter,
     square,
     ss2tf,
     ss2zpk,
@@ -91,34 +98,43 @@ from scipy.signal import (
 )
 
 from jaxdsp._boundary import Signal
-from jaxdsp._boundary.padded import HostKind, UnpaddedSignal
+from jaxdsp._boundary.padded import HostKind, UnpaddedSignal, Weights
 from jaxdsp._convolution.convolution import Mode
-from jaxdsp._core.dtypes import ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike
 from jaxdsp._core.windows import Window, WindowName
 from jaxdsp._design.sections import Sections
 from jaxdsp._filters.zero_phase import PadType
 from jaxdsp._framing.extension import Continuation
 from jaxdsp._resampling.scipy_style import Extension
 from jaxdsp._signal.convolution import Axes, Method
+from jaxdsp._signal.convolution_2d import Boundary
 from jaxdsp._signal.design import bessel, butter, cheby1, cheby2, ellip, firwin, iirnotch, iirpeak
+from jaxdsp._signal.extrema import Ends
 from jaxdsp._signal.filtering import lfilter_zi, lfiltic, sosfilt_zi
 from jaxdsp._signal.fourier import Residual
 from jaxdsp._signal.lomb_scargle import Normalize
 from jaxdsp._signal.peaks import Condition
 from jaxdsp._signal.responses import freqz, freqz_sos, group_delay
 from jaxdsp._signal.responses import freqz_sos as sosfreqz
-from jaxdsp._signal.smoothing import SavgolMode, savgol_coeffs
+from jaxdsp._signal.smoothing.neighbourhoods import Sizes
+from jaxdsp._signal.smoothing.savgol import SavgolMode, savgol_coeffs
+from jaxdsp._signal.smoothing.whittaker import Smoothed
 from jaxdsp._signal.time_frequency import Boundary, SpectrogramMode, StftScaling
 from jaxdsp._spectral.segments import Average, Detrend, Scaling
 from jaxdsp._spectral.trend import Trend
 
 __all__ = [
+    "CZT",
     "BadCoefficients",
     "ShortTimeFFT",
     "StateSpace",
     "TransferFunction",
     "ZerosPolesGain",
+    "ZoomFFT",
     "abcd_normalize",
+    "argrelextrema",
+    "argrelmax",
+    "argrelmin",
     "band_stop_obj",
     "bessel",
     "besselap",
@@ -137,17 +153,24 @@ __all__ = [
     "check_COLA",
     "check_NOLA",
     "chirp",
+    "choose_conv_method",
     "closest_STFT_dual_window",
     "coherence",
     "cont2discrete",
     "convolve",
+    "convolve2d",
     "correlate",
+    "correlate2d",
     "correlation_lags",
     "csd",
+    "cspline1d",
+    "cspline1d_eval",
+    "cspline2d",
     "czt",
     "czt_points",
     "dbode",
     "decimate",
+    "deconvolve",
     "detrend",
     "dfreqresp",
     "dimpulse",
@@ -161,6 +184,7 @@ __all__ = [
     "fftconvolve",
     "filtfilt",
     "find_peaks",
+    "find_peaks_cwt",
     "findfreqs",
     "firls",
     "firwin",
@@ -178,6 +202,7 @@ __all__ = [
     "get_window",
     "group_delay",
     "hilbert",
+    "hilbert2",
     "iircomb",
     "iirdesign",
     "iirfilter",
@@ -202,16 +227,22 @@ __all__ = [
     "lp2hp_zpk",
     "lp2lp",
     "lp2lp_zpk",
+    "lsim",
     "lti",
     "max_len_seq",
     "medfilt",
+    "medfilt2d",
     "minimum_phase",
     "normalize",
     "oaconvolve",
+    "order_filter",
     "peak_prominences",
     "peak_widths",
     "periodogram",
     "place_poles",
+    "qspline1d",
+    "qspline1d_eval",
+    "qspline2d",
     "remez",
     "resample",
     "resample_poly",
@@ -220,6 +251,7 @@ __all__ = [
     "savgol_coeffs",
     "savgol_filter",
     "sawtooth",
+    "sepfir2d",
     "sos2tf",
     "sos2zpk",
     "sosfilt",
@@ -227,27 +259,63 @@ __all__ = [
     "sosfiltfilt",
     "sosfreqz",
     "spectrogram",
+    "spline_filter",
     "square",
     "ss2tf",
     "ss2zpk",
     "step",
     "stft",
     "sweep_poly",
+    "symiirorder1",
+    "symiirorder2",
     "tf2sos",
     "tf2ss",
     "tf2zpk",
     "unique_roots",
     "unit_impulse",
     "upfirdn",
+    "vectorstrength",
     "welch",
+    "whittaker_henderson",
+    "wiener",
     "windows",
     "zoom_fft",
     "zpk2sos",
     "zpk2ss",
     "zpk2tf",
 ]
+CZT: Any
 ShortTimeFFT: Any
+ZoomFFT: Any
 
+def argrelextrema(
+    data: Signal,
+    comparator: Callable[[Any, Any], Any],
+    axis: int = 0,
+    order: int = 1,
+    mode: Ends = "clip",
+    *,
+    size: int | None = None,
+    threads: int = 1,
+) -> tuple[Any, ...]: ...
+def argrelmax(
+    data: Signal,
+    axis: int = 0,
+    order: int = 1,
+    mode: Ends = "clip",
+    *,
+    size: int | None = None,
+    threads: int = 1,
+) -> tuple[Any, ...]: ...
+def argrelmin(
+    data: Signal,
+    axis: int = 0,
+    order: int = 1,
+    mode: Ends = "clip",
+    *,
+    size: int | None = None,
+    threads: int = 1,
+) -> tuple[Any, ...]: ...
 def coherence(
     x: Signal,
     y: Signal,
@@ -269,11 +337,29 @@ def convolve(
     *,
     threads: int = 1,
 ) -> HostKind: ...
+def convolve2d(
+    in1: HostKind | ArrayLike,
+    in2: ArrayLike,
+    mode: Mode = "full",
+    boundary: Boundary = "fill",
+    fillvalue: ArrayLike = 0,
+    *,
+    threads: int = 1,
+) -> HostKind: ...
 def correlate(
     in1: HostKind | ArrayLike,
     in2: HostKind | ArrayLike,
     mode: Mode = "full",
     method: Method = "auto",
+    *,
+    threads: int = 1,
+) -> HostKind: ...
+def correlate2d(
+    in1: HostKind | ArrayLike,
+    in2: ArrayLike,
+    mode: Mode = "full",
+    boundary: Boundary = "fill",
+    fillvalue: ArrayLike = 0,
     *,
     threads: int = 1,
 ) -> HostKind: ...
@@ -293,6 +379,12 @@ def csd(
     *,
     threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]: ...
+def cspline1d(
+    signal: HostKind | ArrayLike, lamb: ArrayLike = 0.0, *, threads: int = 1
+) -> HostKind: ...
+def cspline1d_eval(
+    cj: Signal, newx: ArrayLike, dx: float = 1.0, x0: float = 0, *, threads: int = 1
+) -> np.ndarray: ...
 def czt(
     x: Signal,
     m: int | None = None,
@@ -312,6 +404,9 @@ def decimate(
     *,
     threads: int = 1,
 ) -> HostKind: ...
+def deconvolve(
+    signal: HostKind | ArrayLike, divisor: ArrayLike, *, threads: int = 1
+) -> tuple[HostKind, HostKind]: ...
 def detrend(
     data: HostKind | ArrayLike,
     axis: int = -1,
@@ -376,6 +471,13 @@ def find_peaks(
 def hilbert(
     x: HostKind | ArrayLike, N: int | None = None, axis: int = -1, *, threads: int = 1
 ) -> HostKind: ...
+def hilbert2(
+    x: HostKind | ArrayLike,
+    N: int | Sequence[int] | None = None,
+    axes: Sequence[int] = (-2, -1),
+    *,
+    threads: int = 1,
+) -> HostKind: ...
 def istft(
     Zxx: HostKind | ArrayLike,
     fs: float = 1.0,
@@ -422,11 +524,20 @@ def lombscargle(
     floating_mean: bool = False,
     threads: int = 1,
 ) -> np.ndarray: ...
-def medfilt(
-    volume: HostKind | ArrayLike,
-    kernel_size: int | Sequence[int] | None = None,
+def lsim(
+    system: Any,
+    U: UnpaddedSignal | None,
+    T: UnpaddedSignal,
+    X0: ArrayLike | None = None,
+    interp: bool = True,
     *,
     threads: int = 1,
+) -> tuple[Any, ...]: ...
+def medfilt(
+    volume: HostKind | ArrayLike, kernel_size: Sizes = None, *, threads: int = 1
+) -> HostKind: ...
+def medfilt2d(
+    input: HostKind | ArrayLike, kernel_size: Sizes = 3, *, threads: int = 1
 ) -> HostKind: ...
 def oaconvolve(
     in1: HostKind | ArrayLike,
@@ -460,6 +571,10 @@ def periodogram(
     *,
     threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]: ...
+def qspline1d(signal: HostKind | ArrayLike, lamb: float = 0.0, *, threads: int = 1) -> HostKind: ...
+def qspline1d_eval(
+    cj: Signal, newx: ArrayLike, dx: float = 1.0, x0: float = 0, *, threads: int = 1
+) -> np.ndarray: ...
 @overload
 def resample(
     x: HostKind | ArrayLike,
@@ -563,6 +678,22 @@ def stft(
     *,
     threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray, HostKind]: ...
+def symiirorder1(
+    signal: HostKind | ArrayLike,
+    c0: ArrayLike,
+    z1: ArrayLike,
+    precision: float = -1.0,
+    *,
+    threads: int = 1,
+) -> HostKind: ...
+def symiirorder2(
+    input: HostKind | ArrayLike,
+    r: ArrayLike,
+    omega: ArrayLike,
+    precision: float = -1.0,
+    *,
+    threads: int = 1,
+) -> HostKind: ...
 def upfirdn(
     h: ArrayLike,
     x: HostKind | ArrayLike,
@@ -574,6 +705,9 @@ def upfirdn(
     *,
     threads: int = 1,
 ) -> HostKind: ...
+def vectorstrength(
+    events: Signal, period: ArrayLike, *, threads: int = 1
+) -> tuple[Array, np.ndarray]: ...
 def welch(
     x: Signal,
     fs: float = 1.0,
@@ -589,6 +723,21 @@ def welch(
     *,
     threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]: ...
+def whittaker_henderson(
+    signal: Signal,
+    *,
+    lamb: Literal["reml"] | ArrayLike = "reml",
+    order: int = 2,
+    weights: Weights | None = None,
+    threads: int = 1,
+) -> Smoothed: ...
+def wiener(
+    im: HostKind | ArrayLike,
+    mysize: Sizes = None,
+    noise: ArrayLike | None = None,
+    *,
+    threads: int = 1,
+) -> HostKind: ...
 def zoom_fft(
     x: Signal,
     fn: ArrayLike,

@@ -23,6 +23,7 @@ from jaxdsp import signal
 # Given concrete arguments these are scipy's own, so its tests would say nothing of them.
 DESIGNS = {"jaxdsp._signal.design", "jaxdsp._signal.responses"}
 SIGNALS = {"x", "y", "z", "u", "in1", "in2", "data", "volume", "S", "Zxx"}
+SIGNALS |= {"im", "input", "signal", "cj", "events", "U"}
 # Some tests make thousands of calls. The later ones get JAX's arrays, but are not compiled.
 MOST_COMPILED = 4
 calls, finished, options = [], itertools.count(1), types.SimpleNamespace(under_jit=False)
@@ -58,6 +59,8 @@ def on_jax_arrays(fn, args, kwargs):
     compiled = len(calls) <= MOST_COMPILED
     if compiled and fn is signal.find_peaks and np.ndim(given["x"]) == 1:
         given["size"] = len(given["x"])
+    if compiled and fn.__name__.startswith("argrel"):
+        given["size"] = np.size(given["data"])
 
     def run(arrays):
         return fn(**given | {name: arrays[key] for name, key in traced.items()})
@@ -79,7 +82,7 @@ def _bounded_caches():
 
 
 def replacements():
-    ours = {name: getattr(signal, name) for name in signal.__all__}
+    ours = {name: getattr(signal, name) for name in {*signal.__all__} & {*scipy.signal.__all__}}
     found = {
         name: adapted(fn)
         for name, fn in ours.items()
@@ -87,8 +90,14 @@ def replacements():
         and fn.__module__.startswith("jaxdsp")
         and fn.__module__ not in DESIGNS
     }
-    methods = {n: adapted(f) for n, f in vars(signal.ShortTimeFFT).items() if n[0] != "_"}
-    return found | {"ShortTimeFFT": type("ShortTimeFFT", (signal.ShortTimeFFT,), methods)}
+    classes = {name: ours[name] for name in ("CZT", "ShortTimeFFT", "ZoomFFT")}
+    return found | {name: type(name, (cls,), adapted_methods(cls)) for name, cls in classes.items()}
+
+
+def adapted_methods(cls):
+    if issubclass(cls, signal.CZT):
+        return {"__call__": adapted(cls.__call__)}
+    return {name: adapted(fn) for name, fn in vars(cls).items() if name[0] != "_"}
 
 
 def in_any_words(expectation):

@@ -76,6 +76,20 @@ LINEAR = {
     ],
     "czt": lambda s, x: s.czt(x, 17, 0.999 * np.exp(-0.1j), 1j, axis=0),
     "zoom_fft": lambda s, x: s.zoom_fft(x, [1, 2], 9, fs=8, endpoint=True, axis=0),
+    "CZT": lambda s, x: [
+        (transform := s.CZT(100, 17, 0.999 * np.exp(-0.1j), 1j))(x, axis=0),
+        transform.points(),
+        s.ZoomFFT(100, [1, 2], 9, fs=8, endpoint=True)(x, axis=0),
+    ],
+    "convolve2d": lambda s, x: [
+        fn(x, TAPS.reshape(6, 2), mode, boundary, 2)
+        for fn in (s.convolve2d, s.correlate2d)
+        for mode, boundary in (("full", "symm"), ("same", "wrap"), ("same", "fill"))
+    ],
+    "convolve2d, swapped": lambda s, x: s.convolve2d(x[:4, :2] * 1j, x, "valid"),
+    "deconvolve": lambda s, x: s.deconvolve(x[:, 0], [2, 0.5, -0.3]),
+    "splines": lambda s, x: [s.cspline1d(x[:, 0]), s.cspline1d(x[:9, 1], 3), s.qspline1d(x[:, 2])],
+    "symiirorder1": lambda s, x: s.symiirorder1(x.reshape(3, 100), 0.5, -0.6),
 }
 REAL = {
     "gust": lambda s, x: [s.filtfilt(*BA, x, 0, method="gust", irlen=n) for n in (None, 40)],
@@ -86,6 +100,18 @@ REAL = {
     "medfilt": lambda s, x: [s.medfilt(x), s.medfilt(x, (5, 1)), s.medfilt(x.ravel(), 151)],
     "hilbert": lambda s, x: s.hilbert(x, axis=0),
     "dlsim": lambda s, x: s.dlsim((*STATE_SPACE, 0.5), x, TIMES - TIMES[0], [1, 2, 3, 4]),
+    "lsim": lambda s, x: [
+        s.lsim(STATE_SPACE, x, np.linspace(0.5, 3, 100), [1, 2, 3, 4], interp=way)[1:]
+        for way in (True, False)
+    ],
+    "hilbert2": lambda s, x: [s.hilbert2(x), s.hilbert2(x, (4, 33), (1, 0))],
+    "medfilt2d": lambda s, x: s.medfilt2d(x, (5, 3)),
+    "wiener": lambda s, x: [s.wiener(x), s.wiener(x, (4, 1), 0.7)],
+    "symiirorder2": lambda s, x: s.symiirorder2(x.T, 0.5, 0.8, 1e-4),
+    "spline values": lambda s, x: [
+        fn(1.0 * x[:, 0], 100 * TAPS, 0.7, 3) for fn in (s.cspline1d_eval, s.qspline1d_eval)
+    ],
+    "vectorstrength": lambda s, x: s.vectorstrength(x[:, 0], TIMES[:5]),
     "one-sided": lambda s, x: (
         [s.spectrogram(x, nperseg=16, axis=0, mode=m, detrend=False) for m in ("psd", "magnitude")]
         + [sliding(s, fft_mode="onesided2X", scale_to="psd").spectrogram(x, axis=0)]
@@ -208,6 +234,76 @@ def test_a_simulation_maps_and_has_the_gradient_of_its_recursion(path):
     assert_alike(slopes(lambda A, u: signal.dlsim((A, B, C, D, 1), u)[1]), slopes(by_step))
 
 
+def test_correlate2d_conjugates_its_second_argument_whichever_is_larger():
+    a, b = noise(2, 3, dtype=float) + 1j, noise(4, 5, dtype=float) - 2j
+    assert_alike(signal.correlate2d(a, b, "valid"), scipy.signal.correlate(a, b, "valid"))
+
+
+def test_a_continuous_system_has_the_gradient_of_its_closed_form(path):
+    times = np.linspace(0, 2, 41)
+
+    def step_response(rate):
+        return signal.lsim(([rate], [1, rate]), np.ones(41), times)[1]
+
+    values, slopes = jax.jit(lambda rate: jax.jvp(step_response, [rate], [1.0]))(3.0)
+    assert_close(values, 1 - np.exp(-3 * times), 1e-12)
+    assert_close(slopes, times * np.exp(-3 * times), 1e-12)
+
+
+@pytest.mark.native
+def test_a_system_with_no_input_answers_in_kind():
+    for module in (signal, dsp.host.signal):
+        _, y, _ = module.lsim((-2, 1, 1, 0), None, np.float32(0.1) * np.arange(999, dtype="f"), 1)
+        assert type(y) is np.ndarray
+        assert_close(y, np.exp(-0.2 * np.arange(999)), 1e-6)
+
+
+# These take one signal, as in scipy, or a `Padded` of several.
+ONE_SIGNAL = {
+    "deconvolve": lambda s, x: s.deconvolve(x, [2, 0.5, -0.3]),
+    "vectorstrength": lambda s, x: s.vectorstrength(x, [0.7, 3.0]),
+    "wiener": lambda s, x: [s.wiener(x, 5)],
+}
+ONE_MATRIX = {
+    "convolve2d": lambda s, x: [
+        s.convolve2d(x, TAPS.reshape(2, 6), *how) for how in (("full", "wrap"), ("valid", "fill"))
+    ],
+    "medfilt2d": lambda s, x: [s.medfilt2d(x)],
+    "hilbert2": lambda s, x: [s.hilbert2(x, (3, 32))],
+}
+
+
+@pytest.mark.parametrize("name", ONE_SIGNAL | ONE_MATRIX)
+def test_each_clip_of_a_padded_is_scipys_one_signal(name, path):
+    call, rows = (ONE_SIGNAL | ONE_MATRIX)[name], [3] * (name in ONE_MATRIX)
+    clips = [noise(*rows, size, seed=size, dtype=float) for size in (40, 17)]
+    batch = dsp.Padded(*nan_padded(clips, 45))
+    for results in (call(signal, batch), jax.jit(lambda x: call(signal, x))(batch)):
+        for i, clip in enumerate(clips):
+            own = [y.unpad()[i] if isinstance(y, dsp.Padded) else y[i] for y in results]
+            assert_alike(own, call(scipy.signal, clip))
+
+
+@pytest.mark.parametrize(
+    ("call", "shapes"),
+    [
+        (signal.deconvolve, [(20,), (3,)]),
+        (signal.vectorstrength, [(20,), (2,)]),
+        (lambda x, h, v: signal.correlate2d(x, h, "same", fillvalue=v), [(5, 6), (2, 3), ()]),
+        (signal.wiener, [(4, 9)]),
+        (signal.hilbert2, [(4, 9)]),
+        (signal.cspline1d_eval, [(9,), (7,)]),
+        (signal.cspline1d, [(30,), ()]),
+        (
+            lambda x, a, b: signal.symiirorder2(signal.symiirorder1(x, b, a / 3), a / 3, b),
+            [(40,), (), ()],
+        ),
+    ],
+)
+def test_derivatives_in_every_argument(call, shapes, check_derivatives):
+    check_derivatives(call, [1 + 0.1 * noise(*shape, dtype=float) for shape in shapes])
+
+
 def test_a_band_that_starts_at_zero_leaves_the_rest_in_the_residual():
     # scipy's residual is zero here.
     t = 2 * np.pi * np.arange(64) / 64
@@ -244,6 +340,9 @@ def test_a_high_order_fit_keeps_its_polynomial():
 
 @pytest.mark.parametrize("name", sorted(set(signal.__all__) - {*SCIPY_NAMES, "sosfreqz"}))
 def test_arguments_and_defaults_are_scipys(name):
+    if name not in scipy.signal.__all__:
+        pytest.skip("this scipy is older than that name")
+
     def listed(module):
         parameters = inspect.signature(getattr(module, name)).parameters.values()
         # `size` is ours alone, and scipy marks `precenter` with a default of its own.
@@ -256,7 +355,7 @@ def test_arguments_and_defaults_are_scipys(name):
     assert listed(signal) == listed(scipy.signal)
 
 
-def test_every_name_of_scipy_is_ours_or_borrowed_or_listed_as_missing():
+def test_every_name_of_scipy_is_ours_or_borrowed():
     page = (Path(__file__).parents[2] / "docs" / "scipy.md").read_text()
 
     def named(title):
@@ -264,14 +363,17 @@ def test_every_name_of_scipy_is_ours_or_borrowed_or_listed_as_missing():
 
     assert named("scipy's own") == set(SCIPY_NAMES)
     assert named("Ours") == set(signal.__all__) - set(SCIPY_NAMES)
-    assert named("Missing") & set(scipy.signal.__all__) == set(scipy.signal.__all__) - set(
-        signal.__all__
-    )
+    assert set(scipy.signal.__all__) - set(signal.__all__) == set()
     for module in (signal, dsp.host.signal):
         assert all(getattr(module, name) is getattr(scipy.signal, name) for name in SCIPY_NAMES)
         assert type(pickle.loads(pickle.dumps(sliding(module)))) is module.ShortTimeFFT
-        with pytest.raises(AttributeError, match=r"import that one from scipy\.signal"):
-            _ = module.wiener
+        assert type(pickle.loads(pickle.dumps(module.ZoomFFT(9, 0.5)))) is module.ZoomFFT
+
+
+def test_a_name_that_a_later_scipy_gains_is_pointed_to(monkeypatch):
+    monkeypatch.setattr(scipy.signal, "__all__", [*scipy.signal.__all__, "novel"])
+    with pytest.raises(AttributeError, match=r"import that one from scipy\.signal"):
+        _ = signal.novel
 
 
 def test_importing_leaves_scipy_signal_for_later():
@@ -306,6 +408,16 @@ PADDED = dsp.Padded(np.ones((2, 50)), [50, 40])
         (lambda x: signal.welch(x, nperseg=8, detrend=np.sum), "detrend must keep the shape"),
         (lambda x: signal.dlsim((*STATE_SPACE, 1), x), r"u must be an array of shape \(steps, 3\)"),
         (lambda x: signal.hilbert(1j * x), "x must be real"),
+        (lambda x: signal.hilbert2(PADDED), "N must be given"),
+        (lambda x: signal.lsim(STATE_SPACE, x, [0, 1]), r"U must be an array of shape \(2, 3\)"),
+        (lambda x: signal.CZT(49)(x), "x must have 49 samples along axis, got 50"),
+        (lambda x: signal.deconvolve(x, [1]), "signal must have 1 axis.*jax.vmap or a Padded"),
+        (lambda x: signal.deconvolve(x[0], [0, 1]), "divisor must not start with 0"),
+        (lambda x: signal.symiirorder1(x, 1, 0.99), "must outlast the filter's response, got 50"),
+        (lambda x: signal.symiirorder2(x, 0.99, 1), "must outlast the filter's response, got 50"),
+        (lambda x: signal.cspline1d(x, 1e-3), "lamb, unless it is 0, must be at least 0.0069"),
+        (lambda x: signal.whittaker_henderson(x[0], weights=np.eye(50)[0]), "2 or more above 0"),
+        (lambda x: signal.whittaker_henderson(x[0], order=9), "order must be from 1 to 8"),
     ],
 )
 def test_bad_arguments(call, message):

@@ -114,3 +114,30 @@ def test_bad_arguments():
         signal.find_peaks(np.ones((2, 9)))
     with pytest.raises(ValueError, match="each of peaks must be from 0 to 8, got 9"):
         signal.peak_widths(np.ones(9), [9])
+
+
+@pytest.mark.parametrize("mode", ["clip", "wrap"])
+def test_extrema_are_scipys_in_plain_calls_and_under_jit(mode, path):
+    x = np.random.default_rng(0).integers(0, 9, (30, 4, 2)).astype(np.float32)
+    for comparator, axis, order in (
+        (np.greater_equal, 0, 3),
+        (np.less, 1, 1),
+        (np.less_equal, 1, 9),
+    ):
+        expected = scipy.signal.argrelextrema(x, comparator, axis, order, mode)
+
+        def find(x, size=None, how=(comparator, axis, order, mode)):
+            return signal.argrelextrema(x, *how, size=size)
+
+        np.testing.assert_array_equal(find(x), expected)
+        np.testing.assert_array_equal(find(jax.device_put(x)), expected)
+        np.testing.assert_array_equal(
+            [v.unpad()[0] for v in jax.jit(find, static_argnums=1)(x, 99)], expected
+        )
+    with pytest.raises(TypeError, match="size must be given under jit"):
+        jax.jit(signal.argrelmax)(x)
+
+
+def test_extrema_of_a_padded_wrap_at_each_rows_end():
+    x = dsp.Padded(np.array([[3.0, 1, 2, 9, 9], [1, 2, 1, 0, 4]]), [3, 5])
+    np.testing.assert_array_equal(signal.argrelmax(x, -1, mode="wrap"), [[0, 1, 1], [0, 1, 4]])

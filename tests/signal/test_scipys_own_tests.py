@@ -7,12 +7,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-import scipy
+import scipy.signal
 
 MODULES = [
     *("signaltools", "spectral", "short_time_fft", "upfirdn", "savitzky_golay", "peak_finding"),
-    *("czt", "dltisys", "result_type"),
+    *("czt", "dltisys", "result_type", "ltisys", "splines", "bsplines"),
 ]
+HAS_WHITTAKER = hasattr(scipy.signal, "whittaker_henderson")  # It came with scipy 1.18.
+MODULES += ["whittaker"] * HAS_WHITTAKER
 # The rest is ten thousand lengths of one convolution, and an optimiser that takes two minutes.
 QUICK = ["-m", "not slow", "-k", "not test_filtfilt_gust"]
 
@@ -49,7 +51,14 @@ KNOWN = {
     "TestCSD.test_empty_input*": EMPTY,
     "TestSTFT.test_roundtrip_float32": ROUNDING,
     "TestSTFT.test_roundtrip_scaling": ROUNDING,
+    # tests/signal/test_smoothing.py has the right values, for a constant too.
+    "TestSymIIR.test_symiir2": r".*Max absolute difference among violations: 0\.1",
 }
+if HAS_WHITTAKER:
+    KNOWN |= {
+        "test_whittaker_raises": "ValueError: order must be an integer, got 1.5",
+        "test_whittaker_limit_infinity_penalty": f"Failed: DID NOT WARN.*UserWarning|{ROUNDING}",
+    }
 # These fail as well when the signals are traced.
 WIDENED = r".*(dtype\('u?int64'\) == <class 'numpy.u?int\d+'>|Actual: u?int64\s*Desired: u?int)"
 UNDER_JIT = {
@@ -58,6 +67,7 @@ UNDER_JIT = {
     "TestCSD.test_detrend_external*": r".*TracerArrayConversionError",
     "Test*.test_axis_rolling": ROUNDING,
     "TestPeak*.test_warnings": "Failed: DID NOT WARN.*RuntimeWarning",
+    "test_whittaker_raise*": ACCEPTED,
 }
 
 

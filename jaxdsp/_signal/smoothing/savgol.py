@@ -1,8 +1,7 @@
-"""Local fits, medians and trends."""
+"""A polynomial fitted around each sample (Savitzky and Golay, 1964)."""
 
 import functools
 import math
-from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -14,9 +13,7 @@ from jaxdsp._core.slicing import take_time
 from jaxdsp._design.savgol import fitting_matrix, reading_matrix, savgol_taps
 from jaxdsp._framing.extension import Continuation, extrapolate, replace_ends
 from jaxdsp._ops.correlate.op import correlate
-from jaxdsp._ops.median.op import running_median
-from jaxdsp._signal.arguments import given_dtype, to_integer_type, with_time_last
-from jaxdsp._spectral.trend import Trend, remove_trend
+from jaxdsp._signal.arguments import with_time_last
 
 SavgolMode = Literal["mirror", "constant", "nearest", "wrap", "interp"]
 _CONTINUATIONS: dict[str, Continuation] = {
@@ -167,112 +164,3 @@ def _savgol(x: Track, fit: _Fit, cval: float, *, mode: SavgolMode) -> Track:
     head = fit_end(0, fit.ends[:half])
     tail = fit_end(x.per_row(lengths)[..., None] - width, fit.ends[half:])
     return x.with_data(replace_ends(x.with_data(y, lengths), head, tail)[..., : x.size])
-
-
-@answers_in_kind
-def medfilt(
-    volume: SignalKind | ArrayLike, kernel_size: int | Sequence[int] | None = None
-) -> SignalKind:
-    """The median of each neighbourhood, with zeros beyond the edges, or NaN if it holds one.
-
-    Args:
-        volume: Real, of any shape.
-        kernel_size: An odd size for each axis, or one for all: 3 by default. To filter rows by
-            themselves, pass `(1, size)`. A `Padded` is never filtered across its clips.
-
-    Returns:
-        The shape of `volume`.
-
-    See Also:
-        `savgol_filter` smooths linearly.
-
-    Example:
-        >>> dsp.signal.medfilt(jnp.array([1.0, 9, 2, 3]))
-        Array([1., 2., 3., 2.], dtype=float32)
-    """
-    track = with_time_last(volume, -1, name="volume", complex_ok=False).track
-    shape, clips = track.data.shape, track.clip_rank
-    given = np.asarray(3 if kernel_size is None else kernel_size).tolist()
-    listed = given if isinstance(given, list) else [given] * (len(shape) - clips)
-    sizes = tuple(checks.integer("kernel_size", size) for size in listed)
-    sizes = (1,) * clips + sizes if len(sizes) == len(shape) - clips else sizes
-    if len(sizes) != len(shape) or math.prod(sizes) % 2 == 0 or math.prod(sizes[:clips]) > 1:
-        raise ValueError(
-            f"kernel_size must be odd, for each of the last {len(shape) - clips} axes of volume or "
-            f"for all; got {kernel_size}"
-        )
-    first = next((axis for axis, size in enumerate(sizes) if size > 1), len(sizes) - 1)
-    padded = (n + size for n, size in zip(shape[first:], sizes[first:], strict=True))
-    checks.integer("the size of volume with its edges", math.prod(padded), 0)
-    checks.integer("the product of kernel_size", math.prod(sizes), 1, 2**24)
-    if not track.is_padded and any(
-        0 < n < size for n, size in zip(shape[first:], sizes[first:], strict=True)
-    ):
-        checks.warn(
-            f"kernel_size {sizes} is larger than volume, {shape}, which is extended with zeros"
-        )
-    return to_integer_type(run(_medfilt, track, sizes=sizes[first:]), given_dtype("volume", volume))
-
-
-def _medfilt(x: Track, *, sizes: tuple[int, ...]) -> Track:
-    """The window's axes are flattened, so that each neighbour lies at a fixed offset."""
-    data, rank = x.fill_padding(), len(sizes)
-    batch, shape = data.shape[:-rank], data.shape[-rank:]
-    if 0 in shape:
-        return x
-    edges = [(size // 2, size // 2) for size in sizes]
-    # A spare slice lets the last one of the result be whole.
-    edges[0] = edges[0][0], edges[0][1] + (math.prod(sizes[1:]) > 1)
-    padded = x.xp.pad(data, [(0, 0)] * len(batch) + edges)
-    extents = padded.shape[-rank:]
-    axes = tuple((size, math.prod(extents[i + 1 :])) for i, size in enumerate(sizes))
-    y = running_median(padded.reshape(*batch, math.prod(extents)), axes, x.runtime)
-    y = y[..., : shape[0] * axes[0][1]].reshape(*batch, shape[0], *extents[1:])
-    inner: Any = ..., *map(slice, shape)
-    return x.with_data(y[inner])
-
-
-@answers_in_kind
-def detrend(
-    data: SignalKind | ArrayLike,
-    axis: int = -1,
-    type: Literal[Trend, "l", "c"] = "linear",
-    bp: ArrayLike | int = 0,
-    overwrite_data: bool = False,
-) -> SignalKind:
-    """Removes the mean, or a line from each piece between the break points `bp`.
-
-    Args:
-        data: The signal.
-        axis: The axis of time. For a `Padded` it must be the last.
-        type: "linear" for a least-squares line, or "constant" for the mean.
-        bp: The samples at which a new line starts.
-        overwrite_data: Has no effect: `data` is never overwritten.
-
-    Returns:
-        The shape of `data`.
-
-    See Also:
-        `jaxdsp.cmvn` also divides by the deviation.
-
-    Example:
-        >>> dsp.signal.detrend(jnp.array([1.0, 2, 9]), type="constant")
-        Array([-3., -2.,  5.], dtype=float32)
-    """
-    signal = with_time_last(data, axis, name="data")
-    checks.flag("overwrite_data", overwrite_data)
-    if checks.choice("type", type, ("linear", "constant", "l", "c")).startswith("c"):
-        return signal.move_back(run(_detrend, signal.track, trend="constant", starts=(0,)))
-    breaks = {
-        checks.integer("bp", b, 0, signal.track.size) for b in np.asarray(bp).ravel().tolist()
-    }
-    starts = tuple(sorted({0} | (breaks - {signal.track.size})))
-    return signal.move_back(run(_detrend, signal.track, trend="linear", starts=starts))
-
-
-def _detrend(x: Track, *, trend: Trend, starts: tuple[int, ...]) -> Track:
-    pieces = [
-        remove_trend(x.with_data(x.data[..., a:b], x.xp.clip(x.lengths - a, 0, b - a)), trend).data
-        for a, b in zip(starts, (*starts[1:], x.size), strict=True)
-    ]
-    return x.with_data(x.xp.concatenate(pieces, axis=-1) if len(pieces) > 1 else pieces[0])

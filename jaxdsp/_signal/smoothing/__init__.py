@@ -1,0 +1,1 @@
+"""The smoothers of `jaxdsp.signal`: local fits, medians, trends and splines."""
