@@ -261,6 +261,31 @@ def keyless(dsp):
         "spatial.wpe": of_array(
             lambda X: dsp.spatial.wpe(X, taps=2, delay=1, iterations=2), kernel=True
         ),
+        "sequence.dtw": features(
+            lambda x: dsp.sequence.dtw(noise(9, 6), x)[0], loop=100_005, kernel=True
+        ),
+        "sequence.dtw[path]": features(
+            lambda x: pooled(in_seconds(dsp.sequence.dtw(noise(9, 6), x)[1], x)),
+            loop=100_005,
+            hides_nan=True,
+            gathers=True,
+            kernel=True,
+        ),
+        "sequence.soft_dtw": features(
+            lambda x: dsp.sequence.soft_dtw(x, noise(9, 6), gamma=9.0, metric="cosine"),
+            loop=100_005,
+        ),
+        "sequence.viterbi": features(
+            lambda x: dsp.sequence.viterbi(x, 0.05 + 0.55 * np.eye(9), return_logp=True)[1],
+            loop=100_000,
+            gathers=True,
+        ),
+        "sequence.forced_align": features(
+            lambda x: dsp.sequence.forced_align(x, np.array([3, 3, 5]))[1],
+            loop=100_000,
+            gathers=True,
+            shortest=4,
+        ),
         "convolve": Case(lambda x: dsp.convolve(x, noise(20), "same", "overlap-add")),
         "fftconvolve": Case(lambda x: dsp.fftconvolve(x, noise(200), "valid")),
         "correlate": Case(lambda x: dsp.correlate(x, noise(5))),

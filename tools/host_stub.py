@@ -28,6 +28,7 @@ STUBS = {
         host.room,
         host.signal,
         host.spatial,
+        host.sequence,
     )
 }
 _THREADS = ast.arg("threads", ast.Name("int"))

@@ -1,5 +1,6 @@
 """Pitch and voicing by probabilistic YIN (Mauch and Dixon, 2014)."""
 
+import functools
 import math
 
 import numpy as np
@@ -7,16 +8,16 @@ import numpy as np
 from jaxdsp._analysis.yin import Lags, checked_lags, describe_differences
 from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, ArrayLike
+from jaxdsp._core.dtypes import Array, ArrayLike, namespace
 from jaxdsp._framing.extension import PadMode
+from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.troughs.op import pitch_probabilities
 from jaxdsp._ops.troughs.reference import Candidates
-from jaxdsp._ops.viterbi.op import likeliest_path
-from jaxdsp._ops.viterbi.reference import Transitions
+from jaxdsp._ops.viterbi.op import Chain, likeliest_path
 
 # What is left for the unvoiced states of a clear note would otherwise be a matter of rounding.
 _LEAST_UNVOICED = 1e-6
-_MOST_BINS = 2**14
+_MOST_BINS, _MOST_STEPS = 2**14, 2**25
 
 
 @replayable
@@ -98,39 +99,61 @@ def pyin(
         checks.number("no_trough_prob", no_trough_prob, 0, 1),
     )
     octaves = checks.number("max_transition_rate", max_transition_rate, 0, 10**6)
-    transitions = Transitions(
+    chain = _pitch_chain(
+        bins,
         round(octaves * 12 * lags.framing.hop / rate) * semitone + 1,
         checks.number("switch_prob", switch_prob, 1e-30, 1 - 1e-15),
         checks.number("transition_min_prob", transition_min_prob or 0, 0, 1),
+        track.dtype,
     )
     if fill_na is not None and fill_na == fill_na:
         fill_na = checks.number("fill_na", fill_na)
-    operands = track, float(fmin), fill_na
-    return run(_pyin, *operands, lags=lags, candidates=candidates, transitions=transitions)
+    return run(_pyin, track, chain, float(fmin), fill_na, lags=lags, candidates=candidates)
+
+
+@functools.lru_cache(maxsize=2)
+def _pitch_chain(bins: int, span: int, switch: float, least: float, dtype: np.dtype) -> Chain:
+    """Voiced and then unvoiced pitches, with a triangle over `span` bins for each one's moves.
+
+    `switch` is the probability that the voicing changes, and steps below `least` are forbidden.
+    """
+    reach = min(span // 2, bins - 1)
+    checks.integer("the pitches times the moves from each", bins * (2 * reach + 1), 1, _MOST_STEPS)
+    triangle = 1 - abs(np.arange(-reach, reach + 1)) / ((span + 1) / 2)
+    totals = np.convolve(np.ones(bins), triangle)[reach : reach + bins]
+    voicing = np.array([[1 - switch, switch], [switch, 1 - switch]])
+    with np.errstate(divide="ignore"):
+        moves = np.log(triangle / totals[:, None]).astype(dtype)
+    steps = np.log(voicing).astype(dtype)[..., None, None] + moves
+    # Unlikely moves are pruned, unless that would keep some pitch from changing its voicing.
+    if 0 < least < voicing.min() / totals.max():
+        steps[steps < math.log(least)] = -np.inf
+    anywhere = np.zeros(2 * bins, dtype)
+    return Chain(anywhere, steps, anywhere)
+
+
+@Elementwise
+def _log(probabilities: Array) -> Array:
+    return namespace(probabilities).log(probabilities)
 
 
 def _pyin(
-    x: Track,
-    fmin: float,
-    fill: float | None,
-    *,
-    lags: Lags,
-    candidates: Candidates,
-    transitions: Transitions,
+    x: Track, chain: Chain, fmin: float, fill: float | None, *, lags: Lags, candidates: Candidates
 ) -> tuple[Track, ...]:
     xp, bins, counts = x.xp, candidates.bins, lags.framing.count(x.lengths)
 
     def observe(d: Array) -> tuple[Array, Array]:
         pitches = pitch_probabilities(d, candidates, x.runtime)
         total = xp.minimum(pitches.sum(-1, keepdims=True), 1)
-        return pitches, xp.where(xp.isnan(d[..., :1]), np.nan, total)
+        unvoiced = xp.log(xp.fmax(1 - total, _LEAST_UNVOICED) / bins)
+        layers = _log(pitches, runtime=x.runtime), xp.broadcast_to(unvoiced, pitches.shape)
+        return xp.concatenate(layers, -1), xp.where(xp.isnan(d[..., :1]), np.nan, total)
 
-    pitches, total = describe_differences(
+    observed, total = describe_differences(
         x.with_data(x.runtime.stop_gradient(x.data)), lags, observe
     )
-    probability = x.with_data(total[..., 0], counts)
-    unvoiced = xp.log(xp.fmax(1 - probability.data, _LEAST_UNVOICED) / bins)
-    states = likeliest_path(pitches, unvoiced, probability.row_lengths, transitions, x.runtime)
+    probability, reach = x.with_data(total[..., 0], counts), chain.steps.shape[-1] // 2
+    states = likeliest_path(observed, probability.row_lengths, chain, reach, x.runtime)
     has_nan = xp.isnan(probability.fill_padding()).any(-1, keepdims=True)
     voiced = (states < bins) & probability.mask & ~has_nan
     hz = fmin * 2 ** ((states % bins).astype(x.dtype) / candidates.octave)

@@ -17,7 +17,7 @@ from jaxdsp._signal.arguments import (
     sums_as_integers,
 )
 
-Boundary = Literal["fill", "wrap", "symm", "pad", "circular", "symmetric"]
+Edges = Literal["fill", "wrap", "symm", "pad", "circular", "symmetric"]
 _CONTINUATIONS: dict[str, Continuation] = {
     **dict.fromkeys(("fill", "pad"), "constant"),
     **dict.fromkeys(("wrap", "circular"), "wrap"),
@@ -30,7 +30,7 @@ def convolve2d(
     in1: SignalKind | ArrayLike,
     in2: ArrayLike,
     mode: Mode = "full",
-    boundary: Boundary = "fill",
+    boundary: Edges = "fill",
     fillvalue: ArrayLike = 0,
 ) -> SignalKind:
     """Convolves two matrices directly.
@@ -62,7 +62,7 @@ def correlate2d(
     in1: SignalKind | ArrayLike,
     in2: ArrayLike,
     mode: Mode = "full",
-    boundary: Boundary = "fill",
+    boundary: Edges = "fill",
     fillvalue: ArrayLike = 0,
 ) -> SignalKind:
     """`convolve2d` with `in2` reversed along both axes, and conjugated.
@@ -90,7 +90,7 @@ def correlate2d(
 
 
 def _slide(
-    in1: Any, in2: ArrayLike, mode: Mode, boundary: Boundary, fillvalue: Any, convolving: bool
+    in1: Any, in2: ArrayLike, mode: Mode, boundary: Edges, fillvalue: Any, convolving: bool
 ) -> Any:
     given = given_dtype("in1", in1), given_dtype("in2", in2)
     promoted = common_dtype(*given)
@@ -116,7 +116,7 @@ def _slide(
         "valid": ((0, 0), (0, 0)),
     }[mode]
     checks.integer("the full size", (x.data.shape[-2] + 2 * len(h)) * (x.size + 2 * h.shape[1]), 0)
-    beyond = _CONTINUATIONS[checks.choice("boundary", boundary, Boundary)]
+    beyond = _CONTINUATIONS[checks.choice("boundary", boundary, Edges)]
     operands = x, h, cast(fill.reshape(()), x.dtype)
     y = run(
         _extend_and_slide,

@@ -18,9 +18,20 @@ import jaxdsp as _jaxdsp
 from jaxdsp import design
 from jaxdsp import presets as _presets
 from jaxdsp._boundary.hosting import add_host_functions as _add_host_functions
-from jaxdsp.host import augment, fft, losses, metrics, room, signal, spatial, stream
+from jaxdsp.host import augment, fft, losses, metrics, room, sequence, signal, spatial, stream
 
-__all__ = ["augment", "design", "fft", "losses", "metrics", "room", "signal", "spatial", "stream"]
+__all__ = [
+    "augment",
+    "design",
+    "fft",
+    "losses",
+    "metrics",
+    "room",
+    "sequence",
+    "signal",
+    "spatial",
+    "stream",
+]
 # These are about compiling, which `host` never does.
 _JAX_ONLY = "batches", "bucketed", "build_info", "count_compilations", "pad_to_bucket"
 __all__ += _add_host_functions(globals(), _jaxdsp, _presets, skip=_JAX_ONLY)

@@ -44,7 +44,7 @@ from jaxdsp._spectral.units import (
     midi_to_hz,
     time_to_frames,
 )
-from jaxdsp.host import augment, fft, losses, metrics, room, signal, spatial, stream
+from jaxdsp.host import augment, fft, losses, metrics, room, sequence, signal, spatial, stream
 
 __all__ = [
     "allpass_biquad",
@@ -135,6 +135,7 @@ __all__ = [
     "rms",
     "room",
     "seamless_m4t",
+    "sequence",
     "short_term_loudness",
     "signal",
     "sosfilt",

@@ -107,7 +107,7 @@ from jaxdsp._filters.zero_phase import PadType
 from jaxdsp._framing.extension import Continuation
 from jaxdsp._resampling.scipy_style import Extension
 from jaxdsp._signal.convolution import Axes, Method
-from jaxdsp._signal.convolution_2d import Boundary
+from jaxdsp._signal.convolution_2d import Edges
 from jaxdsp._signal.design import bessel, butter, cheby1, cheby2, ellip, firwin, iirnotch, iirpeak
 from jaxdsp._signal.extrema import Ends
 from jaxdsp._signal.filtering import lfilter_zi, lfiltic, sosfilt_zi
@@ -341,7 +341,7 @@ def convolve2d(
     in1: HostKind | ArrayLike,
     in2: ArrayLike,
     mode: Mode = "full",
-    boundary: Boundary = "fill",
+    boundary: Edges = "fill",
     fillvalue: ArrayLike = 0,
     *,
     threads: int = 1,
@@ -358,7 +358,7 @@ def correlate2d(
     in1: HostKind | ArrayLike,
     in2: ArrayLike,
     mode: Mode = "full",
-    boundary: Boundary = "fill",
+    boundary: Edges = "fill",
     fillvalue: ArrayLike = 0,
     *,
     threads: int = 1,

@@ -22,7 +22,7 @@ from jaxdsp._boundary import run
 
 # Their entries in the table do more than call the function.
 WRAPPED = ("losses.", "augment.speed", "trim", "lfilter[traced]", "split", "onset_d", "beat_track")
-WRAPPED += ("metrics.", "room.rt60", "spatial.gcc_phat", "spatial.mvdr")
+WRAPPED += ("metrics.", "room.rt60", "sequence.dtw[path]", "spatial.gcc_phat", "spatial.mvdr")
 WRAPPED += tuple(f"signal.{name}" for name in ("csd", "coherence", "lomb", "find_peaks", "peak_"))
 
 

@@ -37,7 +37,8 @@ def adapted(fn):
     @functools.wraps(fn)
     def call(*args, **kwargs):
         calls.append(fn)
-        return on_jax_arrays(fn, args, kwargs) if options.under_jit else fn(*args, **kwargs)
+        traces = options.under_jit and fn.__name__ != "__init__"
+        return on_jax_arrays(fn, args, kwargs) if traces else fn(*args, **kwargs)
 
     return call
 
@@ -96,7 +97,7 @@ def replacements():
 
 def adapted_methods(cls):
     if issubclass(cls, signal.CZT):
-        return {"__call__": adapted(cls.__call__)}
+        return {"__init__": adapted(cls.__init__), "__call__": adapted(cls.__call__)}
     return {name: adapted(fn) for name, fn in vars(cls).items() if name[0] != "_"}
 
 

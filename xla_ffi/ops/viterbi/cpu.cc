@@ -1,11 +1,12 @@
-// viterbi: the likeliest path through pitch bins that are each voiced or unvoiced. A step from bin
-// i to bin i + k - reach has the log probability leaving[i] + moves[s, k], where s says whether the
-// voicing changes, or is forbidden if that is below `least`. Few voiced states of a frame are
-// possible at all, so they are kept as a list.
+// viterbi: the likeliest path through layers of bins. All values are log probabilities.
+// steps[a, b, i, k] is for the step from bin i of layer a to bin i + k - below of layer b.
 //
-// Operands: voiced (frames, bins), probabilities; unvoiced (frames), the log probability of each
-// such state; lengths (); moves (2, 2 reach + 1); leaving (bins). Result: states (frames), int32,
-// the bin if voiced and bins more if not; zero from a row's length on. Options: least.
+// In many models few states of a frame are possible at all. So a vector of bins is skipped if none
+// of them is, and otherwise it takes its best way from a list of the states that were.
+//
+// Operands: observed (frames, states); lengths (); first (states); steps (layers, layers, bins,
+// width); last (states). Result: states (frames), int32; -1 if there is no path, and zero from a
+// row's length on. Options: below.
 #include <limits>
 
 #include "runtime/call.h"
@@ -19,135 +20,164 @@ class Trellis {
  public:
   using V = Vector<T>;
   static constexpr T kNever = -std::numeric_limits<T>::infinity();
-  static constexpr int kVectors = 4;
 
-  Trellis(const T* moves, const T* leaving, Index reach, Index bins, Index frames, T least)
-      : moves_(moves),
-        reach_(reach),
+  Trellis(Index layers, Index bins, Index width, Index below, Index frames)
+      : layers_(layers),
         bins_(bins),
-        least_(least),
-        leaving_(bins + 2 * reach + kVectors * V::size(), kNever),
-        sources_(leaving_),
-        targets_(leaving_),
-        unvoiced_(frames * bins) {
-    std::copy_n(leaving, bins, &leaving_[reach]);
+        width_(width),
+        below_(below),
+        states_(layers * bins),
+        pitch_(width + V::size()),
+        steps_(layers * states_ * pitch_ + V::size()),
+        scores_(frames * states_),
+        live_(states_ + 1),
+        ranks_(states_ + 1) {}
+
+  // Copies the steps with a gap between rows, so that a vector may overhang either end of one.
+  void use(const T* steps) {
+    if (steps == std::exchange(given_, steps)) return;
+    T* target = std::fill_n(steps_.data(), V::size(), kNever);
+    for (Index row = 0; row < layers_ * states_; ++row) {
+      target = std::fill_n(std::copy_n(steps + row * width_, width_, target), V::size(), kNever);
+    }
   }
 
-  void decode(const T* voiced, const T* unvoiced, Index length, std::int32_t* states) {
-    voiced_.clear();
-    starts_.assign(1, 0);
-    for (Index t = 0; t < length; ++t) advance(t, voiced + t * bins_, unvoiced[t]);
+  void decode(const T* observed, const T* first, const T* last, Index length, std::int32_t* path) {
+    if (length == 0) return;
+    for (Index s = 0; s < states_; ++s) scores_[s] = first[s] + observed[s];
+    for (Index t = 1; t < length; ++t) {
+      list_live(&scores_[(t - 1) * states_]);
+      advance(observed + t * states_, &scores_[t * states_]);
+    }
+    Best end;
+    for (Index s = 0; s < states_; ++s) end.offer(s, scores_[(length - 1) * states_ + s] + last[s]);
+    Index state = end.state;
     for (Index t = length - 1; t >= 0; --t) {
-      const auto last = [](Index, bool) { return T(0); };
-      states[t] = t == length - 1 ? best(t, 0, bins_, last).state : into(t, states[t + 1]).state;
+      path[t] = state;
+      if (t > 0 && state >= 0) state = origin(&scores_[(t - 1) * states_], state);
     }
   }
 
  private:
-  struct Scored {
-    std::int32_t state;
+  struct Live {
+    Index offset;  // Of its row of steps, less its bin, within those of a pair of layers.
     T score;
   };
-
-  T step(Index from, Index to, bool changes) const {
-    const T cost =
-        leaving_[reach_ + from] + moves_[changes * (2 * reach_ + 1) + to - from + reach_];
-    return cost >= least_ ? cost : kNever;
-  }
-
-  // The first of frame t's states in bins [first, last) with the highest score plus `cost`.
-  template <class Cost>
-  Scored best(Index t, Index first, Index last, Cost cost) const {
-    Scored found{std::int32_t(bins_ + first), kNever};
-    const auto offer = [&](Index state, T score) {
-      if (score > found.score) found = {std::int32_t(state), score};
-    };
-    for (Index n = starts_[t]; n < starts_[t + 1]; ++n) {
-      const auto [bin, score] = voiced_[n];
-      if (bin >= first && bin < last) offer(bin, score + cost(bin, true));
+  struct Best {
+    Index state = -1;
+    T score = kNever;
+    void offer(Index other, T value) {
+      if (value > score) state = other, score = value;
     }
-    for (Index bin = first; bin < last; ++bin) {
-      offer(bins_ + bin, unvoiced_[t * bins_ + bin] + cost(bin, false));
+  };
+
+  // The step from bin i of layer a to bin j of layer b is at i * (pitch_ - 1) + j from here.
+  const T* between(Index a, Index b) const {
+    return &steps_[V::size() + (a * layers_ + b) * bins_ * pitch_ + below_];
+  }
+  // The bins from which `count` bins from `to` on can be reached.
+  std::pair<Index, Index> origins(Index to, Index count) const {
+    return {std::max<Index>(to + below_ - width_ + 1, 0), std::min(to + below_ + count, bins_)};
+  }
+
+  JAXDSP_INLINE static V higher(const V& a, const V& b) {
+    return V::wrap(a.raw > b.raw ? a.raw : b.raw);
+  }
+
+  // Lists the possible states, and how many of those precede each state. Scores become relative to
+  // the highest, so that they stay small.
+  void list_live(T* scores) {
+    V highest = kNever;
+    T top = kNever;
+    Index s = 0, count = 0;
+    for (; s + V::size() <= states_; s += V::size()) highest = higher(V::load(scores + s), highest);
+    for (; s < states_; ++s) top = std::max(top, scores[s]);
+    for (int lane = 0; lane < V::size(); ++lane) top = std::max(top, highest[lane]);
+    for (s = 0; s < states_; ++s) scores[s] -= top;
+    for (Index layer = 0; layer < layers_; ++layer) {
+      for (Index bin = 0; bin < bins_; ++bin) {
+        const T score = scores[layer * bins_ + bin];
+        ranks_[layer * bins_ + bin] = count;
+        live_[count] = {bin * (pitch_ - 1), score};
+        count += score > kNever;
+      }
     }
-    return found;
+    ranks_[states_] = count;
   }
 
-  // The best way from frame t into a state of the next.
-  Scored into(Index t, Index state) const {
-    const Index to = state % bins_;
-    return best(t, std::max<Index>(to - reach_, 0), std::min(to + reach_ + 1, bins_),
-                [=](Index from, bool voiced) { return step(from, to, voiced != (state < bins_)); });
+  void advance(const T* observed, T* scores) const {
+    for (Index layer = 0; layer < layers_; ++layer) {
+      for (Index to = 0; to < bins_; to += V::size()) {
+        const Index state = layer * bins_ + to, count = std::min<Index>(bins_ - to, V::size());
+        V seen = V::load(observed + state, count);
+        const V possible = V::wrap(seen.raw > kNever ? V(1).raw : V(0).raw);
+        if (std::memcmp(&possible, &kNone, sizeof(V)) != 0) seen += best_ways(layer, to);
+        seen.store(scores + state, count);
+      }
+    }
   }
 
-  // Sets `targets_` to the best way from frame t into each unvoiced state.
-  void spread(Index t) {
-    std::copy_n(&unvoiced_[t * bins_], bins_, &sources_[reach_]);
-    for (Index to = 0; to < bins_; to += kVectors * V::size()) {
-      V highest[kVectors];
-      for (V& value : highest) value = kNever;
-      for (Index k = 0; k <= 2 * reach_; ++k) {
+  // The best way into each of a vector of bins.
+  V best_ways(Index layer, Index to) const {
+    const auto [low, high] = origins(to, V::size());
+    V best[4] = {kNever, kNever, kNever, kNever};
+    for (Index from = 0; from < layers_; ++from) {
+      const T* steps = between(from, layer) + to;
+      const Live *live = &live_[ranks_[from * bins_ + low]],
+                 *end = &live_[ranks_[from * bins_ + high]];
+      const auto way = [=](const Live& own) { return V::load(steps + own.offset) + own.score; };
+      for (; end - live >= 4; live += 4) {
         JAXDSP_UNROLL
-        for (int v = 0; v < kVectors; ++v) {
-          const Index from = to + v * V::size() + 2 * reach_ - k;
-          const auto cost = (V::load(&leaving_[from]) + moves_[k]).raw;
-          const auto sum = V::load(&sources_[from]).raw + cost;
-          const auto score = cost >= least_ ? sum : V(kNever).raw;
-          highest[v].raw = score > highest[v].raw ? score : highest[v].raw;
-        }
+        for (int i = 0; i < 4; ++i) best[i] = higher(way(live[i]), best[i]);
       }
-      for (int v = 0; v < kVectors; ++v) highest[v].store(&targets_[to + v * V::size()]);
+      for (; live < end; ++live) best[0] = higher(way(*live), best[0]);
     }
-    for (Index n = starts_[t]; n < starts_[t + 1]; ++n) {
-      const auto [from, score] = voiced_[n];
-      const Index last = std::min(from + reach_ + 1, bins_);
-      for (Index to = std::max<Index>(from - reach_, 0); to < last; ++to) {
-        targets_[to] = std::max(targets_[to], score + step(from, to, true));
-      }
-    }
+    return higher(higher(best[0], best[1]), higher(best[2], best[3]));
   }
 
-  // Scores are kept relative to the best way into an unvoiced state, so that they stay small.
-  void advance(Index t, const T* voiced, T unvoiced) {
-    t > 0 ? spread(t - 1) : std::fill(targets_.begin(), targets_.end(), T(0));
-    const T base = *std::max_element(&targets_[0], &targets_[bins_]);
-    for (Index bin = 0; bin < bins_; ++bin) {
-      unvoiced_[t * bins_ + bin] = targets_[bin] - base + unvoiced;
+  // The state before `state` on the best way into it.
+  Index origin(const T* scores, Index state) const {
+    const Index to = state % bins_;
+    const auto [low, high] = origins(to, 1);
+    Best best;
+    for (Index from = 0; from < layers_; ++from) {
+      const T* steps = between(from, state / bins_) + to;
+      for (Index bin = low; bin < high; ++bin) {
+        best.offer(from * bins_ + bin, scores[from * bins_ + bin] + steps[bin * (pitch_ - 1)]);
+      }
     }
-    for (Index bin = 0; bin < bins_; ++bin) {
-      if (!(voiced[bin] > 0)) continue;
-      const T score = t > 0 ? into(t - 1, bin).score : 0;
-      voiced_.push_back({std::int32_t(bin), score - base + std::log(voiced[bin])});
-    }
-    starts_.push_back(voiced_.size());
+    return best.state;
   }
 
-  const T* moves_;
-  Index reach_, bins_;
-  T least_;
-  std::vector<T> leaving_, sources_, targets_;  // The first two start `reach_` before bin 0.
-  Scratch<T> unvoiced_;
-  std::vector<Scored> voiced_;
-  std::vector<Index> starts_;  // Where each frame's part of `voiced_` begins.
+  static constexpr T kNone[V::size()] = {};
+  const Index layers_, bins_, width_, below_, states_, pitch_;
+  const T* given_ = nullptr;
+  Scratch<T> steps_, scores_;
+  Scratch<Live> live_;
+  Scratch<Index> ranks_;
 };
 
 template <class T>
 void run(Call& call) {
   const Batch batch(call, 1);
-  const Index frames = call.results[0].extent(0), bins = call.operands.at(0).extent(0);
-  const Index reach = call.operands.at(3).extent(0) / 2;
-  require(bins >= 1 && bins < (1 << 30), "the number of bins is out of range");
-  const auto voiced = batch.operand<T>(0, {frames, bins});
-  const auto unvoiced = batch.operand<T>(1, {frames});
-  const Lengths lengths = batch.lengths(2, frames);
-  const T *moves = batch.table<T>(3, {2, 2 * reach + 1}), *leaving = batch.table<T>(4, {bins});
-  const auto states = batch.result<std::int32_t>(0, {frames});
-  const T least = call.real("least");
+  const Array& table = call.operands.at(3);
+  const Index layers = table.extent(2), bins = table.extent(1), width = table.extent(0);
+  require(layers >= 1 && bins >= 1 && width >= 1 && layers * bins < (1 << 30),
+          "steps has the wrong shape");
+  const Index frames = call.results[0].extent(0), states = layers * bins;
+  const Index below = call.integer("below", 0, width - 1);
+  const auto observed = batch.operand<T>(0, {frames, states});
+  const Lengths lengths = batch.lengths(1, frames);
+  const auto first = batch.operand<T>(2, {states}), last = batch.operand<T>(4, {states});
+  const auto steps = batch.operand<T>(3, {layers, layers, bins, width});
+  const auto path = batch.result<std::int32_t>(0, {frames});
 
-  share(call, batch.rows(), 1.0 * batch.rows() * frames * bins * (reach + 4), [&](Tasks& tasks) {
-    Trellis<T> trellis(moves, leaving, reach, bins, frames, least);
+  share(call, batch.rows(), batch.rows() * frames * states * (4 + width / 8.0), [&](Tasks& tasks) {
+    Trellis<T> trellis(layers, bins, width, below, frames);
     for (Index row; tasks.take(row);) {
-      std::fill_n(states[row], frames, 0);
-      trellis.decode(voiced[row], unvoiced[row], lengths[row], states[row]);
+      std::fill_n(path[row], frames, 0);
+      trellis.use(steps[row]);
+      trellis.decode(observed[row], first[row], last[row], lengths[row], path[row]);
     }
   });
 }

@@ -4,34 +4,33 @@ namespace {
 
 // The path must be as likely as the best that a search of all pairs of states finds.
 template <class T>
-void test_viterbi(Index frames, Index bins, Index reach) {
-  const Index width = 2 * reach + 1;
-  const T least = -1.5;
-  Tensor<T> voiced({frames, bins}), unvoiced({frames}), moves({2, width}), leaving({bins});
+void test_viterbi(Index frames, Index layers, Index bins, Index width) {
+  const Index count = layers * bins, below = pick(0, width - 1);
+  Tensor<T> observed({frames, count}), first({count}), last({count});
+  Tensor<T> steps({layers, layers, bins, width});
   Tensor<std::int32_t> length({}), states({frames});
-  length[0] = frames, moves[reach] = 0;
-  run("viterbi", {voiced, unvoiced, length, moves, leaving, states}, 1, {{"least", least}});
-  const auto seen = [&](Index t, Index state) -> double {
-    return state < bins ? std::log(std::max<double>(voiced[t * bins + state], 0)) : unvoiced[t];
-  };
+  length[0] = frames;
+  // Only the last state is sure to stay possible.
+  for (Index i = 0; i < frames * count; ++i) {
+    if ((i + 1) % count && pick(0, i % count < count / 2 ? 20 : 1)) observed[i] = -INFINITY;
+  }
+  run("viterbi", {observed, length, first, steps, last, states}, 1, {{"below", below}});
   const auto step = [&](Index from, Index to) -> double {
-    const Index k = to % bins - from % bins + reach;
-    if (k < 0 || k >= width) return -INFINITY;
-    const T cost = leaving[from % bins] + moves[(from / bins != to / bins) * width + k];
-    return cost >= least ? cost : -INFINITY;
+    const Index k = to % bins - from % bins + below, pair = from / bins * layers + to / bins;
+    return k < 0 || k >= width ? -INFINITY : steps[(pair * bins + from % bins) * width + k];
   };
-  std::vector<double> best(2 * bins);
-  double own = 0;
+  std::vector<double> best(first.values.begin(), first.values.end());
+  double own = first[states[0]] + 1.0 * last[states[frames - 1]];
   for (Index t = 0; t < frames; ++t) {
-    std::vector<double> next(2 * bins, t > 0 ? -INFINITY : 0);
-    for (Index to = 0; to < 2 * bins; ++to) {
-      for (Index from = 0; t > 0 && from < 2 * bins; ++from) {
+    std::vector<double> next = t > 0 ? std::vector<double>(count, -INFINITY) : best;
+    for (Index to = 0; to < count; ++to) {
+      for (Index from = 0; t > 0 && from < count; ++from) {
         next[to] = std::max(next[to], best[from] + step(from, to));
       }
-      next[to] += seen(t, to);
+      next[to] += observed[t * count + to] + (t == frames - 1 ? 1.0 * last[to] : 0);
     }
     best = next;
-    own += seen(t, states[t]) + (t > 0 ? step(states[t - 1], states[t]) : 0);
+    own += observed[t * count + states[t]] + (t > 0 ? step(states[t - 1], states[t]) : 0);
   }
   Check<T>("viterbi", frames)(own, *std::max_element(best.begin(), best.end()));
 }
@@ -40,21 +39,18 @@ struct ViterbiTest : RandomShapes {
   template <class T>
   static void check_definition() {
     for (int trial = 0; trial < 10; ++trial) {
-      test_viterbi<T>(pick(1, 20), pick(1, 70), pick(0, 9));
+      test_viterbi<T>(pick(1, 20), pick(1, 2), pick(1, 70), pick(1, 19));
     }
   }
 
   std::vector<Request> random_calls() {
-    return {
-        {"viterbi",
-         {operand(real, {frames, order}),
-          operand(real, {frames}),
-          lengths,
-          {real, {2, 2 * sections - 1}},
-          {real, {order}}},
-         {result(Type::kInt32, {frames})},
-         {{"least", -0.02}}},
-    };
+    const Index layers = pick(1, 2), width = pick(1, 30);
+    const Spec ends = operand(real, {layers * order});
+    const Spec steps = operand(real, {layers, layers, order, width});
+    return {{"viterbi",
+             {operand(real, {frames, layers * order}), lengths, ends, steps, ends},
+             {result(Type::kInt32, {frames})},
+             {{"below", pick(0, width - 1)}}}};
   }
 };
 const Registered<ViterbiTest> kViterbiTest;
