@@ -41,7 +41,7 @@ ON_DEVICE = $(DEVICE_SETTINGS) $(PYTHON)
 RESULTS ?= build/results
 DEVICE_TESTS := $(addprefix tests/,ops filters test_contract.py spectral resampling analysis \
   effects augmenting test_losses.py test_main_job.py presets streaming signal framing \
-  rooms spatial scores test_complex.py test_scale.py)
+  rooms spatial scores sequences synthesis wavelets test_complex.py test_scale.py)
 
 # Autotuning would take most of the time, and only chooses between equivalent kernels.
 define test_on_device

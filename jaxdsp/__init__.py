@@ -12,6 +12,8 @@ with _deferred_interrupts():
     from jaxdsp._analysis.chroma_cqt import chroma_cqt
     from jaxdsp._analysis.contrast import spectral_contrast
     from jaxdsp._analysis.cqt import cqt
+    from jaxdsp._analysis.harmony import chroma_cens, tonnetz
+    from jaxdsp._analysis.icqt import icqt
     from jaxdsp._analysis.levels import rms, zero_crossing_rate
     from jaxdsp._analysis.loudness import (
         loudness,
@@ -25,6 +27,7 @@ with _deferred_interrupts():
     from jaxdsp._analysis.onset import onset_strength
     from jaxdsp._analysis.picking import onset_detect
     from jaxdsp._analysis.pyin import pyin
+    from jaxdsp._analysis.reassignment import reassigned_spectrogram
     from jaxdsp._analysis.rhythm import beat_track, tempo
     from jaxdsp._analysis.shape import (
         spectral_bandwidth,
@@ -32,6 +35,7 @@ with _deferred_interrupts():
         spectral_flatness,
         spectral_rolloff,
     )
+    from jaxdsp._analysis.tempogram import tempogram
     from jaxdsp._analysis.yin import yin
     from jaxdsp._boundary import Padded
     from jaxdsp._bucketing.batching import batches, pad_to_bucket
@@ -43,8 +47,10 @@ with _deferred_interrupts():
     from jaxdsp._design.response import freqz, freqz_sos, group_delay
     from jaxdsp._design.sections import Sections
     from jaxdsp._design.steady_state import lfilter_zi, sosfilt_zi
+    from jaxdsp._effects.delay import delay_line
     from jaxdsp._effects.dynamics import compressor, envelope
     from jaxdsp._effects.hpss import hpss, hpss_spectrogram
+    from jaxdsp._effects.limiter import limiter
     from jaxdsp._effects.mu_law import mu_compress, mu_expand
     from jaxdsp._effects.stretch import phase_vocoder, pitch_shift, speed, time_stretch
     from jaxdsp._effects.trim import split, trim
@@ -77,6 +83,8 @@ with _deferred_interrupts():
     from jaxdsp._spectral.inverse import griffinlim, istft
     from jaxdsp._spectral.mdct import imdct, mdct
     from jaxdsp._spectral.mel import mel_filters, melspectrogram
+    from jaxdsp._spectral.mel_inverse import mel_to_stft
+    from jaxdsp._spectral.multitaper import multitaper
     from jaxdsp._spectral.pcen import pcen
     from jaxdsp._spectral.pqmf import ipqmf, pqmf
     from jaxdsp._spectral.stft import get_window, spectrogram, stft
@@ -109,6 +117,7 @@ __all__ = [
     "biquad",
     "bucketed",
     "build_info",
+    "chroma_cens",
     "chroma_cqt",
     "chroma_stft",
     "cmvn",
@@ -124,6 +133,7 @@ __all__ = [
     "decimate",
     "deemph_biquad",
     "deemphasis",
+    "delay_line",
     "delta",
     "design",
     "envelope",
@@ -146,12 +156,14 @@ __all__ = [
     "hpss_spectrogram",
     "hz_to_mel",
     "hz_to_midi",
+    "icqt",
     "imdct",
     "io",
     "ipqmf",
     "istft",
     "lfilter",
     "lfilter_zi",
+    "limiter",
     "linear_recurrence",
     "losses",
     "loudness",
@@ -162,6 +174,7 @@ __all__ = [
     "mel_filters",
     "mel_frequencies",
     "mel_to_hz",
+    "mel_to_stft",
     "melspectrogram",
     "metrics",
     "mfcc",
@@ -169,6 +182,7 @@ __all__ = [
     "momentary_loudness",
     "mu_compress",
     "mu_expand",
+    "multitaper",
     "normalize_loudness",
     "onset_detect",
     "onset_strength",
@@ -183,6 +197,7 @@ __all__ = [
     "preemphasis",
     "presets",
     "pyin",
+    "reassigned_spectrogram",
     "resample",
     "resample_poly",
     "riaa_biquad",
@@ -206,12 +221,16 @@ __all__ = [
     "stft",
     "stream",
     "svf",
+    "synth",
     "tempo",
+    "tempogram",
     "time_stretch",
     "time_to_frames",
+    "tonnetz",
     "treble_biquad",
     "trim",
     "true_peak",
+    "wavelets",
     "welch",
     "yin",
     "zero_crossing_rate",
@@ -235,4 +254,6 @@ with _deferred_interrupts():
         signal,
         spatial,
         stream,
+        synth,
+        wavelets,
     )

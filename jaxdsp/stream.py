@@ -6,7 +6,7 @@ and `grad`. However the input is cut, the outputs joined equal the offline funct
 """
 
 from jaxdsp._streaming.compiled import chain, run
-from jaxdsp._streaming.effects import compressor, map
+from jaxdsp._streaming.effects import compressor, limiter, map
 from jaxdsp._streaming.filters import convolve, sosfilt
 from jaxdsp._streaming.protocol import Stream
 from jaxdsp._streaming.resampling import resample
@@ -18,6 +18,7 @@ __all__ = [
     "compressor",
     "convolve",
     "istft",
+    "limiter",
     "map",
     "melspectrogram",
     "pcen",

@@ -38,6 +38,7 @@ if "native" not in PATHS:
         "pyloudnorm",
         "pyroomacoustics",
         "pystoi",
+        "pywt",
         "soxr",
         "transformers",
     ):

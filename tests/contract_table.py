@@ -136,7 +136,7 @@ def keyed(fn, *args, core=1, then=lambda y: y, **options):
     return apply
 
 
-AT_FULL_SCALE = r"presets\.(?!wav2vec2)|.*loudness|true_peak|compressor|mu_compress"
+AT_FULL_SCALE = r"presets\.(?!wav2vec2)|.*loudness|true_peak|compressor|limiter|mu_compress"
 
 
 def keyless(dsp):
@@ -205,6 +205,20 @@ def keyless(dsp):
         "delta": features(dsp.delta),
         "pcen": features(dsp.pcen),
         "cmvn": features(dsp.cmvn),
+        "cmvn[window]": features(lambda x: dsp.cmvn(x, window=9, center=True), gathers=True),
+        "multitaper": Case(
+            lambda x: dsp.multitaper(x, 1, NW=2, nperseg=64)[1], shortest=64, needs_samples=True
+        ),
+        "mel_to_stft": features(
+            lambda x: dsp.mel_to_stft(x, 8000, 32, power=1.0, n_iter=3), kernel=True
+        ),
+        "wavelets.cwt": Case(lambda x: dsp.wavelets.cwt(x, [1.5, 4], "cgau2")[0], kernel=True),
+        "wavelets.wavedec": Case(lambda x: dsp.wavelets.wavedec(x, "db2", level=2)[1], kernel=True),
+        "wavelets.waverec": Case(lambda x: dsp.wavelets.waverec([x, x], "db2")),
+        "synth.harmonic": Case(
+            lambda x: dsp.synth.harmonic(x, noise(3, 1), 400), tolerance=1e-4, kernel=True
+        ),
+        "synth.oscillators": Case(lambda x: dsp.synth.oscillators(x, x, 400), core=(3,)),
         "losses.multi_resolution_stft": against_echo(
             dsp,
             lambda x, y: dsp.losses.multi_resolution_stft(
@@ -395,6 +409,19 @@ def keyless(dsp):
             gathers=True,
         ),
         "cqt": Case(lambda x: dsp.cqt(x, 16, 16, fmin=1, n_bins=6, bins_per_octave=3)),
+        "icqt": features(
+            lambda x: dsp.icqt(x, 16, 4, fmin=1, bins_per_octave=3), core=(6,), values="complex"
+        ),
+        "tempogram": Case(lambda x: dsp.tempogram(onset_envelope=x, win_length=8)),
+        "tonnetz": features(lambda x: dsp.tonnetz(chroma=x)),
+        "chroma_cens": features(
+            lambda x: dsp.chroma_cens(C=x, n_chroma=3, bins_per_octave=3, win_len_smooth=5)
+        ),
+        "reassigned_spectrogram": Case(
+            lambda x: dsp.reassigned_spectrogram(x, 16, 32, 16, fill_nan=True)[1], tolerance=1e-4
+        ),
+        "delay_line": Case(lambda x: dsp.delay_line(x, 2.3, max_delay=3), gathers=True),
+        "limiter": Case(lambda x: dsp.limiter(x, 1000), open_loops=1),
         "hpss": Case(lambda x: dsp.hpss(x, 32, kernel_size=3)[0], smooth=False, gathers=True),
         "hpss_spectrogram": features(
             lambda x: dsp.hpss_spectrogram(x, kernel_size=(5, 3))[1], gathers=True, kernel=True
@@ -527,13 +554,15 @@ CASES = keyless(dsp) | {
     "augment.spec_augment": features(
         keyed(dsp.augment.spec_augment, core=2, freq_width=3), kernel=True
     ),
+    "synth.filtered_noise": features(keyed(dsp.synth.filtered_noise, 4, core=2)),
 }
 ON_HOST = keyless(types.SimpleNamespace(**vars(dsp.host), presets=dsp.host))
 ON_HOST |= fixed(dsp.host.augment, 0)
-# Masks and rooms cannot be fixed, so tests/augmenting checks their values in both runtimes.
+# Masks, rooms and noise cannot be fixed, so their own tests check their values in both runtimes.
 LEFT_TO_CHANCE = {
     "augment.spec_augment": features(lambda x: dsp.host.augment.spec_augment(0, x, freq_width=3)),
     "augment.room": Case(lambda x: dsp.host.augment.room(0, x, 400, 0.2)),
+    "synth.filtered_noise": features(lambda x: dsp.host.synth.filtered_noise(0, x, 4)),
 }
 ON_HOST |= LEFT_TO_CHANCE
 
@@ -582,6 +611,7 @@ VARIANTS = {
     "spectral_bandwidth": ["spectral_centroid"],
     "spectral_flatness": ["spectral_flatness[S]"],
     "pyin[pitch]": ["pyin"],
+    "synth.harmonic": ["synth.oscillators"],
     "hpss_spectrogram": ["hpss"],
     "time_stretch": ["phase_vocoder", "pitch_shift", "augment.pitch_shift"],
     "augment.speed": ["augment.speed[choice]"],

@@ -18,6 +18,7 @@ LINEAR = [
     *("resample_poly", "resample", "resample[coprime]", "speed", "signal.savgol_filter"),
     *("mdct", "imdct", "pqmf", "ipqmf", "conv1d[groups]", "augment.speed[choice]"),
     *("augment.gain", "augment.reverb", "augment.equalize", "augment.speed"),
+    *("delay_line", "wavelets.cwt", "wavelets.wavedec", "wavelets.waverec"),
     *(name for name in CASES if name.endswith("biquad")),
 ]
 TURN = np.exp(0.7j * np.arange(5))

@@ -403,7 +403,7 @@ def test_the_checks_see_work_by_the_sample():
 def test_bad_signals_are_refused_by_name(case, bad):
     if bad == 3.0j and case.core:
         bad = {}
-    with pytest.raises((TypeError, ValueError), match=r"^\w+ must"):
+    with pytest.raises((TypeError, ValueError), match=r"^\w+(\[0\])? must"):
         case.fn(bad)
 
 

@@ -13,7 +13,8 @@ import jaxdsp as dsp
 DEGREES = {"rms": 1, "spectrogram": 1, "lpc": 0, "signal.coherence": 0, "signal.envelope": 1}
 LINEAR = [
     *("stft", "istft", "hilbert", "cqt", "sosfiltfilt", "lfilter", "svf", "fftconvolve"),
-    *("mdct", "imdct", "pqmf", "ipqmf", "rms[S]"),
+    *("mdct", "imdct", "pqmf", "ipqmf", "rms[S]", "icqt", "mel_to_stft", "delay_line"),
+    *("wavelets.cwt", "wavelets.wavedec"),
     *("resample", "decimate", "envelope", "signal.savgol_filter", "signal.detrend", "signal.stft"),
 ]
 

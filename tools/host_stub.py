@@ -29,6 +29,8 @@ STUBS = {
         host.signal,
         host.spatial,
         host.sequence,
+        host.synth,
+        host.wavelets,
     )
 }
 _THREADS = ast.arg("threads", ast.Name("int"))

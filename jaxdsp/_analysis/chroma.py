@@ -92,7 +92,9 @@ def _norms(values: Array, p: float) -> Array:
 
 def normalise_frames(values: Array, p: float | None) -> Array:
     """Each frame of `(..., classes, frames)` over its p-norm, unless that is None."""
-    return values if p is None else safe_divide(values, _norms(values, p))
+    if p is None:
+        return values
+    return values * safe_divide(np.ones((), values.dtype), _norms(abs(values), p))
 
 
 def _chroma(

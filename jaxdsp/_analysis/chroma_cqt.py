@@ -4,12 +4,13 @@ import dataclasses
 import functools
 import math
 
+import jax
 import numpy as np
 
 from jaxdsp._analysis.chroma import normalise_frames
 from jaxdsp._analysis.cqt import C1, CqtFilters, decimations, highest_frequency, octave_signals
 from jaxdsp._analysis.tuning import estimate_tuning
-from jaxdsp._boundary import Kind, Track, check_time_is_last, replayable, run
+from jaxdsp._boundary import Kind, Signal, Track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_of
 from jaxdsp._core.products import add_all
@@ -80,6 +81,45 @@ def chroma_cqt(
         >>> int(dsp.chroma_cqt(a4, 22050)[:, 20].argmax())
         9
     """
+    options = fmin, norm, threshold, tuning, n_chroma, n_octaves, bins_per_octave
+    return run(fold_octaves, *checked_chroma(x, sample_rate, hop_length, C, *options))
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Folding:
+    """How `chroma_cqt` is computed.
+
+    Attributes:
+        fold: Which class each bin of an octave adds to, `(classes, bins)`.
+        least: The threshold.
+        peaks: The spectrogram from which the tuning is estimated, if it is.
+        scale: The filters, or None if the signal is their magnitudes already.
+    """
+
+    fold: Array
+    least: float | None
+    norm: float | None = jax.tree.static()
+    peaks: FrameTransform | None = None
+    scale: CqtFilters | None = jax.tree.static(default=None)
+    rate: float = jax.tree.static(default=1.0)
+    hop: int = jax.tree.static(default=1)
+
+
+def checked_chroma(
+    x: Signal | None,
+    sample_rate: float | None,
+    hop_length: int,
+    C: Signal | None,
+    fmin: float | None,
+    norm: float | None,
+    threshold: float | None,
+    tuning: float | None,
+    n_chroma: int,
+    n_octaves: int,
+    bins_per_octave: int | None,
+) -> tuple[Track, Folding]:
+    """The arguments of `fold_octaves`, from those of `chroma_cqt`."""
     track, classes = audio_or_features(x, C, "C"), checks.integer("n_chroma", n_chroma, 1, 1200)
     octave = classes if bins_per_octave is None else bins_per_octave
     if (octave := checks.integer("bins_per_octave", octave, 1, 1200)) % classes:
@@ -93,7 +133,7 @@ def chroma_cqt(
     least = None if threshold is None else checks.number("threshold", threshold)
     norm = None if norm is None else checks.exponent("norm", norm)
     if C is not None:
-        return run(_chroma_of_magnitudes, track, fold, least, norm=norm)
+        return track, Folding(fold, least, norm)
     rate = checks.positive("sample_rate", sample_rate)
     hop = checks.integer("hop_length", hop_length)
     offset = 0 if tuning is None else checks.number("tuning", tuning, -1200, 1200)
@@ -109,9 +149,7 @@ def chroma_cqt(
         )
     check_time_is_last(track, hop)
     peaks = checked_spectrogram(track, 2048, 512, 1.0, {}) if tuning is None else None
-    return run(
-        _chroma_of_audio, track, peaks, fold, least, scale=scale, rate=rate, hop=hop, norm=norm
-    )
+    return track, Folding(fold, least, norm, peaks, scale, rate, hop)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -164,16 +202,8 @@ def _weights(bank: _Bank, tuning: Array, runtime: Runtime) -> Array:
     return xp.where(near < least, 0, spectra) * (lengths**0.5 / size)
 
 
-def _chroma_of_audio(
-    x: Track,
-    peaks: FrameTransform | None,
-    fold: Array,
-    least: float | None,
-    *,
-    scale: CqtFilters,
-    rate: float,
-    hop: int,
-    norm: float | None,
+def _summed_octaves(
+    x: Track, peaks: FrameTransform | None, scale: CqtFilters, rate: float, hop: int
 ) -> Track:
     xp, tuning = x.xp, x.xp.zeros((), x.dtype)
     if peaks is not None:
@@ -211,7 +241,7 @@ def _chroma_of_audio(
     margin = factors[-1] * (banks[-1].size // 2 + checked_filter(2, 1, "high").taps)
     sums = map_segments(x, sum_octaves, hop, margin, -(-2 * banks[0].size // hop))
     sums = sums[..., : 1 + x.size // hop]
-    return _chroma_of_magnitudes(x.with_data(sums, 1 + x.lengths // hop), fold, least, norm=norm)
+    return x.with_data(sums, 1 + x.lengths // hop)
 
 
 @Elementwise
@@ -219,11 +249,10 @@ def _scaled_magnitude(real: Array, imag: Array, gain: float) -> Array:
     return gain * magnitude(complex_in_formula(real, imag))
 
 
-def _chroma_of_magnitudes(
-    C: Track, fold: Array, least: float | None, *, norm: float | None
-) -> Track:
-    columns = np.arange(C.data.shape[-2]) % fold.shape[1]
-    sums = matrix_product(fold[:, columns], C.fill_padding(), C.runtime)
-    return C.with_data(
-        normalise_frames(sums if least is None else C.xp.where(sums < least, 0, sums), norm)
-    )
+def fold_octaves(x: Track, how: Folding) -> Track:
+    """The chroma of audio, or of constant-Q magnitudes."""
+    C = x if how.scale is None else _summed_octaves(x, how.peaks, how.scale, how.rate, how.hop)
+    columns = np.arange(C.data.shape[-2]) % how.fold.shape[1]
+    sums = matrix_product(how.fold[:, columns], C.fill_padding(), C.runtime)
+    kept = sums if how.least is None else C.xp.where(sums < how.least, 0, sums)
+    return C.with_data(normalise_frames(kept, how.norm))

@@ -86,7 +86,8 @@ def cqt(
         Complex, shape `(..., n_bins, 1 + samples // hop_length)`.
 
     See Also:
-        `chroma_cqt` folds it into one octave, and `stft` has evenly spaced bins.
+        `icqt` goes back to audio, `chroma_cqt` folds it into one octave, and `stft` has evenly
+        spaced bins.
 
     References:
         C. Schörkhuber and A. Klapuri, "Constant-Q transform toolbox for music processing", 2010.
@@ -96,9 +97,30 @@ def cqt(
         >>> int(abs(dsp.cqt(a4, 22050))[:, 20].argmax())
         45
     """
-    track, rate = as_track(x, complex_ok=True), checks.positive("sample_rate", sample_rate)
-    per_octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
+    track = as_track(x, complex_ok=True)
     check_time_is_last(track, hop := checks.integer("hop_length", hop_length))
+    options = fmin, n_bins, bins_per_octave, tuning, filter_scale, norm, sparsity, window, scale
+    filters = checked_filters(sample_rate, *options)
+    mode = checks.choice("pad_mode", pad_mode, PadMode)
+    factors, kernels = _octaves(filters, hop, real_dtype(track.dtype))
+    return run(_cqt, track, kernels, factors=factors, hop=hop, mode=mode)
+
+
+def checked_filters(
+    sample_rate: float,
+    fmin: float | None,
+    n_bins: int,
+    bins_per_octave: int,
+    tuning: float,
+    filter_scale: float,
+    norm: float | None,
+    sparsity: float,
+    window: WindowName,
+    scale: bool,
+) -> CqtFilters:
+    """The filters for those arguments of `cqt`."""
+    rate = checks.positive("sample_rate", sample_rate)
+    per_octave = checks.integer("bins_per_octave", bins_per_octave, 1, 1200)
     lowest = C1 if fmin is None else checks.positive("fmin", fmin)
     if not isinstance(window, str | tuple):
         raise TypeError(f"window must be a name or a tuple, got {window!r:.80}")
@@ -117,9 +139,7 @@ def cqt(
             f"n_bins must keep the filters below {rate / 2:g} Hz, got {n_bins}, which from fmin "
             f"{lowest:g} reach {rate * highest_frequency(filters):.0f} Hz"
         )
-    mode = checks.choice("pad_mode", pad_mode, PadMode)
-    factors, kernels = _octaves(filters, hop, real_dtype(track.dtype))
-    return run(_cqt, track, kernels, factors=factors, hop=hop, mode=mode)
+    return filters
 
 
 def decimations(filters: CqtFilters, hop: int) -> tuple[int, ...]:
@@ -151,7 +171,8 @@ def _octaves(filters: CqtFilters, hop: int, dtype: np.dtype) -> tuple[tuple[int,
     return factors, [np.concatenate([h.real, h.imag])[:, None].astype(dtype) for h in banks]
 
 
-def _kernels(filters: CqtFilters, frequencies: np.ndarray, factor: int) -> np.ndarray:
+def sparse_spectra(filters: CqtFilters, frequencies: np.ndarray) -> np.ndarray:
+    """The one-sided spectra of the filters at these frequencies, without their smallest values."""
     lengths = filters.Q / frequencies
     size = 2 ** max(math.ceil(math.log2(lengths[0])), 1)
     if size * len(lengths) > _MOST_WEIGHTS:
@@ -169,6 +190,12 @@ def _kernels(filters: CqtFilters, frequencies: np.ndarray, factor: int) -> np.nd
     ranked = np.sort(abs(spectra))
     dropped = ranked.cumsum(-1) < filters.sparsity * ranked.sum(-1, keepdims=True)
     spectra[abs(spectra) < np.take_along_axis(ranked, dropped.sum(-1, keepdims=True), -1)] = 0
+    return spectra
+
+
+def _kernels(filters: CqtFilters, frequencies: np.ndarray, factor: int) -> np.ndarray:
+    spectra, lengths = sparse_spectra(filters, frequencies), filters.Q / frequencies
+    size = 2 * (spectra.shape[-1] - 1)
     # Weighting a frame's spectrum is a product with the transform of the weights, in time.
     gains = (lengths * factor) ** (0.5 if filters.scale else 1) / size
     return np.fft.fft(spectra, size) * gains[:, None]

@@ -146,8 +146,9 @@ def _pyin(
         pitches = pitch_probabilities(d, candidates, x.runtime)
         total = xp.minimum(pitches.sum(-1, keepdims=True), 1)
         unvoiced = xp.log(xp.fmax(1 - total, _LEAST_UNVOICED) / bins)
-        layers = _log(pitches, runtime=x.runtime), xp.broadcast_to(unvoiced, pitches.shape)
-        return xp.concatenate(layers, -1), xp.where(xp.isnan(d[..., :1]), np.nan, total)
+        # The unvoiced states share one column.
+        observed = xp.concatenate([_log(pitches, runtime=x.runtime), unvoiced], -1)
+        return observed, xp.where(xp.isnan(d[..., :1]), np.nan, total)
 
     observed, total = describe_differences(
         x.with_data(x.runtime.stop_gradient(x.data)), lags, observe

@@ -16,15 +16,14 @@ from jaxdsp._analysis.events import (
     list_frames,
 )
 from jaxdsp._analysis.onset import Flux, checked_onsets, onset_envelope_of
+from jaxdsp._analysis.tempogram import lag_spectra, with_ramps
 from jaxdsp._boundary import Padded, Signal, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_traced
-from jaxdsp._core.lazy import scipy
 from jaxdsp._core.safe_math import safe_divide
-from jaxdsp._core.slicing import resize_time, shift_time, take_time
+from jaxdsp._core.slicing import shift_time, take_time
 from jaxdsp._core.windows import window_values
-from jaxdsp._framing.extension import with_ends
-from jaxdsp._framing.framing import MAX_FFT, Framing
+from jaxdsp._framing.framing import MAX_FFT
 from jaxdsp._ops.beats.op import best_chain
 from jaxdsp._ops.conv1d.op import matrix_product
 from jaxdsp._ops.correlate.op import correlate
@@ -32,7 +31,7 @@ from jaxdsp._ops.elementwise.op import apply_weights
 from jaxdsp._ops.fft.op import dft
 from jaxdsp._ops.fft.reference import bin_multiplicity
 from jaxdsp._ops.stft.op import transform_frames
-from jaxdsp._ops.stft.transform import Analysis, FrameTransform
+from jaxdsp._ops.stft.transform import FrameTransform
 
 _SECONDS, _STD_BPM, _MAX_TEMPO = 8.0, 1.0, 320.0
 
@@ -178,21 +177,14 @@ def _checked_search(
     logs[0] = -np.inf
     if max_tempo is not None:
         logs[tempi >= checks.bounded("max_tempo", max_tempo, tempi[-1])] = -np.inf
-    zeros = 2 * scipy.fft.next_fast_len(size, real=True) - size
-    analysis = Analysis(Framing(size, 1), 2.0, extra_zeros=zeros)
-    spectra = FrameTransform(window_values("hann", size, size, dtype), analysis)
+    spectra = lag_spectra(window_values("hann", size, size, dtype))
     return _TempoSearch(spectra, tempi.astype(dtype), logs.astype(dtype), per_minute)
 
 
 def _estimate_tempo(e: Track, search: _TempoSearch) -> Array:
     """The lag at which the windows' mean normalised autocorrelation best suits the prior."""
     xp, size, n = e.xp, len(search.tempi), search.spectra.analysis.n_fft
-    ramp = np.arange(half := size // 2, dtype=e.dtype) / half
-    first, last = resize_time(e.fill_padding(), 1), take_time(e.data, e.row_lengths[..., None] - 1)
-    ends = xp.concatenate([first * ramp, last * ramp[::-1][: size - 1 - half]], -1)
-    power = transform_frames(
-        e.with_data(with_ends(e, ends, half), e.lengths + size - 1), search.spectra
-    ).data
+    power = transform_frames(with_ramps(e, size), search.spectra).data
     # The transform is linear, so it is taken once, of the mean of the normalised spectra.
     energy = matrix_product(bin_multiplicity(n, e.dtype)[None], power, e.runtime)
     sums = apply_weights.sums(power, safe_divide(xp.ones_like(energy), energy), runtime=e.runtime)[

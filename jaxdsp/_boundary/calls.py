@@ -20,7 +20,6 @@ from jaxdsp._core.dtypes import (
     Array,
     as_array,
     complex_dtype,
-    is_complex,
     namespace,
     real_dtype,
     standard_promotion,
@@ -113,6 +112,23 @@ def as_track(
     return Track(data, lengths, runtime)
 
 
+def as_tracks(signals: Any, name: str, **allowed: Any) -> tuple[Track, list[Track | None]]:
+    """The first of a list of signals, and the others in its precision. Those may be None."""
+    items = signals.signal if isinstance(signals, OnNumpy) else signals
+    if not isinstance(items, list | tuple) or not items or items[0] is None:
+        raise TypeError(f"{name} must be a list that starts with an array, got {items!r:.80}")
+    head = OnNumpy(items[0], signals.runtime) if isinstance(signals, OnNumpy) else items[0]
+    first, tracks = as_track(head, f"{name}[0]", **allowed), []
+    for i, item in enumerate(items[1:], 1):
+        x = None if item is None else as_track(item, f"{name}[{i}]", beside=first, **allowed)
+        tracks.append(x and x.with_data(plain.cast_argument(x.data, _like(x.dtype, first.dtype))))
+    return first, tracks
+
+
+def _like(dtype: np.dtype, precision: np.dtype) -> np.dtype:
+    return (complex_dtype if dtype.kind == "c" else real_dtype)(precision)
+
+
 def _would_lose_digits(data: Array, working: np.dtype, runtime: Runtime) -> bool:
     """Whether single precision would round a signal that NumPy could use unrounded."""
     if working.char not in "fF" or np.can_cast(data.dtype, np.complex64):
@@ -138,7 +154,7 @@ def as_operand(
     if operand.is_padded:
         runtime = NumpyRuntime() if x.runtime.rounds_results else x.runtime
         data = run(Track.fill_padding, Track(data, operand.lengths, runtime))
-    return plain.cast_argument(data, (complex_dtype if is_complex(data) else real_dtype)(x.dtype))
+    return plain.cast_argument(data, _like(data.dtype, x.dtype))
 
 
 def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> Any:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import itertools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar, cast, get_args
 
 import jax
@@ -20,7 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _PLAIN_TYPES = frozenset({np.ndarray, float, int, bool, str, type(None)})
 # A parameter is a signal if its annotation includes one of these.
-_SIGNAL_TYPES = Padded, Kind, SignalKind, UnpaddedSignal
+_SIGNAL_TYPES = Padded, Kind, SignalKind, UnpaddedSignal, Sequence[Kind]  # type: ignore[valid-type]
 
 
 def replayable(fn: F) -> F:

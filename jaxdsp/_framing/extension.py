@@ -64,12 +64,13 @@ def _gather_ends(x: Track, before: int, after: int, mode: PadMode) -> Array:
 
 def extrapolate(x: Track, before: int, after: int, mode: Continuation, cval: Any = 0) -> Track:
     """Each row, made longer at both ends. A "constant" is `cval`."""
-    ends = _values_outside(x, positions_outside(x, before, after), mode, cval)
+    ends = values_outside(x, positions_outside(x, before, after), mode, cval)
     ends = x.xp.broadcast_to(ends, (*x.data.shape[:-1], before + after)).astype(x.dtype)
     return x.with_data(with_ends(x, ends, before), x.lengths + before + after, zeroed=True)
 
 
-def _values_outside(x: Track, positions: Array, mode: Continuation, cval: Any) -> Array:
+def values_outside(x: Track, positions: Array, mode: Continuation, cval: Any) -> Array:
+    """What the mode puts at those positions, as an array that broadcasts with the rows."""
     xp, lengths = x.xp, x.row_lengths[..., None]
     count, last = xp.maximum(lengths, 1), xp.maximum(lengths - 1, 0)
 

@@ -16,6 +16,8 @@ from jaxdsp._framing.extension import PadMode, extend_ends
 from jaxdsp._framing.framing import Center
 from jaxdsp._ops.correlate.op import correlate
 from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.sliding.op import standardise_locally
+from jaxdsp._ops.sliding.reference import Sliding
 from jaxdsp._ops.standardise.op import standardise
 from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._ops.stft.transform import FrameTransform
@@ -176,14 +178,32 @@ def _derivative_taps(width: int, order: int) -> np.ndarray:
 
 
 @replayable
-def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: float = 1e-5) -> Kind:
+def cmvn(
+    x: Kind | ArrayLike,
+    *,
+    variance: bool = True,
+    ddof: int = 0,
+    eps: float = 1e-5,
+    window: int | None = None,
+    center: bool = False,
+    min_window: int | None = None,
+) -> Kind:
     """Standardises each band over its clip's valid frames: `(x - mean) / (deviation + eps)`.
+
+    With a `window` the statistics slide, as in Kaldi's `apply-cmvn-sliding`, whose defaults are
+    `window=600` and `variance=False`.
 
     Args:
         x: Shape `(..., frames)`.
         variance: Whether to divide as well as subtract.
         ddof: 0 for the plain deviation, 1 for the unbiased variance's.
         eps: Keeps a constant band, or a single frame, at zero.
+        window: Each frame's statistics are those of itself and so many frames before it. By default
+            they are the whole clip's.
+        center: Whether to take `window` frames around each frame instead. Near an end they are the
+            clip's first or last.
+        min_window: Without `center`, the first frames look ahead until there are so many. By
+            default 100, or `window` if that is less.
 
     Returns:
         The shape of `x`.
@@ -194,7 +214,16 @@ def cmvn(x: Kind | ArrayLike, *, variance: bool = True, ddof: int = 0, eps: floa
     Example:
         >>> dsp.cmvn(jnp.array([[1.0, 5.0]])).round(3)
         Array([[-1.,  1.]], dtype=float32)
+        >>> dsp.cmvn(jnp.array([1.0, 3, 9, 9]), variance=False, window=1)
+        Array([0., 1., 3., 0.], dtype=float32)
     """
-    track, eps = as_track(x, symbolic_ok=True, precise=True), checks.positive("eps", eps)
+    track, eps = as_track(x, symbolic_ok=window is None, precise=True), checks.positive("eps", eps)
     variance, ddof = checks.flag("variance", variance), checks.integer("ddof", ddof, 0, 1)
-    return run(standardise, track, eps if variance else None, ddof=ddof)
+    if window is None:
+        return run(standardise, track, eps if variance else None, ddof=ddof)
+    width = checks.integer("window", window, 1, 2**26)
+    fewest = min(100, width) if min_window is None else min_window
+    fewest = checks.integer("min_window", fewest, 1, width + 1)
+    centred = checks.flag("center", center)
+    sliding = Sliding(width, (width - 1) // 2, width) if centred else Sliding(width + 1, 0, fewest)
+    return run(standardise_locally, track, eps if variance else None, window=sliding, ddof=ddof)

@@ -1,4 +1,4 @@
-"""Effects as streams, with no latency."""
+"""Effects as streams."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,8 +9,11 @@ from jaxdsp._boundary import Track
 from jaxdsp._boundary.track import IN_FLOAT64
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast
-from jaxdsp._core.slicing import take_time
+from jaxdsp._core.slicing import take_run, take_time
 from jaxdsp._effects.dynamics import checked_settings, compress
+from jaxdsp._effects.limiter import checked_limiter, limit
+from jaxdsp._framing.blocks import slice_time
+from jaxdsp._runtime import Runtime
 from jaxdsp._streaming.compiled import defines_stream
 from jaxdsp._streaming.protocol import Definition
 
@@ -67,6 +70,66 @@ def compressor(
         return chunk.xp.where(chunk.lengths > 0, last, reduction), y
 
     return Definition(init, step, full_scale=True)
+
+
+@defines_stream
+def limiter(
+    sample_rate: float,
+    *,
+    ceiling: ArrayLike = -1.0,
+    lookahead: float = 0.005,
+    release: ArrayLike = 0.05,
+    channels: bool = False,
+) -> Definition:
+    """`jaxdsp.limiter` as a stream.
+
+    Args:
+        sample_rate: In Hz.
+        ceiling: In dB of full scale.
+        lookahead: Seconds over which the gain falls before a peak; at least one sample.
+        release: Seconds for 63% of the reduction in dB to fade.
+        channels: Whether the axis before time holds channels, which then share one gain.
+
+    Returns:
+        A `Stream` whose latency is the look-ahead.
+
+    See Also:
+        `chain` joins it to other streams.
+
+    Example:
+        >>> s = dsp.stream.limiter(16000, ceiling=-20.0)
+        >>> s.latency, round(float(dsp.stream.run(s, np.ones(4000), 160).max()), 3)
+        (80, 0.1)
+    """
+    linked = checks.flag("channels", channels)
+    settings = checked_limiter(IN_FLOAT64, sample_rate, ceiling, lookahead, release, linked)
+    ahead = settings.ahead
+
+    def init(shape: tuple[int, ...], dtype: np.dtype) -> tuple[Array, ...]:
+        """The samples that wait, their held reductions, and how many of them precede the signal."""
+        if linked and not shape:
+            raise ValueError("shape must end with the channels if channels=True, got ()")
+        rows = (*shape[:-1], 1) if linked else shape
+        gains = checks.broadcast(
+            ceiling=settings.ceiling.shape, release=settings.release.shape, shape=rows
+        )
+        checks.broadcast(ceiling=settings.ceiling.shape, shape=shape)
+        waiting, held = (np.zeros((*v, ahead), dtype) for v in (shape, gains))
+        return waiting, held, np.array(ahead, np.int32)
+
+    def step(state: tuple[Array, ...], chunk: Track) -> tuple[tuple[Array, ...], Track]:
+        (waiting, recent, early), xp, n = state, chunk.xp, chunk.lengths
+        samples = xp.concatenate([waiting, chunk.fill_padding()], -1)
+        y, held = limit(chunk.unpadded_like(samples), settings, recent)
+        dropped = xp.minimum(early, n)
+        state = slice_time(samples, n, ahead), slice_time(held, n, ahead), early - dropped
+        return state, Track(take_run(y, dropped, chunk.size), n - dropped, chunk.runtime)
+
+    def flush(state: tuple[Array, ...], runtime: Runtime) -> Track:
+        silence = runtime.xp.zeros_like(state[0])
+        return step(state, Track(silence, runtime.xp.asarray(ahead, np.int32), runtime))[1]
+
+    return Definition(init, step, flush, ahead, full_scale=True)
 
 
 @defines_stream

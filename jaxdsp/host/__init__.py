@@ -18,7 +18,19 @@ import jaxdsp as _jaxdsp
 from jaxdsp import design
 from jaxdsp import presets as _presets
 from jaxdsp._boundary.hosting import add_host_functions as _add_host_functions
-from jaxdsp.host import augment, fft, losses, metrics, room, sequence, signal, spatial, stream
+from jaxdsp.host import (
+    augment,
+    fft,
+    losses,
+    metrics,
+    room,
+    sequence,
+    signal,
+    spatial,
+    stream,
+    synth,
+    wavelets,
+)
 
 __all__ = [
     "augment",
@@ -31,6 +43,8 @@ __all__ = [
     "signal",
     "spatial",
     "stream",
+    "synth",
+    "wavelets",
 ]
 # These are about compiling, which `host` never does.
 _JAX_ONLY = "batches", "bucketed", "build_info", "count_compilations", "pad_to_bucket"

@@ -34,6 +34,7 @@ from jaxdsp._spectral.mdct import LappedWindow
 from jaxdsp._spectral.mel import MelNorm, mel_filters
 from jaxdsp._spectral.segments import Average, Detrend, Scaling
 from jaxdsp._spectral.stft import StftOptions
+from jaxdsp._spectral.trend import Trend
 from jaxdsp._spectral.units import (
     fft_frequencies,
     frames_to_time,
@@ -44,7 +45,19 @@ from jaxdsp._spectral.units import (
     midi_to_hz,
     time_to_frames,
 )
-from jaxdsp.host import augment, fft, losses, metrics, room, sequence, signal, spatial, stream
+from jaxdsp.host import (
+    augment,
+    fft,
+    losses,
+    metrics,
+    room,
+    sequence,
+    signal,
+    spatial,
+    stream,
+    synth,
+    wavelets,
+)
 
 __all__ = [
     "allpass_biquad",
@@ -58,6 +71,7 @@ __all__ = [
     "bass_biquad",
     "beat_track",
     "biquad",
+    "chroma_cens",
     "chroma_cqt",
     "chroma_stft",
     "cmvn",
@@ -71,6 +85,7 @@ __all__ = [
     "decimate",
     "deemph_biquad",
     "deemphasis",
+    "delay_line",
     "delta",
     "design",
     "envelope",
@@ -93,6 +108,7 @@ __all__ = [
     "hpss_spectrogram",
     "hz_to_mel",
     "hz_to_midi",
+    "icqt",
     "imdct",
     "ipqmf",
     "istft",
@@ -100,6 +116,7 @@ __all__ = [
     "kaldi_mfcc",
     "lfilter",
     "lfilter_zi",
+    "limiter",
     "linear_recurrence",
     "losses",
     "loudness",
@@ -110,6 +127,7 @@ __all__ = [
     "mel_filters",
     "mel_frequencies",
     "mel_to_hz",
+    "mel_to_stft",
     "melspectrogram",
     "metrics",
     "mfcc",
@@ -117,6 +135,7 @@ __all__ = [
     "momentary_loudness",
     "mu_compress",
     "mu_expand",
+    "multitaper",
     "nemo",
     "normalize_loudness",
     "onset_detect",
@@ -129,6 +148,7 @@ __all__ = [
     "pqmf",
     "preemphasis",
     "pyin",
+    "reassigned_spectrogram",
     "resample",
     "resample_poly",
     "riaa_biquad",
@@ -154,14 +174,18 @@ __all__ = [
     "stft",
     "stream",
     "svf",
+    "synth",
     "tempo",
+    "tempogram",
     "tf_logmel",
     "time_stretch",
     "time_to_frames",
+    "tonnetz",
     "treble_biquad",
     "trim",
     "true_peak",
     "wav2vec2",
+    "wavelets",
     "welch",
     "whisper",
     "yin",
@@ -263,6 +287,22 @@ def biquad(
     *,
     threads: int = 1,
 ) -> HostKind: ...
+def chroma_cens(
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
+    hop_length: int = 512,
+    *,
+    C: HostKind | ArrayLike | None = None,
+    fmin: float | None = None,
+    tuning: float | None = None,
+    n_chroma: int = 12,
+    n_octaves: int = 7,
+    bins_per_octave: int | None = 36,
+    norm: float | None = 2,
+    win_len_smooth: int | None = 41,
+    smoothing_window: Window = "hann",
+    threads: int = 1,
+) -> HostKind: ...
 def chroma_cqt(
     x: HostKind | ArrayLike | None = None,
     sample_rate: float | None = None,
@@ -300,6 +340,9 @@ def cmvn(
     variance: bool = True,
     ddof: int = 0,
     eps: float = 1e-05,
+    window: int | None = None,
+    center: bool = False,
+    min_window: int | None = None,
     threads: int = 1,
 ) -> HostKind: ...
 def compressor(
@@ -391,6 +434,9 @@ def deemphasis(
     return_zf: Literal[True],
     threads: int = 1,
 ) -> tuple[HostKind, np.ndarray]: ...
+def delay_line(
+    x: HostKind | ArrayLike, delay: Signal, *, max_delay: float, threads: int = 1
+) -> HostKind: ...
 def delta(
     data: HostKind | ArrayLike,
     *,
@@ -490,6 +536,22 @@ def hpss_spectrogram(
     mask: bool = False,
     threads: int = 1,
 ) -> tuple[HostKind, HostKind]: ...
+def icqt(
+    C: HostKind | ArrayLike,
+    sample_rate: float,
+    hop_length: int = 512,
+    *,
+    fmin: float | None = None,
+    bins_per_octave: int = 12,
+    tuning: float = 0.0,
+    filter_scale: float = 1.0,
+    norm: float | None = 1,
+    sparsity: float = 0.01,
+    window: WindowName = "hann",
+    scale: bool = True,
+    length: int | None = None,
+    threads: int = 1,
+) -> HostKind: ...
 def imdct(
     X: HostKind | ArrayLike,
     *,
@@ -560,6 +622,16 @@ def lfilter(
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: HostKind | ArrayLike, *, zi: ArrayLike, threads: int = 1
 ) -> tuple[HostKind, np.ndarray]: ...
+def limiter(
+    x: HostKind | ArrayLike,
+    sample_rate: float,
+    *,
+    ceiling: ArrayLike = -1.0,
+    lookahead: float = 0.005,
+    release: ArrayLike = 0.05,
+    channels: bool = False,
+    threads: int = 1,
+) -> HostKind: ...
 @overload
 def linear_recurrence(
     a: Weights, x: HostKind | ArrayLike, *, zi: None = None, threads: int = 1
@@ -595,6 +667,19 @@ def lowpass_biquad(
 def lpc(x: Signal, *, order: int, threads: int = 1) -> np.ndarray: ...
 def mdct(
     x: HostKind | ArrayLike, frame_length: int, *, window: LappedWindow = "sine", threads: int = 1
+) -> HostKind: ...
+def mel_to_stft(
+    M: HostKind | ArrayLike,
+    sample_rate: float,
+    n_fft: int = 2048,
+    *,
+    power: float = 2.0,
+    fmin: float = 0.0,
+    fmax: float | None = None,
+    htk: bool = False,
+    norm: MelNorm = "slaney",
+    n_iter: int = 64,
+    threads: int = 1,
 ) -> HostKind: ...
 def melspectrogram(
     x: HostKind | ArrayLike | None = None,
@@ -647,6 +732,17 @@ def mu_compress(
 def mu_expand(
     x: HostKind | ArrayLike, *, mu: int = 255, quantize: bool = True, threads: int = 1
 ) -> HostKind: ...
+def multitaper(
+    x: Signal,
+    fs: float,
+    *,
+    NW: float = 4.0,
+    n_tapers: int | None = None,
+    nperseg: int | None = None,
+    nfft: int | None = None,
+    detrend: Trend | None = "constant",
+    threads: int = 1,
+) -> tuple[np.ndarray, np.ndarray]: ...
 def nemo(
     x: HostKind | ArrayLike,
     sample_rate: float = 16000,
@@ -805,6 +901,20 @@ def pyin(
     pad_mode: PadMode = "constant",
     transition_min_prob: float | None = 0.0001,
     threads: int = 1,
+) -> tuple[HostKind, HostKind, HostKind]: ...
+def reassigned_spectrogram(
+    x: HostKind | ArrayLike,
+    sample_rate: float,
+    n_fft: int = 2048,
+    hop_length: int | None = None,
+    *,
+    reassign_frequencies: bool = True,
+    reassign_times: bool = True,
+    ref_power: float = 1e-06,
+    fill_nan: bool = False,
+    clip: bool = True,
+    threads: int = 1,
+    **stft_options: Unpack[StftOptions],
 ) -> tuple[HostKind, HostKind, HostKind]: ...
 def resample(
     x: HostKind | ArrayLike,
@@ -998,6 +1108,18 @@ def tempo(
     prior: Any = None,
     threads: int = 1,
 ) -> np.ndarray: ...
+def tempogram(
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
+    hop_length: int = 512,
+    *,
+    onset_envelope: HostKind | ArrayLike | None = None,
+    win_length: int = 384,
+    center: bool = True,
+    window: Window = "hann",
+    norm: float | None = math.inf,
+    threads: int = 1,
+) -> HostKind: ...
 def tf_logmel(
     x: HostKind | ArrayLike,
     sample_rate: float = 16000,
@@ -1043,6 +1165,15 @@ def time_stretch(
     pad_mode: PadMode = ...,
     threads: int = 1,
 ) -> Padded: ...
+def tonnetz(
+    x: HostKind | ArrayLike | None = None,
+    sample_rate: float | None = None,
+    hop_length: int = 512,
+    *,
+    chroma: HostKind | ArrayLike | None = None,
+    tuning: float | None = None,
+    threads: int = 1,
+) -> HostKind: ...
 def treble_biquad(
     x: HostKind | ArrayLike,
     sample_rate: float,

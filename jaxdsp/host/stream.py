@@ -21,6 +21,7 @@ __all__ = [*_stream.__all__]
 compressor = _on_numpy(_stream.compressor, __name__)
 convolve = _on_numpy(_stream.convolve, __name__)
 istft = _on_numpy(_stream.istft, __name__)
+limiter = _on_numpy(_stream.limiter, __name__)
 map = _on_numpy(_stream.map, __name__)
 melspectrogram = _on_numpy(_stream.melspectrogram, __name__)
 pcen = _on_numpy(_stream.pcen, __name__)

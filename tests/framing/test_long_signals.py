@@ -21,9 +21,14 @@ IN_BLOCKS = {
         *("istft", "sosfiltfilt", "allpole", "svf", "compressor", "lpc"),
         *("resample[coprime]", "yin", "spectral_flatness[S]", "chroma_stft", "time_stretch"),
         *("losses.multi_resolution_stft", "metrics.sdr", "metrics.stoi", "spatial.wpe"),
+        *("synth.harmonic", "tempogram"),
     )
 } | {
     "presets.kaldi_fbank": dataclasses.replace(CASES["presets.kaldi_fbank"], size=1000),
+    "multitaper": Case(lambda x: dsp.multitaper(x, 1, NW=2, nperseg=16)[1]),
+    "delay_line": Case(lambda x: dsp.delay_line(x, 20 * noise(307) % 50, max_delay=50)),
+    "cmvn[window]": dataclasses.replace(CASES["cmvn[window]"], size=900),
+    "cmvn[causal]": Case(lambda x: dsp.cmvn(x, window=9, min_window=4), size=900),
     "allpole[varying]": Case(lambda x: dsp.allpole(0.1 * noise(9, 307), x)),
     "resample[panels]": Case(lambda x: dsp.resample(x, 1601, 1400), size=20_000),
     "chroma_cqt": dataclasses.replace(CASES["chroma_cqt"], size=90_000),
@@ -97,11 +102,18 @@ OF_AUDIO = {
     "wpe": lambda x: dsp.spatial.wpe(dsp.stft(x.reshape(4, -1), 512, 256)),
     "griffinlim": lambda x: dsp.griffinlim(x.reshape(1000, -1), hop_length=500, n_iter=2),
     "zoom_fft": lambda x: dsp.signal.zoom_fft(x, [0.1, 0.2], 1000),
+    "cmvn[window]": lambda x: dsp.cmvn(x.reshape(80, -1), window=600),
+    "multitaper": lambda x: dsp.multitaper(x, RATE, nperseg=4000),
+    "mel_to_stft": lambda x: dsp.mel_to_stft(x.reshape(800, -1)[:128], RATE, 512, n_iter=2),
+    "delay_line": lambda x: dsp.delay_line(x, abs(x), max_delay=9),
+    "cwt": lambda x: dsp.wavelets.cwt(x, [2, 8, 32, 128], "morl")[0],
+    "waverec": lambda x: dsp.wavelets.waverec(dsp.wavelets.wavedec(x, "db4", level=4), "db4"),
 } | {
     name: lambda x, name=name: getattr(dsp, name)(x, RATE)
     for name in (
         *("mfcc", "spectral_rolloff", "spectral_contrast", "chroma_stft", "chroma_cqt"),
-        *("beat_track", "true_peak", "loudness_range", "compressor"),
+        *("beat_track", "true_peak", "loudness_range", "compressor", "limiter"),
+        *("tempogram", "tonnetz", "chroma_cens", "reassigned_spectrogram"),
     )
 }
 QUICK = ("hpss", "yin", "resample")

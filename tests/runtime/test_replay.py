@@ -18,11 +18,12 @@ from jaxdsp._runtime import NativeCall, NumpyRuntime, replay
 
 pytestmark = [pytest.mark.native, pytest.mark.usefixtures("on_cpu")]
 SOS = ss.butter(4, 0.2, output="sos")
-# These cases branch on values, or have a function or an object of their own among their arguments.
+# These cases branch on values, or take a function, a key, a list, an object or a scalar signal.
 NOT_REPLAYED = {
     *("power_to_db", "amplitude_to_db", "svf", "normalize_loudness", "chroma_stft", "chroma_cqt"),
     *("signal.ShortTimeFFT", "signal.ShortTimeFFT[istft]", "signal.find_peaks"),
     *("signal.peak_prominences", "signal.peak_widths", "losses.permutation_invariant"),
+    *("wavelets.waverec", "synth.filtered_noise", "delay_line"),
 }
 
 

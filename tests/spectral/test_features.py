@@ -1,3 +1,4 @@
+import jax
 import librosa
 import numpy as np
 import pytest
@@ -90,3 +91,25 @@ def test_cmvn():
     )
     assert dsp.cmvn(np.full((2, 1), 3.0), ddof=1).tolist() == [[0], [0]]
     assert not np.asarray(dsp.cmvn(np.full(1000, -16.635, np.float32))).any()
+
+
+def kaldis_window(t, frames, window, center, min_window):
+    """The frames whose statistics `apply-cmvn-sliding` takes for frame `t`."""
+    if center:
+        start = min(max(t - window // 2, 0), max(frames - window, 0))
+        return slice(start, start + window)
+    return slice(max(t - window, 0), max(t + 1, min_window))
+
+
+@pytest.mark.parametrize(("window", "center"), [(30, False), (30, True), (7, True), (600, True)])
+def test_sliding_cmvn_of_a_jitted_batch_with_lengths(window, center, path):
+    clips, fewest = [20 + noise(3, n, seed=n) for n in (90, 31, 8)], min(window, 12)
+    options = {"window": window, "center": center, "min_window": fewest}
+    found = jax.jit(lambda x: [dsp.cmvn(x, variance=v, **options) for v in (False, True)])(
+        dsp.Padded(*nan_padded(clips, 93))
+    )
+    for x, centred, scaled in zip(clips, *(v.unpad() for v in found), strict=True):
+        frames = x.shape[-1]
+        runs = [x[:, kaldis_window(t, frames, window, center, fewest)] for t in range(frames)]
+        assert_close(centred, x - np.transpose([run.mean(1, float) for run in runs]))
+        assert_close(scaled, centred / np.transpose([run.std(1, float) for run in runs]), 1e-4)

@@ -50,6 +50,8 @@ CASES = {
     "bare istft": (*same("istft", 16, 20, window="boxcar", center=False), (9,)),
     "pcen": (*same("pcen", 16000, 160), (3,)),
     "compressor": (*same("compressor", 1000, threshold=[[-6.0], [-30.0]], makeup=3.0), (3,)),
+    "limiter": (*same("limiter", 1000, ceiling=[[-6.0], [2.0]], lookahead=0.02), (3,)),
+    "linked limiter": (*same("limiter", 1000, lookahead=0, channels=True), (2,)),
     "slow attack": (*same("compressor", 1000, attack=0.1, release=0.0), ()),
     "map": (
         lambda m=stream: m.map(lambda x: x.__array_namespace__().log(x**2).sum(0)),

@@ -25,7 +25,7 @@ def move_by_copy(x: Array, source: int, destination: int, runtime: NumpyRuntime)
     batch, rows, columns = (
         math.prod(s) for s in (x.shape[:first], x.shape[first:split], x.shape[split:])
     )
-    words = np.ascontiguousarray(x).reshape(batch, rows, columns).view(f"f{x.itemsize}")
+    words = x.reshape(batch, rows, columns).view(f"f{x.itemsize}")
     wanted = (batch, columns, rows), words.dtype
     (y,) = runtime.run_native(NativeCall("swap_axes", {}), [words], [wanted])
-    return np.asarray(y).view(x.dtype).reshape(view.shape)
+    return y.view(x.dtype).reshape(view.shape)

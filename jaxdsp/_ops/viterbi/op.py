@@ -30,6 +30,7 @@ def likeliest_path(
 ) -> Array:
     """Each frame's state, from the log likelihoods `(..., frames, states)`.
 
+    If those have too few columns, the last one serves the other states too.
     Ties go to the lower state. A row with no possible path has -1, and padding has 0.
     """
     observed, *tables = runtime.stop_gradient((observed, *chain))

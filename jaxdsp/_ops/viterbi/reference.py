@@ -26,6 +26,7 @@ def decode_row(
             scores.reshape(layers, bins), [(0, 0), (above, below)], constant_values=-np.inf
         )
         ways = (cut_frames(rows, width, 1, bins).swapaxes(0, 1) + costs).reshape(layers * bins, -1)
+        seen = jnp.pad(seen, (0, layers * bins - len(seen)), "edge")
         best = jnp.where(t > 0, ways.max(-1), first) + seen
         # Scores are kept relative to the highest, so that they stay small. A NaN rules a state out.
         best = jnp.where(best > -np.inf, best, -np.inf)

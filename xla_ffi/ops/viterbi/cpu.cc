@@ -4,9 +4,9 @@
 // In many models few states of a frame are possible at all. So a vector of bins is skipped if none
 // of them is, and otherwise it takes its best way from a list of the states that were.
 //
-// Operands: observed (frames, states); lengths (); first (states); steps (layers, layers, bins,
-// width); last (states). Result: states (frames), int32; -1 if there is no path, and zero from a
-// row's length on. Options: below.
+// Operands: observed (frames, columns), whose last column serves any further states too; lengths
+// (); first (states); steps (layers, layers, bins, width); last (states). Result: states (frames),
+// int32; -1 if there is no path, and zero from a row's length on. Options: below.
 #include <limits>
 
 #include "runtime/call.h"
@@ -21,13 +21,15 @@ class Trellis {
   using V = Vector<T>;
   static constexpr T kNever = -std::numeric_limits<T>::infinity();
 
-  Trellis(Index layers, Index bins, Index width, Index below, Index frames)
+  Trellis(Index layers, Index bins, Index width, Index below, Index frames, Index columns)
       : layers_(layers),
         bins_(bins),
         width_(width),
         below_(below),
         states_(layers * bins),
         pitch_(width + V::size()),
+        columns_(columns),
+        seen_(states_),
         steps_(layers * states_ * pitch_ + V::size()),
         scores_(frames * states_),
         live_(states_ + 1),
@@ -44,10 +46,11 @@ class Trellis {
 
   void decode(const T* observed, const T* first, const T* last, Index length, std::int32_t* path) {
     if (length == 0) return;
-    for (Index s = 0; s < states_; ++s) scores_[s] = first[s] + observed[s];
+    const T* seen = for_all_states(observed);
+    for (Index s = 0; s < states_; ++s) scores_[s] = first[s] + seen[s];
     for (Index t = 1; t < length; ++t) {
       list_live(&scores_[(t - 1) * states_]);
-      advance(observed + t * states_, &scores_[t * states_]);
+      advance(for_all_states(observed + t * columns_), &scores_[t * states_]);
     }
     Best end;
     for (Index s = 0; s < states_; ++s) end.offer(s, scores_[(length - 1) * states_ + s] + last[s]);
@@ -70,6 +73,13 @@ class Trellis {
       if (value > score) state = other, score = value;
     }
   };
+
+  const T* for_all_states(const T* frame) {
+    if (columns_ == states_) return frame;
+    std::fill_n(std::copy_n(frame, columns_, seen_.data()), states_ - columns_,
+                frame[columns_ - 1]);
+    return seen_.data();
+  }
 
   // The step from bin i of layer a to bin j of layer b is at i * (pitch_ - 1) + j from here.
   const T* between(Index a, Index b) const {
@@ -150,9 +160,9 @@ class Trellis {
   }
 
   static constexpr T kNone[V::size()] = {};
-  const Index layers_, bins_, width_, below_, states_, pitch_;
+  const Index layers_, bins_, width_, below_, states_, pitch_, columns_;
   const T* given_ = nullptr;
-  Scratch<T> steps_, scores_;
+  Scratch<T> seen_, steps_, scores_;
   Scratch<Live> live_;
   Scratch<Index> ranks_;
 };
@@ -166,14 +176,16 @@ void run(Call& call) {
           "steps has the wrong shape");
   const Index frames = call.results[0].extent(0), states = layers * bins;
   const Index below = call.integer("below", 0, width - 1);
-  const auto observed = batch.operand<T>(0, {frames, states});
+  const Index columns = call.operands[0].extent(0);
+  require(columns >= 1 && columns <= states, "observed has the wrong shape");
+  const auto observed = batch.operand<T>(0, {frames, columns});
   const Lengths lengths = batch.lengths(1, frames);
   const auto first = batch.operand<T>(2, {states}), last = batch.operand<T>(4, {states});
   const auto steps = batch.operand<T>(3, {layers, layers, bins, width});
   const auto path = batch.result<std::int32_t>(0, {frames});
 
   share(call, batch.rows(), batch.rows() * frames * states * (4 + width / 8.0), [&](Tasks& tasks) {
-    Trellis<T> trellis(layers, bins, width, below, frames);
+    Trellis<T> trellis(layers, bins, width, below, frames, columns);
     for (Index row; tasks.take(row);) {
       std::fill_n(path[row], frames, 0);
       trellis.use(steps[row]);

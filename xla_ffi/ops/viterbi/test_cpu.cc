@@ -48,7 +48,7 @@ struct ViterbiTest : RandomShapes {
     const Spec ends = operand(real, {layers * order});
     const Spec steps = operand(real, {layers, layers, order, width});
     return {{"viterbi",
-             {operand(real, {frames, layers * order}), lengths, ends, steps, ends},
+             {operand(real, {frames, pick(1, layers * order)}), lengths, ends, steps, ends},
              {result(Type::kInt32, {frames})},
              {{"below", pick(0, width - 1)}}}};
   }

@@ -1,0 +1,1 @@
+"""One level of a discrete wavelet transform: two filters, each read at every second sample."""

@@ -1,0 +1,1 @@
+"""Sound from controls that a model can learn (Engel et al., 2020)."""

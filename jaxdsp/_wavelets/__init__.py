@@ -1,0 +1,1 @@
+"""Wavelet transforms. PyWavelets supplies the wavelets themselves, and never sees a signal."""
