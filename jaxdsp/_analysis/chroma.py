@@ -8,7 +8,7 @@ import numpy as np
 from jaxdsp._analysis.tuning import estimate_tuning
 from jaxdsp._boundary import Kind, Track, replayable, run
 from jaxdsp._core import checks
-from jaxdsp._core.dtypes import Array, ArrayLike, cast
+from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.safe_math import peak_or_nan, safe_divide, safe_power
 from jaxdsp._framing.framing import MAX_FFT
 from jaxdsp._ops.conv1d.op import matrix_product
@@ -94,7 +94,8 @@ def normalise_frames(values: Array, p: float | None) -> Array:
     """Each frame of `(..., classes, frames)` over its p-norm, unless that is None."""
     if p is None:
         return values
-    return values * safe_divide(np.ones((), values.dtype), _norms(abs(values), p))
+    norms = _norms(namespace(values).abs(values), p)
+    return values * safe_divide(np.ones((), values.dtype), norms)
 
 
 def _chroma(

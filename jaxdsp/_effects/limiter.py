@@ -104,9 +104,9 @@ def limit(x: Track, settings: Limiter, recent: Array) -> tuple[Array, Array]:
     xp, runtime, data, ahead = x.xp, x.runtime, x.data, settings.ahead
     size, decibels = x.size - ahead, cast(settings.ceiling, x.dtype)[..., None]
     # The margin keeps rounding from lifting the ceiling.
-    margin = (2 + abs(runtime.stop_gradient(decibels)) / 4) * np.finfo(x.dtype).eps
+    margin = (2 + xp.abs(runtime.stop_gradient(decibels)) / 4) * np.finfo(x.dtype).eps
     top = xp.exp(decibels * (math.log(10) / 20)) * (1 - margin)
-    peaks = peak_or_nan(abs(data), (-2,)) if settings.linked else data
+    peaks = peak_or_nan(xp.abs(data), (-2,)) if settings.linked else data
     needed = _running_maximum(_excess(peaks, top, runtime=runtime), ahead + 1)
 
     pole = xp.exp(-1 / xp.maximum(cast(settings.release, x.dtype) * settings.rate, 0.01))

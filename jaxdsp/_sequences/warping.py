@@ -222,6 +222,7 @@ def _checked_steps(sizes: Any, factors: Any, penalties: Any, anywhere: bool) -> 
 def _costs(x: Track, y: Track | None, metric: Metric) -> tuple[Array, Array, Array]:
     """C, and the true numbers of its rows and its columns, with the shape of its leading axes."""
     xp = x.xp
+    n: Any
     if y is None:
         C, n, m = x.fill_padding(), np.int32(x.data.shape[-2]), x.per_row(x.lengths, 2)
     else:

@@ -197,7 +197,7 @@ class ZoomFFT(CZT):
     ) -> None:
         super().__init__(n, m)
         self._spiral = _checked_band(self.m, fn, fs, endpoint)
-        (self.f1, self.f2), self.fs = np.r_[0, np.ravel(fn)][-2:], fs
+        (self.f1, self.f2), self.fs = np.r_[0, np.asarray(fn).ravel()][-2:], fs
 
 
 def _checked_spiral(count: int, w: complex | None, a: complex) -> _Spiral:

@@ -313,7 +313,7 @@ def deconvolve(signal: SignalKind | ArrayLike, divisor: ArrayLike) -> tuple[Sign
     check_own_rank("signal", x, 1)
     if taps.ndim > 1 or not taps.size:
         raise ValueError(f"divisor must have one axis and a value or more, got shape {taps.shape}")
-    if not is_traced(taps) and taps.size <= x.size and taps.flat[0] == 0:
+    if not is_traced(taps) and taps.size <= x.size and taps.ravel()[0] == 0:
         raise ValueError(f"divisor must not start with 0, got {divisor!r:.80}")
     quotient, remainder = run(_divide, x, in_precision_of(taps.reshape(-1), x.dtype))
     if taps.size > x.size:  # Nothing was taken away, so integers stay integers.

@@ -59,7 +59,7 @@ def cwt(
     # An object's settings may change, so only names are remembered.
     build = _recent_bank if isinstance(wavelet, str) else _bank
     points = checks.integer("precision", precision, 4, 22)
-    taps, cycles = build(wavelet, tuple(sizes.flat), points, real_dtype(track.dtype))
+    taps, cycles = build(wavelet, tuple(np.ravel(sizes).tolist()), points, real_dtype(track.dtype))
     return run(_cwt, track, taps), cycles / checks.positive("sampling_period", sampling_period)
 
 

@@ -13,7 +13,7 @@ from jaxdsp._runtime import NativeCall, NumpyRuntime
 _FEWEST = 4096
 
 
-def move_by_copy(x: Array, source: int, destination: int, runtime: NumpyRuntime) -> np.ndarray:
+def move_by_copy(x: Array, source: int, destination: int, runtime: NumpyRuntime) -> Array:
     """`np.moveaxis`, as a contiguous array."""
     x = to_numpy(x)
     view, (first, last) = np.moveaxis(x, source, destination), sorted((source, destination))

@@ -45,14 +45,15 @@ def accumulate_row(C: Array, *, steps: Steps, soft: bool) -> list[Array]:
         number, costs = diagonal
         j = number - (i := jnp.arange(n))
         row, column = (j, i) if turned else (i, j)
-        ways = [jnp.where((row == 0) & (steps.anywhere | (column == 0)), costs, np.inf)]
+        is_start = (row == 0) & (steps.anywhere | (column == 0))
+        ways: list[Array] = [jnp.where(is_start, costs, np.inf)]
         for (a, b), factor, penalty in zip(sizes, steps.factors, steps.penalties, strict=True):
             before = jnp.pad(recent[a + b - 1], (a, 0), constant_values=np.inf)[:n]
             ways.append(before + (factor * costs + penalty))
         D = jnp.where((j >= 0) & (j < m), _soft_least(ways) if soft else _least(ways), np.inf)
         return [D, *recent[:-1]], D
 
-    start = [jnp.full_like(C, np.inf, shape=(n,))] * max(map(sum, sizes))
+    start: list[Array] = [jnp.full_like(C, np.inf, shape=(n,))] * max(map(sum, sizes))
     D = jax.lax.scan(step, start, (jnp.arange(count), skewed))[1]
     D = resize_time(D.T.reshape(-1), n * (count + 1)).reshape(n, count + 1)[:, :m]
     return [D.T if turned else D]
@@ -91,6 +92,6 @@ def trace_row(C: Array, D: Array, n: Array, m: Array, *, steps: Steps) -> list[A
         return (cell - sizes[best], goes_on), (jnp.where(going, cell, 0), going)
 
     column = ends.argmin().astype(np.int32)
-    start = jnp.stack([n - 1, column]), (n > 0) & jnp.isfinite(ends[column])
+    start: tuple[Array, Array] = jnp.stack([n - 1, column]), (n > 0) & jnp.isfinite(ends[column])
     cells, taken = jax.lax.scan(step, start, length=room)[1]
-    return [cells.T, taken.sum(dtype=np.int32)]
+    return [cells.T, jnp.sum(taken, dtype=np.int32)]

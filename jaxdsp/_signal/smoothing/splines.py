@@ -1,6 +1,7 @@
 """Quadratic and cubic B-splines through evenly spaced samples (Unser, Aldroubi and Eden, 1993)."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -52,10 +53,8 @@ def cspline1d(signal: SignalKind | ArrayLike, lamb: ArrayLike = 0.0) -> SignalKi
         >>> dsp.signal.cspline1d(jnp.zeros(21).at[10].set(1))[9:12]
         Array([-0.464...,  1.732..., -0.464...], dtype=float32)
     """
-    x, penalty = (
-        with_time_last(signal, -1, DOUBLE, name="signal").track,
-        checked_number("lamb", lamb),
-    )
+    x = with_time_last(signal, -1, DOUBLE, name="signal").track
+    penalty = checked_number("lamb", lamb)
     if not is_traced(penalty) and penalty == 0:
         return _interpolating(x, math.sqrt(3) - 2, 6)
     penalty = checks.within("lamb, unless it is 0,", penalty, _WEAKEST)
@@ -144,7 +143,7 @@ def qspline1d_eval(cj: Signal, newx: ArrayLike, dx: float = 1.0, x0: float = 0) 
     return _read(with_time_last(cj, -1, newx, name="cj").track, newx, dx, x0, 2)
 
 
-def _interpolating(x: Track, pole: float, scale: int) -> Array:
+def _interpolating(x: Track, pole: float, scale: int) -> Any:
     """Inverts the B-spline's own samples, (z + scale - 2 + 1 / z) / scale."""
     weights = pole ** (1.0 + decay_steps(x, np.array(-pole)))
     return run_first_order(x, np.array(-scale * pole), np.array(pole), weights)
@@ -155,7 +154,8 @@ def _read(x: Track, newx: ArrayLike, dx: float, x0: float, degree: int) -> Array
     if checks.number("dx", dx) == 0:
         raise ValueError("dx must be other than 0, got 0")
     checks.integer("the length of cj", x.size)
-    positions = abs((checks.coefficients("newx", newx) - checks.number("x0", x0)) / float(dx))
+    offsets = (checks.coefficients("newx", newx) - checks.number("x0", x0)) / float(dx)
+    positions = namespace(offsets).abs(offsets)
     if not is_traced(positions):
         checks.number("the farthest of newx, in knots,", positions.max(initial=0), 0, 2**30)
     # A position is split while it is still in double precision.

@@ -52,13 +52,12 @@ def symiirorder1(
         Array([1., 1., 1.], dtype=float32)
     """
     x = with_time_last(signal, -1, name="signal").track
-    gain, pole = (
-        checked_number("c0", c0, complex_ok=True),
-        checked_number("z1", z1, complex_ok=True),
-    )
-    if not is_traced(pole) and abs(pole) >= 1:
+    gain = checked_number("c0", c0, complex_ok=True)
+    pole = checked_number("z1", z1, complex_ok=True)
+    radius = namespace(pole).abs(pole)
+    if not is_traced(pole) and radius >= 1:
         raise ValueError(f"z1 must be within the unit circle, got {z1}")
-    weights = _cut(pole ** (1 + decay_steps(x, abs(pole))), _least_weight(precision, x), x)
+    weights = _cut(pole ** (1 + decay_steps(x, radius)), _least_weight(precision, x), x)
     return run_first_order(x, gain, pole, weights)
 
 
@@ -110,11 +109,11 @@ class PolePair:
 
     def causal(self, k: Array) -> Array:
         """Its impulse response, at steps from -1 on."""
-        return self.gain * self.r ** abs(k) * self._sine_ratio(k + 1)
+        return self.gain * self.r ** self.xp.abs(k) * self._sine_ratio(k + 1)
 
     def two_sided(self, k: Array) -> Array:
         """The impulse response of both passes together."""
-        xp, k, square = self.xp, abs(k), self.r**2
+        xp, k, square = self.xp, self.xp.abs(k), self.r**2
         scale = self.gain**2 / (1 - 2 * square * xp.cos(2 * self.omega) + square**2)
         waves = (1 + square) / (1 - square) * xp.cos(self.omega * k)
         return scale * self.r**k * (waves + xp.cos(self.omega) * self._sine_ratio(k))
@@ -158,7 +157,7 @@ def _check_outlasts(weights: Array, least: float, x: Track) -> None:
     """Raises unless the weights fall to `least` within the signal, where that can be seen."""
     if is_traced(weights) or x.is_padded or x.size == 0:
         return
-    if not (abs(weights[..., : x.size - 1]) <= least).any(-1).all():
+    if not (np.abs(weights[..., : x.size - 1]) <= least).any(-1).all():
         raise ValueError(
             f"the signal must outlast the filter's response, got {x.size} samples; raise "
             "precision, or move the poles inwards"
@@ -168,7 +167,7 @@ def _check_outlasts(weights: Array, least: float, x: Track) -> None:
 def _cut(weights: Array, least: float, x: Track) -> Array:
     """The weights up to the first that is no more than `least`."""
     _check_outlasts(weights, least, x)
-    small = abs(weights) <= least
+    small = namespace(weights).abs(weights) <= least
     return namespace(weights).where(small.cumsum(-1) > small, 0, weights)
 
 
