@@ -11,7 +11,7 @@ CXX_SOURCES := $(shell find xla_ffi -name '*.cc' -o -name '*.cu' -o -name '*.h')
 BUILD_INPUTS := pyproject.toml CMakeLists.txt $(shell find xla_ffi -type f -not -path '*/test*')
 
 .PHONY: demo test test-originals test-downstream test-cross test-aarch64 test-ppc64le test-wide
-.PHONY: test-sanitizers test-address test-thread notebooks docs stubs bench-torch bench-corpora
+.PHONY: test-sanitizers test-address test-thread notebooks docs picture stubs bench-torch bench-corpora
 .PHONY: test-clang test-aarch64-python test-installs
 .PHONY: cuda-kernels test-stand-in test-gpu-cuda test-gpu-portable test-gpu-memcheck test-gpu-racecheck
 .PHONY: bench lint format wheel test-all test-gpu bench-gpu accelerator-cost
@@ -156,10 +156,14 @@ notebooks: $(VENV)/.flax
 # The site, in build/site. Any warning fails it, such as one for a broken link.
 docs: $(VENV)/.docs
 	rm -rf build/pages build/site && mkdir -p build/pages
-	cp -r CHANGELOG.md DEVELOPERS.md LICENSE NOTICE docs docs/conf.py notebooks build/pages
-	cp README.md build/pages/index.md
-	$(BIN)/python -m sphinx --quiet --fail-on-warning --doctree-dir build/pages/.doctrees \
-	  build/pages build/site
+	cp -r README.md CHANGELOG.md DEVELOPERS.md LICENSE NOTICE docs docs/conf.py notebooks build/pages
+	mv build/pages/docs/gallery.md build/pages/index.md
+	JAX_PLATFORMS=cpu $(BIN)/python -m sphinx --quiet --fail-on-warning \
+	  --doctree-dir build/pages/.doctrees build/pages build/site
+
+# The README's.
+picture: demo
+	cp jaxdsp-demo/features/features.png docs/demo.png
 
 stubs: $(VENV)/.lint
 	$(BIN)/python -m tools.host_stub

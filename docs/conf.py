@@ -10,7 +10,9 @@ from tools.public import members
 
 project = html_title = "jaxdsp"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+extensions += ["docs.gallery"]
 html_theme = "furo"
+html_static_path, html_css_files = ["docs/static"], ["site.css"]
 html_show_copyright = html_copy_source = False
 templates_path = exclude_patterns = ["docs/templates"]
 
@@ -27,14 +29,21 @@ autosummary_context = {"borrowed": {"jaxdsp.signal": SCIPY_NAMES}}
 napoleon_use_ivar = True
 
 
-def _add_contents(_: Sphinx, page: str, source: list[str]) -> None:
-    """The sidebar has the pages of the README's table in order, and then the notebooks."""
+def _open_on_the_gallery(app: Sphinx, page: str, source: list[str]) -> None:
+    """The gallery is the site's index, so links to and from it move, and it has the sidebar."""
     if page != "index":
+        source[0] = re.sub(r"\]\((docs/)?gallery\.md\)", "](/index.md)", source[0])
         return
-    manual = re.findall(r"^\| \[.*?\]\((.*?)\.md\)", source[0], re.MULTILINE)
-    for caption, pages in (("Manual", manual), ("Notebooks", ["notebooks/*"])):
-        lines = "```{toctree}", ":hidden:", ":glob:", f":caption: {caption}", *pages, "```"
-        source[0] += "\n" + "\n".join(lines) + "\n"
+    source[0] = re.sub(r"\]\((?=[\w./-]+\.md)", "](docs/", source[0])
+    # The sidebar has the groups of the README's table of pages.
+    table = (app.srcdir / "README.md").read_text().partition("\n## Manual")[2]
+    groups = {"": ["Overview <README>"]}
+    for caption, rows in re.findall(r"(?m)^\| \*\*(.*?)\*\*.*\n((?:\| \[.*\n)+)", table):
+        pages = re.findall(r"(?m)^\| \[.*?\]\((.*?)\.md\)", rows)
+        groups[caption] = [page for page in pages if page != "docs/gallery"]
+    for caption, pages in (groups | {"Notebooks": ["notebooks/*"]}).items():
+        options = [":hidden:", ":glob:", *[f":caption: {caption}"] * bool(caption)]
+        source[0] += "\n".join(["", "```{toctree}", *options, *pages, "```", ""])
 
 
 def _check_reference(app: Sphinx, _: Exception | None) -> None:
@@ -47,5 +56,5 @@ def _check_reference(app: Sphinx, _: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     """Sphinx calls this."""
-    app.connect("source-read", _add_contents)
+    app.connect("source-read", _open_on_the_gallery)
     app.connect("build-finished", _check_reference)

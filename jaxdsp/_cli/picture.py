@@ -21,8 +21,9 @@ def draw(folder: PathLike, format: str) -> str:
     source = data.FeatureSource(folder)
     settings = source.settings
     picked = np.linspace(0, len(source) - 1, min(len(source), _MOST_PANELS)).astype(int)
-    figure = Figure(figsize=(10, 0.6 + 1.6 * len(picked)), layout="constrained")
-    panels = figure.subplots(len(picked), squeeze=False)[:, 0]
+    columns = 1 + (len(picked) == _MOST_PANELS)
+    figure = Figure(figsize=(10, 0.4 + 1.4 * len(picked) / columns), layout="constrained")
+    panels = figure.subplots(len(picked) // columns, columns, squeeze=False).ravel()
     recipe, rate = recipe_of(settings), settings["sample_rate"]
     for axes, index in zip(panels, picked, strict=True):
         features = source[index]
@@ -33,7 +34,7 @@ def draw(folder: PathLike, format: str) -> str:
             plot.waveform(features, rate, ax=axes)
         title = printable(source.keys[index])
         axes.set_title(f"{title}  {features.shape}", loc="left", fontsize=10, parse_math=False)
-        axes.set_xlabel("time (s)" if axes is panels[-1] else "")
+        axes.set_xlabel("time (s)" if axes in panels[-columns:] else "")
     figure.savefig(image := io.BytesIO(), format="png", dpi=110)
     # pyarrow would take any other name for that of a Parquet file.
     root, name = locate(folder), "features.png" if format == "npy" else "_features.png"

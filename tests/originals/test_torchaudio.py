@@ -62,4 +62,5 @@ def test_word_times_from_wav2vec2(data):
     longest = np.sort(np.argsort(sounds[0, 1:] - sounds[1, :-1])[-3:])
     after = np.array([4, 6, 13])  # "Americans", "not" and "you"
     np.testing.assert_allclose(ends[after], sounds[1, longest], atol=0.25)
-    np.testing.assert_allclose(starts[after + 1], sounds[0, longest + 1], atol=0.25)
+    # CTC marks a letter late in its sound.
+    np.testing.assert_allclose(starts[after + 1] - 0.15, sounds[0, longest + 1], atol=0.15)
