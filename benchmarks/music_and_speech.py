@@ -60,6 +60,37 @@ def music() -> Iterator[Row]:
         yield _row(name, ours, dsp, Peer("librosa", theirs, 10 if name == "pyin" else 3, 1e-2))
 
 
+def more_music() -> Iterator[Row]:
+    """The same clip. `icqt` inverts seven octaves."""
+    x = _tune(rate := 22050)
+    for name in ("tempogram", "tonnetz", "chroma_cens"):
+        ours = functools.partial(lambda name, m: getattr(m, name)(x, rate), name)
+        theirs = functools.partial(getattr(librosa.feature, name), y=x)
+        yield _row(name, ours, dsp, Peer("librosa", theirs, 3, 1e-2))
+
+    theirs = functools.partial(librosa.reassigned_spectrogram, x, fill_nan=True)
+    ours = functools.partial(dsp.reassigned_spectrogram, x, rate, fill_nan=True)
+    yield _row("reassigned_spectrogram", lambda _: ours(), dsp, Peer("librosa", theirs, 3, 1e-3))
+
+    for bins in (12, 36):
+        C = np.array(dsp.cqt(x, rate, n_bins=7 * bins, bins_per_octave=bins))
+        theirs = functools.partial(librosa.icqt, C, bins_per_octave=bins)
+        peer = Peer("librosa", [theirs, with_fft_threads(theirs)], 3, 1e-3)
+        ours = functools.partial(dsp.icqt, C, rate, bins_per_octave=bins)
+        yield compare(f"plain `icqt`, {bins} bins an octave, 30 s", ours, peer, compiled=False)
+
+
+def mel_inverse() -> Iterator[Row]:
+    """Many spectrograms have the same bands, so only those are compared."""
+    M = np.array(dsp.melspectrogram(_tune(rate := 22050)[: 10 * rate], rate))
+    filters = dsp.mel_filters(rate, 2048)
+    theirs = functools.partial(librosa.feature.inverse.mel_to_stft, M)
+    peer = Peer("librosa", theirs, 20, 0.1, same=lambda S: filters @ S**2)
+    yield compare(
+        "plain `mel_to_stft`, 10 s", lambda: dsp.mel_to_stft(M, rate), peer, compiled=False
+    )
+
+
 def against_sonara() -> Iterator[Row]:
     """sonara is librosa's functions in Rust. Its beats and onsets are timed, and not compared."""
     x = _tune(rate := 22050)

@@ -30,7 +30,12 @@ SECTIONS = {
         *("analysis.augmentation", "plain_calls.first_calls"),
     ),
     "Music and speech": tuple(
-        f"music_and_speech.{name}" for name in ("music", "presets", "meters")
+        f"music_and_speech.{name}"
+        for name in ("music", "presets", "meters", "more_music", "mel_inverse")
+    ),
+    "Sequences, synthesis and wavelets": (
+        *("sequences.warping", "sequences.decoding", "synthesis.harmonic"),
+        *("wavelets.continuous", "wavelets.discrete"),
     ),
     "Rooms, arrays and scores": (
         "far_field.rooms",

@@ -1,15 +1,14 @@
 """`scipy.signal` for JAX: its names, arguments, defaults, axes and values.
 
-Each function takes what [scipy's](https://docs.scipy.org/doc/scipy/reference/signal.html) does, so
-only what is added or differs is said here. All work under `jit`, `vmap` and `grad`, and take a
-`Padded` when time is last.
+Each function takes what scipy's does, so only what is added or differs is said here. All work under
+`jit`, `vmap` and `grad`, and take a `Padded` when time is last.
 
 Each answers in kind. Given only NumPy arrays, lists and numbers, it gives writable NumPy arrays in
 scipy's types and precision. Given a JAX array or a tracer, it gives JAX's arrays, which are single
 precision unless x64 is on. Frequencies and times always come as NumPy arrays.
 
 Names that need no signal and no gradient, such as `windows`, `remez` and `tf2sos`, and a few for
-images, are scipy's own. [Coming from scipy](scipy.md) lists those.
+images, are scipy's own. The manual's "Coming from scipy" lists those.
 """
 
 from typing import TYPE_CHECKING, Any
