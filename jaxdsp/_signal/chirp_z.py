@@ -138,17 +138,8 @@ class CZT:
         self.n = checks.integer("n", n, 1, _LONGEST)
         self.m = self.n if m is None else checks.integer("m", m, 1, _LONGEST)
         self._spiral = _checked_spiral(self.m, w, a)
+        self.w, self.a = cmath.exp(self._spiral.step) if w is None else w, a
         self._plans: dict[np.dtype, _Plan] = {}
-
-    @property
-    def w(self) -> complex:
-        """The ratio between points."""
-        return cmath.exp(self._spiral.step)
-
-    @property
-    def a(self) -> complex:
-        """The first point."""
-        return cmath.exp(self._spiral.log_a)
 
     @answers_in_kind
     def __call__(self, x: Signal, *, axis: int = -1) -> Array:
@@ -162,13 +153,13 @@ class CZT:
         """The values of z at which the transform is taken.
 
         Returns:
-            Complex, shape `(m,)`.
+            Shape `(m,)`.
 
         Example:
             >>> dsp.signal.CZT(3, w=0.5).points().real.round(9)
             array([1., 2., 4.])
         """
-        return np.exp(self._spiral.log_points())
+        return scipy.signal.czt_points(self.m, self.w, self.a)
 
     def _kept_plan(self, spiral: _Spiral, size: int, dtype: np.dtype) -> _Plan:
         if dtype not in self._plans:
@@ -197,6 +188,7 @@ class ZoomFFT(CZT):
     ) -> None:
         super().__init__(n, m)
         self._spiral = _checked_band(self.m, fn, fs, endpoint)
+        self.w, self.a = cmath.exp(self._spiral.step), cmath.exp(self._spiral.log_a)
         (self.f1, self.f2), self.fs = np.r_[0, np.asarray(fn).ravel()][-2:], fs
 
 
