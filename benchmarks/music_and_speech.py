@@ -63,6 +63,7 @@ def music() -> Iterator[Row]:
 def more_music() -> Iterator[Row]:
     """The same clip. `icqt` inverts seven octaves."""
     x = _tune(rate := 22050)
+    ours: Callable[..., Any]
     for name in ("tempogram", "tonnetz", "chroma_cens"):
         ours = functools.partial(lambda name, m: getattr(m, name)(x, rate), name)
         theirs = functools.partial(getattr(librosa.feature, name), y=x)
