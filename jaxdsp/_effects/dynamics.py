@@ -13,7 +13,7 @@ from jaxdsp._ops.follow.op import follow
 from jaxdsp._runtime.transfers import embed_constants_if_guarded
 
 _DB_PER_NEPER = 20 / math.log(10)
-_LEAST = {"attack": 0, "release": 0, "ratio": 1, "knee": 0}
+_LEAST = {"attack": 0, "release": 0, "ratio": 1, "knee": 0, "ceiling": -200}
 
 
 @replayable

@@ -37,8 +37,8 @@ def limiter(
     Args:
         x: Shape `(..., samples)`, at full scale 1.
         sample_rate: In Hz.
-        ceiling: In dB of full scale. Like `release`, it may be traced, and may be an array that
-            broadcasts with the leading axes of `x`.
+        ceiling: In dB of full scale, from -200 up. Like `release`, it may be traced, and may be an
+            array that broadcasts with the leading axes of `x`.
         lookahead: Seconds over which the gain falls before a peak; at least one sample.
         release: Seconds for 63% of the reduction in dB to fade.
         channels: Whether the axis before time holds channels, which then share one gain.

@@ -219,11 +219,13 @@ def cmvn(
     """
     track, eps = as_track(x, symbolic_ok=window is None, precise=True), checks.positive("eps", eps)
     variance, ddof = checks.flag("variance", variance), checks.integer("ddof", ddof, 0, 1)
+    centred = checks.flag("center", center)
+    if window is None and (centred or min_window is not None):
+        raise ValueError("window must be given with center or min_window, got None")
     if window is None:
         return run(standardise, track, eps if variance else None, ddof=ddof)
     width = checks.integer("window", window, 1, 2**26)
     fewest = min(100, width) if min_window is None else min_window
     fewest = checks.integer("min_window", fewest, 1, width + 1)
-    centred = checks.flag("center", center)
     sliding = Sliding(width, (width - 1) // 2, width) if centred else Sliding(width + 1, 0, fewest)
     return run(standardise_locally, track, eps if variance else None, window=sliding, ddof=ddof)

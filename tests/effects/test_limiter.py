@@ -65,7 +65,7 @@ def test_derivatives_in_the_settings(path, check_derivatives):
 
 
 @pytest.mark.parametrize(
-    "option", [{"lookahead": -1}, {"lookahead": 9}, {"release": -1}, {"ceiling": np.nan}]
+    "option", [{"lookahead": -1}, {"lookahead": 9}, {"release": -1}, {"ceiling": -2000}]
 )
 def test_bad_arguments(option):
     with pytest.raises(ValueError, match=f"{next(iter(option))} must"):

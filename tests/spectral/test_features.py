@@ -113,3 +113,11 @@ def test_sliding_cmvn_of_a_jitted_batch_with_lengths(window, center, path):
         runs = [x[:, kaldis_window(t, frames, window, center, fewest)] for t in range(frames)]
         assert_close(centred, x - np.transpose([run.mean(1, float) for run in runs]))
         assert_close(scaled, centred / np.transpose([run.std(1, float) for run in runs]), 1e-4)
+
+
+@pytest.mark.parametrize(
+    "options", [{"center": True}, {"min_window": 5}, {"window": 0}, {"window": 5, "min_window": 9}]
+)
+def test_a_bad_window_of_cmvn(options):
+    with pytest.raises(ValueError, match="window must"):
+        dsp.cmvn(CLIPS[0], **options)
