@@ -122,8 +122,8 @@ void run(Call& call) {
   const Index filters = paired ? 2 * rows : rows;
   const Index width = call.operands.at(1).extent(0), start = call.integer("start", 0, width - 1);
   const auto x = batch.operand<T>(0, {samples});
-  T* y = paired ? reinterpret_cast<T*>(batch.result<std::complex<T>>(0, {rows, samples})[0])
-                : batch.result<T>(0, {rows, samples})[0];
+  T* y = paired ? reinterpret_cast<T*>(batch.result<std::complex<T>>(0, {rows, samples}).block(0))
+                : batch.result<T>(0, {rows, samples}).block(0);
   if (batch.rows() == 0) return;
   const T* taps = batch.table<T>(1, {filters, width});
   prefer_huge_pages(y, batch.rows() * filters * samples * sizeof(T));
