@@ -31,10 +31,9 @@ struct WhittakerTest : RandomShapes {
   }
 
   std::vector<Request> random_calls() {
-    return {{"whittaker",
-             {x, operand(real, {n}), operand(real, {})},
-             {y, result(real, {2})},
-             {{"order", pick(1, 8)}}}};
+    Spec weights = operand(real, {n}), lamb = operand(real, {});
+    weights.integers = lamb.integers = {3000};  // Both must be positive.
+    return {{"whittaker", {x, weights, lamb}, {y, result(real, {2})}, {{"order", pick(1, 8)}}}};
   }
 };
 const Registered<WhittakerTest> kWhittakerTest;
