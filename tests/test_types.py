@@ -77,7 +77,7 @@ def test_a_strict_checker_outside_the_package(tmp_path):
 
 FUNCTIONS = {n: f for n, f in public.members() if inspect.isfunction(f) and "host." not in n}
 # These take any of scipy's windows, any text, or what the sound file's format allows.
-OPEN_ENDED = {"window", "colorbar", "subtype"}
+OPEN_ENDED = {"window", "smoothing_window", "colorbar", "subtype"}
 
 
 def has_literal(annotation):
