@@ -100,4 +100,5 @@ def _contrast(
     valley, peak = describe_frames(x, transform, lambda S: extremes(S, bands, x.runtime))
     if floors is not None:
         valley, peak = decibels(valley, floors), decibels(peak, floors)
-    return peak.with_data(peak.data - valley.data)
+    # A fused multiply-add would leave a rounding error where the two are equal, as in silence.
+    return peak.with_data(x.xp.where(peak.data == valley.data, 0, peak.data - valley.data))
