@@ -10,8 +10,6 @@ import jax
 import numpy as np
 from support import assert_close
 
-import jaxdsp as dsp
-
 DOCS = Path(__file__).parents[1] / "docs"
 
 
@@ -48,7 +46,7 @@ def check_whole(page, modules):
 def check_ours_run(page):
     for *_, cell in rows(page):
         for code in re.findall(r"`((?:abs\()?(?:dsp|jnp|jax)\..*?)`", cell):
-            assert eval(code, variables(page) | {"dsp": dsp}) is not None
+            assert eval(code, variables(page)) is not None
 
 
 def check_line(page, module, call, line, convert=np.array):

@@ -81,8 +81,20 @@ def chroma_cqt(
         >>> int(dsp.chroma_cqt(a4, 22050)[:, 20].argmax())
         9
     """
-    options = fmin, norm, threshold, tuning, n_chroma, n_octaves, bins_per_octave
-    return run(fold_octaves, *checked_chroma(x, sample_rate, hop_length, C, *options))
+    track, folding = checked_chroma(
+        x,
+        sample_rate,
+        hop_length,
+        C,
+        fmin=fmin,
+        norm=norm,
+        threshold=threshold,
+        tuning=tuning,
+        n_chroma=n_chroma,
+        n_octaves=n_octaves,
+        bins_per_octave=bins_per_octave,
+    )
+    return run(fold_octaves, track, folding)
 
 
 @jax.tree_util.register_dataclass
@@ -111,6 +123,7 @@ def checked_chroma(
     sample_rate: float | None,
     hop_length: int,
     C: Signal | None,
+    *,
     fmin: float | None,
     norm: float | None,
     threshold: float | None,

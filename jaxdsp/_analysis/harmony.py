@@ -70,8 +70,19 @@ def chroma_cens(
         >>> int(dsp.chroma_cens(a4, 22050)[:, 20].argmax())
         9
     """
-    options = fmin, 1, 0.0, tuning, n_chroma, n_octaves, bins_per_octave
-    track, folding = checked_chroma(x, sample_rate, hop_length, C, *options)
+    track, folding = checked_chroma(
+        x,
+        sample_rate,
+        hop_length,
+        C,
+        fmin=fmin,
+        norm=1,
+        threshold=0.0,
+        tuning=tuning,
+        n_chroma=n_chroma,
+        n_octaves=n_octaves,
+        bins_per_octave=bins_per_octave,
+    )
     window: Array = np.ones(1)
     if win_len_smooth is not None:
         size = 2 + checks.integer("win_len_smooth", win_len_smooth, 1, 2**16)
@@ -113,8 +124,20 @@ def tonnetz(
     """
     if x is None or chroma is not None:
         return run(_tonnetz, audio_or_features(x, chroma, "chroma"), None)
-    options = None, None, 0.0, tuning, 12, 7, 36
-    return run(_tonnetz, *checked_chroma(x, sample_rate, hop_length, None, *options))
+    track, folding = checked_chroma(
+        x,
+        sample_rate,
+        hop_length,
+        None,
+        fmin=None,
+        norm=None,
+        threshold=0.0,
+        tuning=tuning,
+        n_chroma=12,
+        n_octaves=7,
+        bins_per_octave=36,
+    )
+    return run(_tonnetz, track, folding)
 
 
 def _cens(x: Track, folding: Folding, window: Array, *, norm: float | None) -> Track:

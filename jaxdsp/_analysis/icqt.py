@@ -16,7 +16,7 @@ from jaxdsp._framing.framing import Framing
 from jaxdsp._ops.conv1d.op import matrix_product
 from jaxdsp._ops.stft.transform import Analysis, FrameTransform
 from jaxdsp._resampling.resample import apply_polyphase, checked_filter
-from jaxdsp._spectral.inverse import inverse_stft
+from jaxdsp._spectral.inverse import inverse_lengths, inverse_stft
 
 # An octave's highest filter must stay this far below its rate, for `resample` to pass it.
 _HIGHEST = 0.42
@@ -123,8 +123,7 @@ def _icqt(C: Track, octaves: list[_Octave], *, length: int | None) -> Track:
         spectra = C.xp.pad(reached, [*[(0, 0)] * (data.ndim - 2), octave.unreached, (0, 0)])
         framing = octave.framing
         stft = FrameTransform(np.ones(framing.size, real_dtype(C.dtype)), Analysis(framing, None))
-        sizes = framing.span(C.size), framing.span(C.xp.asarray(C.lengths))
-        own = inverse_stft(C.with_data(spectra), stft, *sizes)
+        own = inverse_stft(C.with_data(spectra), stft, *inverse_lengths(C, framing, None))
         # The sum so far rises to the rate of the next octave, or at last to that of the signal.
         rise = checked_filter(factors[i + 1], factors[i], "high")
         y = apply_polyphase(own.with_data(own.data + below), filter_=rise)

@@ -8,8 +8,7 @@ import numpy as np
 from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.safe_math import magnitude
-from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.elementwise.op import Elementwise, fused_magnitude
 from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._ops.stft.transform import FrameTransform
 from jaxdsp._spectral.stft import StftOptions, checked_spectrogram
@@ -74,9 +73,6 @@ def reassigned_spectrogram(
     )
 
 
-_magnitude = Elementwise(magnitude)
-
-
 @Elementwise
 def _moved(
     level: Array,
@@ -116,7 +112,7 @@ def _reassign(
 ) -> tuple[Track, ...]:
     xp, framing, window, n = x.xp, stft.framing, stft.window, stft.framing.size
     X = transform_frames(x, stft)
-    level = _magnitude(X.data, runtime=x.runtime)
+    level = fused_magnitude(X.data, runtime=x.runtime)
 
     def place(own: Array, weights: Array | None, most: Array, imaginary: bool) -> Array:
         if weights is None:

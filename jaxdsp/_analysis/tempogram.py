@@ -10,12 +10,11 @@ from jaxdsp._analysis.onset import Flux, checked_onsets, onset_envelope_of
 from jaxdsp._boundary import Kind, Track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, complex_dtype
-from jaxdsp._core.lazy import scipy
 from jaxdsp._core.slicing import resize_time, take_time
 from jaxdsp._core.windows import Window, window_values
 from jaxdsp._framing.extension import with_ends
 from jaxdsp._framing.framing import MAX_FFT, Framing
-from jaxdsp._ops.fft.op import dft
+from jaxdsp._ops.fft.op import dft, even_fast_length
 from jaxdsp._ops.stft.transform import Analysis, FrameTransform
 from jaxdsp._ops.swap_axes.op import swap_last_axes
 from jaxdsp._spectral.sources import describe_frames
@@ -74,7 +73,7 @@ def tempogram(
 def lag_spectra(window: Array) -> FrameTransform:
     """The power spectrum of a window at every frame, with zeros so that no lag wraps around."""
     size = len(window)
-    zeros = 2 * scipy.fft.next_fast_len(size, real=True) - size
+    zeros = even_fast_length(2 * size) - size
     return FrameTransform(window, Analysis(Framing(size, 1), 2.0, extra_zeros=zeros))
 
 

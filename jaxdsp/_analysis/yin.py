@@ -9,14 +9,13 @@ import numpy as np
 from jaxdsp._boundary import Kind, Track, as_track, check_time_is_last, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike
-from jaxdsp._core.lazy import scipy
 from jaxdsp._core.safe_math import parabola_vertex, safe_divide
 from jaxdsp._core.slicing import resize_time, take_time
 from jaxdsp._framing.extension import PadMode
 from jaxdsp._framing.framing import Framing, checked_framing, cut_frames
 from jaxdsp._ops.elementwise.formula import complex_in_formula
 from jaxdsp._ops.elementwise.op import Elementwise
-from jaxdsp._ops.fft.op import dft
+from jaxdsp._ops.fft.op import dft, even_fast_length
 from jaxdsp._ops.troughs.reference import is_trough
 from jaxdsp._runtime import Runtime
 
@@ -111,8 +110,7 @@ def _power(z: Array) -> Array:
 
 def _normalised_difference(frames: Array, longest: int, runtime: Runtime) -> Array:
     """For lags from 1: d(k) = sum_n (x[n] - x[n + k])², divided by its mean up to k."""
-    half = math.ceil((frames.shape[-1] + longest) / 2)
-    n = 2 * scipy.fft.next_fast_len(half, real=True)
+    n = even_fast_length(frames.shape[-1] + longest)
     spectra = dft(resize_time(frames, n), "rfft", n, runtime=runtime)
     r = dft(_power(spectra, runtime=runtime), "irfft", n, 1 / n, runtime)
     d = 2 * (r[..., :1] - r[..., 1 : longest + 1]) - (frames[..., :longest] ** 2).cumsum(-1)

@@ -19,7 +19,7 @@ from jaxdsp._core.checks import MAX_SAMPLES
 from jaxdsp._core.dtypes import (
     Array,
     as_array,
-    complex_dtype,
+    dtype_of_same_kind,
     namespace,
     real_dtype,
     standard_promotion,
@@ -121,12 +121,12 @@ def as_tracks(signals: Any, name: str, **allowed: Any) -> tuple[Track, list[Trac
     first, tracks = as_track(head, f"{name}[0]", **allowed), []
     for i, item in enumerate(items[1:], 1):
         x = None if item is None else as_track(item, f"{name}[{i}]", beside=first, **allowed)
-        tracks.append(x and x.with_data(plain.cast_argument(x.data, _like(x.dtype, first.dtype))))
+        tracks.append(x and x.with_data(_in_precision(x.data, first.dtype)))
     return first, tracks
 
 
-def _like(dtype: np.dtype, precision: np.dtype) -> np.dtype:
-    return (complex_dtype if dtype.kind == "c" else real_dtype)(precision)
+def _in_precision(data: Array, precision: np.dtype) -> Array:
+    return plain.cast_argument(data, dtype_of_same_kind(data, precision))
 
 
 def _would_lose_digits(data: Array, working: np.dtype, runtime: Runtime) -> bool:
@@ -154,7 +154,7 @@ def as_operand(
     if operand.is_padded:
         runtime = NumpyRuntime() if x.runtime.rounds_results else x.runtime
         data = run(Track.fill_padding, Track(data, operand.lengths, runtime))
-    return plain.cast_argument(data, _like(data.dtype, x.dtype))
+    return _in_precision(data, x.dtype)
 
 
 def run(body: Callable[P, object], *operands: P.args, **options: P.kwargs) -> Any:

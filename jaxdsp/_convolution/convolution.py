@@ -12,13 +12,12 @@ from jaxdsp._boundary import Kind, Signal, Track, as_track, replayable, run, wit
 from jaxdsp._boundary.parts import bilinear
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, in_precision_of, is_complex
-from jaxdsp._core.lazy import scipy
 from jaxdsp._core.products import multiply_pair
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import resize_time, stack_resized, take_run
 from jaxdsp._framing.framing import Framing
 from jaxdsp._ops.correlate import op as direct
-from jaxdsp._ops.fft.op import dft
+from jaxdsp._ops.fft.op import dft, even_fast_length
 from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._ops.stft.transform import Analysis, FrameTransform
 from jaxdsp._ops.synthesis.op import synthesis
@@ -136,7 +135,7 @@ def _convolve(x: Signal, h: Signal, mode: Mode, methods: tuple[str, ...], flip: 
 def _block_length(taps: int) -> int:
     """The transform length for overlap-add: several times the filter, and fit for a vector."""
     wanted = min(max(6 * taps, 256), max(_LONGEST_BLOCK, 3 * taps))
-    return 2 * scipy.fft.next_fast_len(math.ceil(wanted / 2), real=True)
+    return even_fast_length(wanted)
 
 
 def _costs(samples: int, taps: int, rows: int, products: int = 1) -> dict[str, float]:
@@ -212,9 +211,7 @@ def convolution_span(
         return direct.convolve(a, b, start, size, runtime)
     if method == "fft":
         # What wraps around must only miss the wanted samples.
-        n = 2 * scipy.fft.next_fast_len(
-            math.ceil(max(samples + taps - 1 - start, start + size, samples) / 2), real=True
-        )
+        n = even_fast_length(max(samples + taps - 1 - start, start + size, samples))
         kind = "fft" if is_complex(a, b) else "rfft"
         a, b = (cast(v, complex_dtype(v.dtype)) if kind == "fft" else v for v in (a, b))
         if a.shape[:-1] == b.shape[:-1] and not jax.sharding.get_abstract_mesh().explicit_axes:

@@ -80,9 +80,14 @@ def cast(array: Array, dtype: np.dtype) -> Array:
     return array.astype(dtype if is_numpy else jax.dtypes.canonicalize_dtype(dtype))
 
 
+def dtype_of_same_kind(array: Array, precision: np.dtype) -> np.dtype:
+    """The type of that precision which is complex if `array` is, and otherwise real."""
+    return complex_dtype(precision) if is_complex(array) else real_dtype(precision)
+
+
 def in_precision_of(array: Array, dtype: np.dtype) -> Array:
     """`array` in the precision of `dtype`. A real array stays real, and a complex one complex."""
-    return cast(array, complex_dtype(dtype) if is_complex(array) else real_dtype(dtype))
+    return cast(array, dtype_of_same_kind(array, dtype))
 
 
 def to_double(array: Array) -> Array:

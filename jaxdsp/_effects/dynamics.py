@@ -108,9 +108,14 @@ def checked_settings(x: Track, **settings: ArrayLike) -> list[Array]:
     return list(checked.values())
 
 
-def _smooth(x: Track, level: Array, rate: float, times: list[Array], start: Array) -> Array:
+def pole_for(x: Track, seconds: Array, rate: float) -> Array:
+    """The pole of a follower with that time constant."""
     # Below a hundredth of a sample the pole is zero to any precision that matters.
-    attack, release = (x.xp.exp(-1 / x.xp.maximum(seconds * rate, 0.01)) for seconds in times)
+    return x.xp.exp(-1 / x.xp.maximum(seconds * rate, 0.01))
+
+
+def _smooth(x: Track, level: Array, rate: float, times: list[Array], start: Array) -> Array:
+    attack, release = (pole_for(x, seconds, rate) for seconds in times)
     return follow(level, attack, release, start, x.runtime)
 
 

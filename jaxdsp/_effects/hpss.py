@@ -11,12 +11,12 @@ import numpy as np
 from jaxdsp._boundary import Kind, Track, as_track, replayable, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, namespace
-from jaxdsp._core.safe_math import magnitude, maximum_or_nan, safe_divide, safe_power
+from jaxdsp._core.safe_math import maximum_or_nan, safe_divide, safe_power
 from jaxdsp._core.windows import Window
 from jaxdsp._framing.blocks import map_segments
 from jaxdsp._framing.extension import PadMode, source_positions
 from jaxdsp._framing.framing import Framing
-from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.elementwise.op import Elementwise, fused_magnitude
 from jaxdsp._ops.median.op import running_median
 from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._ops.stft.transform import FrameTransform
@@ -159,12 +159,9 @@ def _masked_parts(
     return tuple(mask if masks else mask * S for mask in found)
 
 
-_magnitude = Elementwise(magnitude)
-
-
 def _split(S: Track, separation: _Separation, *, masks_only: bool) -> tuple[Track, ...]:
     (frames, bins), values = separation.widths, S.fill_padding()
-    magnitudes = S.with_data(_magnitude(values, runtime=S.runtime))
+    magnitudes = S.with_data(fused_magnitude(values, runtime=S.runtime))
     if 0 in values.shape:
         return (magnitudes if masks_only else S,) * 2
     along = Framing(frames, 1, frames // 2, mode="symmetric").extend(magnitudes, S.size)

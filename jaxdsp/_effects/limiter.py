@@ -11,7 +11,7 @@ from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, namespace
 from jaxdsp._core.safe_math import maximum_or_nan, peak_or_nan
 from jaxdsp._core.slicing import pad_time
-from jaxdsp._effects.dynamics import checked_settings
+from jaxdsp._effects.dynamics import checked_settings, pole_for
 from jaxdsp._ops.correlate.op import correlate
 from jaxdsp._ops.elementwise.op import Elementwise
 from jaxdsp._ops.follow.op import follow
@@ -109,7 +109,7 @@ def limit(x: Track, settings: Limiter, recent: Array) -> tuple[Array, Array]:
     peaks = peak_or_nan(xp.abs(data), (-2,)) if settings.linked else data
     needed = _running_maximum(_excess(peaks, top, runtime=runtime), ahead + 1)
 
-    pole = xp.exp(-1 / xp.maximum(cast(settings.release, x.dtype) * settings.rate, 0.01))
+    pole = pole_for(x, cast(settings.release, x.dtype), settings.rate)
     held = follow(needed, np.zeros((), x.dtype), pole, recent[..., -1], runtime)
     held = xp.concatenate([recent + xp.zeros_like(held.sum(-1, keepdims=True)), held], -1)
     bell = np.hanning(ahead + 3)[1:-1]

@@ -10,11 +10,10 @@ from jaxdsp._boundary import SignalKind, Track, answers_in_kind, as_track, run
 from jaxdsp._convolution.convolution import BY_FFT, Mode, convolve_tracks, mode_window
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, ArrayLike, cast, complex_dtype, is_complex
-from jaxdsp._core.lazy import scipy
 from jaxdsp._core.products import add_all
 from jaxdsp._core.shapes import nominal_size
 from jaxdsp._core.slicing import resize_time
-from jaxdsp._ops.fft.op import dft
+from jaxdsp._ops.fft.op import dft, even_fast_length
 from jaxdsp._ops.swap_axes.op import move_axis
 from jaxdsp._signal.arguments import (
     at_precision,
@@ -269,7 +268,7 @@ def _axis_by_axis(x: Track, h: Array, rank: int) -> Array:
     if rank == 1:
         return _full(x, h, BY_FFT)
     size, kind = x.size + h.shape[-1] - 1, "fft" if is_complex(x, h) else "rfft"
-    n = 2 * scipy.fft.next_fast_len(math.ceil(size / 2), real=True)
+    n = even_fast_length(size)
 
     def bins_first(v: Array) -> Array:
         v = resize_time(cast(v, complex_dtype(v.dtype)) if kind == "fft" else v, n)

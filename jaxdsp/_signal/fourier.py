@@ -12,7 +12,7 @@ from jaxdsp._core.safe_math import magnitude_power
 from jaxdsp._core.slicing import resize_time, stack_arrays
 from jaxdsp._core.windows import Window, hashable_window, is_named, named_window, window_values
 from jaxdsp._ops.elementwise.formula import complex_in_formula
-from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.elementwise.op import Elementwise, fused_magnitude_power
 from jaxdsp._ops.fft.op import dft
 from jaxdsp._ops.swap_axes.op import move_axis
 from jaxdsp._signal.arguments import checked_axis, with_time_last
@@ -21,7 +21,6 @@ from jaxdsp._spectral.periodic import FourierSeries, fourier_sums
 
 Residual = Literal["lowpass", "all", None]
 _LONGEST = 2**28
-_magnitude_power = Elementwise(magnitude_power)
 
 
 @answers_in_kind
@@ -281,7 +280,7 @@ def _envelope(
         shifted = fourier_sums(x.unpadded_like(inside), 0, 0, n, periods, 1)
     else:
         shifted = dft(resize_time(inside, n), "ifft", n, 1, x.runtime)
-    level = _magnitude_power(shifted, runtime=x.runtime, power=power)
+    level = fused_magnitude_power(shifted, runtime=x.runtime, power=power)
     result = x.with_data(level, None if size is None else xp.full_like(x.lengths, n))
     if rest is None:
         return result

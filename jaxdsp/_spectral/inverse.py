@@ -204,7 +204,8 @@ def finish_inverse(
     )
 
 
-def _output_lengths(X: Track, framing: Framing, length: int | None) -> tuple[int, Array]:
+def inverse_lengths(X: Track, framing: Framing, length: int | None) -> tuple[int, Array]:
+    """The `size` and `lengths` for `inverse_stft`: the frames' own, unless `length` is given."""
     if length is None:
         return framing.span(X.size), framing.span(X.xp.asarray(X.lengths))
     return length, X.xp.full_like(X.lengths, length)
@@ -214,7 +215,7 @@ def _istft(
     X: Track, stft: FrameTransform, lengths: Array | None, *, length: int | None, onesided: bool
 ) -> Track:
     if lengths is None:
-        return inverse_stft(X, stft, *_output_lengths(X, stft.framing, length), onesided)
+        return inverse_stft(X, stft, *inverse_lengths(X, stft.framing, length), onesided)
     size = stft.framing.span(X.size + 1)  # The longest signal that has so many frames fits.
     return inverse_stft(X, stft, size, X.xp.clip(lengths.astype(np.int32), 0, size), onesided)
 
@@ -228,7 +229,7 @@ def _griffinlim(
     length: int | None,
     n_iter: int,
 ) -> Track:
-    magnitudes, extent = S.fill_padding(), _output_lengths(S, stft.framing, length)
+    magnitudes, extent = S.fill_padding(), inverse_lengths(S, stft.framing, length)
 
     with_magnitudes = functools.partial(_with_phase_of, magnitudes, runtime=S.runtime)
 

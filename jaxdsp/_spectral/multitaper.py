@@ -11,11 +11,10 @@ from jaxdsp._boundary import Signal, Track, as_track, check_time_is_last, replay
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import Array, is_complex, real_dtype
 from jaxdsp._core.lazy import scipy
-from jaxdsp._core.safe_math import magnitude_power
 from jaxdsp._core.slicing import resize_time
 from jaxdsp._framing.blocks import block_size, slice_time, sum_blocks
 from jaxdsp._framing.framing import MAX_FFT
-from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.elementwise.op import fused_magnitude_power
 from jaxdsp._ops.fft.op import dft
 from jaxdsp._ops.fft.reference import bin_multiplicity
 from jaxdsp._spectral.trend import Trend, remove_trend
@@ -86,9 +85,6 @@ def _tapers(size: int, half_bandwidth: float, count: int, dtype: np.dtype) -> np
     return np.ascontiguousarray(scipy.signal.windows.dpss(size, half_bandwidth, count), dtype)
 
 
-_power = Elementwise(magnitude_power)
-
-
 def _multitaper(x: Track, tapers: Array, fs: float, *, n: int, trend: Trend | None) -> Array:
     (count, size), dtype = tapers.shape, tapers.dtype
     whole = x.with_data(x.data, x.lengths // size * size).fill_padding()
@@ -102,7 +98,7 @@ def _multitaper(x: Track, tapers: Array, fs: float, *, n: int, trend: Trend | No
         def under_taper(taper: Any, _: int) -> Array:
             tapered = resize_time(data * slice_time(flat, taper * size, size), n)
             spectra = dft(tapered, "fft" if is_complex(x) else "rfft", n, runtime=x.runtime)
-            return _power(spectra, runtime=x.runtime, power=2).sum(-2)
+            return fused_magnitude_power(spectra, runtime=x.runtime, power=2).sum(-2)
 
         return sum_blocks(x.runtime, under_taper, count, 1)
 

@@ -9,15 +9,12 @@ import dataclasses
 from jaxdsp._boundary import Track
 from jaxdsp._core.dtypes import Array, complex_of, is_complex, namespace
 from jaxdsp._core.products import add_all
-from jaxdsp._core.safe_math import magnitude_power
 from jaxdsp._framing.framing import Framing
-from jaxdsp._ops.elementwise.op import Elementwise
+from jaxdsp._ops.elementwise.op import fused_magnitude_power
 from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._ops.stft.transform import FrameTransform
 from jaxdsp._ops.synthesis.op import synthesis
 from jaxdsp._runtime import Runtime
-
-_magnitude_power = Elementwise(magnitude_power)
 
 
 def transform_any_frames(x: Track, transform: FrameTransform) -> Track:
@@ -37,7 +34,7 @@ def two_sided_spectra(x: Track, transform: FrameTransform) -> Track:
     upper, lower = (U + (turned := 1j * V[0]), U - turned) if V else (U, U)
     y = x.xp.concatenate([upper, lower[..., (n - 1) // 2 : 0 : -1, :].conj()], axis=-2)
     if power := transform.analysis.power:
-        y = _magnitude_power(y, runtime=x.runtime, power=power)
+        y = fused_magnitude_power(y, runtime=x.runtime, power=power)
     return terms[0][0].with_data(y, zeroed=True)
 
 

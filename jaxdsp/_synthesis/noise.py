@@ -1,19 +1,16 @@
 """White noise through a filter that changes from frame to frame."""
 
-import math
-
 import jax
 import numpy as np
 
 from jaxdsp._boundary import Kind, Track, as_track, run
 from jaxdsp._core import checks
 from jaxdsp._core.dtypes import ArrayLike, complex_dtype
-from jaxdsp._core.lazy import scipy
 from jaxdsp._core.slicing import resize_time
 from jaxdsp._core.windows import window_values
 from jaxdsp._framing.extension import extend_ends
 from jaxdsp._framing.framing import Framing
-from jaxdsp._ops.fft.op import dft
+from jaxdsp._ops.fft.op import dft, even_fast_length
 from jaxdsp._ops.noise.op import Key, noise_like
 from jaxdsp._ops.stft.op import transform_frames
 from jaxdsp._ops.stft.transform import Analysis, FrameTransform
@@ -61,7 +58,7 @@ def filtered_noise(key: jax.Array, magnitudes: Kind | ArrayLike, hop_length: int
 def _filtered_noise(gains: Track, key: Key, *, hop: int) -> Track:
     xp, runtime, dtype = gains.xp, gains.runtime, gains.dtype
     (*batch, bands, frames), taps = gains.data.shape, 2 * (gains.data.shape[-2] - 1)
-    n = 2 * scipy.fft.next_fast_len(hop + math.ceil(taps / 2), real=True)
+    n = even_fast_length(2 * hop + taps)
 
     # The last frame is held to the end. Alternating signs delay each filter by half of its taps.
     by_frame = swap_last_axes(extend_ends(gains, 0, 1, "edge"), runtime)

@@ -36,11 +36,7 @@ Extension = Literal[
     "antisymmetric",
     "antireflect",
 ]
-_CONTINUATIONS: dict[str, Continuation] = {
-    "zero": "constant",
-    "constant": "edge",
-    "periodic": "wrap",
-}
+_CONTINUATIONS: dict[str, Continuation] = {"constant": "edge", "periodic": "wrap"}
 _MOST_TAPS, _MOST_LEVELS = 1024, 32
 
 

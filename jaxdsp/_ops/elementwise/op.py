@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from jaxdsp._core.dtypes import Array
+from jaxdsp._core.safe_math import magnitude, magnitude_power
 from jaxdsp._ops.elementwise import cpu
 from jaxdsp._runtime import Operation, Runtime
 
@@ -39,3 +40,7 @@ def apply_weights(values: Array, weights: Array) -> Array:
 def subtract_scaled(x: Array, share: float, other: Array) -> Array:
     """Subtracts a share of another signal."""
     return x - share * other
+
+
+fused_magnitude = Elementwise(magnitude)
+fused_magnitude_power = Elementwise(magnitude_power)

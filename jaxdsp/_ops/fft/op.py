@@ -1,9 +1,11 @@
 """The kernel, its shapes and its derivative rules."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from jaxdsp._core.dtypes import Array, complex_dtype, real_dtype
+from jaxdsp._core.lazy import scipy
 from jaxdsp._ops.fft import reference
 from jaxdsp._ops.fft.reference import bin_multiplicity
 from jaxdsp._primitive import Kernel, Native, Results
@@ -13,6 +15,11 @@ from jaxdsp._runtime import JAX, NativeCall, Runtime
 def dft(x: Array, kind: str, n: int, scale: float = 1.0, runtime: Runtime = JAX) -> Array:
     """The unnormalised "fft", "ifft", "rfft" or "irfft" of length `n`, times `scale`."""
     return _KERNEL(x, runtime=runtime, kind=kind, n=n, scale=scale)[0]
+
+
+def even_fast_length(least: int) -> int:
+    """The shortest even length from `least` on whose real transform is fast."""
+    return 2 * scipy.fft.next_fast_len(math.ceil(least / 2), real=True)
 
 
 def _results(x: Any, *, kind: str, n: int, scale: float) -> Results:
